@@ -1,0 +1,67 @@
+"""The end-to-end corpus passes against a real server, and leaves nothing behind."""
+
+import signal
+import sqlite3
+from contextlib import closing
+
+import pytest
+from harness import ROOT
+
+SUITE = ROOT / "corpus/e2e"
+
+
+@pytest.fixture
+def database(project, monkeypatch):
+    """The server's data, kept outside the work directory so that it outlives the run."""
+    monkeypatch.setenv("BILLING_DB", str(project / "kept.db"))
+    return project / "kept.db"
+
+
+def resources(database):
+    with closing(sqlite3.connect(database)) as db:
+        rows = db.execute("SELECT name FROM clients UNION SELECT state FROM instances")
+        return {name for (name,) in rows}
+
+
+def test_the_corpus_passes_and_deletes_what_it_created(project, database):
+    outcome = project.run(SUITE, "--sequential", "-v", "--strict")
+    assert outcome.code == 0, outcome.text
+    assert "only in the cloud" in outcome.out
+    assert len([line for line in outcome.out.splitlines() if " from " in line]) == 120
+    assert resources(database) == set()
+
+
+def test_the_matrix_is_short():
+    assert len((SUITE / "permissions.txt").read_text().splitlines()) <= 60
+
+
+def test_the_cloud_file_runs_when_asked(project, database):
+    cloud = {"E2E_LOCAL": "false", "BILLING_DOMAIN": "cloud.example"}
+    outcome = project.run(SUITE / "cloud.txt", "-v", "--strict", env=cloud)
+    assert outcome.code == 0, outcome.text
+    assert "it comes up under the public domain" in outcome.out
+    assert "only in the cloud" not in outcome.out
+    assert resources(database) == set()
+
+
+def test_a_failed_instance_ends_the_wait_and_is_deleted(project, database):
+    outcome = project.run(SUITE / "instances.txt", env={"E2E_REGION": "ap-south"})
+    assert outcome.code == 1, outcome.text
+    assert "the instance comes up" in outcome.out
+    assert "ap-south has no capacity" in outcome.out
+    assert "abort" in outcome.out
+    assert resources(database) == set()
+
+
+def test_an_interrupted_run_deletes_the_instance(project, database):
+    never_boots = {"BILLING_BOOT_MS": "3600000"}
+    with project.start(SUITE, "--sequential", "-v", env=never_boots) as run:
+        try:
+            assert any("create an instance" in line and "✓" in line for line in run.stdout)
+            assert resources(database) == {"acme", "globex", "initech", "provisioning"}
+        finally:
+            run.send_signal(signal.SIGINT)
+            out, err = run.communicate(timeout=60)
+    assert run.returncode == 130, out + err
+    assert resources(database) == set()
+    assert list(project.tmp.iterdir()) == []
