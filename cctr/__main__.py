@@ -1,0 +1,34 @@
+"""The entry point of `cctr` and `python -m cctr`."""
+
+import gc
+import io
+import os
+import signal
+import sys
+from contextlib import suppress
+
+
+def main() -> None:
+    # Until a run installs its handlers there is nothing to tear down, and Ctrl-C may just end it.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Importing and parsing make many objects and no garbage. A run turns collection on again.
+    gc.disable()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    from cctr.cli.command import command
+
+    try:
+        command(prog_name="cctr")
+    finally:
+        gc.freeze()
+        try:
+            sys.stdout.flush()
+        except OSError:
+            # Python would complain of the closed pipe on its way out, and change the exit code.
+            with suppress(OSError):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+if __name__ == "__main__":
+    main()

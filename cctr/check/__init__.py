@@ -1,0 +1,1 @@
+"""The assertion engine: a pure function of case, observation and bindings."""

@@ -1,0 +1,146 @@
+"""Pair the lines of an expected block with the lines of an output that does not match it."""
+
+from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from cctr.check.context import Context, Deadline
+from cctr.check.matcher import match
+from cctr.check.references import literal
+from cctr.model.document import Block, Capture, Kind
+from cctr.model.observation import Refused
+from cctr.model.plan import Binding
+
+# Past these, the rest is one change: a huge mismatch must not take minutes to explain.
+_ANCHOR_LINES = 600
+_SECONDS = 2.0
+
+
+class Line(NamedTuple):
+    """A line of the block. `text` has the values of its references, and `source` does not."""
+
+    source: str
+    text: str
+    parts: tuple[str | Capture, ...]
+    captures: tuple[Capture, ...]
+
+
+class Stretch(NamedTuple):
+    """Lines of the block and lines of the output. `captures` is None if they differ."""
+
+    expected: range
+    actual: range
+    captures: dict[str, Binding] | None
+
+
+def block_lines(block: Block, context: Context) -> list[Line]:
+    rows: list[list[tuple[str, str | Capture]]] = [[]]
+    for part in block:
+        if isinstance(part, str):
+            first, *others = part.split("\n")
+            rows[-1].append((first, first))
+            rows += ([(other, other)] for other in others)
+        else:
+            rows[-1].append(
+                (part.source, part if isinstance(part, Capture) else literal(part, context))
+            )
+    return [
+        Line(
+            "".join(source for source, _ in row),
+            "".join(part if isinstance(part, str) else source for source, part in row),
+            tuple(part for _, part in row),
+            tuple(part for _, part in row if isinstance(part, Capture)),
+        )
+        for row in rows
+    ]
+
+
+def align(expected: list[Line], actual: list[str]) -> list[Stretch]:
+    stretches = _Alignment(expected, actual).whole()
+    return [stretch for stretch in stretches if stretch.expected or stretch.actual]
+
+
+def _is_pattern(line: Line) -> bool:
+    return bool(line.captures) or "\n" in line.text
+
+
+def _is_lone(line: Line) -> bool:
+    return not any(isinstance(part, str) and part.strip() for part in line.parts)
+
+
+class _Alignment:
+    def __init__(self, expected: list[Line], actual: list[str]) -> None:
+        self.expected = expected
+        self.actual = actual
+        self.deadline = Deadline(_SECONDS)
+
+    def whole(self) -> Iterator[Stretch]:
+        """Equal lines of plain text are the anchors, and placeholders are sought between them."""
+        keys = [
+            index if _is_pattern(line) else line.text for index, line in enumerate(self.expected)
+        ]
+        actual, shorter = self.actual, min(len(keys), len(self.actual))
+        head = next((n for n in range(shorter) if keys[n] != actual[n]), shorter)
+        tail = next((n for n in range(shorter - head) if keys[~n] != actual[~n]), shorter - head)
+        old, new = keys[head : len(keys) - tail], actual[head : len(actual) - tail]
+        matcher = SequenceMatcher[int | str](None, old[:_ANCHOR_LINES], new[:_ANCHOR_LINES])
+        blocks = matcher.get_matching_blocks()[:-1]
+        anchors = [(0, 0, head), *((head + a, head + b, size) for a, b, size in blocks)]
+        row = column = 0
+        for a, b, size in (*anchors, (len(keys) - tail, len(actual) - tail, tail)):
+            yield from self.gap(range(row, a), range(column, b))
+            row, column = a + size, b + size
+            yield Stretch(range(a, row), range(b, column), {})
+
+    def fit(self, rows: range, columns: range) -> dict[str, Binding] | None:
+        lines = self.expected[rows.start : rows.stop]
+        if not columns and not all(
+            len(line.captures) == 1 and line.captures[0].optional for line in lines
+        ):
+            return None
+        parts = [part for line in lines for part in ("\n", *line.parts)][1:]
+        return self.matched(parts, "\n".join(self.actual[columns.start : columns.stop]))
+
+    def matched(self, parts: list[str | Capture], text: str) -> dict[str, Binding] | None:
+        try:
+            return None if self.deadline.has_passed() else match(parts, text)
+        except Refused:
+            return None
+
+    def gap(self, rows: range, columns: range, lone: bool = False) -> Iterator[Stretch]:
+        """Lines with text of their own choose first, since a lone placeholder fits anywhere."""
+        patterns = [row for row in rows if _is_pattern(self.expected[row])]
+        if patterns and (captures := self.fit(rows, columns)) is not None:
+            yield Stretch(rows, columns, captures)
+            return
+
+        def between(rows: range, columns: range) -> Iterable[Stretch]:
+            return [Stretch(rows, columns, None)] if lone else self.gap(rows, columns, lone=True)
+
+        row, column = rows.start, columns.start
+        for pattern in (row for row in patterns if _is_lone(self.expected[row]) == lone):
+            if found := self.find(pattern, range(column, columns.stop), column + pattern - row):
+                yield from between(range(row, pattern), range(column, found.actual.start))
+                yield found
+                row, column = pattern + 1, found.actual.stop
+        yield from between(range(row, rows.stop), range(column, columns.stop))
+
+    def find(self, row: int, columns: range, likely: int) -> Stretch | None:
+        """Where one line of the block matches: on one line if it can, else on several, or none."""
+        rows = range(row, row + 1)
+        if self.deadline.has_passed():
+            return None
+        for column in (likely, *columns[:_ANCHOR_LINES]):
+            one = range(column, column + 1)
+            if column in columns and (captures := self.fit(rows, one)) is not None:
+                return Stretch(rows, one, captures)
+        around = [Capture(name, Kind.STRING) for name in ("<", ">")]
+        parts = [around[0], "\n", *self.expected[row].parts, "\n", around[1]]
+        text = "\n".join(["", *self.actual[columns.start : columns.stop], ""])
+        if (captures := self.fit(rows, columns[:0])) is not None:
+            return Stretch(rows, columns[:0], captures)
+        # A line of the output that stands for many would throw the count off.
+        if text.count("\n") == len(columns) + 1 and (captures := self.matched(parts, text)):
+            before, after = (str(captures.pop(name).text).count("\n") for name in ("<", ">"))
+            return Stretch(rows, range(columns.start + before, columns.stop - after), captures)
+        return None

@@ -1,0 +1,59 @@
+"""What judging may know besides the case and the observation."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from cctr.model.limits import JUDGING_SECONDS
+from cctr.model.observation import Cause, Refused
+from cctr.model.plan import Bindings
+from cctr.model.result import Failure
+from cctr.model.units import show_duration
+
+# Replaces secrets, and keeps the number of lines.
+Hide = Callable[[str], str]
+
+
+class Context(NamedTuple):
+    """`read` gives the text of a schema file."""
+
+    bindings: Bindings
+    environment: Mapping[str, str]
+    read: Callable[[str], str]
+
+
+class Miss(NamedTuple):
+    """A failure that is put into words only if it is shown, and once all secrets are known."""
+
+    cause: Cause
+    explain: Callable[[Hide], Failure]
+
+
+def miss(cause: Cause, message: str = "", *details: str) -> Miss:
+    def explain(hide: Hide) -> Failure:
+        return Failure(
+            cause, shorten(hide(message)), details=tuple(shorten(hide(d)) for d in details)
+        )
+
+    return Miss(cause, explain)
+
+
+def shorten(text: str, limit: int = 20_000) -> str:
+    """Both ends of a long text. Hide secrets first, since half of one would not be found."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}[… {len(text) - 2 * half:,} characters …]{text[-half:]}"
+
+
+class Deadline:
+    def __init__(self, seconds: float = JUDGING_SECONDS) -> None:
+        self.seconds = seconds
+        self.end = time.monotonic() + seconds
+
+    def has_passed(self) -> bool:
+        return time.monotonic() > self.end
+
+    def check(self) -> None:
+        if self.has_passed():
+            raise Refused(f"judging the output ran past the limit of {show_duration(self.seconds)}")

@@ -1,0 +1,212 @@
+"""Match output against text with placeholders.
+
+The search is depth-first, and never enters a placeholder twice at the same place. A placeholder
+that takes anything and has failed from one place fails from every later one too, which also
+rules those places out for all placeholders before it. That keeps usual blocks linear.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from cctr.check.context import Deadline
+from cctr.model.document import Capture, Kind
+from cctr.model.limits import REGEX_SECONDS
+from cctr.model.observation import Refused
+from cctr.model.plan import Binding
+from cctr.model.units import show_duration
+from cctr.syntax.literals import compile_regex
+
+_ANYTHING = (Kind.UNTYPED, Kind.STRING)
+_RUNS = {Kind.LINE: re.compile(r"[^\n]*"), Kind.WORD: re.compile(r"\S*")}
+_NUMBERS = {
+    Kind.NUMBER: re.compile(r"(-?[0-9]+)(?:\.[0-9]+)?"),
+    Kind.INT: re.compile(r"(-?[0-9]+)"),
+}
+_JSON_OPENERS = {
+    Kind.JSON_STRING: ('"',),
+    Kind.JSON_BOOL: ("true", "false"),
+    Kind.JSON_ARRAY: ("[",),
+    Kind.JSON_OBJECT: ("{",),
+}
+
+# Where a value starts and ends (None if it is absent), and where the next step starts.
+_Choice = tuple[tuple[int, int] | None, int]
+
+
+class _Step(NamedTuple):
+    """A placeholder and the text after it. `margins` surround one that is a whole optional line."""
+
+    capture: Capture
+    after: str
+    margins: tuple[str, str] | None = None
+
+
+def match(parts: Sequence[str | Capture], output: str) -> dict[str, Binding] | None:
+    """The captures, if the whole output matches."""
+    texts, captures = [""], []
+    for part in parts:
+        if isinstance(part, str):
+            texts[-1] += part
+        else:
+            captures.append(part)
+            texts.append("")
+    if not captures:
+        return {} if output == texts[0] else None
+    if not any(capture.optional for capture in captures):
+        return _Search(texts[0], list(map(_Step, captures, texts[1:])), output).run()
+    head, steps = _with_optional_lines(texts, captures)
+    # An optional line takes its line end with it, so here every line has one.
+    found = None if output else _Search(head, steps, "").run()
+    return found or _Search(head, steps, output + "\n").run()
+
+
+def _with_optional_lines(texts: list[str], captures: list[Capture]) -> tuple[str, list[_Step]]:
+    texts = [*texts[:-1], texts[-1] + "\n"]
+    margins: list[tuple[str, str] | None] = []
+    for index, capture in enumerate(captures):
+        before, newline, indent = texts[index].rpartition("\n")
+        trail, line_end, after = texts[index + 1].partition("\n")
+        starts_line = newline or index == 0 or margins[-1]
+        if capture.optional and starts_line and line_end and not (indent + trail).strip():
+            texts[index : index + 2] = before + newline, after
+            margins.append((indent, trail))
+        else:
+            margins.append(None)
+    return texts[0], list(map(_Step, captures, texts[1:], margins))
+
+
+def _binding(capture: Capture, text: str | None) -> Binding:
+    if text is not None and capture.kind is Kind.JSON_STRING:
+        from cctr.check.values import parse_json
+
+        text = parse_json(text)
+    return Binding(text, capture.kind)
+
+
+class _Search:
+    def __init__(self, head: str, steps: list[_Step], text: str) -> None:
+        self.head = head
+        self.steps = steps
+        self.text = text
+        self.deadline = Deadline()
+        self.entered: list[set[int]] = [set() for _ in steps]
+        # For each step, a stretch of places from which it is known to fail.
+        self.dead = [range(0)] * len(steps)
+        # For each step, the first place from which the rest cannot match, and who says so.
+        self.ceilings = [len(text) + 1] * (len(steps) + 1)
+        self.next_open = [len(steps)] * len(steps)
+        for index in range(len(steps) - 1, 0, -1):
+            self.next_open[index - 1] = index if self.is_open(index) else self.next_open[index]
+
+    def is_open(self, index: int) -> bool:
+        step = self.steps[index]
+        return step.capture.kind in _ANYTHING and step.margins is None
+
+    def run(self) -> dict[str, Binding] | None:
+        text, steps = self.text, self.steps
+        if not (text.startswith(self.head) and text.endswith(steps[-1].after)):
+            return None
+        stack = [self.choices(0, len(self.head))]
+        places: list[tuple[int, int] | None] = [None] * len(steps)
+        while stack:
+            self.deadline.check()
+            choice = next(stack[-1], None)
+            if choice is None:
+                stack.pop()
+                continue
+            places[len(stack) - 1], position = choice
+            if len(stack) < len(steps):
+                stack.append(self.choices(len(stack), position))
+            elif position == len(text):
+                return {
+                    step.capture.name: _binding(step.capture, place and text[place[0] : place[1]])
+                    for step, place in zip(steps, places, strict=True)
+                }
+        return None
+
+    def choices(self, index: int, start: int) -> Iterator[_Choice]:
+        capture, after, margins = self.steps[index]
+        if self.is_open(index):
+            for end in self.stops(index, start, self.ceilings[index] - 1):
+                yield (
+                    (None if capture.optional and end == start else (start, end)),
+                    end + len(after),
+                )
+            self.ceilings[index] = min(self.ceilings[index], start)
+            return
+        if start in self.entered[index]:
+            return
+        self.entered[index].add(start)
+        if margins:
+            yield from self.line_choices(capture, after, margins, start)
+            return
+        if start not in self.dead[index]:
+            for end in self.ends(index, start):
+                if self.text.startswith(after, end) and not (capture.optional and end == start):
+                    yield (start, end), end + len(after)
+        if capture.optional and self.text.startswith(after, start):
+            yield None, start + len(after)
+
+    def line_choices(
+        self, capture: Capture, after: str, margins: tuple[str, str], start: int
+    ) -> Iterator[_Choice]:
+        """The line if it has text, then no line, then an empty line."""
+        text, (indent, trail) = self.text, margins
+        options: list[_Choice] = [(None, start)]
+        end = text.find("\n", start)
+        if end >= 0 and match([indent, capture._replace(optional=False), trail], text[start:end]):
+            options.insert(end == start, ((start + len(indent), end - len(trail)), end + 1))
+        return ((place, at + len(after)) for place, at in options if text.startswith(after, at))
+
+    def stops(self, index: int, first: int, last: int) -> Iterator[int]:
+        """The places from `first` to `last` at which the text after this step begins."""
+        text, after = self.text, self.steps[index].after
+        if index == len(self.steps) - 1:
+            first = max(first, len(text) - len(after))
+        while True:
+            bound = min(last + len(after), self.ceilings[self.next_open[index]] - 1)
+            first = text.find(after, first, bound) if first <= bound else -1
+            if first < 0:
+                return
+            yield first
+            first += 1
+
+    def ends(self, index: int, start: int) -> Iterator[int]:
+        text, capture = self.text, self.steps[index].capture
+        if capture.kind in _RUNS:
+            run = _RUNS[capture.kind].match(text, start)
+            assert run
+            yield from self.stops(index, start + (capture.kind is Kind.WORD), run.end())
+            self.dead[index] = range(start, run.end())
+        elif capture.kind in _NUMBERS:
+            # The longest comes first, as in the classic runner: 12.5 is not 1 and then "2.5".
+            if found := _NUMBERS[capture.kind].match(text, start):
+                yield from (end for end in range(found.end(), start, -1) if text[end - 1].isdigit())
+                self.dead[index] = range(start, found.end(1))
+        elif capture.kind is Kind.REGEX:
+            yield from self.regex_ends(index, start)
+        elif text.startswith(_JSON_OPENERS[capture.kind], start):
+            from cctr.check.values import json_at
+
+            try:
+                yield json_at(text, start)[1]
+            except ValueError:
+                return
+
+    def regex_ends(self, index: int, start: int) -> Iterator[int]:
+        source = self.steps[index].capture.pattern
+        pattern = compile_regex(source)
+        # A prefix that cannot grow into a match ends the search, unless the pattern looks around.
+        prunes = not re.search(r"\\[bB]|\(\?<?[=!]", source)
+        try:
+            for end in self.stops(index, start, len(self.text)):
+                self.deadline.check()
+                piece = self.text[start:end]
+                if pattern.fullmatch(piece, timeout=REGEX_SECONDS):
+                    yield end
+                elif prunes and not pattern.fullmatch(piece, partial=True, timeout=REGEX_SECONDS):
+                    return
+        except (TimeoutError, MemoryError):
+            limit = show_duration(REGEX_SECONDS)
+            raise Refused(f"/{source}/ ran past the limit of {limit}") from None

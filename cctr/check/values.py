@@ -1,0 +1,187 @@
+"""The values of expressions: JSON's, with numbers that are exact."""
+
+import json
+import re
+from collections.abc import Hashable
+from decimal import Context, Decimal
+from fractions import Fraction
+from typing import Any, NoReturn
+
+from cctr.model.document import Kind
+from cctr.model.limits import DIGITS, NESTING
+from cctr.model.observation import Refused
+from cctr.model.plan import Binding
+
+_LOOSE_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
+_WORDS = {"true": True, "false": False, "null": None}
+_TYPE_NAMES = {bool: "bool", str: "string", list: "array", dict: "object", type(None): "null"}
+
+
+class Wrong(Exception):
+    """An expression has no value. `details` are further lines for its author."""
+
+    def __init__(self, message: str, *details: str) -> None:
+        super().__init__(message)
+        self.details = details
+
+
+class Written(Decimal):
+    """A number that remembers how it was spelt."""
+
+    text: str
+
+
+class Untyped:
+    """An untyped capture, which compares with a string by its text."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.value = _guess(text)
+
+
+def bare(value: Any) -> Any:
+    return value.value if isinstance(value, Untyped) else value
+
+
+def number(text: str) -> int | Decimal:
+    if len(text) <= DIGITS and text.lstrip("-").isdigit():
+        return int(text)
+    try:
+        written = Written(text)
+    except ArithmeticError:
+        raise Refused(f"a number is past the limit of {DIGITS:,} digits") from None
+    written.text = text
+    return written
+
+
+def _not_json(word: str) -> NoReturn:
+    raise ValueError(f"{word} is not JSON")
+
+
+_DECODER = json.JSONDecoder(parse_float=number, parse_int=number, parse_constant=_not_json)
+
+
+def json_at(text: str, start: int) -> tuple[Any, int]:
+    """The JSON value that begins at `start`, and its end. Raises ValueError if there is none."""
+    too_deep = Refused(f"the JSON nests deeper than the limit of {NESTING} levels")
+    try:
+        value, end = _DECODER.raw_decode(text, start)
+    except RecursionError:
+        raise too_deep from None
+    level = [value] if isinstance(value, list | dict) else []
+    for _ in range(NESTING):
+        members = (
+            item
+            for owner in level
+            for item in (owner.values() if isinstance(owner, dict) else owner)
+        )
+        level = [item for item in members if isinstance(item, list | dict)]
+        if not level:
+            return value, end
+    raise too_deep
+
+
+def parse_json(text: str) -> Any:
+    text = text.strip().removeprefix("\ufeff")
+    value, end = json_at(text, 0)
+    if end < len(text):
+        raise json.JSONDecodeError("Extra data", text, end)
+    return value
+
+
+def _guess(text: str) -> Any:
+    trimmed = text.strip()
+    if trimmed[:1] in ("{", "[", '"'):
+        try:
+            return parse_json(trimmed)
+        except ValueError:
+            return text
+    if _LOOSE_NUMBER.fullmatch(trimmed):
+        return number(trimmed)
+    return _WORDS.get(trimmed, text)
+
+
+def typed(binding: Binding) -> Any:
+    text, kind, _ = binding
+    if text is None:
+        return None
+    if kind is Kind.UNTYPED:
+        return Untyped(text)
+    if kind in (Kind.NUMBER, Kind.INT):
+        return number(text)
+    if kind in (Kind.JSON_BOOL, Kind.JSON_ARRAY, Kind.JSON_OBJECT):
+        return parse_json(text)
+    return text
+
+
+def type_name(value: Any) -> str:
+    return _TYPE_NAMES.get(type(bare(value)), "number")
+
+
+def expect(value: Any, *types: str) -> Any:
+    """The bare value, if it has one of these types."""
+    if type_name(value) not in types:
+        listed = (
+            " or ".join(types) if len(types) < 3 else f"{', '.join(types[:-1])}, or {types[-1]}"
+        )
+        raise Wrong(f"type error: expected {listed}, got {type_name(value)}")
+    return bare(value)
+
+
+def equal(left: Any, right: Any) -> bool:
+    for one, other in ((left, right), (right, left)):
+        if isinstance(one, Untyped) and isinstance(other, str) and one.text == other:
+            return True
+    left, right = bare(left), bare(right)
+    if type_name(left) != type_name(right):
+        return False
+    if isinstance(left, list):
+        return len(left) == len(right) and all(map(equal, left, right))
+    if isinstance(left, dict):
+        return left.keys() == right.keys() and all(equal(left[key], right[key]) for key in left)
+    return bool(left == right)
+
+
+def identity(value: Any) -> Hashable:
+    """A key that equal values share."""
+    value = bare(value)
+    if isinstance(value, list):
+        return tuple(map(identity, value))
+    if isinstance(value, dict):
+        return frozenset((key, identity(item)) for key, item in value.items())
+    return type_name(value) == "bool", None, value
+
+
+def item_of(owner: Any, key: Any) -> Any:
+    owner = expect(owner, "object") if type_name(key) == "string" else bare(owner)
+    if isinstance(owner, dict):
+        if isinstance(key, Untyped) and type_name(key) != "string":
+            key = key.text
+        name = expect(key, "string")
+        if name not in owner:
+            raise Wrong(f"key not found: {name}", f"keys that exist: {show(sorted(owner))}")
+        return owner[name]
+    items = expect(owner, "array", "string", "object")
+    index = expect(key, "number")
+    if not -len(items) <= index < len(items):
+        raise Wrong(f"index out of bounds: {show(index)} (len: {len(items)})")
+    if index != int(index):
+        raise Wrong(f"type error: expected a whole number as index, got {show(index)}")
+    return items[int(index)]
+
+
+def show(value: Any, compact: bool = False) -> str:
+    """JSON. For people, objects are in key order; compact, they keep the order they came in."""
+    value = bare(value)
+    comma, colon = (",", ":") if compact else (", ", ": ")
+    if isinstance(value, list):
+        return f"[{comma.join(show(item, compact) for item in value)}]"
+    if isinstance(value, dict):
+        keys = value if compact else sorted(value)
+        return f"{{{comma.join(show(key) + colon + show(value[key], compact) for key in keys)}}}"
+    if isinstance(value, Written):
+        return value.text
+    if isinstance(value, Fraction):
+        near = Context(prec=40).divide(value.numerator, value.denominator)
+        return f"{near:f}" if near == value else f"{near:.20g}…"
+    return str(value) if isinstance(value, Decimal) else json.dumps(value, ensure_ascii=False)

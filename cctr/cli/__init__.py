@@ -1,0 +1,1 @@
+"""Click options and wiring."""

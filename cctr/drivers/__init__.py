@@ -1,0 +1,1 @@
+"""Each driver turns a command into an observation, and never judges it."""

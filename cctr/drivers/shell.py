@@ -1,0 +1,20 @@
+"""Run a command in a fresh shell."""
+
+from cctr.drivers.output import observe
+from cctr.drivers.script import Command, prepared
+from cctr.model.observation import Observation
+from cctr.process.child import Child, Limits
+from cctr.process.groups import Leftovers
+
+
+def run_in_fresh_shell(command: Command, limits: Limits, leftovers: Leftovers) -> Observation:
+    with prepared(command) as launch:
+        child = Child(launch, leftovers)
+        try:
+            collected = child.collect(limits)
+        except BaseException:
+            child.stop(limits._replace(on_output=None))
+            raise
+        finally:
+            child.close()
+    return observe(collected, limits)

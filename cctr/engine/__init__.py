@@ -1,0 +1,1 @@
+"""The executor. It emits events and prints nothing."""

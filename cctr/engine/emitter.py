@@ -1,0 +1,53 @@
+"""The one way out of the engine: events lose their secrets here, and are counted."""
+
+import errno
+import signal
+import threading
+from collections.abc import Iterable
+
+from cctr.model.events import CaseFinished, Event, Problem, Subscriber
+from cctr.model.source import Diagnostic, Severity, Span
+from cctr.model.tally import Tally
+from cctr.process.control import Control
+from cctr.redact import Redactor
+
+
+class Emitter:
+    """A subscriber that fails is dropped, since teardown must run whatever becomes of a report."""
+
+    def __init__(self, subscribers: Iterable[Subscriber], control: Control) -> None:
+        self.redactor = Redactor()
+        self.tally = Tally()
+        self.lost_subscriber = False
+        self._subscribers = list(subscribers)
+        self._control = control
+        self._lock = threading.RLock()
+
+    def __call__(self, event: Event) -> None:
+        self.send_hidden(self.redactor.hide_within(event))
+
+    def send_hidden(self, event: Event) -> None:
+        with self._lock:
+            if isinstance(event, CaseFinished | Problem):
+                self.tally.add(event)
+            failures = []
+            for subscriber in self._subscribers:
+                try:
+                    subscriber(event)
+                except Exception as error:
+                    failures.append(error)
+                    self._subscribers = [s for s in self._subscribers if s is not subscriber]
+            for failure in failures:
+                self._report(failure)
+
+    def _report(self, error: Exception) -> None:
+        self.lost_subscriber = True
+        if (
+            isinstance(error, OSError)
+            and error.errno in (errno.EPIPE, errno.EIO)
+            and not error.filename
+        ):
+            self._control.request_stop(signal.SIGPIPE)
+            return
+        cause = f"a report could not be written: {error or type(error).__name__}"
+        self(Problem(Diagnostic(Severity.ERROR, "report", cause, Span(""))))

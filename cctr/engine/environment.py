@@ -1,0 +1,119 @@
+"""The variables that a command sees, and what it needs but lacks."""
+
+import io
+import os
+import shutil
+from collections.abc import Mapping
+
+from cctr.check.context import Context
+from cctr.check.references import fill
+from cctr.model.document import Reference, Template
+from cctr.model.observation import Refused, plain
+from cctr.model.plan import Bindings, Suite
+from cctr.model.settings import Settings
+from cctr.process.workspace import work_directory
+from cctr.redact import Redactor
+from cctr.syntax.text import Unreadable, decode
+
+_OWN = ("CCTR_WORK_DIR", "CCTR_TEST_PATH", "CCTR_FIXTURE_DIR")
+_PRIVATE_DIRECTORIES = {
+    "HOME": "home",
+    "TMPDIR": "tmp",
+    "XDG_CONFIG_HOME": "home/.config",
+    "XDG_CACHE_HOME": "home/.cache",
+    "XDG_DATA_HOME": "home/.local/share",
+    "XDG_STATE_HOME": "home/.local/state",
+    "XDG_RUNTIME_DIR": "run",
+}
+
+
+def read_text(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return decode(file.read(), path)
+    except (OSError, Unreadable) as error:
+        raise Refused(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+
+
+def has_values(template: Template, bindings: Bindings) -> bool:
+    references = (part for part in template if isinstance(part, Reference))
+    return all(name in bindings or name[0] == "$" for part in references for name in part.names())
+
+
+class Environments:
+    """From weakest to strongest: env files, the caller's variables, `%env`."""
+
+    def __init__(self, suite: Suite, scratch: str, redactor: Redactor, secrets: tuple[str, ...]):
+        self._scratch = scratch
+        self._redactor = redactor
+        self._secrets = secrets
+        work = work_directory(scratch)
+        self._own = dict(
+            zip(_OWN, (work, suite.directory, work)[: 2 + bool(suite.fixture)], strict=False)
+        )
+        self._own["PWD"] = work
+        self._caller = {name: value for name, value in os.environ.items() if name not in _OWN}
+        self.plain = self._caller | self._own
+
+    def of(self, settings: Settings, bindings: Bindings) -> Mapping[str, str]:
+        if not (settings.env or settings.env_files or settings.isolate is not None):
+            return self.plain
+        environment: dict[str, str] = {}
+        for path in filter(os.path.isfile, settings.env_files):
+            environment |= _read_env_file(path)
+        environment |= (
+            self._caller if settings.isolate is None else self._isolated(settings.isolate)
+        )
+        environment |= self._own
+        for name, value in settings.env:
+            if has_values(value, bindings):
+                # `<<$NAME>>` is how one variable of the caller's is let into an isolated case.
+                known = self._caller | environment if settings.isolate is not None else environment
+                environment[name] = plain(fill(value, Context(bindings, known, read_text)))
+        self._redactor.add_environment(environment, self._secrets)
+        return environment
+
+    def _isolated(self, keep: tuple[str, ...]) -> dict[str, str]:
+        private = {"TZ": "UTC", "LANG": "C.UTF-8", "LC_ALL": "C.UTF-8"}
+        for name, directory in _PRIVATE_DIRECTORIES.items():
+            private[name] = os.path.join(self._scratch, directory)
+            os.makedirs(private[name], mode=0o700, exist_ok=True)
+        return private | {
+            name: value
+            for name, value in self._caller.items()
+            if name == "PATH" or name in keep or name.startswith("CCTR_")
+        }
+
+
+def _read_env_file(path: str) -> dict[str, str]:
+    from dotenv import dotenv_values
+    from dotenv.parser import parse_stream
+
+    text = read_text(path)
+    for entry in parse_stream(io.StringIO(text)):
+        if entry.error:
+            blank_lines = entry.original.string.partition(entry.original.string.strip())[0].count(
+                "\n"
+            )
+            raise Refused(
+                f"{path}:{entry.original.line + blank_lines}: this line is not NAME=value"
+            )
+    values = dotenv_values(stream=io.StringIO(text))
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def lacking(settings: Settings, environment: Mapping[str, str]) -> str:
+    """Why the settings cannot be met, or nothing if they can."""
+    work = environment["CCTR_WORK_DIR"]
+    search = os.pathsep.join(os.path.join(work, entry) for entry in os.get_exec_path(environment))
+    missing = [path for path in settings.env_files if not os.path.isfile(path)]
+    for need in settings.needs:
+        if need.startswith("$"):
+            is_there = bool(environment.get(need[1:]))
+        else:
+            is_there = bool(
+                shutil.which(os.path.join(work, need) if "/" in need else need, path=search)
+            )
+        if not is_there:
+            missing.append(need)
+    return f"needs {', '.join(dict.fromkeys(missing))}" if missing else ""

@@ -1,0 +1,21 @@
+"""How a run is to go."""
+
+from typing import NamedTuple
+
+from cctr.model.limits import CASE_SECONDS, OUTPUT_BYTES
+from cctr.process.machine import DEFAULT_JOBS
+
+
+class Options(NamedTuple):
+    """`stream` asks for Output events, `update` for Proposed ones. `artifacts` is a directory."""
+
+    jobs: int = DEFAULT_JOBS
+    fail_fast: bool = False
+    keep: bool = False
+    strict: bool = False
+    timeout: float = CASE_SECONDS
+    max_output: int = OUTPUT_BYTES
+    stream: bool = False
+    update: bool = False
+    audit: bool = False
+    artifacts: str | None = None

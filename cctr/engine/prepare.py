@@ -1,0 +1,131 @@
+"""Decide whether a case runs, and give it its settings and values if it does."""
+
+from collections import ChainMap
+from typing import NamedTuple
+
+from cctr.check.context import Context
+from cctr.check.references import fill, text_of
+from cctr.drivers.script import Command
+from cctr.drivers.shell import run_in_fresh_shell
+from cctr.engine.environment import lacking, read_text
+from cctr.engine.state import FileState
+from cctr.model.document import Kind, Template
+from cctr.model.observation import Cause, Refused
+from cctr.model.plan import Binding, Bindings, Case
+from cctr.model.result import Status
+from cctr.model.settings import Settings, Skip
+from cctr.plan.names import filled_name
+from cctr.plan.settings import names_in, settle
+from cctr.process.machine import PLATFORMS
+
+
+class Withheld(Exception):
+    """The case does not run."""
+
+    def __init__(self, status: Status, reason: str) -> None:
+        self.status = status
+        self.reason = reason
+
+
+class Prepared(NamedTuple):
+    case: Case
+    context: Context
+    file: FileState
+
+    def command(self, template: Template) -> Command:
+        settings, context = self.case.settings, self.context
+        scratch = self.file.suite.scratch
+        return Command(
+            fill(template, context), settings.shell, context.environment, scratch, settings.sources
+        )
+
+    def holds(self, condition: Template, seconds: float | None = None) -> bool:
+        """Whether a command such as that of `%skip if:` exits 0."""
+        file = self.file
+        limits = file.limits(seconds or self.case.settings.timeout)
+        observation = run_in_fresh_shell(self.command(condition), limits, file.run.leftovers)
+        if observation.cut_short is Cause.INTERRUPT:
+            raise Withheld(Status.INTERRUPTED, "interrupted")
+        if observation.cut_short and seconds is None:
+            raise Refused(f"the command after 'if:' did not finish: {observation.problem}")
+        return observation.exit_status == 0
+
+
+def settle_scope(
+    settings: Settings, file: FileState, bindings: Bindings
+) -> tuple[Settings, Context]:
+    environments = file.suite.environments
+    if settings.deferred:
+        before = Context(bindings, environments.of(settings, bindings), read_text)
+        ready = (item for item in settings.deferred if bindings.keys() >= set(names_in(item)))
+        settings = settle(
+            settings._replace(deferred=tuple(ready)), lambda found: text_of(found, before)
+        )
+    return settings, Context(bindings, environments.of(settings, bindings), read_text)
+
+
+def take_ports(settings: Settings, file: FileState) -> None:
+    suite = file.suite
+    for port in settings.ports:
+        if port not in suite.ports:
+            suite.ports[port] = Binding(str(file.run.ports.take()), Kind.UNTYPED, constant=True)
+        file.bind(port.name, suite.ports[port])
+
+
+def blocked_scope(settings: Settings, file: FileState, bindings: Bindings) -> str:
+    """What the scope lacks. A variable that `%needs` names comes before the use of it in `%env`."""
+    try:
+        settled, context = settle_scope(settings, file, bindings)
+    except Refused:
+        without_env = settings._replace(env=(), deferred=())
+        if reason := lacking(without_env, file.suite.environments.of(without_env, bindings)):
+            return reason
+        raise
+    return lacking(settled, context.environment)
+
+
+def prepare(case: Case, file: FileState) -> Prepared:
+    """Raises Withheld if the case is skipped or blocked."""
+    settings = case.settings
+    bindings: Bindings = ChainMap(case.row, file.bindings) if case.row else file.bindings  # type: ignore[arg-type]
+    if settings.platforms and PLATFORMS.isdisjoint(settings.platforms):
+        raise Withheld(Status.SKIPPED, f"platform: {', '.join(settings.platforms)}")
+    if settings.ports:
+        take_ports(settings, file)
+    for skip in settings.skips:
+        if skip.condition is None:
+            raise Withheld(Status.SKIPPED, _reason(skip, bindings))
+    for name in case.uses:
+        if name not in bindings:
+            cause = file.suite.lost.get(name, "no case that ran captured it")
+            raise Withheld(Status.SKIPPED, f"<<{name}>> has no value: {cause}")
+    can_block = settings.needs or settings.env_files or settings.deferred
+    blocked = blocked_scope(settings, file, bindings) if can_block else ""
+    # A skip comes before a block, so its condition runs even without what the case needs.
+    usable = settings._replace(env=(), deferred=()) if blocked else settings
+    settled, context = settle_scope(usable, file, bindings)
+    if settled is not settings:
+        case = case._replace(settings=settled)
+    prepared = Prepared(case, context, file)
+    for skip in settings.skips:
+        if _applies(skip, prepared):
+            raise Withheld(Status.SKIPPED, _reason(skip, bindings))
+    if blocked:
+        raise Withheld(Status.BLOCKED, blocked)
+    return prepared
+
+
+def _reason(skip: Skip, bindings: Bindings) -> str:
+    return filled_name(
+        "".join(p if isinstance(p, str) else p.source for p in skip.reason), bindings
+    )
+
+
+def _applies(skip: Skip, prepared: Prepared) -> bool:
+    """A condition above the first case is tried once for the file."""
+    assert skip.condition
+    known = prepared.file.conditions
+    is_own = skip.span.line > prepared.case.text.line
+    if is_own or len(skip.condition) > 1 or skip.span not in known:
+        known[skip.span] = prepared.holds(skip.condition)
+    return known[skip.span]

@@ -1,0 +1,105 @@
+"""Run the suites of a plan, several at once."""
+
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+
+from cctr._version import VERSION
+from cctr.engine.emitter import Emitter
+from cctr.engine.options import Options
+from cctr.engine.state import RunState, declared_secrets
+from cctr.engine.suite import run_suite
+from cctr.model.events import Problem, RunFinished, RunStarted, Subscriber, SuiteOutline
+from cctr.model.plan import Plan, Selection, Suite
+from cctr.model.source import Span, warning
+from cctr.process import workspace
+from cctr.process.control import Control
+from cctr.process.groups import mark
+from cctr.process.machine import make_room_for
+
+# Python handles signals on its main thread alone, and only when that thread is awake.
+_WAKE_SECONDS = 0.1
+
+SuiteRunner = Callable[[Suite, RunState], None]
+Finale = Callable[[Subscriber], None]
+
+
+def run_plan(
+    plan: Plan,
+    selection: Selection,
+    options: Options,
+    subscribers: Iterable[Subscriber],
+    control: Control,
+    finale: Finale | None = None,
+    runner: SuiteRunner = run_suite,
+) -> int:
+    """The exit code. Suites start in the plan's order.
+
+    `finale` may emit events of its own once all suites are done, unless the run was interrupted.
+    """
+    emit = Emitter(subscribers, control)
+    run = RunState(options, control, emit)
+    secrets = tuple(
+        name for suite in (*plan.suites, *plan.broken) for name in declared_secrets(suite)
+    )
+    run.redactor.add_environment(os.environ, secrets)
+    outlines = tuple(
+        SuiteOutline(
+            suite.name, suite.directory, sum(len(file.cases) for file in suite.all_files())
+        )
+        for suite in plan.suites
+    )
+    emit(RunStarted(VERSION, time.time(), selection, options.strict, outlines, mark(os.getpid())))
+    for diagnostic in plan.diagnostics:
+        emit(Problem(diagnostic))
+    try:
+        _run_suites(plan.suites, run, runner)
+    finally:
+        _clear_up(run)
+    if finale and not control.signal:
+        finale(emit)
+    if options.strict and emit.tally.skipped_everything() and not emit.tally.exit_code(True):
+        run.error(
+            "all-skipped", "every case was skipped, so nothing was checked (--strict)", Span("")
+        )
+    interrupt = control.signal
+    code = 128 + interrupt if interrupt else emit.tally.exit_code(options.strict)
+    emit(RunFinished(time.time(), code, interrupt.name if interrupt else None))
+    return code or int(emit.lost_subscriber)
+
+
+def _run_suites(suites: tuple[Suite, ...], run: RunState, runner: SuiteRunner) -> None:
+    queue = deque(suites)
+
+    def work() -> None:
+        while True:
+            try:
+                suite = queue.popleft()
+            except IndexError:
+                return
+            try:
+                runner(suite, run)
+            except Exception as error:
+                message = f"cctr could not finish this suite: {error!r}"
+                run.error("internal", message, Span(suite.directory), suite.name)
+
+    workers = [threading.Thread(target=work) for _ in range(min(run.options.jobs, len(suites)))]
+    make_room_for(len(workers))
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        while worker.is_alive():
+            worker.join(_WAKE_SECONDS)
+
+
+def _clear_up(run: RunState) -> None:
+    if run.options.keep:
+        return
+    run.leftovers.stop()
+    for path in run.debris:
+        if not workspace.remove(path):
+            run.emit(
+                Problem(warning("left-behind", "this directory could not be removed", Span(path)))
+            )

@@ -1,0 +1,127 @@
+"""A corpus file as it was written."""
+
+from enum import StrEnum
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from cctr.model.source import Diagnostic, Span
+
+
+class Kind(StrEnum):
+    """The type of a placeholder, and of the value that it captures."""
+
+    UNTYPED = "untyped"
+    STRING = "string"
+    NUMBER = "number"
+    INT = "int"
+    LINE = "line"
+    WORD = "word"
+    REGEX = "regex"
+    JSON_STRING = "json string"
+    JSON_BOOL = "json bool"
+    JSON_ARRAY = "json array"
+    JSON_OBJECT = "json object"
+
+
+class Capture(NamedTuple):
+    """`{{ name: type }}` in an expected block. `source` is the text as written, at `offset`."""
+
+    name: str
+    kind: Kind
+    optional: bool = False
+    pattern: str = ""
+    source: str = ""
+    offset: int = 0
+
+
+class Reference(NamedTuple):
+    """`<<name.key[0][other]>>`. A name that begins with `$` is an environment variable."""
+
+    name: str
+    steps: "tuple[str | int | Reference, ...]" = ()
+    source: str = ""
+    offset: int = 0
+
+    def names(self) -> list[str]:
+        inner = [n for step in self.steps if isinstance(step, Reference) for n in step.names()]
+        return [self.name, *inner]
+
+
+class Quoted(NamedTuple):
+    """`<<"text">>` in an expected block."""
+
+    text: str
+    source: str = ""
+    offset: int = 0
+
+
+Template = tuple[str | Reference, ...]
+Block = tuple[str | Capture | Reference | Quoted, ...]
+
+Text = TypeVar("Text")
+
+
+class Request(NamedTuple, Generic[Text]):
+    """The command of an `%http` case, before or after its references are filled."""
+
+    method: Text
+    url: Text
+    headers: tuple[tuple[Text, Text], ...]
+    body: Text
+
+
+class Node(NamedTuple):
+    """An operation in an expression, which stands at `text[start:end]`."""
+
+    op: str
+    args: tuple[Any, ...]
+    start: int
+    end: int
+    depth: int = 1
+
+
+class Constraint(NamedTuple):
+    """`names` are the names that it reads, each with its offset in `text`."""
+
+    text: str
+    tree: Node
+    span: Span
+    names: tuple[tuple[str, int], ...]
+    schemas: tuple[str, ...]
+
+
+class Row(NamedTuple):
+    cells: tuple[str, ...]
+    span: Span
+
+
+class Directive(NamedTuple):
+    """`%name arguments`, with the table rows below it. `start` is where the arguments begin."""
+
+    name: str
+    arguments: str
+    span: Span
+    start: Span
+    rows: tuple[Row, ...] = ()
+
+
+class CaseText(NamedTuple):
+    """`line` is that of the opening delimiter. The block has no blank lines at its end."""
+
+    name: str
+    line: int
+    directives: tuple[Directive, ...]
+    command: str
+    command_line: int
+    expected: str
+    expected_line: int
+    constraints: tuple[Constraint, ...]
+
+
+class Document(NamedTuple):
+    """`delimiter` is the length of the file's delimiters, or 0 if it has none."""
+
+    path: str
+    directives: tuple[Directive, ...]
+    cases: tuple[CaseText, ...]
+    diagnostics: tuple[Diagnostic, ...]
+    delimiter: int

@@ -1,0 +1,141 @@
+"""All that the engine ever says. Every report is a function of these."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from cctr.model.plan import Binding, CaseInfo, Selection
+from cctr.model.result import Attempt, CaseResult, Revision
+from cctr.model.source import Diagnostic
+
+
+class ProcessMark(NamedTuple):
+    """A process id, with what tells it from a later process that is given the same id."""
+
+    pid: int
+    birth: str
+
+
+class SuiteOutline(NamedTuple):
+    name: str
+    directory: str
+    cases: int
+
+
+class RunStarted(NamedTuple):
+    """Times are seconds since the epoch."""
+
+    version: str
+    time: float
+    selection: Selection
+    strict: bool
+    suites: tuple[SuiteOutline, ...]
+    runner: ProcessMark
+
+
+class Problem(NamedTuple):
+    """Something wrong that belongs to no one case. An error fails the run."""
+
+    diagnostic: Diagnostic
+    suite: str | None = None
+
+
+class SuiteStarted(NamedTuple):
+    """Sent before `scratch`, which holds the work directory, is made."""
+
+    suite: str
+    time: float
+    scratch: str
+
+
+class CaseStarted(NamedTuple):
+    case: CaseInfo
+
+
+class Output(NamedTuple):
+    """Whole lines from a running command. Only sent if asked for, and never stored."""
+
+    case: CaseInfo
+    text: str
+
+
+class Waiting(NamedTuple):
+    """Sent about once a second while a case waits. Never stored."""
+
+    case: CaseInfo
+    what: str
+    seconds_left: float
+
+
+class AttemptFailed(NamedTuple):
+    """An attempt that another one follows. A case's last attempt is in its result."""
+
+    case: CaseInfo
+    attempt: Attempt
+
+
+class Captured(NamedTuple):
+    """A value that teardown uses. `value` is None if it is, or holds, a secret."""
+
+    suite: str
+    name: str
+    value: Binding | None
+
+
+class ServiceStarted(NamedTuple):
+    suite: str
+    service: str
+    process: ProcessMark
+
+
+class Proposed(NamedTuple):
+    """What `-u` would write for a case that is about to be reported as failed. Never stored."""
+
+    revision: Revision
+
+
+class CaseFinished(NamedTuple):
+    result: CaseResult
+
+
+class SuiteFinished(NamedTuple):
+    """`kept` is the work directory under `--keep`, and `logs` the service logs among artifacts."""
+
+    suite: str
+    time: float
+    setup_failed: bool = False
+    kept: str | None = None
+    logs: tuple[str, ...] = ()
+
+
+class FileUpdated(NamedTuple):
+    path: str
+    cases: tuple[CaseInfo, ...]
+
+
+class RunFinished(NamedTuple):
+    """`interrupt` is the name of the signal that ended the run, if one did."""
+
+    time: float
+    exit_code: int
+    interrupt: str | None = None
+
+
+Event = (
+    RunStarted
+    | Problem
+    | SuiteStarted
+    | CaseStarted
+    | Output
+    | Waiting
+    | AttemptFailed
+    | Captured
+    | ServiceStarted
+    | Proposed
+    | CaseFinished
+    | SuiteFinished
+    | FileUpdated
+    | RunFinished
+)
+
+# Subscribers are called one at a time, from the thread of whichever suite has news.
+Subscriber = Callable[[Event], None]

@@ -1,0 +1,1 @@
+"""From paths to suites of cases that are ready to run. Runs nothing."""

@@ -1,0 +1,128 @@
+"""Find the suites that the paths on the command line lead to."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from cctr.model.source import Diagnostic, Severity, Span, likely_spelling, warning
+
+STDIN = "-"
+SETUP, TEARDOWN, FIXTURE = "_setup.txt", "_teardown.txt", "fixture"
+
+
+class Found:
+    """A suite's directory. `files` says of each chosen file whether the command line named it."""
+
+    def __init__(self, name: str, directory: str) -> None:
+        self.name = name
+        self.directory = directory
+        self.files: dict[str, bool] = {}
+
+    def path(self, name: str) -> str:
+        return shown_path(os.path.join(self.directory, name))
+
+    def has(self, name: str) -> bool:
+        return os.path.lexists(os.path.join(self.directory, name))
+
+
+def shown_path(path: str) -> str:
+    """Relative if it lies below the current directory, and absolute otherwise."""
+    absolute = _absolute(path)
+    return absolute.removeprefix(os.getcwd().rstrip("/") + "/")
+
+
+def _absolute(path: str) -> str:
+    # Dropping `link/..` by its text alone would lead somewhere else.
+    before, dots, after = f"/{path}/".rpartition("/../")
+    if dots:
+        path = os.path.join(os.path.realpath(f"{before}/.."[1:]), after)
+    return os.path.abspath(path)
+
+
+def split_line(argument: str) -> tuple[str, int | None]:
+    """`file.txt:42` names a line, unless a file has that very name."""
+    found = re.fullmatch(r"(.+?):([0-9]{1,9})(?::[0-9]+)?", argument)
+    if found and not os.path.lexists(argument) and os.path.isfile(found[1]):
+        return found[1], int(found[2])
+    return argument, None
+
+
+def is_test_name(name: str) -> bool:
+    return name.endswith(".txt") and not name.startswith(("_", "."))
+
+
+def path_error(message: str, path: str, hint: str = "") -> Diagnostic:
+    return Diagnostic(Severity.ERROR, "path", message, Span(path), hint)
+
+
+def discover(paths: Iterable[str]) -> tuple[list[Found], list[Diagnostic]]:
+    search = _Search()
+    for argument in paths:
+        search.argument(split_line(argument)[0])
+    suites = list(search.suites.values())
+    _make_names_unique(suites)
+    return sorted(suites, key=lambda suite: os.fsencode(suite.name)), search.diagnostics
+
+
+def _make_names_unique(suites: list[Found]) -> None:
+    while clashes := {name for name, count in Counter(s.name for s in suites).items() if count > 1}:
+        for suite in suites:
+            if suite.name in clashes:
+                relative = os.path.relpath(suite.directory)
+                suite.name = suite.directory if suite.name == relative else relative
+
+
+class _Search:
+    def __init__(self) -> None:
+        self.suites: dict[str, Found] = {}
+        self.diagnostics: list[Diagnostic] = []
+
+    def suite(self, name: str, directory: str) -> Found:
+        return self.suites.setdefault(os.path.realpath(directory), Found(name, directory))
+
+    def argument(self, path: str) -> None:
+        absolute = _absolute(path)
+        if path == STDIN:
+            self.suites.setdefault(STDIN, Found("stdin", os.getcwd())).files[STDIN] = True
+        elif not path or not os.path.exists(absolute):
+            self.diagnostics.append(path_error("the path does not exist", path))
+        elif os.path.isdir(absolute):
+            self.tree(absolute)
+        else:
+            directory, name = os.path.split(absolute)
+            suite = self.suite(os.path.basename(directory), directory)
+            if name not in (SETUP, TEARDOWN):
+                suite.files[name] = True
+
+    def tree(self, root: str) -> None:
+        seen = set()
+        # Links wait until last, so that a directory with two names goes by its real one.
+        pending, links = [root], list[str]()
+        while pending or links:
+            directory = pending.pop() if pending else links.pop(0)
+            real = os.path.realpath(directory)
+            if real in seen:
+                continue
+            seen.add(real)
+            try:
+                entries = sorted(os.scandir(directory), key=lambda entry: entry.name)
+            except OSError as error:
+                self.diagnostics.append(path_error(str(error.strerror), shown_path(directory)))
+                continue
+            name = os.path.basename(root) if directory == root else os.path.relpath(directory, root)
+            for entry in entries:
+                if not os.path.isdir(entry):
+                    self.file(name, directory, entry.name)
+                elif entry.name not in (FIXTURE, "node_modules") and entry.name[0] != ".":
+                    (links if entry.is_symlink() else pending).append(entry.path)
+
+    def file(self, suite: str, directory: str, name: str) -> None:
+        if is_test_name(name):
+            self.suite(suite, directory).files.setdefault(name, False)
+        elif name.startswith("_") and name.endswith(".txt") and name not in (SETUP, TEARDOWN):
+            # A teardown that silently never runs can cost money.
+            stem = name.removesuffix(".txt")
+            if hint := likely_spelling(stem, ("_setup", "_teardown"), cutoff=0.8):
+                span = Span(shown_path(os.path.join(directory, name)))
+                self.diagnostics.append(warning("ignored-file", "this file never runs", span, hint))

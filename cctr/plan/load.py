@@ -1,0 +1,87 @@
+"""Read the files of a suite, once each."""
+
+import os
+import re
+import stat
+import sys
+
+from cctr.model.document import Document
+from cctr.model.limits import FILE_BYTES
+from cctr.model.source import Diagnostic, Span, parse_error, warning
+from cctr.plan.discover import SETUP, STDIN
+from cctr.syntax.file import parse_document
+from cctr.syntax.text import Unreadable, decode
+
+STDIN_PATH = "stdin"
+_FENCE_IN_ANY_ENCODING = rb"(?m)^(?:\xef\xbb\xbf)?===+[ \t]*\r?$|=\0{1,3}=\0{1,3}="
+
+
+class Loader:
+    """Collects the diagnostics of one suite, and the paths that it depends on."""
+
+    def __init__(self) -> None:
+        self.diagnostics: list[Diagnostic] = []
+        self.inputs: dict[str, None] = {}
+        self.contents: dict[str, bytes] = {}
+        self._lines: dict[str, list[bytes]] = {}
+
+    def read(self, path: str, blame: Span, any_kind: bool = False) -> bytes | None:
+        if path not in self.contents:
+            try:
+                # Opening a pipe that was merely found would wait for ever.
+                if not any_kind and not stat.S_ISREG(os.stat(path).st_mode):
+                    raise OSError(0, "it is not a regular file")
+                with open(path, "rb") as file:
+                    self.contents[path] = file.read(FILE_BYTES + 1)
+            except OSError as error:
+                dangling = os.path.islink(path) and not os.path.exists(path)
+                cause = "it is a link that leads nowhere" if dangling else error.strerror
+                self.diagnostics.append(parse_error(f"cannot read {path}: {cause}", blame))
+                return None
+        self.inputs[path] = None
+        return self.contents[path]
+
+    def text(self, path: str, blame: Span) -> str | None:
+        content = self.read(path, blame)
+        try:
+            return None if content is None else decode(content, path)
+        except Unreadable as unreadable:
+            self.diagnostics.append(unreadable.diagnostic)
+            return None
+
+    def document(self, path: str, named: bool) -> Document | None:
+        if path == STDIN:
+            path = STDIN_PATH
+            self.contents[path] = sys.stdin.buffer.read(FILE_BYTES + 1) if sys.stdin else b""
+        elif self.read(path, Span(path, 1), any_kind=named) is None:
+            return None
+        content = self.contents[path]
+        try:
+            text = decode(content, path)
+        except Unreadable as unreadable:
+            if named or re.search(_FENCE_IN_ANY_ENCODING, content):
+                self.diagnostics.append(unreadable.diagnostic)
+                return None
+            text = ""
+        document = parse_document(text, path, may_lack_cases=os.path.basename(path) == SETUP)
+        self.diagnostics += document.diagnostics
+        if document.cases or document.directives:
+            return document
+        if not document.diagnostics:
+            message = "there is no '===' line in this file"
+            self.diagnostics.append(
+                parse_error(f"{message}, so it holds no case", Span(path, 1))
+                if named
+                else warning("ignored-file", f"{message}, so it was passed over", Span(path))
+            )
+        return None
+
+    def quoted(self, diagnostic: Diagnostic) -> Diagnostic:
+        """The diagnostic with the line that it points into."""
+        path, line, _ = diagnostic.span
+        if not line or len(self.contents.get(path, b"")) > FILE_BYTES:
+            return diagnostic
+        if path not in self._lines:
+            self._lines[path] = self.contents.get(path, b"").split(b"\n")
+        source = b"".join(self._lines[path][line - 1 : line]).rstrip(b"\r")
+        return diagnostic._replace(source=source.decode("utf-8-sig", "replace"))

@@ -1,0 +1,1 @@
+"""Start, read, time out and stop processes. All platform calls live here."""

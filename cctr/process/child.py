@@ -1,0 +1,169 @@
+"""Run one process in a session of its own, and read its output within limits."""
+
+import os
+import select
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from cctr.model.observation import Cause
+from cctr.process.control import Alarm
+from cctr.process.groups import Leftovers, stop_session
+
+# How long output may still come from the children of a process that has ended.
+LINGER_SECONDS = 0.1
+_READ_SIZE = 1 << 16
+_LONGEST_POLL = 3600.0
+
+
+class Launch(NamedTuple):
+    program: str
+    arguments: list[str]
+    directory: str
+    environment: Mapping[str, str]
+
+
+class Limits(NamedTuple):
+    """`on_output` gets the number of the stream, from 0, and each piece that is read."""
+
+    seconds: float
+    max_output: int
+    alarm: Alarm
+    on_output: Callable[[int, bytes], None] | None = None
+
+
+class Collected(NamedTuple):
+    """`status` is negative after a signal, and None while the process runs."""
+
+    stdout: bytearray
+    stderr: bytearray
+    status: int | None
+    cut_short: Cause | None
+
+
+def start(launch: Launch, stdin: int, stdout: int, stderr: int) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
+        launch.arguments,
+        executable=launch.program,
+        cwd=launch.directory,
+        env=launch.environment,
+        stdin=stdin,
+        stdout=stdout,
+        stderr=stderr,
+        start_new_session=True,
+    )
+
+
+def _exit_notice(process: "subprocess.Popen[bytes]") -> int:
+    """A descriptor that turns readable when the process ends."""
+    try:
+        return os.pidfd_open(process.pid)
+    except (AttributeError, OSError):
+        reader, writer = os.pipe()
+
+        def close_at_exit() -> None:
+            process.wait()
+            os.close(writer)
+
+        threading.Thread(target=close_at_exit, daemon=True).start()
+        return reader
+
+
+class Child:
+    def __init__(self, launch: Launch, leftovers: Leftovers, stdin: int = subprocess.DEVNULL):
+        (out, out_writer), (err, err_writer) = os.pipe(), os.pipe()
+        try:
+            self.process = start(launch, stdin, out_writer, err_writer)
+        except BaseException:
+            os.close(out)
+            os.close(err)
+            raise
+        finally:
+            os.close(out_writer)
+            os.close(err_writer)
+        self._leftovers = leftovers
+        self._streams = {out: 0, err: 1}
+        self._ended = _exit_notice(self.process)
+        self._buffers = (bytearray(), bytearray())
+
+    def collect(self, limits: Limits, until: int | None = None) -> Collected:
+        """Read until the process ends, or until there is something to read from `until`."""
+        self._buffers = (bytearray(), bytearray())
+        deadline = time.monotonic() + limits.seconds
+        watched = [self._ended, limits.alarm.fd, *([] if until is None else [until])]
+        cut_short = None
+        while True:
+            ready = self._read(limits, deadline - time.monotonic(), watched)
+            if self._overflows(limits):
+                cut_short = Cause.LIMIT
+            elif self._ended in ready:
+                self.process.wait()
+                self._drain(limits, LINGER_SECONDS)
+            elif until in ready:
+                self._drain(limits, 0)
+            elif limits.alarm.is_set:
+                cut_short = Cause.INTERRUPT
+            elif time.monotonic() >= deadline:
+                cut_short = Cause.TIMEOUT
+            else:
+                continue
+            break
+        if cut_short:
+            self.stop(limits)
+        elif self._overflows(limits):
+            cut_short = Cause.LIMIT
+        collected = Collected(*self._buffers, self.process.returncode, cut_short)
+        self._buffers = (bytearray(), bytearray())
+        return collected
+
+    def stop(self, limits: Limits) -> None:
+        def keep_reading(seconds: float) -> None:
+            self._read(limits, seconds, [])
+            self.process.poll()
+
+        stop_session(self.process.pid, meanwhile=keep_reading)
+        self._drain(limits, 0)
+
+    def close(self) -> None:
+        os.close(self._ended)
+        self._leftovers.note(self.process.pid)
+        for stream in self._streams:
+            # A child in the background must be able to go on writing, even after the run.
+            sink = Launch("cat", ["cat"], "/", {})
+            threading.Thread(
+                target=start(sink, stream, subprocess.DEVNULL, subprocess.DEVNULL).wait, daemon=True
+            ).start()
+            os.close(stream)
+
+    def _overflows(self, limits: Limits) -> bool:
+        return len(self._buffers[0]) + len(self._buffers[1]) > limits.max_output
+
+    def _read(self, limits: Limits, seconds: float, others: list[int]) -> list[int]:
+        poller = select.poll()
+        for fd in (*self._streams, *others):
+            poller.register(fd, select.POLLIN)
+        ready = [fd for fd, _ in poller.poll(min(max(seconds, 0), _LONGEST_POLL) * 1000)]
+        for fd in ready:
+            if fd not in self._streams:
+                continue
+            piece = os.read(fd, _READ_SIZE)
+            if not piece:
+                del self._streams[fd]
+                os.close(fd)
+            elif not self._overflows(limits):
+                self._buffers[self._streams[fd]].extend(piece)
+                if limits.on_output:
+                    limits.on_output(self._streams[fd], piece)
+        return ready
+
+    def _drain(self, limits: Limits, seconds: float) -> None:
+        """Read what is there already, and whatever more comes within this time."""
+        deadline = time.monotonic() + seconds
+        # A pipe holds 1 MiB at most, so this many reads empty it however slow the machine is.
+        certain = 16
+        while self._streams and (certain > 0 or time.monotonic() < deadline):
+            certain -= 1
+            if not self._read(limits, deadline - time.monotonic(), []):
+                return

@@ -1,0 +1,112 @@
+"""A suite's private directory, and the copy of its fixture."""
+
+import os
+import shutil
+import stat
+import tempfile
+from contextlib import suppress
+
+_PIECE = 1 << 20
+
+
+def scratch_name() -> str:
+    return os.path.join(os.path.realpath(tempfile.gettempdir()), f"cctr-{os.urandom(6).hex()}")
+
+
+def work_directory(scratch: str) -> str:
+    return os.path.join(scratch, "work")
+
+
+def create(scratch: str, fixture: str | None) -> None:
+    os.mkdir(scratch, 0o700)
+    work = work_directory(scratch)
+    if fixture is None:
+        os.mkdir(work)
+    else:
+        _Copy(scratch).root(os.path.realpath(fixture), work)
+        os.chmod(work, os.stat(work).st_mode | stat.S_IRWXU)
+
+
+def remove(path: str) -> bool:
+    """Whether it is gone. Read-only directories are no obstacle."""
+    shutil.rmtree(path, ignore_errors=True)
+    if os.path.lexists(path):
+        _unlock(path)
+        shutil.rmtree(path, ignore_errors=True)
+    return not os.path.lexists(path)
+
+
+def _unlock(path: str) -> None:
+    pending = [path]
+    while pending:
+        with suppress(OSError):
+            os.chmod(directory := pending.pop(), stat.S_IRWXU)
+            pending += (e.path for e in os.scandir(directory) if e.is_dir(follow_symlinks=False))
+
+
+def _within(path: str, root: str) -> bool:
+    return path == root or path.startswith(root.rstrip("/") + "/")
+
+
+class _Copy:
+    """No link in the copy leads back to an original, so no case can change one."""
+
+    def __init__(self, scratch: str) -> None:
+        self.scratch = scratch
+        # Each tree that is copied, the fixture first, with the place of its copy.
+        self.roots: dict[str, str] = {}
+
+    def root(self, source: str, target: str) -> None:
+        self.roots[source] = target
+        self.directory(source, target)
+
+    def directory(self, source: str, target: str) -> None:
+        os.mkdir(target, 0o700)
+        for entry in list(os.scandir(source)):
+            copy = f"{target}/{entry.name}"
+            if entry.is_symlink():
+                self.link(entry.path, copy)
+            elif entry.is_file():
+                _copy_file(entry.path, copy)
+            elif entry.is_dir() and entry.path != self.scratch:
+                self.directory(entry.path, copy)
+            elif stat.S_ISFIFO(entry.stat().st_mode):
+                os.mkfifo(copy, stat.S_IMODE(entry.stat().st_mode))
+        os.chmod(target, stat.S_IMODE(os.stat(source).st_mode))
+
+    def link(self, source: str, target: str) -> None:
+        text, real = os.readlink(source), os.path.realpath(source)
+        root = next((root for root in self.roots if _within(real, root)), None)
+        if root is not None:
+            copy = self.roots[root] + real.removeprefix(root)
+            as_written = os.path.normpath(os.path.join(os.path.dirname(target), text))
+            stays_inside = _within(source, root) and _within(as_written, self.roots[root])
+            os.symlink(
+                text if stays_inside else os.path.relpath(copy, os.path.dirname(target)), target
+            )
+        elif os.path.isdir(real):
+            self.root(real, target)
+        elif os.path.isfile(real):
+            _copy_file(real, target)
+        else:
+            os.symlink(text, target)
+
+
+def _copy_file(source: str, target: str) -> None:
+    """`shutil.copy2` takes three times as long for a small file."""
+    reader = os.open(source, os.O_RDONLY)
+    try:
+        about = os.fstat(reader)
+        writer = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        try:
+            left = about.st_size
+            while left > 0 and (piece := os.read(reader, min(left, _PIECE))):
+                left -= len(piece)
+                while piece:
+                    piece = piece[os.write(writer, piece) :]
+            os.fchmod(writer, stat.S_IMODE(about.st_mode))
+            os.utime(writer, ns=(about.st_atime_ns, about.st_mtime_ns))
+        finally:
+            os.close(writer)
+    finally:
+        os.close(reader)

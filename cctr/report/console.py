@@ -1,0 +1,99 @@
+"""The classic console text, which scripts read through a pipe."""
+
+import time
+from typing import TextIO
+
+from cctr.model.events import (
+    CaseFinished,
+    CaseStarted,
+    Event,
+    Output,
+    Proposed,
+    RunFinished,
+    Waiting,
+)
+from cctr.model.result import SETUP_FAILED_REASON, CaseResult, Status
+from cctr.report.run import Run
+from cctr.report.summary import summary_lines
+
+# For each status, its dot and its mark under -v.
+MARKS = {
+    Status.PASSED: (".", "✓"),
+    Status.FLAKY: (".", "✓"),
+    Status.FAILED: ("F", "✗"),
+    Status.XFAILED: ("x", "⊘"),
+    Status.SKIPPED: ("s", "⊘"),
+    Status.BLOCKED: ("B", "⊘"),
+    Status.INTERRUPTED: ("!", "✗"),
+    Status.NOT_RUN: ("", "⊘"),
+}
+_FIRST_NEWS_SECONDS = 0.9
+_NEWS_SECONDS = 10.0
+
+
+def verbose_lines(result: CaseResult, proposed: bool = False) -> list[str]:
+    mark, label = "↺" if proposed else MARKS[result.status][1], result.case.label
+    remark = {
+        Status.FLAKY: "flaky",
+        Status.XFAILED: f"failed as expected: {result.reason}",
+        Status.BLOCKED: f"blocked: {result.reason}",
+        Status.NOT_RUN: f"not run: {result.reason}",
+    }.get(result.status, result.reason)
+    took = f" {result.seconds:.2f}s" if result.attempt else ""
+    warnings = [
+        f"  ⚠ Warning: {found.message}" for found in result.diagnostics if found.kind == "cmd"
+    ]
+    return [f"{mark} {label}{took}" + (f" ({remark})" if remark else ""), *warnings]
+
+
+def streamed_lines(event: Output) -> list[str]:
+    case = event.case
+    return [f"[{case.suite}/{case.stem}:{case.name}] {line}" for line in event.text.split("\n")]
+
+
+def time_left(seconds: float) -> str:
+    minutes, rest = divmod(max(0, round(seconds)), 60)
+    return f"{minutes}m {rest:02}s left" if minutes else f"{rest}s left"
+
+
+class Console:
+    def __init__(self, run: Run, out: TextIO, verbose: bool) -> None:
+        self._run = run
+        self._out = out
+        self._verbose = verbose
+        self._in_dots = False
+        self._proposed: set[tuple[str, int]] = set()
+        self._next_news: dict[str, float] = {}
+
+    def __call__(self, event: Event) -> None:
+        match event:
+            case CaseStarted(case) if self._verbose:
+                self._next_news[case.suite] = time.monotonic() + _FIRST_NEWS_SECONDS
+                self._say([f"starting {case.label}"])
+            case CaseFinished(result):
+                self._finished(result)
+            case Output():
+                self._say(streamed_lines(event))
+            case Waiting(case, what, left) if self._verbose:
+                if time.monotonic() >= self._next_news.get(case.suite, 0):
+                    self._next_news[case.suite] = time.monotonic() + _NEWS_SECONDS
+                    self._say([f"waiting {case.label}: for {what}, {time_left(left)}"])
+            case Proposed(revision):
+                self._proposed.add(revision.case.key)
+            case RunFinished():
+                lines = list(summary_lines(self._run, self._verbose))
+                opening = ["", ""] if self._in_dots else [""] if self._run.suites else []
+                self._say([*opening, *lines] if opening else lines[1:])
+
+    def _finished(self, result: CaseResult) -> None:
+        proposed = bool(self._proposed) and result.case.key in self._proposed
+        if self._verbose:
+            self._say(verbose_lines(result, proposed))
+        elif result.reason != SETUP_FAILED_REASON and (dot := MARKS[result.status][0]):
+            self._in_dots = True
+            self._out.write("U" if proposed else dot)
+            self._out.flush()
+
+    def _say(self, lines: list[str]) -> None:
+        self._out.write("".join(f"{line}\n" for line in lines))
+        self._out.flush()

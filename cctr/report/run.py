@@ -1,0 +1,102 @@
+"""Gather events into the picture of a run that every report is drawn from."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from cctr.model.events import (
+    AttemptFailed,
+    CaseFinished,
+    Event,
+    FileUpdated,
+    Problem,
+    RunFinished,
+    RunStarted,
+    SuiteFinished,
+    SuiteStarted,
+)
+from cctr.model.result import Attempt, CaseResult, Status
+from cctr.model.source import Diagnostic, Severity
+
+
+class SuiteRecord:
+    """A suite that never started has results, but neither `started` nor `finished`."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.started: SuiteStarted | None = None
+        self.finished: SuiteFinished | None = None
+        self.results: list[CaseResult] = []
+
+    @property
+    def seconds(self) -> float:
+        return (
+            max(0.0, self.finished.time - self.started.time)
+            if self.started and self.finished
+            else 0.0
+        )
+
+    @property
+    def setup_failed(self) -> bool:
+        return bool(self.finished and self.finished.setup_failed)
+
+    def counts(self) -> Counter[Status]:
+        return Counter(result.status for result in self.results)
+
+
+class Run:
+    """A subscriber. Put it before those that read it. `earlier` and `updated` go by case key."""
+
+    def __init__(self) -> None:
+        self.started: RunStarted | None = None
+        self.finished: RunFinished | None = None
+        self.problems: list[Problem] = []
+        self.earlier: dict[tuple[str, int], list[Attempt]] = {}
+        self.updates: list[FileUpdated] = []
+        self.updated: set[tuple[str, int]] = set()
+        self._suites: dict[str, SuiteRecord] = {}
+
+    def __call__(self, event: Event) -> None:
+        match event:
+            case CaseFinished(result):
+                self.suite(result.case.suite).results.append(result)
+            case AttemptFailed(case, attempt):
+                self.earlier.setdefault(case.key, []).append(attempt)
+            case SuiteStarted():
+                self.suite(event.suite).started = event
+            case SuiteFinished():
+                self.suite(event.suite).finished = event
+            case Problem():
+                self.problems.append(event)
+            case FileUpdated():
+                self.updates.append(event)
+                self.updated.update(case.key for case in event.cases)
+            case RunStarted():
+                self.started = event
+            case RunFinished():
+                self.finished = event
+
+    def suite(self, name: str) -> SuiteRecord:
+        if name not in self._suites:
+            self._suites[name] = SuiteRecord(name)
+        return self._suites[name]
+
+    @property
+    def suites(self) -> list[SuiteRecord]:
+        return [self._suites[name] for name in sorted(self._suites)]
+
+    @property
+    def seconds(self) -> float:
+        return (
+            max(0.0, self.finished.time - self.started.time)
+            if self.started and self.finished
+            else 0.0
+        )
+
+    def results(self) -> Iterator[CaseResult]:
+        return (result for suite in self.suites for result in suite.results)
+
+    def diagnostics(self, severity: Severity) -> list[Diagnostic]:
+        """Those of the run and of its cases. The rows of a table share theirs."""
+        found = [problem.diagnostic for problem in self.problems]
+        found += (diagnostic for result in self.results() for diagnostic in result.diagnostics)
+        return [item for item in dict.fromkeys(found) if item.severity is severity]

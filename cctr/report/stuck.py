@@ -1,0 +1,43 @@
+"""Say where a run is stuck, for a CI job that shows nothing else."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from cctr.model.events import CaseFinished, CaseStarted, Event, RunFinished, RunStarted
+from cctr.model.plan import CaseInfo
+from cctr.model.units import show_duration
+
+
+class StuckNotice:
+    """Tells once of each case that has run for `seconds`."""
+
+    def __init__(self, say: Callable[[str], object], seconds: float = 60.0) -> None:
+        self._say = say
+        self._seconds = seconds
+        self._running: dict[str, tuple[float, CaseInfo]] = {}
+        self._over = threading.Event()
+
+    def __call__(self, event: Event) -> None:
+        match event:
+            case CaseStarted(case):
+                self._running[case.suite] = (time.monotonic(), case)
+            case CaseFinished(result):
+                self._running.pop(result.case.suite, None)
+            case RunStarted():
+                threading.Thread(target=self._watch, daemon=True).start()
+            case RunFinished():
+                self._over.set()
+
+    def _watch(self) -> None:
+        told: set[CaseInfo] = set()
+        while not self._over.wait(self._seconds / 60):
+            for since, case in self._running.copy().values():
+                if time.monotonic() - since >= self._seconds and case not in told:
+                    told.add(case)
+                    with suppress(OSError):
+                        self._say(
+                            f"still running after {show_duration(self._seconds)}:"
+                            f" {case.label} ({case.file}:{case.line})"
+                        )

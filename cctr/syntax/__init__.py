@@ -1,0 +1,1 @@
+"""Lark grammars for files, placeholders and expressions, and the registry of directives."""

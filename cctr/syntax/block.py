@@ -1,0 +1,50 @@
+"""Read an expected block: which parts are text, which capture, and which stand for a value."""
+
+from collections.abc import Container
+
+from cctr.model.document import Block, Capture, Quoted, Reference
+from cctr.model.source import Diagnostic, Invalid, Span, likely_spelling, parse_error, warning
+from cctr.syntax.literals import compile_regex
+from cctr.syntax.placeholders import TYPES, Earlier, Mistyped, scan
+
+
+def parse_block(
+    text: str, start: Span, constants: Container[str], known: Container[str]
+) -> tuple[Block, list[Diagnostic]]:
+    """`constants` are the names that capture nothing, and `known` all that are defined."""
+    parts: list[str | Capture | Reference | Quoted] = []
+    diagnostics = []
+    captured: set[str] = set()
+    position = 0
+    for offset, source, found in scan(text):
+        if isinstance(found, Mistyped):
+            hint = likely_spelling(found.word, [*TYPES, "optional"]) or (
+                f'write <<"{source}">> if this is literal text'
+            )
+            message = f"there is no type '{found.word}', so '{found.capture.name}' takes anything"
+            diagnostics.append(warning("unknown-type", message, start.after(text, offset), hint))
+            found = found.capture
+        if isinstance(found, Earlier):
+            found = found.reference
+        elif isinstance(found, Reference) and found.name not in known:
+            continue
+        elif isinstance(found, Capture) and found.name in constants:
+            found = Reference(found.name)
+        elif isinstance(found, Capture):
+            try:
+                _validate(found, captured)
+            except Invalid as invalid:
+                span = start.after(text, offset)
+                diagnostics.append(parse_error(invalid.message, span, invalid.hint))
+            captured.add(found.name)
+        parts += [text[position:offset], found._replace(source=source, offset=offset)]
+        position = offset + len(source)
+    return tuple(part for part in (*parts, text[position:]) if part != ""), diagnostics
+
+
+def _validate(capture: Capture, captured: Container[str]) -> None:
+    if capture.name in captured:
+        hint = "give each its own name, and compare them in a constraint"
+        raise Invalid(f"'{capture.name}' is captured twice in one block", hint=hint)
+    if capture.pattern:
+        compile_regex(capture.pattern)

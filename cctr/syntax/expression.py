@@ -1,0 +1,185 @@
+"""Parse a constraint into a tree of nodes."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import Any
+
+from lark import Lark, Token, Transformer, UnexpectedInput, v_args
+
+from cctr.model.document import Constraint, Node
+from cctr.model.limits import NESTING
+from cctr.model.source import Invalid, Span, likely_spelling
+from cctr.model.units import counted
+from cctr.syntax.grammars import build_parser, grammar_text
+from cctr.syntax.literals import compile_regex, unquote
+
+CONSTANTS = {"true": True, "false": False, "null": None}
+TYPE_NAMES = frozenset({"number", "string", "bool", "array", "object"})
+_UNARY = "len type keys values sum min max abs unique lower upper strip env json"
+FUNCTIONS = dict.fromkeys(_UNARY.split(), 1) | {"conforms": 2}
+
+_WORDS = ("and", "or", "not", "contains", "startswith", "endswith", "matches", "forall")
+_HABITS = {
+    "=": "did you mean '=='?",
+    "&": "did you mean 'and'?",
+    "|": "did you mean 'or'?",
+    "!": "did you mean 'not' or '!='?",
+    "'": "strings take double quotes",
+    "“": "strings take straight double quotes",
+    '"': "is a quote missing?",
+    "#": "a comment takes a line of its own",
+    "in": "did you mean 'list contains item'?",
+    "is": "did you mean '=='?",
+}
+
+
+def _leaf(op: str, value: Any, token: Token) -> Node:
+    return Node(op, (value,), token.start_pos or 0, token.end_pos or 0, 0)
+
+
+def _node(op: str, args: tuple[Any, ...], first: Any, last: Any, nests: bool = True) -> Node:
+    start = first.start if isinstance(first, Node) else first.start_pos
+    end = last.end if isinstance(last, Node) else last.end_pos
+    depth = max((arg.depth for arg in args if isinstance(arg, Node)), default=0) + nests
+    if depth > NESTING:
+        raise Invalid(f"the expression nests deeper than the limit of {NESTING} levels", start)
+    return Node(op, args, start, end, depth)
+
+
+@v_args(inline=True)
+class _Nodes(Transformer[Token, Node]):
+    """A run of operators of one rank is one flat node, so its length costs no depth."""
+
+    def _chain(self, *items: Any) -> Node:
+        args = tuple(item if isinstance(item, Node) else str(item) for item in items)
+        return _node("chain", args, items[0], items[-1], nests=False)
+
+    comparison = sum = product = _chain
+
+    def either(self, *items: Node) -> Node:
+        return _node("or", items, items[0], items[-1], nests=False)
+
+    def both(self, *items: Node) -> Node:
+        return _node("and", items, items[0], items[-1], nests=False)
+
+    def test(self, left: Node, *rest: Any) -> Node:
+        return self._chain(left, " ".join(rest[:-1]), rest[-1])
+
+    def power(self, base: Node, exponent: Node) -> Node:
+        return _node("chain", (base, "^", exponent), base, exponent)
+
+    def forall(self, body: Node, name: Token, items: Node) -> Node:
+        return _node("forall", (body, str(name), items), body, items)
+
+    def negate(self, word: Token, operand: Node) -> Node:
+        return _node("not", (operand,), word, operand)
+
+    def minus(self, sign: Token, operand: Node) -> Node:
+        return _node("minus", (operand,), sign, operand)
+
+    def key(self, owner: Node, key: Token) -> Node:
+        return _node("index", (owner, _leaf("literal", str(key), key)), owner, key)
+
+    def index(self, owner: Node, _opening: Token, key: Node, closing: Token) -> Node:
+        return _node("index", (owner, key), owner, closing)
+
+    def number(self, token: Token) -> Node:
+        return _leaf("number", str(token), token)
+
+    def string(self, token: Token) -> Node:
+        return _leaf("literal", unquote(token), token)
+
+    def regex(self, token: Token) -> Node:
+        try:
+            compile_regex(token[1:-1])
+        except Invalid as invalid:
+            raise Invalid(invalid.message, token.start_pos or 0) from None
+        return _leaf("literal", token[1:-1], token)
+
+    def name(self, token: Token) -> Node:
+        if token in CONSTANTS:
+            return _leaf("literal", CONSTANTS[token], token)
+        return _leaf("name", str(token), token)
+
+    def call(self, name: Token, _opening: Token, *rest: Any) -> Node:
+        start, args = name.start_pos or 0, rest[:-1]
+        if name not in FUNCTIONS:
+            hint = likely_spelling(name, FUNCTIONS) or f"there are {', '.join(FUNCTIONS)}"
+            raise Invalid(f"there is no function '{name}'", start, hint)
+        if len(args) != FUNCTIONS[name]:
+            wanted = counted(FUNCTIONS[name], "argument")
+            raise Invalid(f"{name}() takes {wanted}, not {len(args)}", start)
+        if name == "conforms" and not isinstance(
+            args[1].args[0] if args[1].op == "literal" else 0, str
+        ):
+            raise Invalid("conforms() takes the name of its schema file in quotes", args[1].start)
+        return _node("call", (str(name), *args), name, rest[-1])
+
+    def array(self, *items: Any) -> Node:
+        return _node("array", items[1:-1], items[0], items[-1])
+
+    def member(self, key: Token, value: Node) -> tuple[Node, Node]:
+        return self.string(key), value
+
+    def object(self, *items: Any) -> Node:
+        flat = tuple(node for member in items[1:-1] for node in member)
+        return _node("object", flat, items[0], items[-1])
+
+    def group(self, opening: Token, inner: Node, closing: Token) -> Node:
+        return _node("group", (inner,), opening, closing)
+
+
+@cache
+def _parser() -> Lark:
+    return build_parser(grammar_text("expression"), _Nodes())
+
+
+def walk(tree: Node) -> Iterator[tuple[Node, frozenset[str]]]:
+    """Every node, from left to right, with the names that a `forall` binds around it."""
+    stack: list[tuple[Node, frozenset[str]]] = [(tree, frozenset())]
+    while stack:
+        node, bound = stack.pop()
+        yield node, bound
+        if node.op == "forall":
+            body, name, items = node.args
+            stack += [(items, bound), (body, bound | {name})]
+        else:
+            stack += [(arg, bound) for arg in reversed(node.args) if isinstance(arg, Node)]
+
+
+def parse_constraint(text: str, span: Span) -> Constraint:
+    tree, names, schemas = _parse(text)
+    return Constraint(text, tree, span, names, schemas)
+
+
+@lru_cache(maxsize=1024)
+def _parse(text: str) -> tuple[Node, tuple[tuple[str, int], ...], tuple[str, ...]]:
+    try:
+        tree: Any = _parser().parse(text)
+    except UnexpectedInput as error:
+        raise _explained(error, text) from None
+    names: dict[str, int] = {}
+    schemas = []
+    for node, bound in walk(tree):
+        if node.op == "name" and node.args[0] not in bound:
+            names.setdefault(node.args[0], node.start)
+        elif node.op == "call" and node.args[0] == "conforms":
+            schemas.append(node.args[2].args[0])
+    return tree, tuple(names.items()), tuple(schemas)
+
+
+def _explained(error: UnexpectedInput, text: str) -> Invalid:
+    if getattr(getattr(error, "token", None), "type", "") == "$END":
+        unclosed = [
+            pair[0] for pair in ("()", "[]", "{}") if text.count(pair[0]) > text.count(pair[1])
+        ]
+        hint = f"a '{unclosed[0]}' is not closed" if unclosed else "a value must follow"
+        return Invalid("the expression ends too early", len(text), hint)
+    offset = error.pos_in_stream or 0
+    word = re.split(r"(?<=.)(?:\W|(?<=\W))", text[offset:], maxsplit=1)[0]
+    if re.search(r"<<\w|\{\{ *\w", text):
+        hint = "a constraint uses a name as it is, without brackets"
+    else:
+        hint = _HABITS.get(word) or likely_spelling(word, set(_WORDS) - {word})
+    return Invalid(f"'{word}' makes no sense here", offset, hint)

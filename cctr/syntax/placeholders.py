@@ -1,0 +1,124 @@
+"""Find the placeholders and references in a piece of text."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from lark import Lark, Token, Transformer, UnexpectedInput, v_args
+
+from cctr.model.document import Capture, Kind, Quoted, Reference, Template
+from cctr.model.limits import NESTING
+from cctr.syntax.grammars import build_parser, grammar_text
+from cctr.syntax.literals import REGEX, STRING, unquote
+
+TYPES = {kind.value: kind for kind in Kind if kind not in (Kind.UNTYPED, Kind.REGEX)}
+
+# Only says where a placeholder could stand. The grammar says whether one does.
+_CANDIDATE = re.compile(
+    rf"\{{\{{[ \t]*[^\W\d]\w*[ \t]*(?::(?:{REGEX}|[\w \t])*)?\}}\}}"
+    rf"|<<(?=[^\W\d]|[=$\"])(?!\w+[ \t]+>>)(?:{STRING}|{REGEX}|[\w \t.:=$\[\]-])*>>"
+)
+
+
+class Earlier(NamedTuple):
+    """`<<=reference>>`."""
+
+    reference: Reference
+
+
+class Mistyped(NamedTuple):
+    """A capture whose one-word type does not exist."""
+
+    capture: Capture
+    word: str
+
+
+Placeholder = Capture | Reference | Quoted | Earlier | Mistyped
+
+
+class _NotAPlaceholder(Exception):
+    pass
+
+
+@v_args(inline=True)
+class _Placeholders(Transformer[Token, Any]):
+    def capture(self, name: Token, *words: Token) -> Capture | Mistyped:
+        optional = bool(words) and words[0] == "optional"
+        kind = " ".join(words[optional:])
+        if kind.startswith("/"):
+            return Capture(str(name), Kind.REGEX, optional, kind[1:-1])
+        if not kind or kind in TYPES:
+            return Capture(str(name), TYPES.get(kind, Kind.UNTYPED), optional)
+        if len(words) == 1:
+            return Mistyped(Capture(str(name), Kind.UNTYPED), kind)
+        raise _NotAPlaceholder
+
+    def part(self, name: Token, *steps: Any) -> Reference:
+        return Reference(str(name), steps)
+
+    whole = variable = part
+
+    def earlier(self, reference: Reference) -> Earlier:
+        return Earlier(reference)
+
+    def quoted(self, token: Token) -> Quoted:
+        return Quoted(unquote(token))
+
+    def key(self, token: Token) -> str:
+        return str(token)
+
+    def quoted_key(self, token: Token) -> str:
+        return unquote(token)
+
+    def index(self, token: Token) -> int:
+        return int(token)
+
+
+@cache
+def _parser() -> Lark:
+    return build_parser(grammar_text("placeholder"), _Placeholders())
+
+
+@lru_cache(maxsize=4096)
+def _parse(source: str) -> Placeholder | None:
+    if not source.startswith('<<"') and source.count("[") > NESTING:
+        return None
+    try:
+        placeholder: Any = _parser().parse(source)
+    except (UnexpectedInput, _NotAPlaceholder):
+        return None
+    return placeholder  # type: ignore[no-any-return]
+
+
+def scan(text: str) -> Iterator[tuple[int, str, Placeholder]]:
+    """Each placeholder in the text, with its offset and its source."""
+    position = 0
+    while candidate := _CANDIDATE.search(text, position):
+        placeholder = _parse(candidate[0])
+        if placeholder is None:
+            position = candidate.start() + 2
+        else:
+            yield candidate.start(), candidate[0], placeholder
+            position = candidate.end()
+
+
+def references(text: str) -> Iterator[Reference]:
+    """Everything that has the form of a reference, whether or not its name is defined."""
+    for offset, source, found in scan(text):
+        if isinstance(found, Earlier):
+            found = found.reference
+        elif isinstance(found, Capture) and source == f"<<{found.name}>>":
+            found = Reference(found.name)
+        if isinstance(found, Reference):
+            yield found._replace(source=source, offset=offset)
+
+
+def split_template(text: str, is_reference: Callable[[Reference], bool]) -> Template:
+    """The text, cut at each reference that `is_reference` accepts."""
+    parts: list[str | Reference] = []
+    position = 0
+    for reference in filter(is_reference, references(text)):
+        parts += [text[position : reference.offset], reference]
+        position = reference.offset + len(reference.source)
+    return tuple(part for part in (*parts, text[position:]) if part != "")

@@ -1,0 +1,1 @@
+"""Rewrite expected blocks, and no other byte of a file."""
