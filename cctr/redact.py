@@ -10,24 +10,8 @@ _SECRET_ENDINGS = ("TOKEN", "SECRET", "PASSWORD", "_KEY")
 # An undeclared secret, or a piece of any, that is shorter than this would hide ordinary words.
 _TELLING_LENGTH = 8
 # Names, paths and marks that reports are matched up by, and that no command prints.
-_IDENTIFIERS = frozenset(
-    [
-        "artifacts",
-        "birth",
-        "directory",
-        "file",
-        "kept",
-        "kind",
-        "logs",
-        "origin",
-        "path",
-        "paths",
-        "scratch",
-        "service",
-        "suite",
-        "version",
-    ]
-)
+_PATHS = {"artifacts", "directory", "file", "kept", "logs", "origin", "path", "paths", "scratch"}
+_IDENTIFIERS = _PATHS | {"birth", "kind", "service", "suite", "version"}
 
 Value = TypeVar("Value")
 

@@ -84,16 +84,21 @@ def _json(text: Any) -> Any:
         raise Wrong(f"the text is not JSON: {error}") from None
 
 
-def values_of(owner: Any) -> list[Any]:
+def _type(value: Any) -> Any:
+    """The type of null equals both `null` and `"null"`."""
+    return Untyped("null") if bare(value) is None else type_name(value)
+
+
+def _values(owner: Any) -> list[Any]:
     members = expect(owner, "object")
     return [members[key] for key in sorted(members)]
 
 
 FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "len": lambda value: len(expect(value, "string", "array", "object")),
-    "type": type_name,
+    "type": _type,
     "keys": lambda owner: sorted(expect(owner, "object")),
-    "values": values_of,
+    "values": _values,
     "sum": _sum,
     "min": lambda items: min(_numbers(items)),
     "max": lambda items: max(_numbers(items)),

@@ -94,6 +94,7 @@ class _Reader:
         closing = rest.pop(0)
         if closing.type != "FENCE":
             self.mismatch(closing)
+            return None
         command = rest.pop(0) if rest and rest[0].type == "BLOCK" else ""
         name, directives = self.heading(opening, heading.children)
         if node.data == "no_rule":
