@@ -1,0 +1,76 @@
+"""The subscribers that write the reports which the command line asks for."""
+
+import os
+import sys
+from collections.abc import Iterable
+from importlib import import_module
+
+from cctr.cli.arguments import Arguments
+from cctr.cli.destinations import claim, claim_directory, make_parent
+from cctr.model.events import Event, RunFinished, Subscriber
+from cctr.model.plan import Plan
+from cctr.report.run import Run
+
+# Each is a flag, and the module of `cctr.report` that renders it.
+_FORMATS = ("junit", "tap", "markdown", "html")
+
+
+def report_subscribers(
+    arguments: Arguments, plan: Plan, run: Run, logs: Iterable[str] = ()
+) -> list[Subscriber]:
+    """Raises a usage error if a destination will not do. `logs` are the logs being read."""
+    paths = {name: getattr(arguments, name) for name in ("events", *_FORMATS)}
+    files = {name: path for name, path in paths.items() if path is not None}
+    # Without a run, the directory is only what the page links to.
+    if arguments.artifacts is not None and not (arguments.replay or arguments.verify):
+        claim_directory("--artifacts", arguments.artifacts)
+    claim({f"--{name}": path for name, path in files.items()}, plan, logs)
+    subscribers: list[Subscriber] = []
+    subscribers += (
+        _Report(name, files[name], run, arguments.artifacts) for name in _FORMATS if name in files
+    )
+    if arguments.github:
+        subscribers.append(lambda event: _annotate(event, run))
+    return subscribers
+
+
+class _Report:
+    def __init__(self, name: str, path: str, run: Run, artifacts: str | None) -> None:
+        self._name = name
+        self._path = path
+        self._run = run
+        self._artifacts = artifacts
+
+    def __call__(self, event: Event) -> None:
+        if not isinstance(event, RunFinished):
+            return
+        try:
+            # A case may have removed the directory meanwhile.
+            make_parent(self._path)
+            with open(self._path, "w", encoding="utf-8", errors="backslashreplace") as file:
+                file.writelines(self._pieces())
+        except Exception as error:
+            # The run is over, so no event can carry this to the console.
+            cause = getattr(error, "strerror", None) or repr(error)
+            print(f"Error: cannot write '{self._path}': {cause}", file=sys.stderr)
+            raise
+
+    def _pieces(self) -> Iterable[str]:
+        render = import_module(f"cctr.report.{self._name}").render
+        pieces: Iterable[str] = (
+            render(self._run, self._artifacts_href()) if self._name == "html" else render(self._run)
+        )
+        return pieces
+
+    def _artifacts_href(self) -> str | None:
+        page_directory = os.path.dirname(os.path.abspath(self._path))
+        return os.path.relpath(self._artifacts, page_directory) if self._artifacts else None
+
+
+def _annotate(event: Event, run: Run) -> None:
+    if isinstance(event, RunFinished):
+        from cctr.report.github import render
+
+        # An annotation must begin its line, and the console's dots have not ended theirs.
+        if text := "".join(render(run)):
+            print(f"\n{text}", end="", flush=True)
