@@ -10,7 +10,6 @@ from click import Option
 from cctr.model.limits import CASE_SECONDS, OUTPUT_BYTES
 from cctr.model.source import Invalid
 from cctr.model.units import parse_duration, parse_size
-from cctr.process.machine import DEFAULT_JOBS
 
 
 def _read_by(parse: Callable[[Any], object], default: object = None) -> Callable[..., object]:
@@ -75,7 +74,7 @@ GROUPS = {
     "Running": [
         _flag("-s", "--sequential", help="Run one suite at a time, in name order."),
         _value("-j", "--jobs", metavar="N", type=click.IntRange(min=1),
-               help=f"Run N suites at once (here {DEFAULT_JOBS} unless given)."),
+               help="Run N suites at once (the number of processors plus 4 unless given)."),
         _flag("-x", "--fail-fast", help="Stop at the first failure. Teardown still runs."),
         _flag("--strict", help="Make every warning a failure."),
         _value("--timeout", metavar="T", callback=_read_by(parse_duration, CASE_SECONDS),
