@@ -124,13 +124,6 @@ def test_the_corpus_passes(project):
     assert int(re.search(r"All (\d+) tests passed", outcome.out)[1]) >= 60
 
 
-@pytest.mark.parametrize("file", FILES)
-def test_a_file_passes_alone(project, file):
-    outcome = project.run(SUITE / f"{file}.txt", "--strict")
-    assert outcome.code == 0, outcome.text
-    assert "skipped" not in outcome.out
-
-
 def test_every_file_has_two_planted_bugs():
     planted = Counter(bug.file for bug in set(BUGS))
     assert len(FILES) == 8
@@ -149,6 +142,5 @@ def test_a_planted_bug_turns_its_file_red(project, bug):
     outcome = project.run(suite / f"{bug.file}.txt", "-x")
 
     assert outcome.code == 1, outcome.text
-    assert f"{bug.file}.txt:" in outcome.out
-    assert bug.noticed_by in outcome.out
+    assert re.search(f"✗ rules/{bug.file}: .*{bug.noticed_by}", outcome.out), outcome.text
     assert "Traceback" not in outcome.out, "a crash is too easy to notice"

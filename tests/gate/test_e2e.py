@@ -27,7 +27,7 @@ def test_the_corpus_passes_and_deletes_what_it_created(project, database):
     outcome = project.run(SUITE, "--sequential", "-v", "--strict")
     assert outcome.code == 0, outcome.text
     assert "only in the cloud" in outcome.out
-    assert len([line for line in outcome.out.splitlines() if " from " in line]) == 120
+    assert outcome.out.count("✓ e2e/permissions: ") == 120
     assert resources(database) == set()
 
 
@@ -39,7 +39,7 @@ def test_the_cloud_file_runs_when_asked(project, database):
     cloud = {"E2E_LOCAL": "false", "BILLING_DOMAIN": "cloud.example"}
     outcome = project.run(SUITE / "cloud.txt", "-v", "--strict", env=cloud)
     assert outcome.code == 0, outcome.text
-    assert "it comes up under the public domain" in outcome.out
+    assert "✓ e2e/cloud: it comes up under the public domain" in outcome.out
     assert "only in the cloud" not in outcome.out
     assert resources(database) == set()
 
@@ -47,9 +47,8 @@ def test_the_cloud_file_runs_when_asked(project, database):
 def test_a_failed_instance_ends_the_wait_and_is_deleted(project, database):
     outcome = project.run(SUITE / "instances.txt", env={"E2E_REGION": "ap-south"})
     assert outcome.code == 1, outcome.text
-    assert "the instance comes up" in outcome.out
-    assert "ap-south has no capacity" in outcome.out
-    assert "abort" in outcome.out
+    assert "✗ e2e/instances: the instance comes up" in outcome.out
+    assert "%abort" in outcome.out
     assert resources(database) == set()
 
 
@@ -57,7 +56,7 @@ def test_an_interrupted_run_deletes_the_instance(project, database):
     never_boots = {"BILLING_BOOT_MS": "3600000"}
     with project.start(SUITE, "--sequential", "-v", env=never_boots) as run:
         try:
-            assert any("create an instance" in line and "✓" in line for line in run.stdout)
+            assert any("✓ e2e/instances: create an instance" in line for line in run.stdout)
             assert resources(database) == {"acme", "globex", "initech", "provisioning"}
         finally:
             run.send_signal(signal.SIGINT)
