@@ -1,0 +1,54 @@
+"""Workflow commands that GitHub Actions shows as annotations on the failing lines."""
+
+from collections.abc import Iterator
+
+from cctr.check.context import shorten
+from cctr.model.source import Diagnostic, Span
+from cctr.model.units import counted
+from cctr.report.outcome import BROKEN, blocked_groups, outcome_of
+from cctr.report.run import Run
+from cctr.report.text import failing_place, failure_text, one_line, printable
+from cctr.report.wording import excerpt, headline
+
+# GitHub cuts a message at 4,096 characters and a title at 255.
+_MESSAGE_LENGTH = 4000
+_TITLE_LENGTH = 200
+_IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
+_IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
+
+
+def render(run: Run) -> Iterator[str]:
+    """GitHub shows only the first few of each level, so what concerns the whole run leads."""
+    outcome = outcome_of(run)
+    yield from (_remark("error", error) for error in outcome.errors)
+    for result in run.results():
+        if result.status in BROKEN:
+            message = f"{headline(result)}\n{failure_text(result, whole=False)}"
+            yield _command("error", failing_place(result), result.case.label, message)
+    for group in blocked_groups(run):
+        case = group[0].case
+        title = f"{case.suite}: {counted(len(group), 'case')} blocked"
+        yield _command("error", case.span, title, group[0].reason)
+    yield from (_remark("warning", warning) for warning in outcome.warnings)
+    yield from (_remark("notice", note) for note in outcome.notes)
+
+
+def _remark(level: str, diagnostic: Diagnostic) -> str:
+    message = "\n".join((diagnostic.message, *excerpt(diagnostic)))
+    return _command(level, diagnostic.span, f"cctr: {diagnostic.kind}", message)
+
+
+def _command(level: str, span: Span, title: str, message: str) -> str:
+    properties = {
+        "file": span.path.removeprefix("./"),
+        "line": str(span.line or ""),
+        "col": str(span.column) if span.line and span.column > 1 else "",
+        "title": shorten(one_line(title), _TITLE_LENGTH),
+    }
+    listed = ",".join(
+        f"{name}={one_line(value).translate(_IN_PROPERTY)}"
+        for name, value in properties.items()
+        if value
+    )
+    text = shorten(printable(message.rstrip("\n")), _MESSAGE_LENGTH).translate(_IN_MESSAGE)
+    return f"::{level} {listed}::{text}\n"

@@ -1,0 +1,32 @@
+"""One self-contained page. What it says is in `page.py`, and how it looks is in `templates/`."""
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from cctr.report.html.page import context
+from cctr.report.run import Run
+from cctr.report.text import printable
+
+_PIECES_AT_ONCE = 500
+
+
+def render(run: Run, artifacts_href: str | None) -> Iterator[str]:
+    """`artifacts_href` is the path from the page's directory to the artifacts, not yet encoded."""
+    templates = Environment(
+        loader=PackageLoader(__name__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    script = files(__name__).joinpath("templates/page.js").read_text("utf-8")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    stream = templates.get_template("page.html").stream(
+        context(run, artifacts_href), script=script, script_digest=digest
+    )
+    stream.enable_buffering(_PIECES_AT_ONCE)
+    return map(printable, stream)

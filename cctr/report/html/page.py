@@ -1,0 +1,153 @@
+"""The facts that the page's templates lay out."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from itertools import groupby
+from typing import NamedTuple
+from urllib.parse import quote
+
+from cctr.model.result import Attempt, AuditScore, CaseResult, Status
+from cctr.model.source import Diagnostic, Severity
+from cctr.model.units import counted
+from cctr.report.grids import matrices
+from cctr.report.html.diff import marked
+from cctr.report.outcome import (
+    BROKEN,
+    STATUS_WORDS,
+    blocked_groups,
+    count_words,
+    outcome_of,
+    scope_of,
+)
+from cctr.report.run import Run, SuiteRecord
+from cctr.report.text import attempt_headline, failing_place
+from cctr.report.wording import excerpt, headline
+
+_MARKS = {
+    Status.FAILED: "✗",
+    Status.INTERRUPTED: "!",
+    Status.BLOCKED: "⊘",
+    Status.NOT_RUN: "○",
+    Status.FLAKY: "↻",
+    Status.PASSED: "✓",
+    Status.XFAILED: "≈",
+    Status.SKIPPED: "–",
+}
+
+
+class Bar(NamedTuple):
+    """A suite on the timeline. `left` and `width` are percentages of the run."""
+
+    suite: SuiteRecord
+    counts: Counter[Status]
+    status: Status
+    remark: str
+    left: float
+    width: float
+
+
+class Repeated(NamedTuple):
+    """Attempts in a row that failed alike, as those of a `%wait` do."""
+
+    first: int
+    last: Attempt
+
+
+def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
+    outcome, results = outcome_of(run), list(run.results())
+    broken = [result for result in results if result.status in BROKEN]
+    eventful = [
+        result
+        for result in results
+        if result.status not in BROKEN
+        and (result.status is Status.XFAILED or result.case.key in run.earlier)
+    ]
+    eventful.sort(key=lambda result: result.status is not Status.FLAKY)
+    remarks = outcome.warnings + outcome.notes
+
+    def href(path: str) -> str | None:
+        if artifacts_href is None:
+            return None
+        return quote(f"{artifacts_href.rstrip('/') or '.'}/{path}", errors="surrogateescape")
+
+    return {
+        "run": run,
+        "outcome": outcome,
+        "results": results,
+        "scope": scope_of(run),
+        "began": run.started and datetime.fromtimestamp(run.started.time, UTC),
+        "broken": broken,
+        "eventful": eventful,
+        "anchor": _anchors(broken + eventful),
+        "blocked": blocked_groups(run),
+        "grids": matrices(run),
+        "bars": list(_bars(run)),
+        "audit": _score(results),
+        "findings": [found for found in remarks if _is_finding(found)],
+        "remarks": [found for found in remarks if not _is_finding(found)],
+        "words": STATUS_WORDS,
+        "marks": _MARKS,
+        "href": href,
+        "earlier": lambda result: _repeats(run.earlier.get(result.case.key, [])),
+        "duration": _duration,
+        "attempt_headline": attempt_headline,
+        "count_words": count_words,
+        "counted": counted,
+        "excerpt": excerpt,
+        "failing_place": failing_place,
+        "headline": headline,
+        "marked": marked,
+    }
+
+
+def _anchors(results: list[CaseResult]) -> Callable[[CaseResult], str | None]:
+    """By identity, since logs that were merged may hold one case twice."""
+    names = {id(result): f"case-{number}" for number, result in enumerate(results, 1)}
+    return lambda result: names.get(id(result))
+
+
+def _is_finding(diagnostic: Diagnostic) -> bool:
+    return diagnostic.kind.startswith("audit")
+
+
+def _score(results: list[CaseResult]) -> AuditScore | None:
+    scores = [result.audit for result in results if result.audit]
+    return AuditScore(*map(sum, zip(*scores, strict=True))) if scores else None
+
+
+def _repeats(attempts: list[Attempt]) -> list[Repeated]:
+    runs = (list(run) for _, run in groupby(attempts, lambda a: a._replace(number=0, seconds=0)))
+    return [Repeated(run[0].number, run[-1]) for run in runs]
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 59.95:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def _bars(run: Run) -> Iterator[Bar]:
+    suites = run.suites
+    ends = {
+        suite.name: suite.started.time + (suite.seconds or sum(r.seconds for r in suite.results))
+        for suite in suites
+        if suite.started
+    }
+    zero = min((suite.started.time for suite in suites if suite.started), default=0.0)
+    scale = 100 / (max(ends.values(), default=zero) - zero or 1)
+    troubled = {p.suite for p in run.problems if p.diagnostic.severity is Severity.ERROR}
+    for suite in sorted(suites, key=lambda s: s.started.time if s.started else float("inf")):
+        counts = suite.counts()
+        status = next((status for status in STATUS_WORDS if counts[status]), Status.NOT_RUN)
+        remark = "setup failed" if suite.setup_failed else ""
+        if suite.started and not suite.finished:
+            status, remark = Status.INTERRUPTED, "did not finish"
+        elif suite.name in troubled:
+            status, remark = Status.FAILED, remark or "has an error"
+        start = suite.started.time if suite.started else zero
+        width = (ends.get(suite.name, zero) - start) * scale
+        yield Bar(suite, counts, status, remark, (start - zero) * scale, width)

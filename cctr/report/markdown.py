@@ -1,0 +1,141 @@
+"""A job summary in GitHub's Markdown. Users' text appears only as code, where nothing is markup."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from cctr.check.context import shorten
+from cctr.model.result import GREEN, CaseResult, Status
+from cctr.model.source import Diagnostic
+from cctr.model.units import counted
+from cctr.report.grids import Matrix, Row, Verdict, matrices
+from cctr.report.outcome import (
+    BROKEN,
+    STATUS_WORDS,
+    State,
+    blocked_groups,
+    count_words,
+    outcome_of,
+    scope_of,
+)
+from cctr.report.run import Run, SuiteRecord
+from cctr.report.text import diagnostic_text, failure_text, one_line
+from cctr.report.wording import headline, located
+
+Item = TypeVar("Item")
+
+# GitHub drops a summary of more than 1 MiB. The shares of all sections add up to less.
+_FAILURES_BYTES = 500_000
+_SECTION_BYTES = 60_000
+_BLOCK_LENGTH = 6000
+_SPAN_LENGTH = 300
+_GRID_ROWS = 50
+_GRID_COLUMNS = 20
+_STATE_MARKS = {State.PASSED: "✅", State.UNCHECKED: "⚪", State.BLOCKED: "⛔"}
+_MARKS = {Status.PASSED: "✅", Status.FAILED: "❌"}
+
+
+def render(run: Run) -> Iterator[str]:
+    outcome = outcome_of(run)
+    yield f"## {_STATE_MARKS.get(outcome.state, '❌')} {outcome.state}: {outcome.sentence}\n\n"
+    took = f" in {run.seconds:.2f}s" if run.finished else ""
+    yield f"{_code(f'cctr {scope_of(run)}'.strip())}{took}\n"
+    broken = [result for result in run.results() if result.status in BROKEN]
+    red_grids = [grid for grid in matrices(run) if not BROKEN.isdisjoint(grid.counts())]
+    yield from _section("Errors", outcome.errors, lambda error: _fenced(diagnostic_text(error)))
+    yield from _section("Failures", broken, _failure, _FAILURES_BYTES)
+    yield from _section("Blocked", blocked_groups(run), _blocked)
+    yield from _section("Grids with failures", red_grids, _grid)
+    yield from _section("Warnings", outcome.warnings, _remark)
+    yield from _section("Notes", outcome.notes, _remark)
+    heading = _row("Suite", "Cases", "Time") + _row(":--", ":--", "--:")
+    yield from _section("Suites", run.suites, _suite, heading=heading)
+
+
+def _section(
+    title: str,
+    items: Sequence[Item],
+    show: Callable[[Item], str],
+    room: int = _SECTION_BYTES,
+    heading: str = "",
+) -> Iterator[str]:
+    if items:
+        yield f"\n### {title}\n\n{heading}"
+    for index, item in enumerate(items):
+        text = show(item)
+        room -= len(text.encode())
+        if room < 0:
+            yield f"\n… and {len(items) - index:,} more, for which a summary has no room.\n"
+            return
+        yield text
+
+
+def _ticks(text: str, least: int) -> str:
+    """More backticks than the text has in a row, so that it cannot end its own quotation."""
+    return "`" * max([least, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+
+
+def _code(text: str) -> str:
+    # GitHub's parser knows no code span with more than 80 backticks around it.
+    text = re.sub("`{40}", "\\g<0> ", shorten(one_line(text), _SPAN_LENGTH)).strip()
+    ticks = _ticks(text, 1)
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`" if text else ""
+
+
+def _fenced(text: str, language: str = "text") -> str:
+    # Nor does it count more than 255 in a fence.
+    text = re.sub("`{200}", "\\g<0> ", shorten(text, _BLOCK_LENGTH))
+    ticks = _ticks(text, 3)
+    return f"{ticks}{language}\n{text}\n{ticks}\n"
+
+
+def _row(*cells: str) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |\n"
+
+
+def _failure(result: CaseResult) -> str:
+    word = STATUS_WORDS[result.status].capitalize()
+    return (
+        f"#### {_code(result.case.label)}\n\n{word}: {_code(headline(result))}\n\n"
+        f"{_fenced(failure_text(result, whole=False), 'diff')}\n"
+    )
+
+
+def _blocked(group: list[CaseResult]) -> str:
+    first = group[0]
+    return f"- {counted(len(group), 'case')} of {_code(first.case.suite)}: {_code(first.reason)}\n"
+
+
+def _remark(diagnostic: Diagnostic) -> str:
+    return f"- {_code(located(diagnostic))}\n"
+
+
+def _suite(suite: SuiteRecord) -> str:
+    took = f"{suite.seconds:.2f}s" if suite.finished else "unfinished" if suite.started else ""
+    return _row(_code(suite.name), count_words(suite.counts()), took)
+
+
+def _grid(grid: Matrix) -> str:
+    """A large grid shows only its rows with a failure."""
+    rows = grid.rows
+    if len(rows) > _GRID_ROWS:
+        rows = tuple(filter(_is_red, rows))[:_GRID_ROWS]
+    columns = grid.columns[:_GRID_COLUMNS]
+    text = f"{_code(grid.title)} at {_code(f'{grid.file}:{grid.line}')}"
+    if (len(rows), len(columns)) != (len(grid.rows), len(grid.columns)):
+        text += f": {len(rows)} of {len(grid.rows):,} rows"
+        text += f", {len(columns)} of {len(grid.columns):,} columns"
+    text += "\n\n" + _row("", *map(_code, columns)) + _row(*[":--"] * (len(columns) + 1))
+    text += "".join(_row(_code(r.label), *map(_cell, r.cells[:_GRID_COLUMNS])) for r in rows)
+    return text + "\n"
+
+
+def _is_red(row: Row) -> bool:
+    return any(cell and cell.result.status not in GREEN for cell in row.cells)
+
+
+def _cell(cell: Verdict | None) -> str:
+    if cell is None:
+        return ""
+    status = cell.result.status
+    return f"{_MARKS.get(status) or STATUS_WORDS[status]} {_code(cell.value)}"

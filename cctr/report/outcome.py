@@ -1,0 +1,130 @@
+"""What a run came to. Every report file takes its verdict from here, so none can look greener."""
+
+from collections import Counter
+from enum import StrEnum
+from typing import NamedTuple
+
+from cctr.model.events import CaseFinished
+from cctr.model.result import CaseResult, Status
+from cctr.model.source import Diagnostic, Severity, Span
+from cctr.model.tally import Tally
+from cctr.model.units import counted
+from cctr.report.run import Run
+
+# In the order in which a reader wants to hear of them.
+STATUS_WORDS = {
+    Status.FAILED: "failed",
+    Status.INTERRUPTED: "interrupted",
+    Status.BLOCKED: "blocked",
+    Status.NOT_RUN: "not run",
+    Status.FLAKY: "flaky",
+    Status.PASSED: "passed",
+    Status.XFAILED: "failed as expected",
+    Status.SKIPPED: "skipped",
+}
+BROKEN = frozenset({Status.FAILED, Status.INTERRUPTED})
+RED = BROKEN | {Status.BLOCKED}
+
+
+class State(StrEnum):
+    PASSED = "Passed"
+    UNCHECKED = "Nothing checked"
+    FAILED = "Failed"
+    BLOCKED = "Blocked"
+    INTERRUPTED = "Interrupted"
+    INCOMPLETE = "Incomplete"
+
+
+class Outcome(NamedTuple):
+    """A run that is not green has a case in `RED` or something in `errors`, and no other has.
+
+    Under `--strict` the warnings are among the errors.
+    """
+
+    state: State
+    counts: Counter[Status]
+    errors: list[Diagnostic]
+    warnings: list[Diagnostic]
+    notes: list[Diagnostic]
+
+    @property
+    def sentence(self) -> str:
+        parts = [counted(len(self.errors), "error")] if self.errors else []
+        parts += [count_words(self.counts) or "no case ran"]
+        parts += [counted(len(self.warnings), "warning")] if self.warnings else []
+        return ", ".join(parts)
+
+
+def outcome_of(run: Run) -> Outcome:
+    tally = Tally()
+    for result in run.results():
+        tally.add(CaseFinished(result))
+    errors, warnings = run.diagnostics(Severity.ERROR), run.diagnostics(Severity.WARNING)
+    if run.started and run.started.strict:
+        errors += (found._replace(message=f"{found.message} (--strict)") for found in warnings)
+        warnings = []
+    if cause := _unfinished(run):
+        errors.insert(0, cause)
+    is_red = (run.finished and run.finished.exit_code) or tally.exit_code(strict=False)
+    if is_red and not errors and RED.isdisjoint(tally.statuses):
+        errors.append(_error("exit", "the run did not pass, though none of its cases failed"))
+    state = _state(run, tally, bool(errors))
+    return Outcome(state, tally.statuses, errors, warnings, run.diagnostics(Severity.NOTE))
+
+
+def _error(kind: str, message: str) -> Diagnostic:
+    return Diagnostic(Severity.ERROR, kind, message, Span(""))
+
+
+def _unfinished(run: Run) -> Diagnostic | None:
+    if run.finished is None:
+        planned = sum(suite.cases for suite in run.started.suites) if run.started else 0
+        missing = planned - sum(len(suite.results) for suite in run.suites)
+        lost = f", with no result for {counted(missing, 'case')}" if missing > 0 else ""
+        return _error("incomplete", f"the record of this run stops before its end{lost}")
+    if run.finished.interrupt:
+        return _error("interrupted", f"the run was interrupted by {run.finished.interrupt}")
+    return None
+
+
+def _state(run: Run, tally: Tally, has_errors: bool) -> State:
+    if run.finished is None:
+        return State.INCOMPLETE
+    if run.finished.interrupt:
+        return State.INTERRUPTED
+    code = tally.exit_code(strict=False)
+    if has_errors or code == 1:
+        return State.FAILED
+    if code:
+        return State.BLOCKED
+    return State.PASSED if tally.statuses and not tally.skipped_everything() else State.UNCHECKED
+
+
+def count_words(counts: Counter[Status]) -> str:
+    return ", ".join(
+        f"{counts[status]:,} {word}" for status, word in STATUS_WORDS.items() if counts[status]
+    )
+
+
+def blocked_groups(run: Run) -> list[list[CaseResult]]:
+    """The cases of a suite that lack the same thing."""
+    groups: dict[tuple[str, str], list[CaseResult]] = {}
+    for result in run.results():
+        if result.status is Status.BLOCKED:
+            groups.setdefault((result.case.suite, result.reason), []).append(result)
+    return list(groups.values())
+
+
+def scope_of(run: Run) -> str:
+    """What was asked for, as on the command line: a green shard is not a green corpus."""
+    if run.started is None:
+        return ""
+    selection = run.started.selection
+    words = list(selection.paths)
+    words += [f"--pattern {selection.pattern}"] if selection.pattern is not None else []
+    words += (f"--tag {tag}" for tag in selection.tags)
+    words += (f"--skip-tag {tag}" for tag in selection.skip_tags)
+    words += [f"--shard {selection.shard}"] if selection.shard else []
+    words += ["--last-failed"] if selection.last_failed else []
+    words += ["--strict"] if run.started.strict else []
+    return " ".join(words)

@@ -1,0 +1,56 @@
+"""Text that any report file can hold, before each format escapes its own syntax."""
+
+import re
+from collections.abc import Iterable
+
+from cctr.model.result import Attempt, CaseResult
+from cctr.model.source import Diagnostic, Span
+from cctr.report.wording import excerpt, failure_lines, headline, located
+
+# What XML or UTF-8 cannot hold, what some readers take for a line's end, and what reorders a line.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_UNDECODED_BYTES = range(0xDC80, 0xDD00)
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(_spelled, text)
+
+
+def _spelled(character: re.Match[str]) -> str:
+    code = ord(character[0])
+    if code < 0x100 or code in _UNDECODED_BYTES:
+        return f"\\x{code & 0xFF:02x}"
+    return f"\\u{code:04x}"
+
+
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", " ")
+
+
+def failing_place(result: CaseResult) -> Span:
+    """The constraint that failed, or else the case's row in its table, or else the case."""
+    for failure in result.attempt.failures if result.attempt else ():
+        if failure.span and failure.span != result.case.span:
+            return failure.span
+    if result.case.origin:
+        path, _, line = result.case.origin.rpartition(":")
+        return Span(path, int(line))
+    return result.case.span
+
+
+def attempt_headline(result: CaseResult, attempt: Attempt) -> str:
+    return headline(result._replace(attempt=attempt))
+
+
+def failure_text(result: CaseResult, attempt: Attempt | None = None, whole: bool = True) -> str:
+    return _joined(failure_lines(result, attempt, verbose=whole))
+
+
+def diagnostic_text(diagnostic: Diagnostic) -> str:
+    return _joined((located(diagnostic), *excerpt(diagnostic)))
+
+
+def _joined(lines: Iterable[str]) -> str:
+    return printable("\n".join(lines).rstrip("\n"))
