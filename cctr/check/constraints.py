@@ -1,17 +1,17 @@
 """Evaluate a constraint, and say why it does not hold."""
 
 import os
-from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from cctr.check.arithmetic import calculate
-from cctr.check.context import Context, Deadline, Hide, Miss, shorten
+from cctr.check.context import Context, Deadline, Hide, Miss, layered, shorten
 from cctr.check.operations import FUNCTIONS, operate
-from cctr.check.values import Wrong, bare, expect, item_of, number, parse_json, show, typed
+from cctr.check.values import Wrong, expect, item_of, number, parse_json, show, typed
 from cctr.model.document import Constraint, Node
 from cctr.model.observation import Cause, Refused, Response
 from cctr.model.result import Failure
+from cctr.syntax.expression import TYPE_NAMES
 
 
 class Names(dict[str, Any]):
@@ -30,14 +30,15 @@ class Names(dict[str, Any]):
                 self[name]["json"] = None
         elif name in self.context.bindings:
             self[name] = typed(self.context.bindings[name])
-        else:
-            # The plan lets no other name through but that of a type.
+        elif name in TYPE_NAMES:
             return name
+        else:
+            raise Wrong(f"'{name}' has no value")
         return self[name]
 
 
 def check_constraint(constraint: Constraint, names: Names) -> Miss | None:
-    evaluation = _Evaluation(constraint, names.context)
+    evaluation = Evaluation(constraint, names.context)
     try:
         if expect(evaluation.value(constraint.tree, names), "bool"):
             return None
@@ -62,7 +63,11 @@ def check_constraint(constraint: Constraint, names: Names) -> Miss | None:
     return Miss(Cause.CONSTRAINT, explain)
 
 
-class _Evaluation:
+def _element(items: Any, key: str | int) -> str:
+    return f"first failing element: [{show(key)}] is {show(items[key])}"
+
+
+class Evaluation:
     def __init__(self, constraint: Constraint, context: Context) -> None:
         self.constraint = constraint
         self.context = context
@@ -114,17 +119,12 @@ class _Evaluation:
         items = expect(self.value(source, names), "array", "object")
         for key in sorted(items) if isinstance(items, dict) else range(len(items)):
             self.deadline.check()
-            inner = ChainMap({name: items[key]}, names)  # type: ignore[arg-type]
+            inner = layered({name: items[key]}, names)
             try:
-                if self.holds(body, inner):
-                    continue
-                failure = None
+                if not self.holds(body, inner):
+                    return _element(items, key), inner
             except Wrong as wrong:
-                failure = wrong
-            element = f"first failing element: [{show(key)}] is {show(items[key])}"
-            if failure:
-                raise Wrong(str(failure), element, *failure.details)
-            return element, inner
+                raise Wrong(str(wrong), _element(items, key), *wrong.details) from None
         return None
 
     def call(self, function: str, args: list[Any]) -> Any:
@@ -154,6 +154,5 @@ class _Evaluation:
         elif node.op == "call" and args[0] == "conforms":
             yield from self.violations([self.value(arg, names) for arg in args[1:]])
         elif node.op == "chain":
-            left = bare(self.value(node._replace(args=args[:-2]), names))
-            yield f"left:  {show(left)}"
+            yield f"left:  {show(self.value(node._replace(args=args[:-2]), names))}"
             yield f"right: {show(self.value(args[-1], names))}"

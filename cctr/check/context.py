@@ -1,8 +1,9 @@
 """What judging may know besides the case and the observation."""
 
 import time
+from collections import ChainMap
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 from cctr.model.limits import JUDGING_SECONDS
 from cctr.model.observation import Cause, Refused
@@ -20,6 +21,11 @@ class Context(NamedTuple):
     bindings: Bindings
     environment: Mapping[str, str]
     read: Callable[[str], str]
+
+
+def layered(nearer: Mapping[str, Any], farther: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A view of both, which costs the same however many names a file has captured."""
+    return ChainMap(cast(Any, nearer), cast(Any, farther))
 
 
 class Miss(NamedTuple):

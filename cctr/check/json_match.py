@@ -4,10 +4,11 @@ from typing import Any
 
 from cctr.check.context import Context
 from cctr.check.matcher import match
-from cctr.check.references import literal, resolve, value_of
+from cctr.check.references import resolve, value_of
 from cctr.check.values import equal, show, type_name
 from cctr.model.document import Capture, Kind, Quoted, Reference
 from cctr.model.plan import Binding
+from cctr.model.units import counted
 from cctr.syntax.json_block import Hole, Pattern
 
 _KINDS = {
@@ -33,45 +34,42 @@ class Comparison:
     def differ(self, path: str, how: str) -> None:
         if len(self.differences) < _SHOWN:
             self.differences.append(f"at {path.removeprefix('.') or 'the top'}: {how}")
+        elif len(self.differences) == _SHOWN:
+            self.differences.append("… further differences are not shown")
 
     def compare(self, expected: Any, actual: Any, path: str = "") -> None:
         if isinstance(expected, dict) and isinstance(actual, dict):
             self.objects(expected, actual, path)
         elif isinstance(expected, list) and isinstance(actual, list):
             if len(expected) != len(actual):
-                self.differ(
-                    path, f"expected {len(expected)} items, got {len(actual)}: {show(actual)}"
-                )
+                wanted = counted(len(expected), "item")
+                self.differ(path, f"expected {wanted}, got {len(actual)}: {show(actual)}")
             for index, pair in enumerate(zip(expected, actual, strict=False)):
                 self.compare(*pair, f"{path}[{index}]")
         elif not self.fits(expected, actual):
             self.differ(path, f"expected {self.describe(expected)}, got {show(actual)}")
 
     def objects(self, expected: dict[Any, Any], actual: dict[str, Any], path: str) -> None:
-        members = {
-            key
-            if isinstance(key, str)
-            else "".join(map(str, resolve(key.block, self.context))): item
-            for key, item in expected.items()
-        }
-        for key, item in members.items():
+        # Two keys with references may come to the same text, and both still count.
+        members = [(self.spelt(key), item) for key, item in expected.items()]
+        present = ""
+        for key, item in members:
             if key in actual:
                 self.compare(item, actual[key], _below(path, key))
             elif isinstance(item, Hole) and isinstance(item.part, Capture) and item.part.optional:
                 self.captures[item.part.name] = Binding(None)
             else:
-                self.differ(_below(path, key), f"missing; the keys are {show(sorted(actual))}")
+                present = present or show(sorted(actual))
+                self.differ(_below(path, key), f"missing; the keys are {present}")
+        named = {key for key, _ in members}
         for key in () if self.subset else actual:
-            if key not in members:
+            if key not in named:
                 self.differ(_below(path, key), f"not expected, got {show(actual[key])}")
 
     def fits(self, expected: Any, actual: Any) -> bool:
         if isinstance(expected, Pattern):
-            found = (
-                match(resolve(expected.block, self.context), actual)
-                if isinstance(actual, str)
-                else None
-            )
+            parts = resolve(expected.block, self.context)
+            found = match(parts, actual) if isinstance(actual, str) else None
             self.captures |= found or {}
             return found is not None
         if not isinstance(expected, Hole):
@@ -99,14 +97,14 @@ class Comparison:
         self.captures[capture.name] = Binding(text, kind if stays_untyped else _KINDS[name])
         return True
 
+    def spelt(self, text: str | Pattern) -> str:
+        """With the values of its references, and its captures as they are written."""
+        parts = [text] if isinstance(text, str) else resolve(text.block, self.context)
+        return "".join(part if isinstance(part, str) else part.source for part in parts)
+
     def describe(self, expected: Any) -> str:
         if isinstance(expected, Pattern):
-            return show(
-                "".join(
-                    part.source if isinstance(part, Capture) else literal(part, self.context)
-                    for part in expected.block
-                )
-            )
+            return show(self.spelt(expected))
         if isinstance(expected, Hole):
             part = expected.part
             return part.source if isinstance(part, Capture) else show(self.earlier(part))

@@ -30,6 +30,11 @@ _JSON_OPENERS = {
     Kind.JSON_OBJECT: ("{",),
 }
 
+_LOOKS_AROUND = re.compile(r"\\[bB]|\(\?<?[=!]")
+_FIRST_WINDOW = 32
+# JSON that is cut inside a word or an escape is faulted where that begins: \ud83d\ude00.
+_LONGEST_TOKEN = 16
+
 # Where a value starts and ends (None if it is absent), and where the next step starts.
 _Choice = tuple[tuple[int, int] | None, int]
 
@@ -44,13 +49,15 @@ class _Step(NamedTuple):
 
 def match(parts: Sequence[str | Capture], output: str) -> dict[str, Binding] | None:
     """The captures, if the whole output matches."""
-    texts, captures = [""], []
+    pieces: list[list[str]] = [[]]
+    captures = []
     for part in parts:
         if isinstance(part, str):
-            texts[-1] += part
+            pieces[-1].append(part)
         else:
             captures.append(part)
-            texts.append("")
+            pieces.append([])
+    texts = list(map("".join, pieces))
     if not captures:
         return {} if output == texts[0] else None
     if not any(capture.optional for capture in captures):
@@ -92,8 +99,8 @@ class _Search:
         self.deadline = Deadline()
         self.entered: list[set[int]] = [set() for _ in steps]
         # For each step, a stretch of places from which it is known to fail.
-        self.dead = [range(0)] * len(steps)
-        # For each step, the first place from which the rest cannot match, and who says so.
+        self.dead = [range(0)] * (len(steps) + 1)
+        # For each step that takes anything, the first place from which the rest cannot match.
         self.ceilings = [len(text) + 1] * (len(steps) + 1)
         self.next_open = [len(steps)] * len(steps)
         for index in range(len(steps) - 1, 0, -1):
@@ -141,10 +148,11 @@ class _Search:
         if margins:
             yield from self.line_choices(capture, after, margins, start)
             return
-        if start not in self.dead[index]:
-            for end in self.ends(index, start):
-                if self.text.startswith(after, end) and not (capture.optional and end == start):
-                    yield (start, end), end + len(after)
+        if start in self.dead[index]:
+            return
+        for end in self.ends(index, start):
+            if self.text.startswith(after, end) and not (capture.optional and end == start):
+                yield (start, end), end + len(after)
         if capture.optional and self.text.startswith(after, start):
             yield None, start + len(after)
 
@@ -169,8 +177,11 @@ class _Search:
             first = text.find(after, first, bound) if first <= bound else -1
             if first < 0:
                 return
-            yield first
-            first += 1
+            if first + len(after) in (dead := self.dead[index + 1]):
+                first = dead.stop - len(after)
+            else:
+                yield first
+                first += 1
 
     def ends(self, index: int, start: int) -> Iterator[int]:
         text, capture = self.text, self.steps[index].capture
@@ -183,30 +194,50 @@ class _Search:
             # The longest comes first, as in the classic runner: 12.5 is not 1 and then "2.5".
             if found := _NUMBERS[capture.kind].match(text, start):
                 yield from (end for end in range(found.end(), start, -1) if text[end - 1].isdigit())
-                self.dead[index] = range(start, found.end(1))
+                self.dead[index] = range(start + 2, found.end(1))
         elif capture.kind is Kind.REGEX:
             yield from self.regex_ends(index, start)
         elif text.startswith(_JSON_OPENERS[capture.kind], start):
-            from cctr.check.values import json_at
+            yield from self.json_ends(start)
 
+    def windows(self, start: int) -> Iterator[str]:
+        """Ever longer pieces of the text, so that a value costs what its own length does."""
+        size = _FIRST_WINDOW
+        while start + size < len(self.text):
+            yield self.text[start : start + size]
+            size *= 8
+        yield self.text[start:]
+
+    def json_ends(self, start: int) -> Iterator[int]:
+        from json import JSONDecodeError
+
+        from cctr.check.values import json_at
+
+        for window in self.windows(start):
             try:
-                yield json_at(text, start)[1]
+                yield start + json_at(window, 0)[1]
+                return
+            except JSONDecodeError as error:
+                is_cut = error.pos > len(window) - _LONGEST_TOKEN or "Unterminated" in error.msg
+                if not is_cut:
+                    return
             except ValueError:
                 return
 
     def regex_ends(self, index: int, start: int) -> Iterator[int]:
         source = self.steps[index].capture.pattern
         pattern = compile_regex(source)
-        # A prefix that cannot grow into a match ends the search, unless the pattern looks around.
-        prunes = not re.search(r"\\[bB]|\(\?<?[=!]", source)
         try:
-            for end in self.stops(index, start, len(self.text)):
+            last = len(self.text)
+            # Nothing longer matches than a piece that cannot grow, unless the pattern looks around.
+            for window in () if _LOOKS_AROUND.search(source) else self.windows(start):
+                if not pattern.fullmatch(window, partial=True, timeout=REGEX_SECONDS):
+                    last = start + len(window)
+                    break
+            for end in self.stops(index, start, last):
                 self.deadline.check()
-                piece = self.text[start:end]
-                if pattern.fullmatch(piece, timeout=REGEX_SECONDS):
+                if pattern.fullmatch(self.text[start:end], timeout=REGEX_SECONDS):
                     yield end
-                elif prunes and not pattern.fullmatch(piece, partial=True, timeout=REGEX_SECONDS):
-                    return
         except (TimeoutError, MemoryError):
             limit = show_duration(REGEX_SECONDS)
             raise Refused(f"/{source}/ ran past the limit of {limit}") from None

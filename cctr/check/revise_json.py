@@ -54,7 +54,7 @@ class _Writer:
         if isinstance(new, dict):
             members = old if isinstance(old, dict) else {}
             keys = [key for key in members if key in new]
-            if not (self.comparison.subset and members):
+            if not (self.comparison.subset and isinstance(old, dict)):
                 keys += [key for key in new if key not in members]
             elif len(keys) < len(members):
                 raise Refused("a key is gone, and without it the block would check less")

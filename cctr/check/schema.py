@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from urllib.parse import unquote, urlsplit
 
 from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
@@ -58,7 +58,8 @@ def _load(text: str, name: str) -> tuple[Any, Resource[Any]]:
     except (ValueError, SchemaError) as error:
         raise Wrong(f"{name} is not a JSON Schema: {getattr(error, 'message', error)}") from None
     resource = specification_with(dialect, DRAFT202012).create_resource(schema)
-    return validators.extend(base, {"pattern": _timed_pattern}), resource  # type: ignore[no-untyped-call]
+    extend: Callable[..., Any] = validators.extend
+    return extend(base, {"pattern": _timed_pattern}), resource
 
 
 def violations(value: Any, path: str, read: Callable[[str], str]) -> list[str]:
@@ -71,7 +72,8 @@ def violations(value: Any, path: str, read: Callable[[str], str]) -> list[str]:
     name = os.path.basename(path)
     validator, resource = _load(read(path), name)
     root = Path(os.path.abspath(path)).as_uri()
-    registry = Registry(retrieve=retrieve).with_resource(root, resource)  # type: ignore[call-arg]
+    # Type checkers do not see the keyword that attrs makes of a private field.
+    registry = cast(Any, Registry)(retrieve=retrieve).with_resource(root, resource)
     try:
         errors = validator({"$ref": root}, registry=registry).iter_errors(_plain(value))
         return [f"at {error.json_path}: {error.message}" for error in islice(errors, _SHOWN)]

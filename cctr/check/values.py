@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Hashable
+from contextlib import suppress
 from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Any, NoReturn
@@ -15,6 +16,7 @@ from cctr.model.plan import Binding
 _LOOSE_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
 _WORDS = {"true": True, "false": False, "null": None}
 _TYPE_NAMES = {bool: "bool", str: "string", list: "array", dict: "object", type(None): "null"}
+_KEEP_AS_TEXT = "a capture without a type is typed by its looks; <<name: string>> keeps it text"
 
 
 class Wrong(Exception):
@@ -63,22 +65,21 @@ _DECODER = json.JSONDecoder(parse_float=number, parse_int=number, parse_constant
 
 def json_at(text: str, start: int) -> tuple[Any, int]:
     """The JSON value that begins at `start`, and its end. Raises ValueError if there is none."""
-    too_deep = Refused(f"the JSON nests deeper than the limit of {NESTING} levels")
-    try:
+    with suppress(RecursionError):
         value, end = _DECODER.raw_decode(text, start)
-    except RecursionError:
-        raise too_deep from None
-    level = [value] if isinstance(value, list | dict) else []
-    for _ in range(NESTING):
-        members = (
-            item
-            for owner in level
-            for item in (owner.values() if isinstance(owner, dict) else owner)
-        )
-        level = [item for item in members if isinstance(item, list | dict)]
-        if not level:
+        if not _is_too_deep(value):
             return value, end
-    raise too_deep
+    raise Refused(f"the JSON nests deeper than the limit of {NESTING} levels")
+
+
+def _is_too_deep(value: Any) -> bool:
+    level: list[Any] = [[value]]
+    for _ in range(NESTING + 1):
+        owners = (owner.values() if isinstance(owner, dict) else owner for owner in level)
+        level = [item for items in owners for item in items if isinstance(item, list | dict)]
+        if not level:
+            return False
+    return True
 
 
 def parse_json(text: str) -> Any:
@@ -120,12 +121,11 @@ def type_name(value: Any) -> str:
 
 def expect(value: Any, *types: str) -> Any:
     """The bare value, if it has one of these types."""
-    if type_name(value) not in types:
-        listed = (
-            " or ".join(types) if len(types) < 3 else f"{', '.join(types[:-1])}, or {types[-1]}"
-        )
-        raise Wrong(f"type error: expected {listed}, got {type_name(value)}")
-    return bare(value)
+    if type_name(value) in types:
+        return bare(value)
+    listed = " or ".join(types) if len(types) < 3 else f"{', '.join(types[:-1])}, or {types[-1]}"
+    hints = [_KEEP_AS_TEXT] if isinstance(value, Untyped) and "string" in types else []
+    raise Wrong(f"type error: expected {listed}, got {type_name(value)}", *hints)
 
 
 def equal(left: Any, right: Any) -> bool:
@@ -149,7 +149,8 @@ def identity(value: Any) -> Hashable:
         return tuple(map(identity, value))
     if isinstance(value, dict):
         return frozenset((key, identity(item)) for key, item in value.items())
-    return type_name(value) == "bool", None, value
+    # To Python, true is 1.
+    return type_name(value), value
 
 
 def item_of(owner: Any, key: Any) -> Any:

@@ -1,9 +1,8 @@
 """Decide whether one observation passes one case."""
 
-from collections import ChainMap
 from typing import NamedTuple
 
-from cctr.check.context import Context, Miss, miss
+from cctr.check.context import Context, Miss, layered, miss
 from cctr.check.text import Compared, compare
 from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.plan import Binding, Case
@@ -63,8 +62,10 @@ def _check_constraints(
 ) -> tuple[Miss, ...]:
     from cctr.check.constraints import Names, check_constraint
 
-    bindings = ChainMap(captures, context.bindings)  # type: ignore[arg-type]
-    names = Names(context._replace(bindings=bindings), observation.response)
+    # What the case itself calls `response` is what its author means by that.
+    is_taken = "response" in captures or "response" in (case.row or ())
+    context = context._replace(bindings=layered(captures, context.bindings))
+    names = Names(context, None if is_taken else observation.response)
     for constraint in case.text.constraints:
         if found := check_constraint(constraint, names):
             return (found,)

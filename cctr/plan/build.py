@@ -1,7 +1,7 @@
 """Parse every file of every suite, before anything runs."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from cctr.model.plan import File, Plan, Role, Suite
 from cctr.model.source import Diagnostic, has_error
@@ -33,8 +33,11 @@ def build_plan(paths: Iterable[str]) -> Plan:
     return Plan(tuple(suites), tuple(diagnostics), tuple(broken))
 
 
-def plan_suite(found: Found) -> tuple[Suite, list[Diagnostic]]:
+def plan_suite(
+    found: Found, drafts: Mapping[str, bytes] | None = None
+) -> tuple[Suite, list[Diagnostic]]:
     loader = Loader()
+    loader.contents.update(drafts or {})
     on_disk = STDIN not in found.files
 
     def plan_file(name: str, role: Role, scope: Scope, loader: Loader = loader) -> File | None:
