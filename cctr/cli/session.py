@@ -1,13 +1,14 @@
 """An ordinary run: the plan, its subscribers and the engine."""
 
 import gc
-import sys
+import os
 
+from cctr.cache import failures_path
 from cctr.cli.arguments import Arguments
-from cctr.cli.display import display
+from cctr.cli.display import Display, display
 from cctr.cli.planning import planned
 from cctr.engine.run import Finale, run_plan
-from cctr.model.events import Subscriber
+from cctr.model.events import Event, RunFinished, Subscriber
 from cctr.model.plan import Plan
 from cctr.process.control import Control
 from cctr.report.run import Run
@@ -15,26 +16,48 @@ from cctr.report.stuck import StuckNotice
 
 
 def main(arguments: Arguments) -> int:
-    return run_session(arguments, planned(arguments), Control())
+    plan = planned(arguments)
+    if arguments.last_failed:
+        from cctr.cli.last_failed import explained
+
+        plan = explained(plan)
+    return run_session(arguments, plan, Control())
 
 
 def run_session(arguments: Arguments, plan: Plan, control: Control) -> int:
     run = Run()
+    shown = display(arguments, run, control, plan)
     subscribers: list[Subscriber] = [run]
     if arguments.wants_reports:
         from cctr.cli.reports import report_subscribers
 
-        subscribers += report_subscribers(arguments, plan, run)
+        subscribers += [_making_way(shown), *report_subscribers(arguments, plan, run)]
     finale: Finale | None = None
     if arguments.options.update:
+        from cctr.cli.review import Reviewer
         from cctr.update.writer import Updater
 
-        updater = Updater(plan)
+        updater = Updater(plan, Reviewer(run, shown, control) if arguments.review else list)
         subscribers.append(updater)
         finale = updater.write
-    subscribers += [StuckNotice(lambda line: print(line, file=sys.stderr)), display(arguments, run)]
+    subscribers += [StuckNotice(shown.notice), shown]
     # The plan lives as long as the run, so the collector need never look through it.
     gc.freeze()
     gc.enable()
     with control.handling_signals():
-        return run_plan(plan, arguments.selection, arguments.options, subscribers, control, finale)
+        code = run_plan(plan, arguments.selection, arguments.options, subscribers, control, finale)
+        if code or any(os.path.exists(failures_path(suite.directory)) for suite in plan.suites):
+            from cctr.cli.last_failed import remember
+
+            remember(plan, run, arguments.selection)
+    return code
+
+
+def _making_way(shown: Display) -> Subscriber:
+    """A report may go to standard output, and is written before the console has its say."""
+
+    def subscriber(event: Event) -> None:
+        if isinstance(event, RunFinished):
+            shown.make_way()
+
+    return subscriber

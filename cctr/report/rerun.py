@@ -1,0 +1,98 @@
+"""The command that runs a failed case again."""
+
+import os
+import re
+import shlex
+from collections.abc import Callable
+
+from cctr.model.observation import Cause
+from cctr.model.plan import Case, CaseInfo, Role
+from cctr.model.result import CaseResult
+from cctr.report.run import Run
+
+_STDIN = "stdin"
+
+
+class Rerun:
+    """`flags` repeat the run's limits, and `strictness` what makes a warning a failure.
+
+    `planned` gives a case as it was planned, if there is a plan.
+    """
+
+    def __init__(
+        self,
+        run: Run,
+        flags: list[str],
+        strictness: list[str],
+        planned: Callable[[CaseInfo], Case | None],
+    ) -> None:
+        self._run = run
+        self._flags = flags
+        self._strictness = strictness
+        self._planned = planned
+
+    def __call__(self, result: CaseResult) -> tuple[str, str] | None:
+        """A label and the command. There is none for a corpus that came from `<(...)`."""
+        case = result.case
+        if re.match(r"/dev/(fd/|stdin$)|/proc/", case.file):
+            return None
+        path, *narrowing = self._selection(case)
+        label = "Rerun"
+        if case.file == _STDIN and self._run.started and "-" in self._run.started.selection.paths:
+            label, path, narrowing = "Rerun, with the same input", "-", self._by_name(case)
+        elif path.startswith("-"):
+            path = f"./{path}"
+        failures = result.attempt.failures if result.attempt else ()
+        is_warning = any(failure.cause is Cause.WARNING for failure in failures)
+        words = ["cctr", path, *narrowing, *self._flags, *(self._strictness if is_warning else ())]
+        return label, " ".join(map(quoted, words))
+
+    def _selection(self, case: CaseInfo) -> list[str]:
+        if case.role is Role.TEARDOWN:
+            # It works on what the cases captured.
+            return [os.path.dirname(case.file) or "."]
+        planned = self._planned(case)
+        if case.role is Role.SETUP or (planned and planned.settings.one_shell):
+            return [case.file]
+        if any(update.path == case.file for update in self._run.updates):
+            # The lines have moved.
+            return [case.file, *self._by_name(case)]
+        place = f"{case.file}:{case.line}"
+        if planned and (column := _telling_column(planned)):
+            return [place, "-p", _literal(column)]
+        shares_its_line = case.cell or case.origin
+        return [place, *(self._by_name(case) if shares_its_line else ())]
+
+    def _by_name(self, case: CaseInfo) -> list[str]:
+        """Nothing for a name that was shown with a port filled in or a secret hidden."""
+        planned = self._planned(case)
+        if planned.info.name != case.name if planned else "[secret " in case.name:
+            return []
+        return ["-p", f"^{_literal(case.name)}$"]
+
+
+def _telling_column(case: Case) -> str:
+    """The column of an inline grid, if that word alone picks the case from its row."""
+    info, row = case.info, case.row or {}
+    if not info.cell or info.origin or info.cell.column not in info.name:
+        return ""
+    others = [info.stem, info.cell.title, *row, *(str(value.text) for value in row.values())]
+    # It is there once as a heading, and once as the value of the grid's own name for it.
+    return info.cell.column if sum(info.cell.column in text for text in others) == 2 else ""
+
+
+def _literal(text: str) -> str:
+    """Unlike `re.escape`, this leaves spaces and dashes readable."""
+    return re.sub(r"[\\^$.|?*+()[\]{}]", r"\\\g<0>", text)
+
+
+def quoted(word: str) -> str:
+    """One word for bash and zsh, in characters that can be shown and copied."""
+    if word.isprintable():
+        # To zsh, a bare `=name` is the path of a program.
+        return f"'{word}'" if re.fullmatch(r"=[^']*", word) else shlex.quote(word)
+    pieces = (
+        c if c.isprintable() and c not in "'\\!" else "".join(f"\\x{b:02x}" for b in os.fsencode(c))
+        for c in word
+    )
+    return f"$'{''.join(pieces)}'"

@@ -1,0 +1,78 @@
+"""A `%grid` as the matrix that its author drew, with a verdict in each cell."""
+
+from collections.abc import Iterator
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from cctr.model.result import GREEN, Status
+from cctr.model.units import counted
+from cctr.report.console import MARKS
+from cctr.report.grids import Matrix, Row, Verdict
+from cctr.report.terminal.lines import STATUS_STYLES, fitted, plain, safe
+
+_MOST_ROWS = 50
+_WIDEST_CELL = 16
+_GAP = "  "
+
+
+def matrix_lines(matrix: Matrix, verbose: bool, width: int) -> Iterator[Text]:
+    """Columns that do not fit go into a further table below."""
+    yield plain(matrix.title, "bold")
+    yield plain(f"{_GAP}{matrix.file}:{matrix.line}", "dim")
+    rows = list(matrix.rows)
+    if len(rows) > _MOST_ROWS and not verbose:
+        rows = [row for row in rows if not _is_green(row)][:_MOST_ROWS]
+    if rows:
+        widths = [
+            _widest([name, *(_words(row.cells[index]) for row in rows)], _WIDEST_CELL)
+            for index, name in enumerate(matrix.columns)
+        ]
+        spare = width - len(_GAP) - sum(len(_GAP) + each for each in widths)
+        labels = _widest([row.label for row in rows], max(spare, width // 3))
+        for band in _bands(widths, width - len(_GAP) - labels):
+            heading = [fitted(matrix.columns[n], widths[n], "bold", pad=True) for n in band]
+            yield _line(fitted("", labels, pad=True), heading)
+            for row in rows:
+                cells = [_cell(row.cells[n], widths[n]) for n in band]
+                yield _line(fitted(row.label, labels, pad=True), cells)
+    if hidden := len(matrix.rows) - len(rows):
+        yield plain(f"{_GAP}… {counted(hidden, 'row')} not shown; -v shows them", "dim")
+
+
+def _is_green(row: Row) -> bool:
+    return all(cell.result.status in GREEN for cell in row.cells if cell)
+
+
+def _widest(texts: list[str], most: int) -> int:
+    return max(1, min(most, max(cell_len(safe(text[:200]).replace("\t", " ")) for text in texts)))
+
+
+def _bands(widths: list[int], room: int) -> list[list[int]]:
+    bands: list[list[int]] = []
+    left = 0
+    for index, width in enumerate(widths):
+        if left < len(_GAP) + width:
+            bands.append([])
+            left = room
+        bands[-1].append(index)
+        left -= len(_GAP) + width
+    return bands
+
+
+def _words(cell: Verdict | None) -> str:
+    return f"{MARKS[cell.result.status][1]} {cell.value}" if cell else ""
+
+
+def _cell(cell: Verdict | None, width: int) -> Text:
+    style = STATUS_STYLES[cell.result.status] if cell else ""
+    if cell and cell.result.status is Status.FAILED:
+        style += " reverse"
+    text = fitted(_words(cell), width, style)
+    return Text.assemble(text, " " * (width - text.cell_len))
+
+
+def _line(label: Text, cells: list[Text]) -> Text:
+    line = Text(_GAP).join([Text(), label, *cells])
+    line.rstrip()
+    return line

@@ -1,0 +1,159 @@
+"""Where a run stands: a row for each suite that is running, and one for the whole."""
+
+import time
+from collections import Counter, deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from cctr.model.events import (
+    CaseFinished,
+    CaseStarted,
+    Event,
+    RunStarted,
+    SuiteFinished,
+    SuiteStarted,
+    Waiting,
+)
+from cctr.model.plan import CaseInfo, Role
+from cctr.model.result import Status
+from cctr.report.console import time_left
+from cctr.report.terminal.lines import STATUS_STYLES, fitted
+
+_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+_MOST_ROWS = 16
+_RECENT_FAILURES = 3
+_COUNTED = (Status.FAILED, Status.BLOCKED, Status.SKIPPED)
+# The cursor rests after the last row, and the terminal's echo of ^C must not wrap there.
+_ECHO_COLUMNS = 5
+_STOPPING = "Interrupted. Teardown is running; Ctrl-C again abandons it."
+
+
+class _Doing(NamedTuple):
+    case: CaseInfo
+    since: float
+    awaited: str = ""
+    deadline: float = 0.0
+
+
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
+
+
+class Progress:
+    """An event costs an assignment or two. `frame` runs on another thread, and only reads."""
+
+    def __init__(self, is_stopping: Callable[[], bool], lists_failures: bool) -> None:
+        self._is_stopping = is_stopping
+        self._since = time.monotonic()
+        self._totals: dict[str, int] = {}
+        self._total = 0
+        self._done: Counter[str] = Counter()
+        self._statuses = dict.fromkeys(Status, 0)
+        self._running: dict[str, _Doing | None] = {}
+        self._suites_done = 0
+        self._failures: deque[CaseInfo] = deque(maxlen=_RECENT_FAILURES if lists_failures else 0)
+
+    def __call__(self, event: Event) -> None:
+        match event:
+            case CaseStarted(case):
+                self._running[case.suite] = _Doing(case, time.monotonic())
+            case CaseFinished(result):
+                self._done[result.case.suite] += 1
+                self._statuses[result.status] += 1
+                if result.status is Status.FAILED:
+                    self._failures.append(result.case)
+                if result.case.suite in self._running:
+                    self._running[result.case.suite] = None
+            case Waiting(case, what, left) if doing := self._running.get(case.suite):
+                deadline = time.monotonic() + left
+                self._running[case.suite] = doing._replace(awaited=what, deadline=deadline)
+            case SuiteStarted():
+                self._running[event.suite] = None
+            case SuiteFinished():
+                self._running.pop(event.suite, None)
+                self._suites_done += 1
+            case RunStarted():
+                self._totals = {suite.name: suite.cases for suite in event.suites}
+                self._total = sum(self._totals.values())
+
+    def frame(self, columns: int, rows: int) -> list[Text]:
+        now, width = time.monotonic(), columns - 1
+        room = max(1, min(rows - 1, _MOST_ROWS))
+        running = self._running.copy()
+        foot = [self._whole(now, columns - _ECHO_COLUMNS)]
+        if self._is_stopping():
+            tearing_down = any(d and d.case.role is Role.TEARDOWN for d in running.values())
+            news = _STOPPING if tearing_down else "Interrupted. Stopping what is running."
+            foot.insert(0, fitted(news, width, "bold yellow"))
+        head = [
+            Text.assemble(("✗ ", "bold red"), fitted(case.label, width - 2))
+            for case in self._failures.copy()
+        ]
+        body = self._suites(running, now, width, room - len(head) - len(foot))
+        return [*head, *body, *foot][-room:]
+
+    def _suites(
+        self, running: dict[str, _Doing | None], now: float, width: int, room: int
+    ) -> list[Text]:
+        """Those that started first are shown, since a suite that is stuck is among them."""
+        shown: list[str] = []
+        used = 0
+        for name, doing in running.items():
+            used += 2 if doing and doing.awaited else 1
+            if used + (len(shown) + 1 < len(running)) > room:
+                break
+            shown.append(name)
+        totals = {name: self._totals.get(name, 0) for name in shown}
+        names = min(max(map(cell_len, shown), default=0), width // 4)
+        digits = len(str(max(totals.values(), default=0)))
+        lines = []
+        for name in shown:
+            line = Text.assemble(
+                (f"{_SPINNER[int(now * 10) % len(_SPINNER)]} ", "cyan"),
+                fitted(name, names, "bold", pad=True),
+                (f"  {self._done[name]:>{digits}}/{totals[name]:<{digits}}  ", "dim"),
+            )
+            doing = running[name]
+            lines += _with_case(line, doing, now, width) if doing else [line]
+        if len(shown) < len(running):
+            lines.append(Text(f"  … and {len(running) - len(shown)} more running", "dim"))
+        for line in lines:
+            line.truncate(width, overflow="ellipsis")
+        return lines
+
+    def _whole(self, now: float, width: int) -> Text:
+        done, failed = sum(self._statuses.values()), self._statuses[Status.FAILED]
+        words = Text(f"{done}/{self._total} cases")
+        for status in _COUNTED:
+            if self._statuses[status]:
+                words += Text.assemble(
+                    ", ", (f"{self._statuses[status]} {status}", STATUS_STYLES[status])
+                )
+        if len(self._totals) > 1:
+            words.append(f" · {self._suites_done}/{len(self._totals)} suites")
+        words.append(f" · {clock(now - self._since)}")
+        length = min(20, width - len(words) - 1)
+        if length >= 5:
+            full = min(length, length * done // max(self._total, 1))
+            bar = ("━" * full, "red" if failed else "green"), ("─" * (length - full), "dim")
+            words = Text.assemble(*bar, " ", words)
+        words.truncate(max(width, 1), overflow="ellipsis")
+        return words
+
+
+def _with_case(start: Text, doing: _Doing, now: float, width: int) -> list[Text]:
+    case, seconds = doing.case, now - doing.since
+    took = f"  {clock(seconds)}" if seconds >= 1 else ""
+    place = f"{case.stem if case.role is Role.TEST else case.role}: "
+    name = fitted(place + case.name, width - start.cell_len - len(took))
+    name.stylize("dim" if case.role is Role.TEST else "magenta", 0, len(place))
+    lines = [Text.assemble(start, name, (took, "dim"))]
+    if doing.awaited:
+        left = f", {time_left(doing.deadline - now)}"
+        awaited = fitted(f"    waiting for {doing.awaited}", width - len(left), "yellow")
+        lines.append(Text.assemble(awaited, (left, "yellow")))
+    return lines

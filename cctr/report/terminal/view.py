@@ -1,0 +1,136 @@
+"""The subscriber that shows a run on a terminal."""
+
+import io
+import sys
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TextIO, cast
+
+from rich.text import Text
+
+from cctr.model.events import CaseFinished, Event, Output, Proposed, RunFinished, RunStarted
+from cctr.model.result import CaseResult
+from cctr.model.source import Severity
+from cctr.report.console import Console, streamed_lines, verbose_lines
+from cctr.report.grids import matrices
+from cctr.report.rerun import Rerun
+from cctr.report.run import Run
+from cctr.report.slowest import with_slowest
+from cctr.report.summary import closing_lines, error_lines, failure_groups, suite_line
+from cctr.report.terminal.failure import failure, title
+from cctr.report.terminal.lines import folded, marked, plain, safe
+from cctr.report.terminal.matrix import matrix_lines
+from cctr.report.terminal.progress import Progress
+from cctr.report.terminal.screen import Screen
+
+_CLOSING_STYLES = {0: "bold green", 2: "bold yellow"}
+
+
+class Look(NamedTuple):
+    """With `reviewed`, the changes that were written have been shown already."""
+
+    color: bool
+    verbose: bool
+    slowest: int
+    reviewed: bool
+
+
+class TerminalView:
+    def __init__(
+        self, run: Run, out: TextIO, look: Look, rerun: Rerun, is_stopping: Callable[[], bool]
+    ) -> None:
+        self._run = run
+        self._look = look
+        self._rerun = rerun
+        self._screen = Screen(out, look.color)
+        self._progress = Progress(is_stopping, lists_failures=not look.verbose)
+        self._proposals: set[tuple[str, int]] = set()
+        # A terminal that cannot move its cursor follows the run in the classic dots and lines.
+        self._dumb = _Escaped(out)
+        self._follow = (
+            self._follow_live
+            if self._screen.can_redraw
+            else Console(run, cast(TextIO, self._dumb), look.verbose)
+        )
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, RunFinished):
+            self.make_way()
+            self._screen.print(self._summary(event))
+        else:
+            self._follow(event)
+        if self._screen.error:
+            # As with a closed pipe, the engine drops this subscriber and goes on to teardown.
+            raise self._screen.error
+
+    def make_way(self) -> None:
+        self._screen.stop()
+        self._dumb.end_line()
+
+    def notice(self, line: str) -> None:
+        with self._screen.cleared():
+            self._dumb.end_line()
+            print(safe(line), file=sys.stderr, flush=True)
+
+    def show_change(self, result: CaseResult) -> None:
+        self._screen.print([title("↺", result), *failure(result, True, self._screen.width)])
+
+    def _follow_live(self, event: Event) -> None:
+        self._progress(event)
+        match event:
+            case CaseFinished(result) if self._look.verbose:
+                lines = verbose_lines(result, result.case.key in self._proposals)
+                self._screen.print(map(marked, lines))
+            case Output():
+                self._screen.print(plain(line, "dim") for line in streamed_lines(event))
+            case Proposed(revision):
+                self._proposals.add(revision.case.key)
+            case RunStarted():
+                self._screen.start(self._progress.frame)
+
+    def _summary(self, end: RunFinished) -> Iterator[Text]:
+        run, look, width = self._run, self._look, self._screen.width
+        if (look.verbose or look.reviewed) and run.suites:
+            yield Text()
+        # Matrices are long, so they come first and push nothing else off the screen.
+        for matrix in matrices(run):
+            if any(cell and cell.result.attempt for row in matrix.rows for cell in row.cells):
+                yield from (*matrix_lines(matrix, look.verbose, width), Text())
+        yield from (plain(f"Updated: {update.path}", "cyan") for update in run.updates)
+        yield from map(marked, folded((suite_line(suite, run) for suite in run.suites), width))
+        yield from map(marked, folded(error_lines(run.diagnostics(Severity.ERROR)), width))
+        for heading, mark, results in failure_groups(run):
+            yield from (Text(), marked(f"{heading}:"))
+            for result in results:
+                yield from self._failure(mark, result, width)
+        *blocks, closing = with_slowest(list(closing_lines(run, look.verbose)), run, look.slowest)
+        yield from map(marked, folded(blocks, width))
+        yield plain(closing, _CLOSING_STYLES.get(end.exit_code, "bold red"))
+
+    def _failure(self, mark: str, result: CaseResult, width: int) -> Iterator[Text]:
+        is_updated = result.case.key in self._run.updated
+        if is_updated and self._look.reviewed:
+            yield title(mark, result)
+            return
+        yield from (Text(), title(mark, result))
+        yield from failure(result, self._look.verbose, width)
+        if not is_updated and (rerun := self._rerun(result)):
+            # Never folded, so that it can be copied in one piece.
+            yield from (Text(), Text.assemble((f"  {rerun[0]}: ", "dim"), plain(rerun[1], "cyan")))
+
+
+class _Escaped(io.TextIOBase):
+    """Passes on lines and parts of lines, without what a terminal would act on."""
+
+    def __init__(self, out: TextIO) -> None:
+        self._out = out
+        self._in_line = False
+
+    def write(self, text: str) -> int:
+        self._in_line = not text.endswith("\n")
+        self._out.write("\n".join(map(safe, text.split("\n"))))
+        self._out.flush()
+        return len(text)
+
+    def end_line(self) -> None:
+        if self._in_line:
+            self.write("\n")
