@@ -47,9 +47,11 @@ def run_case(case: Case, file: FileState) -> Outcome:
 
 
 def _attempted(prepared: Prepared, started: float) -> Outcome:
-    case, _, file = prepared
+    case, context, file = prepared
     attempts = Attempts(prepared)
     tried = attempts.run()
+    if witness := file.run.options.witness:
+        witness(case, tried.observation, context, file.run.redactor.hide)
     status, reason = _status(case, tried, attempts.retries)
     if status is Status.SKIPPED:
         return not_run(case, status, reason)._replace(guarded=True)
