@@ -19,23 +19,23 @@ def claim(files: Mapping[str, str], plan: Plan, logs: Iterable[str] = ()) -> Non
     taken = {_identity(path): "this command reads it" for path in (*_inputs(plan), *logs)}
     fixtures = {os.path.realpath(s.fixture) for s in (*plan.suites, *plan.broken) if s.fixture}
     for flag, path in files.items():
-        with _refusing(flag, path):
+        with refusing(flag, path):
             _check(path, taken.get(_identity(path)), fixtures)
         if os.path.isfile(path) or not os.path.exists(path):
             taken[_identity(path)] = f"it is given for {flag} too"
     for flag, path in files.items():
-        with _refusing(flag, path):
+        with refusing(flag, path):
             make_parent(path)
             if not os.path.exists(path):
                 open(path, "a").close()
     for flag, path in files.items():
-        with _refusing(flag, path):
+        with refusing(flag, path):
             if os.path.isfile(path):
                 os.truncate(path, 0)
 
 
 def claim_directory(flag: str, path: str) -> None:
-    with _refusing(flag, path):
+    with refusing(flag, path):
         if os.path.lexists(path) and not os.path.isdir(path):
             raise OSError(errno.ENOTDIR, "it is not a directory")
         os.makedirs(path, exist_ok=True)
@@ -50,7 +50,7 @@ def make_parent(path: str) -> None:
 
 
 @contextmanager
-def _refusing(flag: str, path: str) -> Iterator[None]:
+def refusing(flag: str, path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:

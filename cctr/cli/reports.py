@@ -1,12 +1,14 @@
 """The subscribers that write the reports which the command line asks for."""
 
+import errno
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 from cctr.cli.arguments import Arguments
-from cctr.cli.destinations import claim, claim_directory, make_parent
+from cctr.cli.destinations import claim, claim_directory, make_parent, refusing
 from cctr.model.events import Event, RunFinished, Subscriber
 from cctr.model.plan import Plan
 from cctr.report.run import Run
@@ -25,13 +27,44 @@ def report_subscribers(
     if arguments.artifacts is not None and not (arguments.replay or arguments.verify):
         claim_directory("--artifacts", arguments.artifacts)
     claim({f"--{name}": path for name, path in files.items()}, plan, logs)
-    subscribers: list[Subscriber] = []
+    subscribers = [_event_log(files["events"], plan)] if "events" in files else []
     subscribers += (
         _Report(name, files[name], run, arguments.artifacts) for name in _FORMATS if name in files
     )
     if arguments.github:
         subscribers.append(lambda event: _annotate(event, run))
     return subscribers
+
+
+def _event_log(path: str, plan: Plan) -> Subscriber:
+    from cctr.log.inputs import inputs_of
+    from cctr.log.writer import LogWriter
+
+    with refusing("--events", path):
+        file = open(path, "wb")  # noqa: SIM115 (the writer closes it when the run ends)
+    writer = LogWriter(file, inputs_of(plan))
+
+    def store(event: Event) -> None:
+        if not isinstance(event, RunFinished):
+            writer(event)
+            return
+        with _telling_of_failure(path):
+            writer(event)
+            if not os.path.exists(path):
+                raise FileNotFoundError(errno.ENOENT, "it was removed during the run")
+
+    return store
+
+
+@contextmanager
+def _telling_of_failure(path: str) -> Iterator[None]:
+    """The run is over, so no event can carry the failure to the console."""
+    try:
+        yield
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or repr(error)
+        print(f"Error: cannot write '{path}': {cause}", file=sys.stderr)
+        raise
 
 
 class _Report:
@@ -42,18 +75,12 @@ class _Report:
         self._artifacts = artifacts
 
     def __call__(self, event: Event) -> None:
-        if not isinstance(event, RunFinished):
-            return
-        try:
-            # A case may have removed the directory meanwhile.
-            make_parent(self._path)
-            with open(self._path, "w", encoding="utf-8", errors="backslashreplace") as file:
-                file.writelines(self._pieces())
-        except Exception as error:
-            # The run is over, so no event can carry this to the console.
-            cause = getattr(error, "strerror", None) or repr(error)
-            print(f"Error: cannot write '{self._path}': {cause}", file=sys.stderr)
-            raise
+        if isinstance(event, RunFinished):
+            with _telling_of_failure(self._path):
+                # A case may have removed the directory meanwhile.
+                make_parent(self._path)
+                with open(self._path, "w", encoding="utf-8", errors="backslashreplace") as file:
+                    file.writelines(self._pieces())
 
     def _pieces(self) -> Iterable[str]:
         render = import_module(f"cctr.report.{self._name}").render

@@ -1,0 +1,39 @@
+"""`--shard` and `--durations`."""
+
+import click
+
+from cctr.cli.arguments import Arguments
+from cctr.model.events import SuiteFinished, SuiteStarted
+from cctr.model.plan import Plan
+from cctr.plan.shard import longest_first, share
+
+
+def arranged(plan: Plan, arguments: Arguments) -> Plan:
+    """Every shard keeps the plan's errors, so none is green beside a file that does not parse."""
+    seconds = _measured(plan, arguments.durations) if arguments.durations else {}
+    suites = list(plan.suites)
+    if arguments.shard:
+        number, count = map(int, arguments.shard.split("/"))
+        suites = share(suites, seconds, number, count)
+    if seconds and not arguments.sequential:
+        suites = longest_first(suites, seconds)
+    return plan._replace(suites=tuple(suites))
+
+
+def _measured(plan: Plan, logs: tuple[str, ...]) -> dict[str, float]:
+    """The longest time that each suite took. The log of a killed run knows some of them too."""
+    from cctr.log.inputs import pair_up
+    from cctr.log.reader import CUT, log_paths, read_log
+    from cctr.report.wording import located
+
+    seconds: dict[str, float] = {}
+    for log in map(read_log, log_paths(logs)):
+        if log.damage and log.damage.kind != CUT:
+            raise click.BadParameter(located(log.damage), param_hint="--durations")
+        suites = pair_up(log.inputs.suites, plan.suites)
+        starts = {e.suite: e.time for e in log.events if isinstance(e, SuiteStarted)}
+        for event in log.events:
+            if isinstance(event, SuiteFinished) and (suite := suites.get(event.suite)):
+                took = event.time - starts.get(event.suite, event.time)
+                seconds[suite.name] = max(took, seconds.get(suite.name, 0.0))
+    return seconds

@@ -1,0 +1,1 @@
+"""The event log: its stored form, and what can be told from it."""

@@ -1,0 +1,60 @@
+"""Store events as they happen, one JSON object a line."""
+
+import hashlib
+import json
+import os
+from typing import Any, BinaryIO
+
+from cctr.log.codec import CLOSING, EVENTS, FORMAT, RECOVERY_EVENTS, encode
+from cctr.log.inputs import Inputs
+from cctr.model.events import Event, RunFinished, RunStarted
+
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+def _line(record: dict[str, Any]) -> bytes:
+    return f"{_to_json(record)}\n".encode()
+
+
+class LogWriter:
+    """A subscriber. Each event reaches the system at once, so a killed runner loses none."""
+
+    def __init__(self, file: BinaryIO, inputs: Inputs) -> None:
+        self._file = file
+        self._inputs = inputs
+        self._names = {kind: name for name, kind in EVENTS.items()}
+        self._digest = hashlib.sha256()
+
+    def __call__(self, event: Event) -> None:
+        if not (name := self._names.get(type(event))):
+            return
+        if isinstance(event, RunStarted):
+            opening = {"format": FORMAT, **encode(event), "inputs": encode(self._inputs)}
+            self._write({"event": name, **opening})
+        else:
+            self._write({"event": name, **encode(event)})
+        if isinstance(event, RunFinished):
+            with self._file:
+                self._write({"event": CLOSING, "sha256": self._digest.hexdigest()})
+
+    def _write(self, record: dict[str, Any]) -> None:
+        line = _line(record)
+        self._digest.update(line)
+        self._file.write(line)
+        self._file.flush()
+
+
+class RecoveryWriter:
+    """A subscriber that adds to the log of a killed run, and changes nothing that is in it."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._names = {kind: name for name, kind in (EVENTS | RECOVERY_EVENTS).items()}
+        file.seek(-1, os.SEEK_END)
+        self._line_end = b"" if file.read(1) == b"\n" else b"\n"
+
+    def __call__(self, event: Event) -> None:
+        if name := self._names.get(type(event)):
+            self._file.write(self._line_end + _line({"event": name, **encode(event)}))
+            self._file.flush()
+            self._line_end = b""
