@@ -18,9 +18,10 @@ def _quoted(text: str) -> str:
     return f"<<{json.dumps(text, ensure_ascii=False)}>>"
 
 
-def literal_line(line: str) -> str:
-    """A line of a block that reads back as just this text."""
-    if re.fullmatch(r"(?:===+|---+|[ \t]*where)[ \t]*", line):
+def literal_line(line: str, delimiter: int | None = None) -> str:
+    """A line of a block that reads back as just this text, among delimiters of this length."""
+    length = f"{{{delimiter or '3,'}}}"
+    if re.fullmatch(rf"(?:={length}|-{length}|[ \t]*where)[ \t]*", line):
         return _quoted(line)
     if "<<" not in line and "{{" not in line:
         return line
@@ -29,11 +30,8 @@ def literal_line(line: str) -> str:
         pieces += [line[position:offset], _quoted(source)]
         position = offset + len(source)
     written = "".join([*pieces, line[position:]])
-    return (
-        written
-        if len(list(scan(written))) * 2 == len(pieces) and '<<"' not in line
-        else _quoted(line)
-    )
+    reads_back = len(list(scan(written))) * 2 == len(pieces) and '<<"' not in line
+    return written if reads_back else _quoted(line)
 
 
 def revise(
@@ -98,7 +96,8 @@ def _revised_lines(case: Case, observation: Observation, context: Context) -> li
     written: list[str] = []
     for rows, columns, captures in align(expected, actual):
         if captures is None:
-            written += map(literal_line, actual[columns.start : columns.stop])
+            new = actual[columns.start : columns.stop]
+            written += (literal_line(line, case.text.delimiter) for line in new)
         else:
             written += (line.source for line in expected[rows.start : rows.stop])
     if not written[-1].strip():

@@ -115,6 +115,7 @@ class CaseText(NamedTuple):
     expected: str
     expected_line: int
     constraints: tuple[Constraint, ...]
+    delimiter: int = 3
 
 
 class Document(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from cctr.model.plan import File, Plan, Role, Suite
 from cctr.model.source import Diagnostic, has_error
-from cctr.plan.cases import FilePlanner, Scope
+from cctr.plan.cases import FilePlanner
 from cctr.plan.discover import (
     FIXTURE,
     SETUP,
@@ -17,6 +17,7 @@ from cctr.plan.discover import (
     path_error,
 )
 from cctr.plan.load import Loader
+from cctr.plan.scope import Scope
 
 
 def build_plan(paths: Iterable[str]) -> Plan:
@@ -36,44 +37,51 @@ def build_plan(paths: Iterable[str]) -> Plan:
 def plan_suite(
     found: Found, drafts: Mapping[str, bytes] | None = None
 ) -> tuple[Suite, list[Diagnostic]]:
+    """`drafts` stand in for the files at their paths."""
     loader = Loader()
     loader.contents.update(drafts or {})
-    on_disk = STDIN not in found.files
-
-    def plan_file(name: str, role: Role, scope: Scope, loader: Loader = loader) -> File | None:
-        if role is not Role.TEST and not (on_disk and found.has(name)):
-            return None
-        document = loader.document(
-            found.path(name) if on_disk else STDIN, found.files.get(name, False)
-        )
-        return document and FilePlanner(document, found.name, role, scope, loader).plan()
-
     shared = Scope()
-    setup = plan_file(SETUP, Role.SETUP, shared)
+    setup = _plan_file(found, SETUP, Role.SETUP, shared, loader)
     scopes = {name: Scope(shared) for name in sorted(found.files, key=os.fsencode)}
-    files = [plan_file(name, Role.TEST, scope) for name, scope in scopes.items()]
-    if on_disk and (found.has(TEARDOWN) or any(shared.waiting.values())):
-        # Whether `<<id>>` is a reference must not depend on which files were asked for.
-        for name in filter(is_test_name, set(os.listdir(found.directory)) - scopes.keys()):
-            scopes[name] = Scope(shared)
-            scopes[name].waiting = waiting = dict(shared.waiting)
-            plan_file(name, Role.TEST, scopes[name], Loader())
-            shared.waiting.update({key: False for key in shared.waiting if not waiting[key]})
-    everything = Scope(shared, *scopes.values())
-    teardown = plan_file(TEARDOWN, Role.TEARDOWN, everything)
-    loader.diagnostics += everything.unresolved()
-
-    fixture = found.path(FIXTURE) if on_disk and found.has(FIXTURE) else None
-    if fixture and not os.path.exists(fixture):
-        loader.diagnostics.append(path_error("the fixture is a link that leads nowhere", fixture))
+    files = [_plan_file(found, name, Role.TEST, scope, loader) for name, scope in scopes.items()]
+    others = _other_scopes(found, shared) if found.has(TEARDOWN) or shared.unapplied() else []
+    everything = Scope(shared, *scopes.values(), *others)
+    teardown = _plan_file(found, TEARDOWN, Role.TEARDOWN, everything, loader)
+    for scope in (shared, *scopes.values(), everything):
+        loader.diagnostics += scope.errors(everything.names)
     suite = Suite(
         found.name,
         found.directory,
-        fixture if fixture and os.path.isdir(fixture) else None,
+        _fixture(found, loader),
         setup,
         tuple(file for file in files if file),
         teardown,
         tuple(loader.inputs),
     )
-    unique = sorted(dict.fromkeys(loader.diagnostics), key=lambda diagnostic: diagnostic.span)
-    return suite, [loader.quoted(diagnostic) for diagnostic in unique]
+    return suite, loader.distinct()
+
+
+def _plan_file(found: Found, name: str, role: Role, scope: Scope, loader: Loader) -> File | None:
+    if role is not Role.TEST and not found.has(name):
+        return None
+    path = STDIN if found.is_stdin else found.path(name)
+    document = loader.document(path, found.files.get(name, False))
+    return document and FilePlanner(document, found.name, role, scope, loader).plan()
+
+
+def _other_scopes(found: Found, shared: Scope) -> list[Scope]:
+    """Whether `<<id>>` is a reference must not depend on which files were asked for."""
+    names = filter(is_test_name, set(os.listdir(found.directory)) - found.files.keys())
+    scopes = {name: Scope(shared) for name in names}
+    for name, scope in scopes.items():
+        _plan_file(found, name, Role.TEST, scope, Loader())
+    return list(scopes.values())
+
+
+def _fixture(found: Found, loader: Loader) -> str | None:
+    if not found.has(FIXTURE):
+        return None
+    path = found.path(FIXTURE)
+    if not os.path.exists(path):
+        loader.diagnostics.append(path_error("the fixture is a link that leads nowhere", path))
+    return path if os.path.isdir(path) else None

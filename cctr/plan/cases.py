@@ -1,58 +1,24 @@
 """Plan the cases of one file: their settings, their names, and a case for each table row."""
 
-from collections import Counter
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cctr.model.document import CaseText, Directive, Document
 from cctr.model.plan import Bindings, Case, CaseInfo, File, Role
 from cctr.model.settings import Settings
-from cctr.model.source import (
-    Diagnostic,
-    Invalid,
-    Span,
-    likely_spelling,
-    parse_error,
-    warning,
-)
+from cctr.model.source import Diagnostic, Invalid, likely_spelling, parse_error
 from cctr.plan import conflicts
 from cctr.plan.load import Loader
-from cctr.plan.names import Body, filled_name, read_body
+from cctr.plan.names import read_body
+from cctr.plan.scope import Scope
 from cctr.plan.settings import apply, misplaced, names_in, read_arguments
-from cctr.syntax.directives import REGISTRY, Reach, Values
+from cctr.syntax.directives import REGISTRY, Values
 
 if TYPE_CHECKING:
     from cctr.plan.tables import Entry
 
 _NO_SETTINGS = Settings()
 
-
-class Scope:
-    """What the cases so far have defined, and the directives that later ones inherit."""
-
-    def __init__(self, *outer: "Scope") -> None:
-        self.names: set[str] = set().union(*(scope.names for scope in outer))
-        self.ports: set[str] = set().union(*(scope.ports for scope in outer))
-        self.services: set[str] = set(outer[0].services if outer else ())
-        self.directives: tuple[Directive, ...] = outer[0].for_suite() if outer else ()
-        # Inherited directives that refer to a name which no case could see so far.
-        self.waiting: dict[Directive, bool] = outer[0].waiting if outer else {}
-
-    def for_suite(self) -> tuple[Directive, ...]:
-        return tuple(
-            item for item in self.directives if REGISTRY[item.name].reach is not Reach.FILE
-        )
-
-    def unresolved(self) -> Iterator[Diagnostic]:
-        for directive, still_waits in self.waiting.items():
-            if still_waits:
-                try:
-                    apply(_NO_SETTINGS, directive, self.names, {})
-                    yield parse_error(
-                        "no case comes after the one that defines this", directive.start
-                    )
-                except Invalid as invalid:
-                    yield invalid.at(directive.start)
+Directives = tuple[Directive, ...]
 
 
 class FilePlanner:
@@ -63,16 +29,17 @@ class FilePlanner:
         self.scope = scope
         self.loader = loader
         self.cases: list[Case] = []
-        self.inherited: dict[tuple[Directive, ...], Settings] = {}
+        scope.directives += self.placed(document.directives, in_case=False)
+        self.define_ports(scope.directives)
+        # Without references, all cases inherit the same.
+        self.is_uniform = not any(map(names_in, scope.directives))
+        self.top = self.fold(_NO_SETTINGS, scope.governing(scope.names), scope.names, {})
 
     def plan(self) -> File:
-        scope = self.scope
-        scope.directives += self.placed(self.document.directives, in_case=False)
-        self.define_ports(scope.directives)
-        self.has_references = any(map(names_in, scope.directives))
-        settings = self.settings(self.applicable(scope.names), (), scope.names, {})
-        # A case with nothing but text, as most are, needs none of the work below.
-        is_plain = not (self.has_references or settings.http or settings.json or settings.silent)
+        top, path = self.top, self.document.path
+        self.loader.diagnostics += conflicts.of_shell(top, self.scope.directives)
+        # A case with nothing but text, as most are, needs none of the work of `plan_case`.
+        is_plain = self.is_uniform and not (top.http or top.json or top.silent)
         for text in self.document.cases:
             markup = text.command + text.expected
             if (
@@ -81,151 +48,90 @@ class FilePlanner:
                 and text.command
             ):
                 block = (text.expected,) if text.expected else ()
-                self.cases.append(Case(self.info(text), text, settings, (text.command,), block))
+                self.cases.append(Case(self.info(text), text, top, (text.command,), block))
             else:
-                self.plan_case(text)
-        path = self.document.path
-        return File(path, settings, tuple(self.cases), self.loader.contents[path])
+                self.plan_case(text._replace(directives=self.placed(text.directives, in_case=True)))
+        return File(path, top, tuple(self.cases), self.loader.contents[path])
 
     def info(self, text: CaseText) -> CaseInfo:
         path = self.document.path
         return CaseInfo(self.suite, path, len(self.cases), text.line, text.name, self.role)
 
-    def placed(self, directives: tuple[Directive, ...], in_case: bool) -> tuple[Directive, ...]:
+    def placed(self, directives: Directives, in_case: bool) -> Directives:
         wrong = misplaced(directives, in_case)
         self.loader.diagnostics += wrong.values()
         return tuple(directive for directive in directives if directive not in wrong)
 
-    def define_ports(self, directives: tuple[Directive, ...]) -> set[str]:
+    def define_ports(self, directives: Directives) -> set[str]:
         ports = tuple(directive for directive in directives if directive.name == "port")
         names = {port.name for port in self.fold(_NO_SETTINGS, ports, set(), {}).ports}
         self.scope.ports |= names
         self.scope.names |= names
         return names
 
-    def applicable(self, known: set[str]) -> tuple[Directive, ...]:
-        """An inherited directive governs the cases that can see the names it refers to."""
-        if not self.has_references:
-            return self.scope.directives
-        found = []
-        for directive in self.scope.directives:
-            if directive.name in ("skip", "abort") or known.issuperset(names_in(directive)):
-                self.scope.waiting[directive] = False
-                found.append(directive)
-            else:
-                self.scope.waiting.setdefault(directive, True)
-        return tuple(found)
-
     def fold(
-        self, settings: Settings, directives: tuple[Directive, ...], known: set[str], row: Bindings
+        self, settings: Settings, directives: Directives, known: set[str], row: Bindings
     ) -> Settings:
         for directive in directives:
             try:
                 settings = apply(settings, directive, known, row)
+                if directive.name == "source" and "<<" not in directive.arguments:
+                    self.loader.read(read_arguments(directive)[0], directive.start)
             except Invalid as invalid:
                 self.loader.diagnostics.append(invalid.at(directive.start))
         return settings
 
     def settings(
-        self,
-        inherited: tuple[Directive, ...],
-        own: tuple[Directive, ...],
-        known: set[str],
-        row: Bindings,
+        self, text: CaseText, inherited: Directives, known: set[str], row: Bindings
     ) -> Settings:
-        if self.has_references or inherited not in self.inherited:
-            self.inherited[inherited] = self.fold(_NO_SETTINGS, inherited, known, row)
-        settings = self.fold(self.inherited[inherited], own, known, row)
-        self.loader.diagnostics += conflicts.shell_conflicts(settings, inherited + own)
-        for directive in inherited + own:
-            if (
-                directive.name == "source"
-                and directive.arguments
-                and "<<" not in directive.arguments
-            ):
-                (path,) = read_arguments(directive)  # type: ignore[misc]
-                self.loader.read(path, directive.start)  # type: ignore[has-type]
-        return settings
+        outer = self.top if self.is_uniform else self.fold(_NO_SETTINGS, inherited, known, row)
+        # A service's header may refer to its own log.
+        known = known | service if (service := _service(text)) else known
+        settings = self.fold(outer, text.directives, known, row)
+        self.loader.diagnostics += conflicts.of_shell(settings, inherited + text.directives)
+        return conflicts.without_inapplicable(settings, text)
 
     def plan_case(self, text: CaseText) -> None:
-        scope, loader = self.scope, self.loader
-        text = text._replace(directives=self.placed(text.directives, in_case=True))
+        scope = self.scope
         ports = self.define_ports(text.directives)
-        entries: list[Entry] | None = None
+        entries: list[Entry] = []
         if any(directive.name == "each" for directive in text.directives):
             from cctr.plan.tables import expand
 
-            if not (entries := expand(text, scope.names, loader)):
+            if not (entries := expand(text, scope, self.loader)):
                 return
-        columns = entries[0].row if entries else {}
-        service = {d.arguments for d in text.directives if d.name == "service"}
-        known = scope.names | columns.keys() if columns else scope.names
-        inherited = self.applicable(known)
-        governing = inherited + text.directives
-        loader.diagnostics += conflicts.conflicts(text, governing)
+        row = entries[0].row if entries else {}
+        known = scope.names | row.keys() if row else scope.names
+        inherited = scope.directives if self.is_uniform else scope.governing(known)
+        case = self.case(text, inherited, known, row)
+        case = case._replace(defines=case.defines | ports)
+        if entries:
+            self.add_rows(case, entries, inherited, known)
+        else:
+            self.cases.append(case)
+        scope.names |= case.defines
+        scope.services |= _service(text)
 
-        def settings_for(row: Bindings) -> Settings:
-            folded = self.settings(
-                inherited, text.directives, known | service if service else known, row
-            )
-            return conflicts.without_inapplicable(folded, text)
-
-        settings = settings_for(columns)
-        body = read_body(
-            text, self.document.path, settings, known, scope.ports | columns.keys(), loader
-        )
-        uses = self.uses(text, inherited, settings, body, known) - service - columns.keys()
-        uses -= {port.name for port in settings.ports}
-        warnings = body.warnings + tuple(self.warnings(text, settings))
-        defines = body.captures | ports | service
-        warnings = tuple(map(loader.quoted, warnings))
-        case = Case(
+    def case(self, text: CaseText, inherited: Directives, known: set[str], row: Bindings) -> Case:
+        loader, path = self.loader, self.document.path
+        loader.diagnostics += conflicts.in_header(text, inherited)
+        settings = self.settings(text, inherited, known, row)
+        constants = self.scope.ports | row.keys() if row else self.scope.ports
+        body = read_body(text, path, settings, known, constants, loader)
+        given = {*_service(text), *row, *(port.name for port in settings.ports)}
+        return Case(
             self.info(text),
             text,
             settings,
             body.command,
             body.block,
-            frozenset(uses),
-            defines,
-            None,
-            warnings,
-            body.request,
+            uses=(body.uses | (self.header_names(text, inherited, settings) & known)) - given,
+            defines=body.captures | _service(text),
+            warnings=tuple(map(loader.quoted, body.warnings)),
+            request=body.request,
         )
-        if entries is None:
-            self.cases.append(case)
-        else:
-            varies = any(
-                REGISTRY[directive.name].values is not Values.DATA
-                and not columns.keys().isdisjoint(names_in(directive))
-                for directive in governing
-            )
-            for entry, name in zip(entries, _row_names(text.name, entries), strict=True):
-                errors = len(loader.diagnostics)
-                row_settings = settings_for(entry.row) if varies else settings
-                for index in range(errors, len(loader.diagnostics)):
-                    found = loader.diagnostics[index]
-                    where = f"{entry.span.path}:{entry.span.line}"
-                    loader.diagnostics[index] = found._replace(hint=f"with the row at {where}")
-                self.cases.append(self.row_case(case, entry, name, row_settings))
-        scope.names |= defines
-        scope.services |= service
 
-    def row_case(self, case: Case, entry: "Entry", name: str, settings: Settings) -> Case:
-        suite, path, _, line, _, role, *_ = case.info
-        inline = entry.span.path == path
-        origin = "" if inline else f"{entry.span.path}:{entry.span.line}"
-        line = entry.span.line if inline else line
-        info = CaseInfo(suite, path, len(self.cases), line, name, role, entry.cell, origin)
-        return case._replace(info=info, settings=settings, row=entry.row)
-
-    def uses(
-        self,
-        text: CaseText,
-        inherited: tuple[Directive, ...],
-        settings: Settings,
-        body: Body,
-        known: set[str],
-    ) -> frozenset[str]:
+    def header_names(self, text: CaseText, inherited: Directives, settings: Settings) -> set[str]:
         if self.role is Role.TEARDOWN:
             # A teardown step must not be lost to a variable that it has no use for.
             inherited = tuple(
@@ -240,22 +146,35 @@ class FilePlanner:
                 message = f"no earlier case starts a service '{action.service}'"
                 self.loader.diagnostics.append(parse_error(message, action.span, hint))
             names.add(action.service)
-        return body.uses | (names & known)
+        return names
 
-    def warnings(self, text: CaseText, settings: Settings) -> Iterator[Diagnostic]:
-        if not text.command and not settings.actions:
-            span = Span(self.document.path, text.line)
-            yield warning("empty-command", "this case has no command", span)
+    def add_rows(
+        self, case: Case, entries: "list[Entry]", inherited: Directives, known: set[str]
+    ) -> None:
+        suite, path, _, line, _, role, *_ = case.info
+        varies = any(
+            REGISTRY[directive.name].values is not Values.DATA
+            and not entries[0].row.keys().isdisjoint(names_in(directive))
+            for directive in inherited + case.text.directives
+        )
+        for name, row, span, cell in entries:
+            origin = f"{span.path}:{span.line}"
+            settings = case.settings
+            if varies:
+                before = len(self.loader.diagnostics)
+                settings = self.settings(case.text, inherited, known, row)
+                _blame_row(self.loader.diagnostics, before, origin)
+            at, origin = (span.line, "") if span.path == path else (line, origin)
+            info = CaseInfo(suite, path, len(self.cases), at, name, role, cell, origin)
+            self.cases.append(case._replace(info=info, settings=settings, row=row))
 
 
-def _row_names(name: str, entries: "list[Entry]") -> list[str]:
-    """Rows that the case's name does not tell apart get their cells added to it."""
-    names = [filled_name(name, entry.row) for entry in entries]
-    counts = Counter(names)
-    for index, entry in enumerate(entries):
-        if counts[names[index]] > 1:
-            cells = (entry.cell.row, entry.cell.column) if entry.cell else ()
-            names[index] += (
-                f" [{', '.join(cells or (str(cell.text) for cell in entry.row.values()))}]"
-            )
-    return [" ".join(name.splitlines()) for name in names]
+def _service(text: CaseText) -> set[str]:
+    return {directive.arguments for directive in text.directives if directive.name == "service"}
+
+
+def _blame_row(diagnostics: list[Diagnostic], first: int, origin: str) -> None:
+    diagnostics[first:] = (
+        found._replace(hint=f"with the row at {origin}\n{found.hint}".strip())
+        for found in diagnostics[first:]
+    )

@@ -8,7 +8,7 @@ from cctr.model.source import Diagnostic, parse_error
 
 _NEEDS = {"abort": "wait", "ready": "service", "answer": "pty", "press": "pty", "grid": "each"}
 _EXCLUDES = {
-    "http": ("pty", "service", "exit"),
+    "http": ("pty", "service", "exit", "answer", "press"),
     "service": ("pty", "each", "wait", "exit", "xfail"),
     "silent": ("json",),
 }
@@ -20,19 +20,25 @@ _ONLY_ON = {
 _CLASSIC_SPELLING = {"macos": "MacOS"}
 
 
-def conflicts(text: CaseText, governing: tuple[Directive, ...]) -> Iterator[Diagnostic]:
+def in_header(text: CaseText, inherited: tuple[Directive, ...]) -> Iterator[Diagnostic]:
     own = {directive.name: directive for directive in text.directives}
-    present = {directive.name for directive in governing}
+    present = own.keys() | {directive.name for directive in inherited}
     for name, directive in own.items():
         if name in _NEEDS and _NEEDS[name] not in present:
             yield parse_error(f"'%{name}' needs '%{_NEEDS[name]}'", directive.span)
-        for other in own.keys() & _EXCLUDES.get(name, ()):
-            yield parse_error(f"'%{other}' does not go with '%{name}'", own[other].span)
-    if "silent" in own and text.expected and "http" not in present:
+    kinds = set(own)
+    # Among HTTP cases, only a service or a terminal is a command, with an exit status.
+    if "http" in present and kinds.isdisjoint(("service", "pty")):
+        kinds.add("http")
+    for kind, others in _EXCLUDES.items():
+        for other in others:
+            if kind in kinds and other in own:
+                yield parse_error(f"'%{other}' does not go with '%{kind}'", own[other].span)
+    if "silent" in own and text.expected and "http" not in kinds:
         yield parse_error("a '%silent' case cannot expect output", own["silent"].span)
 
 
-def shell_conflicts(settings: Settings, governing: tuple[Directive, ...]) -> Iterator[Diagnostic]:
+def of_shell(settings: Settings, governing: tuple[Directive, ...]) -> Iterator[Diagnostic]:
     if settings.shell == "bash":
         return
     span = [directive.span for directive in governing if directive.name == "shell"][-1]

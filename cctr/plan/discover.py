@@ -14,7 +14,8 @@ SETUP, TEARDOWN, FIXTURE = "_setup.txt", "_teardown.txt", "fixture"
 class Found:
     """A suite's directory. `files` says of each chosen file whether the command line named it."""
 
-    def __init__(self, name: str, directory: str) -> None:
+    def __init__(self, name: str, directory: str, is_stdin: bool = False) -> None:
+        self.is_stdin = is_stdin
         self.name = name
         self.directory = directory
         self.files: dict[str, bool] = {}
@@ -23,7 +24,7 @@ class Found:
         return shown_path(os.path.join(self.directory, name))
 
     def has(self, name: str) -> bool:
-        return os.path.lexists(os.path.join(self.directory, name))
+        return not self.is_stdin and os.path.lexists(os.path.join(self.directory, name))
 
 
 def shown_path(path: str) -> str:
@@ -62,13 +63,16 @@ def discover(paths: Iterable[str]) -> tuple[list[Found], list[Diagnostic]]:
         search.argument(split_line(argument)[0])
     suites = list(search.suites.values())
     _make_names_unique(suites)
+    # Where nothing at all is found, that is an error of the run.
+    for path in search.barren if suites else ():
+        search.diagnostics.append(warning("no-tests", "there is no test file here", Span(path)))
     return sorted(suites, key=lambda suite: os.fsencode(suite.name)), search.diagnostics
 
 
 def _make_names_unique(suites: list[Found]) -> None:
     while clashes := {name for name, count in Counter(s.name for s in suites).items() if count > 1}:
         for suite in suites:
-            if suite.name in clashes:
+            if suite.name in clashes and not suite.is_stdin:
                 relative = os.path.relpath(suite.directory)
                 suite.name = suite.directory if suite.name == relative else relative
 
@@ -77,6 +81,8 @@ class _Search:
     def __init__(self) -> None:
         self.suites: dict[str, Found] = {}
         self.diagnostics: list[Diagnostic] = []
+        self.barren: list[str] = []
+        self.files_found = 0
 
     def suite(self, name: str, directory: str) -> Found:
         return self.suites.setdefault(os.path.realpath(directory), Found(name, directory))
@@ -84,11 +90,15 @@ class _Search:
     def argument(self, path: str) -> None:
         absolute = _absolute(path)
         if path == STDIN:
-            self.suites.setdefault(STDIN, Found("stdin", os.getcwd())).files[STDIN] = True
+            self.suites[STDIN] = Found("stdin", os.getcwd(), is_stdin=True)
+            self.suites[STDIN].files[STDIN] = True
         elif not path or not os.path.exists(absolute):
             self.diagnostics.append(path_error("the path does not exist", path))
         elif os.path.isdir(absolute):
+            before = self.files_found
             self.tree(absolute)
+            if self.files_found == before:
+                self.barren.append(path)
         else:
             directory, name = os.path.split(absolute)
             suite = self.suite(os.path.basename(directory), directory)
@@ -120,6 +130,7 @@ class _Search:
     def file(self, suite: str, directory: str, name: str) -> None:
         if is_test_name(name):
             self.suite(suite, directory).files.setdefault(name, False)
+            self.files_found += 1
         elif name.startswith("_") and name.endswith(".txt") and name not in (SETUP, TEARDOWN):
             # A teardown that silently never runs can cost money.
             stem = name.removesuffix(".txt")

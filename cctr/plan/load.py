@@ -8,12 +8,21 @@ import sys
 from cctr.model.document import Document
 from cctr.model.limits import FILE_BYTES
 from cctr.model.source import Diagnostic, Span, parse_error, warning
-from cctr.plan.discover import SETUP, STDIN
+from cctr.plan.discover import SETUP, STDIN, TEARDOWN
 from cctr.syntax.file import parse_document
 from cctr.syntax.text import Unreadable, decode
 
 STDIN_PATH = "stdin"
 _FENCE_IN_ANY_ENCODING = rb"(?m)^(?:\xef\xbb\xbf)?===+[ \t]*\r?$|=\0{1,3}=\0{1,3}="
+
+
+def _cannot_read(path: str, error: Exception, blame: Span) -> Diagnostic:
+    cause, hint = getattr(error, "strerror", error), ""
+    if isinstance(error, FileNotFoundError) and os.path.islink(path):
+        cause = "it is a link that leads nowhere"
+    elif isinstance(error, FileNotFoundError):
+        hint = "the path counts from the folder of the corpus file"
+    return parse_error(f"cannot read {path}: {cause}", blame, hint)
 
 
 class Loader:
@@ -33,10 +42,8 @@ class Loader:
                     raise OSError(0, "it is not a regular file")
                 with open(path, "rb") as file:
                     self.contents[path] = file.read(FILE_BYTES + 1)
-            except OSError as error:
-                dangling = os.path.islink(path) and not os.path.exists(path)
-                cause = "it is a link that leads nowhere" if dangling else error.strerror
-                self.diagnostics.append(parse_error(f"cannot read {path}: {cause}", blame))
+            except (OSError, ValueError) as error:
+                self.diagnostics.append(_cannot_read(path, error, blame))
                 return None
         self.inputs[path] = None
         return self.contents[path]
@@ -55,15 +62,15 @@ class Loader:
             self.contents[path] = sys.stdin.buffer.read(FILE_BYTES + 1) if sys.stdin else b""
         elif self.read(path, Span(path, 1), any_kind=named) is None:
             return None
-        content = self.contents[path]
+        content, name = self.contents[path], os.path.basename(path)
         try:
             text = decode(content, path)
         except Unreadable as unreadable:
-            if named or re.search(_FENCE_IN_ANY_ENCODING, content):
+            if named or name in (SETUP, TEARDOWN) or re.search(_FENCE_IN_ANY_ENCODING, content):
                 self.diagnostics.append(unreadable.diagnostic)
                 return None
             text = ""
-        document = parse_document(text, path, may_lack_cases=os.path.basename(path) == SETUP)
+        document = parse_document(text, path, may_lack_cases=name == SETUP)
         self.diagnostics += document.diagnostics
         if document.cases or document.directives:
             return document
@@ -75,6 +82,13 @@ class Loader:
                 else warning("ignored-file", f"{message}, so it was passed over", Span(path))
             )
         return None
+
+    def distinct(self) -> list[Diagnostic]:
+        """In order of place, and each once however many cases or rows it concerns."""
+        unique: dict[tuple[Span, str], Diagnostic] = {}
+        for found in self.diagnostics:
+            unique.setdefault((found.span, found.message), found)
+        return sorted(map(self.quoted, unique.values()), key=lambda found: found.span)
 
     def quoted(self, diagnostic: Diagnostic) -> Diagnostic:
         """The diagnostic with the line that it points into."""

@@ -6,10 +6,18 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from cctr.model.document import Block, Capture, CaseText, Reference, Request, Template
+from cctr.model.document import Block, Capture, CaseText, Constraint, Reference, Request, Template
 from cctr.model.plan import Bindings
 from cctr.model.settings import Settings
-from cctr.model.source import Diagnostic, Invalid, Severity, Span, likely_spelling, parse_error
+from cctr.model.source import (
+    Diagnostic,
+    Invalid,
+    Severity,
+    Span,
+    likely_spelling,
+    parse_error,
+    warning,
+)
 from cctr.plan.load import Loader
 from cctr.plan.settings import require_defined
 from cctr.syntax.block import parse_block
@@ -37,52 +45,81 @@ def read_body(
     constants: set[str],
     loader: Loader,
 ) -> Body:
-    def is_reference(reference: Reference) -> bool:
-        return reference.name in known or (settings.http and reference.name[0] == "$")
-
-    def template(source: str) -> Template:
-        return split_template(source, is_reference) if "<<" in source else (source,)
-
-    found: list[Diagnostic] = []
-    command = template(text.command)
-    block: Block = (text.expected,) if text.expected else ()
-    if "<<" in text.expected or "{{" in text.expected:
-        block, found = parse_block(text.expected, Span(path, text.expected_line), constants, known)
-    uses: set[str] = set()
-    for source, line, parts in (
-        (text.command, text.command_line, command),
-        (text.expected, text.expected_line, block),
-    ):
-        for part in parts:
-            if isinstance(part, Reference):
-                uses.update(part.names())
-                if not known.issuperset(part.names()):
-                    found += _undefined(part, known, Span(path, line).after(source, part.offset))
+    reader = _BodyReader(text, path, settings, known)
+    command, block = reader.template(text.command), reader.block(constants)
+    reader.use_references(command, text.command, text.command_line)
+    reader.use_references(block, text.expected, text.expected_line)
     captures = frozenset(part.name for part in block if isinstance(part, Capture))
-    own = captures | {RESPONSE} if settings.http else captures
     for constraint in text.constraints:
-        for name, offset in constraint.names:
-            if name in known and name not in own:
-                uses.add(name)
-            elif name not in own:
-                found += _unknown_name(name, known | own, constraint.span.after("", offset))
+        reader.use_names(constraint, captures | {RESPONSE} if settings.http else captures)
         for schema in constraint.schemas:
             _add_schema(os.path.join(os.path.dirname(path), schema), constraint.span, loader)
-    request = None
-    if settings.http:
+    request = reader.request() if settings.http else None
+    found = reader.found
+    if settings.json:
+        found += _json_errors(block, settings.http, Span(path, text.expected_line))
+    if not text.command and not settings.actions:
+        found.append(warning("empty-command", "this case has no command", Span(path, text.line)))
+    loader.diagnostics += (item for item in found if item.severity is Severity.ERROR)
+    warnings = tuple(item for item in found if item.severity is Severity.WARNING)
+    return Body(command, request, block, frozenset(reader.uses), captures, warnings)
+
+
+class _BodyReader:
+    def __init__(self, text: CaseText, path: str, settings: Settings, known: set[str]) -> None:
+        self.text = text
+        self.path = path
+        self.settings = settings
+        self.known = known
+        self.uses: set[str] = set()
+        self.found: list[Diagnostic] = []
+
+    def is_reference(self, reference: Reference) -> bool:
+        return reference.name in self.known or (self.settings.http and reference.name[0] == "$")
+
+    def template(self, source: str) -> Template:
+        return split_template(source, self.is_reference) if "<<" in source else (source,)
+
+    def block(self, constants: set[str]) -> Block:
+        start = Span(self.path, self.text.expected_line)
+        block, found = parse_block(self.text.expected, start, constants, self.known)
+        self.found += found
+        return block
+
+    def request(self) -> Request[Template] | None:
         from cctr.syntax.request import parse_request
 
         try:
-            request = parse_request(text.command, template)
+            return parse_request(self.text.command, self.template)
         except Invalid as invalid:
-            span = Span(path, text.command_line).after(text.command, invalid.offset)
-            found.append(parse_error(invalid.message, span, invalid.hint))
-    if settings.json:
-        found += _json_errors(block, settings.http, Span(path, text.expected_line))
-    loader.diagnostics += (item for item in found if item.severity is Severity.ERROR)
-    warnings = tuple(item for item in found if item.severity is Severity.WARNING)
-    names = frozenset(name for name in uses if name[0] != "$")
-    return Body(command, request, block, names, captures, warnings)
+            span = Span(self.path, self.text.command_line).after(self.text.command, invalid.offset)
+            self.found.append(parse_error(invalid.message, span, invalid.hint))
+            return None
+
+    def use_references(self, parts: Block, source: str, line: int) -> None:
+        for reference in (part for part in parts if isinstance(part, Reference)):
+            self.uses.update(name for name in reference.names() if name[0] != "$")
+            try:
+                require_defined(reference, self.known)
+            except Invalid as invalid:
+                self.found.append(invalid.at(Span(self.path, line).after(source, reference.offset)))
+
+    def use_names(self, constraint: Constraint, own: frozenset[str]) -> None:
+        from cctr.syntax.expression import CONSTANTS, TYPE_NAMES, regexes_as_text
+
+        for name, offset in constraint.names:
+            if name in self.known and name not in own:
+                self.uses.add(name)
+            elif name not in own and name not in TYPE_NAMES:
+                hint = likely_spelling(name, {*self.known, *own, *CONSTANTS, *TYPE_NAMES}) or (
+                    f'capture it as <<{name}>> in an expected block, or write "{name}" for text'
+                )
+                span = constraint.span.after("", offset)
+                self.found.append(parse_error(f"nothing defines '{name}'", span, hint))
+        for node in regexes_as_text(constraint) if "/" in constraint.text else ():
+            message = "this regular expression is compared as plain text"
+            span = constraint.span.after("", node.start)
+            self.found.append(warning("regex-as-text", message, span, "did you mean 'matches'?"))
 
 
 def filled_name(name: str, constants: Bindings) -> str:
@@ -100,23 +137,6 @@ def _pieces(name: str) -> list[tuple[str, str]]:
             pieces += [("", name[position:offset]), (found.name, source)]
             position = offset + len(source)
     return [*pieces, ("", name[position:])]
-
-
-def _undefined(reference: Reference, known: set[str], span: Span) -> Iterator[Diagnostic]:
-    try:
-        require_defined(reference, known)
-    except Invalid as invalid:
-        yield invalid.at(span)
-
-
-def _unknown_name(name: str, known: set[str], span: Span) -> Iterator[Diagnostic]:
-    from cctr.syntax.expression import CONSTANTS, TYPE_NAMES
-
-    if name not in TYPE_NAMES:
-        hint = likely_spelling(name, {*known, *CONSTANTS}) or (
-            f'capture it with <<{name}>> in an expected block, or write "{name}" for the text'
-        )
-        yield parse_error(f"nothing defines '{name}'", span, hint)
 
 
 def _add_schema(path: str, blame: Span, loader: Loader) -> None:

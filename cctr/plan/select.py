@@ -1,13 +1,14 @@
 """Narrow a plan to the cases that were asked for, and those that they need."""
 
 import os
-from bisect import bisect_right
 from collections.abc import Callable, Iterable
 
 from cctr.model.limits import REGEX_SECONDS
 from cctr.model.plan import Case, File, Plan, Selection, Suite
 from cctr.model.settings import Skip
-from cctr.plan.discover import split_line
+from cctr.model.source import Diagnostic
+from cctr.model.units import show_duration
+from cctr.plan.discover import path_error, split_line
 from cctr.syntax.literals import compile_regex
 
 Filter = Callable[[File, Case], bool]
@@ -15,13 +16,24 @@ Filter = Callable[[File, Case], bool]
 
 def select(plan: Plan, selection: Selection, extra: Iterable[Filter] = ()) -> Plan:
     """Setup and teardown are never narrowed. A suite with nothing left is dropped."""
+    errors: list[Diagnostic] = []
     filters = [*_filters(selection), *extra]
+    arguments = [split_line(path) for path in selection.paths]
+    if any(line is not None for _, line in arguments):
+        filters.append(_at_lines(plan, arguments, errors))
     if not filters:
         return plan
-    suites = (_narrow_suite(suite, filters, set(selection.skip_tags)) for suite in plan.suites)
+    try:
+        suites = [_narrow_suite(suite, filters, set(selection.skip_tags)) for suite in plan.suites]
+    except TimeoutError:
+        suites = []
+        errors.append(
+            path_error(f"--pattern ran past the limit of {show_duration(REGEX_SECONDS)}", "")
+        )
     # A suite of setup and teardown alone was named as such, and has no tests to narrow.
     named = {suite.name for suite in plan.suites if not suite.files}
-    return plan._replace(suites=tuple(s for s in suites if s.files or s.name in named))
+    kept = tuple(suite for suite in suites if suite.files or suite.name in named)
+    return plan._replace(suites=kept, diagnostics=(*plan.diagnostics, *errors))
 
 
 def _filters(selection: Selection) -> list[Filter]:
@@ -38,33 +50,36 @@ def _filters(selection: Selection) -> list[Filter]:
         filters.append(lambda _, case: not tags.isdisjoint(case.settings.tags))
     if skip_tags := set(selection.skip_tags):
         filters.append(lambda _, case: skip_tags.isdisjoint(case.settings.tags))
-    arguments = [split_line(path) for path in selection.paths]
-    if any(line is not None for _, line in arguments):
-        filters.append(_at_lines([(os.path.realpath(path), line) for path, line in arguments]))
     return filters
 
 
-def _at_lines(arguments: list[tuple[str, int | None]]) -> Filter:
+def _at_lines(
+    plan: Plan, arguments: list[tuple[str, int | None]], errors: list[Diagnostic]
+) -> Filter:
+    """A file is narrowed only if every path that leads to it names a line."""
+    places = [(os.path.realpath(path), line) for path, line in arguments]
     chosen: dict[str, set[int]] = {}
-
-    def numbers(file: File) -> Iterable[int]:
+    for file in (file for suite in plan.suites for file in suite.files):
         real = os.path.realpath(file.path)
-        starts = [case.text.line for case in file.cases]
-        lines = [line for path, line in arguments if real == path or real.startswith(f"{path}/")]
-        for line in lines or [None]:
-            if line is None:
-                yield from range(len(starts))
-            elif line <= file.content.count(b"\n") + 1 and (after := bisect_right(starts, line)):
-                rows = [case for case in file.cases if case.text.line == starts[after - 1]]
-                at_line = [case for case in rows if case.info.line == line]
-                yield from (case.info.number for case in at_line or rows)
+        lines = [line for path, line in places if f"{real}/".startswith(f"{path}/")]
+        if lines and None not in lines:
+            found = {line: _numbers_at(file, line) for line in lines if line is not None}
+            chosen[file.path] = set().union(*found.values())
+            errors += (
+                path_error(f"no case stands at line {line}", file.path)
+                for line, numbers in found.items()
+                if not numbers
+            )
+    return lambda file, case: file.path not in chosen or case.info.number in chosen[file.path]
 
-    def wanted(file: File, case: Case) -> bool:
-        if file.path not in chosen:
-            chosen[file.path] = set(numbers(file))
-        return case.info.number in chosen[file.path]
 
-    return wanted
+def _numbers_at(file: File, line: int) -> list[int]:
+    """The case that holds the line, or the cases of its table's row."""
+    start = max((case.text.line for case in file.cases if case.text.line <= line), default=0)
+    if line > file.content.count(b"\n") + 1:
+        return []
+    cases = [case.info for case in file.cases if case.text.line == start]
+    return [info.number for info in [info for info in cases if info.line == line] or cases]
 
 
 def _narrow_suite(suite: Suite, filters: list[Filter], skip_tags: set[str]) -> Suite:
@@ -83,5 +98,6 @@ def _narrow_file(file: File, filters: list[Filter], skip_tags: set[str]) -> File
             skip = Skip((f"tagged {min(tags)}",), None, case.info.span)
             case = case._replace(settings=case.settings._replace(skips=(skip,)))
         kept.append(case)
-        needed = (needed - case.defines) | case.uses
+        needed -= case.defines
+        needed |= case.uses
     return file._replace(cases=tuple(reversed(kept)))

@@ -1,6 +1,7 @@
 """Fold the directives that govern a case into its settings."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
 
 from cctr.model.document import Directive, Reference, Template
 from cctr.model.observation import Refused
@@ -48,15 +49,14 @@ def names_in(directive: Directive) -> list[str]:
     return [name for reference in found for name in reference.names() if name[0] != "$"]
 
 
-def require_defined(reference: Reference, known: Iterable[str]) -> bool:
-    known = set(known)
+def require_defined(reference: Reference, known: Collection[str]) -> bool:
     for name in reference.names():
         if name[0] != "$" and name not in known:
             raise Invalid(f"nothing defines '{name}'", hint=likely_spelling(name, known))
     return True
 
 
-def read_arguments(directive: Directive, known: Iterable[str] = ()) -> object:
+def read_arguments(directive: Directive, known: Collection[str] = ()) -> Any:
     """The directive's value. `known` are the names that references may use."""
     entry = REGISTRY[directive.name]
 
@@ -77,7 +77,7 @@ def read_arguments(directive: Directive, known: Iterable[str] = ()) -> object:
 
 
 def apply(
-    settings: Settings, directive: Directive, known: Iterable[str], row: Bindings
+    settings: Settings, directive: Directive, known: Collection[str], row: Bindings
 ) -> Settings:
     """The settings with one more, nearer directive."""
     entry = REGISTRY[directive.name]
@@ -89,7 +89,7 @@ def apply(
         if late:
             return settings._replace(deferred=(*settings.deferred, directive))
         directive = _filled(directive, parts, lambda reference: row[reference.name].text or "")
-    elif any(earlier.name == directive.name for earlier in settings.deferred):
+    if any(earlier.name == directive.name for earlier in settings.deferred):
         # It is read again later, so that it still comes after the one that had to wait.
         read_arguments(directive, known)
         return settings._replace(deferred=(*settings.deferred, directive))
@@ -114,11 +114,11 @@ def _filled(
     return directive._replace(arguments=text.strip())
 
 
-def _with_value(settings: Settings, directive: Directive, known: Iterable[str]) -> Settings:
+def _with_value(settings: Settings, directive: Directive, known: Collection[str]) -> Settings:
     entry = REGISTRY[directive.name]
     if not entry.field:
         return settings
     value = read_arguments(directive, known)
     if entry.adds:
         value = getattr(settings, entry.field) + value
-    return settings._replace(**{entry.field: value})  # type: ignore[arg-type]
+    return settings._replace(**{entry.field: value})

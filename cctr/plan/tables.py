@@ -1,193 +1,183 @@
 """Turn `%each` and `%grid` into one row of constants per case."""
 
-import csv
-import io
 import re
+from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
-from cctr.model.document import CaseText, Directive, Row
+from cctr.model.document import Capture, CaseText, Directive, Reference, Row
 from cctr.model.limits import TABLE_CASES
 from cctr.model.plan import Binding, Cell
 from cctr.model.source import Invalid, Span, likely_spelling, parse_error, warning
 from cctr.model.units import counted
 from cctr.plan.load import Loader
+from cctr.plan.names import filled_name
+from cctr.plan.scope import Scope
 from cctr.plan.settings import read_arguments
+from cctr.plan.spreadsheet import csv_rows, folded
 from cctr.syntax.arguments import Grid
 from cctr.syntax.placeholders import Earlier, Mistyped, scan
-
-_SEPARATORS = ",;\t|"
-# How far down a title may push the heading row of a CSV file.
-_TITLE_ROWS = 20
+from cctr.syntax.text import Unreadable
 
 
 class Entry(NamedTuple):
-    """The constants of one case."""
+    """One case of a table, and its constants."""
 
+    name: str
     row: dict[str, Binding]
     span: Span
     cell: Cell | None = None
 
 
-class _Broken(Exception):
-    def __init__(self, message: str, span: Span, hint: str = "") -> None:
-        self.diagnostic = parse_error(message, span, hint)
+def _broken(message: str, span: Span, hint: str = "") -> Unreadable:
+    return Unreadable(parse_error(message, span, hint))
 
 
-def expand(text: CaseText, known: set[str], loader: Loader) -> list[Entry]:
+def expand(text: CaseText, scope: Scope, loader: Loader) -> list[Entry]:
     """The entries of a case that has `%each`, or none if its table is wrong."""
     directives = {directive.name: directive for directive in text.directives}
-    each = directives["each"]
+    each, mentioned = directives["each"], _mentioned(text, scope.directives)
     try:
         grid = _grid(directives["grid"]) if "grid" in directives else None
-        mentioned = _mentioned(text) | set(grid.columns if grid else ())
-        columns, rows = _table(each, mentioned, loader)
-        if len(rows) * len(grid.columns if grid else "1") > TABLE_CASES:
-            raise _Broken(f"the table is past the limit of {TABLE_CASES:,} cases", each.span)
+        spread = grid.columns if grid else ()
+        rows = _rows(each, mentioned.union(spread), loader)
+        if rows is None:
+            return []
+        if (len(rows) - 1) * max(len(spread), 1) > TABLE_CASES:
+            raise _broken(f"the table is past the limit of {TABLE_CASES:,} cases", each.span)
+        columns = _columns(rows, each)
         if grid:
             _check_grid(grid, columns, directives["grid"].start)
-        offered = {*columns, *(grid[:2] if grid else ())}
-        _check_spelling(mentioned - known, offered, each.span, loader)
-    except _Broken as broken:
+        offered = {*columns, *(grid[:2] if grid else ())} - {""}
+        _check_use(mentioned, scope.names, offered, each.span, loader)
+    except Unreadable as broken:
         loader.diagnostics.append(broken.diagnostic)
         return []
-    return list(_entries(text, columns, rows, grid))
+    return _told_apart(list(_entries(text, columns, rows[1:], grid, mentioned)))
 
 
 def _grid(directive: Directive) -> Grid:
     try:
-        grid = read_arguments(directive)
+        grid: Grid = read_arguments(directive)
     except Invalid as invalid:
-        raise _Broken(invalid.message, directive.start, invalid.hint) from None
-    assert isinstance(grid, Grid)
+        raise Unreadable(invalid.at(directive.start)) from None
     return grid
 
 
-def _mentioned(text: CaseText) -> set[str]:
+def _mentioned(text: CaseText, inherited: tuple[Directive, ...]) -> set[str]:
     names = {name for constraint in text.constraints for name, _ in constraint.names}
-    arguments = [directive.arguments for directive in text.directives]
+    arguments = [directive.arguments for directive in inherited + text.directives]
     for _, _, found in scan("\n".join([text.name, text.command, text.expected, *arguments])):
         inner = found[0] if isinstance(found, Earlier | Mistyped) else found
-        names.add(getattr(inner, "name", ""))
-    return names - {""}
+        if isinstance(inner, Reference | Capture):
+            names.update(inner.names() if isinstance(inner, Reference) else [inner.name])
+    return names
 
 
-def _table(each: Directive, mentioned: set[str], loader: Loader) -> tuple[list[str], list[Row]]:
-    path = str(read_arguments(each))
-    if path and each.rows:
-        raise _Broken("'%each' takes a file or the rows below it, not both", each.span)
-    if path:
+def _rows(each: Directive, mentioned: set[str], loader: Loader) -> list[Row] | None:
+    """The heading and the data. If a file cannot be read, the loader has said why."""
+    if path := read_arguments(each):
+        if each.rows:
+            raise _broken("'%each' takes a file or the rows below it, not both", each.span)
         content = loader.text(path, each.start)
-        if content is None:
-            raise _Broken("the table of this case cannot be read", each.span)
-        rows = _csv_rows(content, path, mentioned)
-    else:
-        rows = [row for row in each.rows if any(row.cells)]
-        second = rows[1].cells if len(rows) > 1 else ("",)
-        # A Markdown rule, though a lone dash is taken for data.
-        if second != ("-",) and all(re.fullmatch(r":?-+:?", cell) for cell in second):
-            del rows[1]
+        return None if content is None else csv_rows(content, path, mentioned)
+    rows = list(each.rows)
+    second = rows[1].cells if len(rows) > 1 else ("",)
+    # A Markdown rule, though a lone dash is taken for data.
+    if second != ("-",) and all(re.fullmatch(r":?-+:?", cell) for cell in second):
+        del rows[1]
+    return rows
+
+
+def _columns(rows: list[Row], each: Directive) -> list[str]:
+    """The names in the heading, which every row must fit."""
     if len(rows) < 2:
-        raise _Broken("the table has no rows", each.span, "a heading row comes first, then data")
-    heading, *rows = rows
-    columns = list(heading.cells)
-    for index, column in enumerate(columns):
-        if column and column in columns[:index]:
-            raise _Broken(f"the table has two columns named '{column}'", heading.span)
+        raise _broken("the table has no rows", each.span, "a heading row comes first, then data")
+    columns = list(rows[0].cells)
+    for column, count in Counter(columns).items():
+        if column and count > 1:
+            raise _broken(f"the table has two columns named '{column}'", rows[0].span)
     # A spreadsheet pads some rows with empty cells, where a person does not.
+    is_typed = bool(each.rows)
+    while not (is_typed or columns[-1]):
+        columns.pop()
     width = len(columns)
-    while path and not columns[width - 1]:
-        width -= 1
-    for row in rows:
-        if (
-            len(row.cells) < width
-            or any(row.cells[width:])
-            or (not path and len(row.cells) > width)
-        ):
-            message = f"this row has {counted(len(row.cells), 'cell')} but the heading has {width}"
-            raise _Broken(message, row.span, "" if path else "write a '|' inside a cell as '\\|'")
-        if "" in columns and any(
-            cell and not name for name, cell in zip(columns, row.cells, strict=False)
-        ):
-            raise _Broken("this row has a cell under a column without a name", row.span)
-    return columns[:width], rows
-
-
-def _csv_rows(content: str, path: str, mentioned: set[str]) -> list[Row]:
-    """The heading is the first row with the most of the names that the case mentions."""
-    wanted = {_folded(name) for name in mentioned}
-    csv.field_size_limit(max(len(content), csv.field_size_limit()))
-    scores = {}
-    for rank, separator in enumerate(_SEPARATORS):
-        rows = _split(content, path, separator, strict=False)
-        for index, row in zip(range(_TITLE_ROWS), rows, strict=False):
-            hits = len(wanted.intersection(map(_folded, row.cells)))
-            scores[separator, index] = (hits, -index, len(row.cells), -rank)
-    separator, heading = max(scores, key=scores.__getitem__, default=(",", 0))
-    rows = _split(content, path, separator, strict=True)
-    return [row for _, row in zip(range(heading + TABLE_CASES + 2), rows, strict=False)][heading:]
-
-
-def _split(content: str, path: str, separator: str, strict: bool) -> Iterator[Row]:
-    lines = io.StringIO(content, newline="").readlines()
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line = 1
-    for cells in reader:
-        runs_to_the_end = strict and reader.line_num == len(lines) > line
-        if runs_to_the_end and "".join(lines[line - 1 :]).count('"') % 2:
-            raise _Broken("a quote in this row is never closed", Span(path, line))
-        stripped = tuple(cell.strip() for cell in cells)
-        if any(stripped):
-            yield Row(stripped, Span(path, line))
-        line = reader.line_num + 1
-
-
-def _folded(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
+    nameless = [index for index, column in enumerate(columns) if not column]
+    for cells, span in rows[1:]:
+        if len(cells) < width or any(cells[width:]) or (is_typed and len(cells) > width):
+            message = f"this row has {counted(len(cells), 'cell')} but the heading has {width}"
+            escape = "write a '|' inside a cell as '\\|'"
+            hint = escape if is_typed else "put quotes around a cell that holds the separator"
+            raise _broken(message, span, hint if len(cells) > width else "")
+        if any(cells[index] for index in nameless):
+            raise _broken("this row has a cell under a column without a name", span)
+    return columns
 
 
 def _check_grid(grid: Grid, columns: list[str], span: Span) -> None:
+    present, spread = set(columns), set(grid.columns)
     for column in grid.columns:
-        if column not in columns:
+        if column not in present:
             hint = likely_spelling(column, columns) or f"it has {', '.join(columns)}"
-            raise _Broken(f"the table has no column '{column}'", span, hint)
-    if not grid.columns or len(set(grid.columns)) < len(grid.columns):
-        raise _Broken("'%grid' must name each of its columns once", span)
+            raise _broken(f"the table has no column '{column}'", span, hint)
+    if not spread or len(spread) < len(grid.columns):
+        raise _broken("'%grid' must name each of its columns once", span)
     for name in (grid.value, grid.by):
-        if grid.value == grid.by or (name in columns and name not in grid.columns):
-            raise _Broken(f"the name '{name}' is taken", span)
+        if grid.value == grid.by or name in present - spread:
+            raise _broken(f"the name '{name}' is taken", span)
 
 
-def _check_spelling(mentioned: set[str], columns: set[str], span: Span, loader: Loader) -> None:
+def _check_use(
+    mentioned: set[str], known: set[str], columns: set[str], span: Span, loader: Loader
+) -> None:
     """A misspelt column in the expected block would capture anything, and always pass."""
     unused = columns - mentioned
-    folded = {_folded(column): column for column in unused}
-    for name in sorted(mentioned - columns):
+    spellings = {folded(column): column for column in unused}
+    doubts = []
+    for name in sorted(mentioned - columns - known):
         message = f"the table has no column '{name}'"
-        if _folded(name) in folded:
-            raise _Broken(message, span, f"its heading says '{folded[_folded(name)]}'")
+        if folded(name) in spellings:
+            raise _broken(message, span, f"its heading says '{spellings[folded(name)]}'")
         if hint := likely_spelling(name, unused, cutoff=0.8):
-            loader.diagnostics.append(warning("unused-column", message, span, hint))
+            doubts.append(warning("unused-column", message, span, hint))
+    if not doubts and unused == columns:
+        message = "the case uses no column of its table, so every row checks the same"
+        hint = f"the columns are {', '.join(sorted(columns)[:10])}"
+        doubts.append(warning("unused-column", message, span, hint))
+    loader.diagnostics += doubts
 
 
 def _entries(
-    text: CaseText, columns: list[str], rows: list[Row], grid: Grid | None
+    text: CaseText, columns: list[str], rows: list[Row], grid: Grid | None, mentioned: set[str]
 ) -> Iterator[Entry]:
-    constants: dict[str, Binding] = {}
-
-    def constant(cell: str) -> Binding:
-        return constants.get(cell) or constants.setdefault(cell, Binding(cell, constant=True))
-
+    constant = cache(lambda cell: Binding(cell, constant=True))
+    spread = set(grid.columns if grid else ())
     for number, row in enumerate(rows):
-        cells = {
-            name: constant(cell) for name, cell in zip(columns, row.cells, strict=False) if name
+        cells = {name: cell for name, cell in zip(columns, row.cells, strict=False) if name}
+        # Were each case of a grid to hold its whole row, a wide one would cost its square.
+        shared = {
+            n: constant(cell) for n, cell in cells.items() if n not in spread or n in mentioned
         }
         if grid is None:
-            yield Entry(cells, row.span)
+            yield Entry(filled_name(text.name, shared), shared, row.span)
             continue
-        label = " ".join(str(cell.text) for name, cell in cells.items() if name not in grid.columns)
+        label = " ".join(cell for name, cell in cells.items() if name not in spread)
         for column in grid.columns:
-            place = Cell(text.line, text.name, number, label, column, str(cells[column].text))
-            yield Entry(
-                {**cells, grid.by: constant(column), grid.value: cells[column]}, row.span, place
-            )
+            own = {**shared, grid.by: constant(column), grid.value: constant(cells[column])}
+            place = Cell(text.line, text.name, number, label, column, cells[column])
+            yield Entry(filled_name(text.name, own), own, row.span, place)
+
+
+def _told_apart(entries: list[Entry]) -> list[Entry]:
+    """Rows that the case's name does not tell apart get their cells added to it."""
+    counts = Counter(entry.name for entry in entries)
+
+    def named(entry: Entry) -> Entry:
+        name, row, span, cell = entry
+        if counts[name] > 1:
+            cells = (cell.row, cell.column) if cell else (str(item.text) for item in row.values())
+            name = f"{name} [{', '.join(cells)}]"
+        return Entry(" ".join(name.splitlines()), row, span, cell)
+
+    return list(map(named, entries))

@@ -21,10 +21,19 @@ def excerpt(diagnostic: Diagnostic) -> Iterator[str]:
         shown = "".join(
             c if c.isprintable() or c == "\t" else "�" for c in source[start:][:_SOURCE_WIDTH]
         )
-        margin = "".join(c if c == "\t" else " " for c in shown[: column - 1 - start])
+        margin = "".join(map(_blank, shown[: column - 1 - start]))
         yield f"{line} | {shown}"
         yield f"{' ' * len(str(line))} | {margin}^"
     yield from diagnostic.hint.splitlines()
+
+
+def _blank(character: str) -> str:
+    """White space that is as wide on a terminal."""
+    from unicodedata import combining, east_asian_width
+
+    if character == "\t":
+        return character
+    return "" if combining(character) else "  " if east_asian_width(character) in "WF" else " "
 
 
 def located(diagnostic: Diagnostic) -> str:

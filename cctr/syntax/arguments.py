@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from itertools import accumulate
 from typing import NamedTuple
 
 from cctr.model.document import Template
@@ -29,6 +30,8 @@ KEYS = {
 READY_SECONDS = 60.0
 NAME = r"[^\W\d]\w*"
 _VARIABLE = r"[A-Za-z_][A-Za-z0-9_]*"
+# Taken at their word, `%tag(slow)`, `%tag: slow` and `%tag slow # why` would go unnoticed.
+_WORD = r"[^#(\[:=\"'$].*"
 
 
 class Arguments(NamedTuple):
@@ -45,7 +48,7 @@ class Arguments(NamedTuple):
             raise Invalid("")
         return found
 
-    def items(self, pattern: str = r".+") -> tuple[str, ...]:
+    def items(self, pattern: str = _WORD) -> tuple[str, ...]:
         """A list, separated by commas or spaces."""
         items = tuple(re.findall(r"[^,\s]+", self.text))
         if not items or not all(re.fullmatch(pattern, item) for item in items):
@@ -74,12 +77,11 @@ def flag(arguments: Arguments) -> bool:
 
 def _reason(text: str | None) -> str:
     """A reason that closes early has swallowed what followed it, such as a misspelt `if:`."""
-    depth = 0
-    for character in (text or "").rstrip(")"):
-        depth += {"(": 1, ")": -1}.get(character, 0)
-        if depth < 0 and re.search(r"\)\s*if|\(", text or ""):
-            raise Invalid("")
-    return (text or "").strip()
+    text = (text or "").strip()
+    depths = accumulate({"(": 1, ")": -1}.get(character, 0) for character in text.rstrip(")"))
+    if min(depths, default=0) < 0 and re.search(r"\)\s*if|\(", text):
+        raise Invalid("")
+    return text
 
 
 def skip(arguments: Arguments) -> tuple[Skip]:
@@ -128,7 +130,7 @@ def retry(arguments: Arguments) -> Retry:
 
 
 def needs(arguments: Arguments) -> tuple[str, ...]:
-    return arguments.items(rf"\${_VARIABLE}|[^$]+")
+    return arguments.items(rf"\${_VARIABLE}|{_WORD}")
 
 
 def env(arguments: Arguments) -> tuple[Variable]:
@@ -160,6 +162,8 @@ def patterns(arguments: Arguments) -> tuple[str, ...]:
     found = tuple(
         item.strip('"') for item in re.findall(r'"[^"]+"|[^,\s]+', arguments.read(".+")[0])
     )
+    if not found:
+        raise Invalid("")
     if any(item.startswith("/") or ".." in item.split("/") for item in found):
         raise Invalid("an artifact must be inside the work directory")
     return found
@@ -250,6 +254,6 @@ def press(arguments: Arguments) -> tuple[Exchange]:
     prompt, keys = arguments.read(rf"({STRING}|{REGEX})\s+(\S.*)").groups()
     sent = [
         key if len(key) == 1 else KEYS[_one_of(key, tuple(KEYS), "key")]
-        for key in arguments._replace(text=keys).items()
+        for key in arguments._replace(text=keys).items(".+")
     ]
     return _exchange(arguments, prompt, tuple(sent))

@@ -20,6 +20,7 @@ _UNARY = "len type keys values sum min max abs unique lower upper strip env json
 FUNCTIONS = dict.fromkeys(_UNARY.split(), 1) | {"conforms": 2}
 
 _WORDS = ("and", "or", "not", "contains", "startswith", "endswith", "matches", "forall")
+_SPECIAL = r"[\\^$|*+?\[]"
 _HABITS = {
     "=": "did you mean '=='?",
     "&": "did you mean 'and'?",
@@ -36,6 +37,10 @@ _HABITS = {
 
 def _leaf(op: str, value: Any, token: Token) -> Node:
     return Node(op, (value,), token.start_pos or 0, token.end_pos or 0, 0)
+
+
+def _is_text(node: Node) -> bool:
+    return node.op == "literal" and isinstance(node.args[0], str)
 
 
 def _node(op: str, args: tuple[Any, ...], first: Any, last: Any, nests: bool = True) -> Node:
@@ -110,9 +115,7 @@ class _Nodes(Transformer[Token, Node]):
         if len(args) != FUNCTIONS[name]:
             wanted = counted(FUNCTIONS[name], "argument")
             raise Invalid(f"{name}() takes {wanted}, not {len(args)}", start)
-        if name == "conforms" and not isinstance(
-            args[1].args[0] if args[1].op == "literal" else 0, str
-        ):
+        if name == "conforms" and not _is_text(args[1]):
             raise Invalid("conforms() takes the name of its schema file in quotes", args[1].start)
         return _node("call", (str(name), *args), name, rest[-1])
 
@@ -146,6 +149,18 @@ def walk(tree: Node) -> Iterator[tuple[Node, frozenset[str]]]:
             stack += [(items, bound), (body, bound | {name})]
         else:
             stack += [(arg, bound) for arg in reversed(node.args) if isinstance(arg, Node)]
+
+
+def regexes_as_text(constraint: Constraint) -> Iterator[Node]:
+    """The `/regular expressions/` that stand where only their characters count."""
+    for node, _ in walk(constraint.tree):
+        operations = (
+            zip(node.args[1::2], node.args[2::2], strict=True) if node.op == "chain" else ()
+        )
+        for symbol, operand in operations:
+            is_regex = operand.op == "literal" and constraint.text[operand.start] == "/"
+            if is_regex and "matches" not in symbol and re.search(_SPECIAL, operand.args[0]):
+                yield operand
 
 
 def parse_constraint(text: str, span: Span) -> Constraint:

@@ -7,13 +7,17 @@ from typing import Any
 
 from lark import Lark, Token, Tree
 
-from cctr.model.document import CaseText, Constraint, Directive, Document, Row
+from cctr.model.document import CaseText, Constraint, Directive, Document
 from cctr.model.source import Diagnostic, Invalid, Span, likely_spelling, parse_error, warning
 from cctr.syntax.grammars import build_parser, grammar_text
+from cctr.syntax.heading import read_directive, read_heading, span_of
 
 _FIRST_FENCE = re.compile(r"^(===+)[ \t]*$", re.MULTILINE)
-_LOST_WHERE = r"(?m)^[ \t]*where[ \t]*\n(?:\s*\n)?[ \t]*\*"
+_LOST_WHERE = r"(?m)^[ \t]*where[ \t]*\n(?:[ \t]*(?:#.*)?\n)*+[ \t]*\*"
 LOST_WHERE = "where-in-block"
+_NOT_ALONE = "a delimiter must stand alone at the start of its line"
+# How far above a closing line its opening one is sought.
+_HEADER_LENGTH = 2000
 
 
 @cache
@@ -25,7 +29,7 @@ def parse_document(text: str, path: str, may_lack_cases: bool = False) -> Docume
     first = _FIRST_FENCE.search(text)
     if not first and ((near := _near_fences(text, path)) or not may_lack_cases):
         return Document(path, (), (), tuple(near), 0)
-    reader = _Reader(path, len(first[1]) if first else 3)
+    reader = _Reader(text, path, len(first[1]) if first else 3)
     tree = file_parser(reader.delimiter).parse(text if text.endswith("\n") else text + "\n")
     preamble: Any = tree.children[0]
     directives = reader.preamble(preamble.children)
@@ -40,7 +44,7 @@ def _near_fences(text: str, path: str) -> list[Diagnostic]:
     indented = re.search(r"(?m)^[^\S\n]*===+[^\S\n]*$", text)
     if indented and re.search(r"(?m)^[^\S\n]*---+[^\S\n]*$", text):
         span = Span(path, 1).after(text, indented.start())
-        return [parse_error("a delimiter must stand alone at the start of its line", span)]
+        return [parse_error(_NOT_ALONE, span)]
     return []
 
 
@@ -53,22 +57,14 @@ def _trimmed(block: str) -> str:
 class _Reader:
     """Turns the tree of one file into cases and diagnostics."""
 
-    def __init__(self, path: str, delimiter: int) -> None:
+    def __init__(self, text: str, path: str, delimiter: int) -> None:
+        self.text = text
         self.path = path
         self.delimiter = delimiter
         self.diagnostics: list[Diagnostic] = []
 
-    def span(self, token: Token) -> Span:
-        indent = len(token) - len(token.lstrip(" \t"))
-        return Span(self.path, token.line or 0, (token.column or 1) + indent)
-
     def error(self, token: Token, message: str, hint: str = "") -> None:
-        self.diagnostics.append(parse_error(message, self.span(token), hint))
-
-    def directive(self, node: Tree[Any]) -> Directive:
-        name, arguments = node.children
-        assert isinstance(name, Token) and isinstance(arguments, Token)
-        return Directive(name.strip()[1:], arguments.strip(), self.span(name), self.span(arguments))
+        self.diagnostics.append(parse_error(message, span_of(token, self.path), hint))
 
     def preamble(self, items: list[Any]) -> tuple[Directive, ...]:
         for item in items:
@@ -81,15 +77,13 @@ class _Reader:
                     f"a case begins with '{'=' * self.delimiter}'; a comment begins with '#'",
                 )
             elif re.fullmatch(r"\s*===+\s*", item):
-                self.error(item, "a delimiter must stand alone at the start of its line")
-        return tuple(self.directive(item) for item in items if isinstance(item, Tree))
+                self.error(item, _NOT_ALONE)
+        return tuple(read_directive(item, self.path) for item in items if isinstance(item, Tree))
 
     def case(self, node: Any) -> CaseText | None:
         opening, heading, *rest = node.children
-        fence, rule = "=" * self.delimiter, "-" * self.delimiter
         if node.data == "no_closing":
-            hint = f"a case reads: {fence}, name, {fence}, command, {rule}, expected output"
-            self.error(opening, f"this '{fence}' opens a header that no '{fence}' closes", hint)
+            self.unclosed(opening)
             return None
         closing = rest.pop(0)
         if closing.type != "FENCE":
@@ -114,6 +108,7 @@ class _Reader:
             expected,
             expected_line,
             constraints,
+            self.delimiter,
         )
 
     def mismatch(self, token: Token, found: str = "", lines_down: int = 0) -> None:
@@ -140,39 +135,24 @@ class _Reader:
         if not items:
             self.error(opening, "this case has no name", "write it on the next line")
             return "", ()
-        name, items = self.name(items)
-        directives: list[Directive] = []
-        rows: list[Row] = []
-        for item in reversed(items):
-            if isinstance(item, Tree):
-                directives.append(self.directive(item)._replace(rows=tuple(reversed(rows))))
-                rows.clear()
-            elif item.type == "ROW":
-                rows.append(Row(_cells(item), self.span(item)))
-            elif item.type == "TEXT":
-                self.error(item, "stray text in a case's header", _header_hint(item))
-        if rows:
-            self.diagnostics.append(parse_error("a table needs '%each' above it", rows[-1].span))
-        return name, tuple(reversed(directives))
+        return read_heading(items, self.path, self.diagnostics)
 
-    def name(self, items: list[Any]) -> tuple[str, list[Any]]:
-        """The first line is the name whatever it looks like, unless it is plainly not."""
-        from cctr.syntax.directives import REGISTRY
-
-        first = items[0]
-        if isinstance(first, Tree):
-            if self.directive(first).name not in REGISTRY:
-                return "".join(map(str, first.children)).strip(), items[1:]
-            hint = "the name comes first, and directives below it"
-            self.error(first.children[0], "a directive stands where the name belongs", hint)  # type: ignore[arg-type]
-            return "", [item for item in items if getattr(item, "type", "") != "TEXT"]
-        if first.type == "COMMENT":
-            for index, item in enumerate(items):
-                if getattr(item, "type", "") != "COMMENT":
-                    if getattr(item, "type", "") == "TEXT":
-                        return item.strip(), items[index + 1 :]
-                    break
-        return first.strip(), items[1:]
+    def unclosed(self, opening: Token) -> None:
+        """Often this is the closing line, and the opening one was not quite a delimiter."""
+        fence, rule = "=" * self.delimiter, "-" * self.delimiter
+        start = opening.start_pos or 0
+        above = self.text[max(0, start - _HEADER_LENGTH) : start].rpartition(f"\n{rule}")[2]
+        near = [*re.finditer(r"(?m)^[^\w\n=]*(==+)[^\w\n=]*$", above)]
+        if not near:
+            hint = f"a case reads: {fence}, name, {fence}, command, {rule}, expected output"
+            self.error(opening, f"this '{fence}' opens a header that no '{fence}' closes", hint)
+            return
+        lines_down = -above.count("\n", near[-1].start())
+        if near[-1][1] != fence:
+            self.mismatch(opening, near[-1][1], lines_down)
+        else:
+            span = Span(self.path, (opening.line or 0) + lines_down)
+            self.diagnostics.append(parse_error(_NOT_ALONE, span))
 
     def lost_where(self, expected: str, line: int) -> None:
         if found := re.search(_LOST_WHERE, expected):
@@ -225,19 +205,3 @@ def _expression_parser() -> Callable[[str, Span], Constraint]:
     from cctr.syntax.expression import parse_constraint
 
     return parse_constraint
-
-
-def _header_hint(line: str) -> str:
-    from cctr.syntax.directives import REGISTRY
-
-    word = re.split(r"[\s(]", line.strip(), maxsplit=1)[0]
-    if word in REGISTRY:
-        return f"did you mean '%{word}'?"
-    return "a name takes one line; below it come directives, and comments that begin with '#'"
-
-
-def _cells(row: str) -> tuple[str, ...]:
-    cells = re.split(r"(?<!\\)\|", row.strip()[1:])
-    if len(cells) > 1 and not cells[-1]:
-        cells.pop()
-    return tuple(cell.strip().replace("\\|", "|") for cell in cells)

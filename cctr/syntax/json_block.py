@@ -4,10 +4,10 @@ import json
 import re
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from cctr.model.document import Block, Capture, Quoted, Reference
-from cctr.model.limits import NESTING
+from cctr.model.limits import DIGITS, NESTING
 from cctr.model.source import Invalid
 
 # Lone surrogates stand for the placeholders, since no UTF-8 file can hold one.
@@ -47,14 +47,13 @@ def parse_json_block(block: Block) -> Any:
         else:
             text.append(f"{_INSIDE}{number}{_END}" if in_string else f'"{_VALUE}{number}{_END}"')
     try:
-        value = json.loads(
-            "".join(text), parse_float=Decimal, parse_int=Decimal, object_pairs_hook=_unique
-        )
-        return _with_holes(value, block, 0)
+        return _with_holes(_DECODER.decode("".join(text)), block, 0)
     except json.JSONDecodeError as error:
         raise Invalid(f"the expected block is not JSON: {error.msg}", error.lineno - 1) from None
-    except (RecursionError, ArithmeticError):
+    except RecursionError:
         raise Invalid(f"the expected JSON is past the limit of {NESTING} levels") from None
+    except ArithmeticError:
+        raise Invalid(f"a number is past the limit of {DIGITS:,} digits") from None
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -64,6 +63,15 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise Invalid(f"the expected JSON has the key '{key}' twice")
         members[key] = value
     return members
+
+
+def _not_json(word: str) -> NoReturn:
+    raise Invalid(f"the expected block is not JSON, which has no {word}")
+
+
+_DECODER = json.JSONDecoder(
+    parse_float=Decimal, parse_int=Decimal, parse_constant=_not_json, object_pairs_hook=_unique
+)
 
 
 def _with_holes(value: Any, block: Block, depth: int) -> Any:

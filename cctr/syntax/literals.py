@@ -7,8 +7,8 @@ import regex
 
 from cctr.model.source import Invalid
 
-STRING = r'"(?:[^"\\\n]|\\.)*"'
-REGEX = r"/(?:[^/\\\n]|\\.)+/"
+STRING = r'"(?:[^"\\\n]|\\.)*+"'
+REGEX = r"/(?:[^/\\\n]|\\.)++/"
 
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "b": "\b", "f": "\f"}
 _REGEX_PIECE = (

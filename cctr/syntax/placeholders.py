@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
@@ -16,8 +16,8 @@ TYPES = {kind.value: kind for kind in Kind if kind not in (Kind.UNTYPED, Kind.RE
 
 # Only says where a placeholder could stand. The grammar says whether one does.
 _CANDIDATE = re.compile(
-    rf"\{{\{{[ \t]*[^\W\d]\w*[ \t]*(?::(?:{REGEX}|[\w \t])*)?\}}\}}"
-    rf"|<<(?=[^\W\d]|[=$\"])(?!\w+[ \t]+>>)(?:{STRING}|{REGEX}|[\w \t.:=$\[\]-])*>>"
+    rf"\{{\{{[ \t]*[^\W\d]\w*[ \t]*(?::(?:{REGEX}|[\w \t])*+)?\}}\}}"
+    rf"|<<(?=[^\W\d]|[=$\"])(?!\w+[ \t]+>>)(?:{STRING}|{REGEX}|[\w \t.:=$\[\]-])*+>>"
 )
 
 
@@ -85,10 +85,9 @@ def _parse(source: str) -> Placeholder | None:
     if not source.startswith('<<"') and source.count("[") > NESTING:
         return None
     try:
-        placeholder: Any = _parser().parse(source)
+        return cast(Placeholder, _parser().parse(source))
     except (UnexpectedInput, _NotAPlaceholder):
         return None
-    return placeholder  # type: ignore[no-any-return]
 
 
 def scan(text: str) -> Iterator[tuple[int, str, Placeholder]]:

@@ -1,0 +1,71 @@
+"""Read a CSV file as spreadsheets save it: any usual separator, a title, empty rows."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from cctr.model.document import Row
+from cctr.model.limits import TABLE_CASES
+from cctr.model.source import Span, parse_error
+from cctr.syntax.text import Unreadable
+
+_SEPARATORS = ",;\t|"
+# How far down a title may push the heading row.
+_TITLE_ROWS = 20
+
+
+def folded(name: str) -> str:
+    """What two spellings of one column's name have in common."""
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def csv_rows(content: str, path: str, mentioned: set[str]) -> list[Row]:
+    """The heading, which is the first row with the most `mentioned` names, and the rows below.
+
+    Reading stops one row past the limit.
+    """
+    wanted = set(map(folded, mentioned))
+    csv.field_size_limit(max(len(content), csv.field_size_limit()))
+    scores = {}
+    for rank, separator in enumerate(_SEPARATORS):
+        for index, (cells, _, _) in enumerate(islice(_records(content, separator), _TITLE_ROWS)):
+            hits = len(wanted.intersection(map(folded, cells)))
+            scores[separator, index] = (hits, -index, len(cells), -rank)
+    separator, heading = max(scores, key=scores.__getitem__, default=(",", 0))
+    rows = []
+    for cells, line, source in islice(_records(content, separator), heading + TABLE_CASES + 2):
+        if len(source) > 1 and not _quotes_pair_up(source, separator):
+            hint = 'inside a quoted cell, a quote is written ""'
+            raise Unreadable(
+                parse_error("a quote in this row is never closed", Span(path, line), hint)
+            )
+        rows.append(Row(cells, Span(path, line)))
+    return rows[heading:]
+
+
+def _records(content: str, separator: str) -> Iterator[tuple[tuple[str, ...], int, list[str]]]:
+    """The cells of each row that has any, with its first line's number and its lines."""
+    source: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for line in io.StringIO(content, newline=""):
+            source.append(line)
+            yield line
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+    for cells in reader:
+        if any(stripped := tuple(map(str.strip, cells))):
+            yield stripped, reader.line_num - len(source) + 1, source
+        source = []
+
+
+def _quotes_pair_up(source: list[str], separator: str) -> bool:
+    """A stray quote would swallow the rows up to the next one."""
+    lines = (re.sub('" +', '"', line) for line in source)
+    try:
+        next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return True
