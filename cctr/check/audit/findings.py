@@ -33,12 +33,14 @@ class Findings:
         return Span(self.case.info.file, text.expected_line).after(text.expected, offset)
 
     def accepts_error(self, error: Observation) -> Diagnostic:
-        message = f"'{self.case.text.name}' would pass if its output were {show(error.output)}"
+        message = f"'{self.case.text.name}' would pass if its output were {_quoted(error.output)}"
         if error.response:
             advice = f"expect the status itself, which is {self.output[:3]}"
         elif self.output.strip():
             line = shorten(self.output.strip().partition("\n")[0], _WIDTH)
-            advice = f"spell out the fixed parts of {show(line)}, or check the value under 'where'"
+            advice = (
+                f"spell out the fixed parts of {_quoted(line)}, or check the value under 'where'"
+            )
         else:
             advice = "use %silent if the command must print nothing"
         hint = f"{advice}\nif only the command's success matters, leave the block blank"
@@ -63,7 +65,7 @@ class Findings:
                 ):
                     return f"the wrong output {_at_difference(self.output, hidden)}"
         error = outputs.with_error("error")
-        return f"the output {show(error.output)}" if outputs.passes(error, constraint) else ""
+        return f"the output {_quoted(error.output)}" if outputs.passes(error, constraint) else ""
 
     def advice(self, constraint: Constraint) -> str:
         evaluation = Evaluation(constraint, self.names.context)
@@ -97,6 +99,10 @@ class Findings:
         return Diagnostic(Severity.NOTE, "audit-unchecked", message, span, hint)
 
 
+def _quoted(text: str) -> str:
+    return "'" + text.replace("\n", "\\n") + "'"
+
+
 def _at_difference(right: str, wrong: str) -> str:
     """The first line of the wrong output that differs, cut around the place where it does."""
     pairs = zip_longest(right.split("\n"), wrong.split("\n"), fillvalue="")
@@ -104,4 +110,4 @@ def _at_difference(right: str, wrong: str) -> str:
     same = sum(takewhile(bool, map(str.__eq__, before, line)))
     start = max(0, min(same - _WIDTH // 2, len(line) - _WIDTH))
     head, tail = "…" * (start > 0), "…" * (len(line) > start + _WIDTH)
-    return show(head + line[start : start + _WIDTH] + tail)
+    return _quoted(head + line[start : start + _WIDTH] + tail)

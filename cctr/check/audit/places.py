@@ -23,7 +23,9 @@ def as_captured(capture: Capture, value: Any) -> Iterator[Any]:
     is_bare = isinstance(value, str) and capture.kind is not Kind.JSON_STRING
     text = value if is_bare else show(value, compact=True)
     if found := match([capture._replace(optional=False)], text):
-        yield typed(found[capture.name])
+        seen = typed(found[capture.name])
+        # Untyped, the text 7 is read as a number. Printed in quotes, it is the string.
+        yield value if is_bare and capture.kind is Kind.UNTYPED and bare(seen) != value else seen
 
 
 def is_response(value: Any) -> bool:
