@@ -23,7 +23,8 @@ def render(run: Run) -> Iterator[str]:
     yield from (_remark("error", error) for error in outcome.errors)
     for result in run.results():
         if result.status in BROKEN:
-            message = f"{headline(result)}\n{failure_text(result, whole=False)}"
+            why, text = headline(result), failure_text(result, whole=False)
+            message = text if f"Error: {why}" in text else f"{why}\n{text}"
             yield _command("error", failing_place(result), result.case.label, message)
     for group in blocked_groups(run):
         case = group[0].case

@@ -14,6 +14,7 @@ from cctr.report.text import (
     failing_place,
     failure_text,
     one_line,
+    printable,
 )
 from cctr.report.wording import headline, located
 
@@ -42,7 +43,7 @@ def _escaped(text: str) -> str:
 
 
 def _comment(text: str) -> str:
-    return "".join(f"# {one_line(line)}\n" for line in text.split("\n") if text)
+    return "".join(f"# {line}\n" for line in printable(text).split("\n") if line)
 
 
 def _test_point(number: int, result: CaseResult) -> str:

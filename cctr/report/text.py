@@ -45,7 +45,10 @@ def attempt_headline(result: CaseResult, attempt: Attempt) -> str:
 
 
 def failure_text(result: CaseResult, attempt: Attempt | None = None, whole: bool = True) -> str:
-    return _joined(failure_lines(result, attempt, verbose=whole))
+    lines = failure_lines(result, attempt, verbose=whole)
+    case = f"  {result.case.file}:{result.case.line}"
+    # Where a constraint failed, this line is all that tells one row of a table from another.
+    return _joined(lines if not lines or case in lines else [case, *lines])
 
 
 def diagnostic_text(diagnostic: Diagnostic) -> str:

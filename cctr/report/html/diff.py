@@ -28,6 +28,11 @@ def marked(diff: tuple[str, ...]) -> Iterator[Line]:
             yield from (Line(mark, line) for line in lines)
 
 
+def is_in_diff(output: str, diff: tuple[str, ...]) -> bool:
+    """Whether the diff shows the whole output, so that there is no call to repeat it."""
+    return output == "\n".join(line[1:] for line in diff if line.startswith((" ", "+")))
+
+
 def _against(mark: str, line: str, other: str) -> Line:
     words, others = _WORDS.findall(line), _WORDS.findall(other)
     start = _shared(words, others)

@@ -1,5 +1,7 @@
 """The facts that the page's templates lay out."""
 
+import posixpath
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
@@ -7,14 +9,15 @@ from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import quote
 
-from cctr.model.result import Attempt, AuditScore, CaseResult, Status
+from cctr.model.result import PASSING, Attempt, AuditScore, CaseResult, Status
 from cctr.model.source import Diagnostic, Severity
 from cctr.model.units import counted
 from cctr.report.grids import matrices
-from cctr.report.html.diff import marked
+from cctr.report.html.diff import is_in_diff, marked
 from cctr.report.outcome import (
     BROKEN,
     STATUS_WORDS,
+    State,
     blocked_groups,
     count_words,
     outcome_of,
@@ -34,6 +37,18 @@ _MARKS = {
     Status.XFAILED: "≈",
     Status.SKIPPED: "–",
 }
+# The status whose colour and mark the verdict borrows.
+_TONES = {
+    State.PASSED: Status.PASSED,
+    State.UNCHECKED: Status.SKIPPED,
+    State.FAILED: Status.FAILED,
+    State.BLOCKED: Status.BLOCKED,
+    State.INTERRUPTED: Status.INTERRUPTED,
+    State.INCOMPLETE: Status.INTERRUPTED,
+}
+# The surrogates that stand for no byte.
+_IN_NO_FILE_NAME = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")
+_COLUMN_NAME = re.compile(r"<<(\w+)>>")
 
 
 class Bar(NamedTuple):
@@ -69,11 +84,13 @@ def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
     def href(path: str) -> str | None:
         if artifacts_href is None:
             return None
-        return quote(f"{artifacts_href.rstrip('/') or '.'}/{path}", errors="surrogateescape")
+        target = _IN_NO_FILE_NAME.sub("?", posixpath.join(artifacts_href, path.lstrip("/")))
+        return quote(target, errors="surrogateescape")
 
     return {
         "run": run,
         "outcome": outcome,
+        "tone": _TONES[outcome.state],
         "results": results,
         "scope": scope_of(run),
         "began": run.started and datetime.fromtimestamp(run.started.time, UTC),
@@ -81,7 +98,7 @@ def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
         "eventful": eventful,
         "anchor": _anchors(broken + eventful),
         "blocked": blocked_groups(run),
-        "grids": matrices(run),
+        "grids": sorted(matrices(run), key=lambda grid: BROKEN.isdisjoint(grid.counts())),
         "bars": list(_bars(run)),
         "audit": _score(results),
         "findings": [found for found in remarks if _is_finding(found)],
@@ -94,9 +111,12 @@ def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
         "attempt_headline": attempt_headline,
         "count_words": count_words,
         "counted": counted,
+        "title_pieces": _COLUMN_NAME.split,
+        "is_in_diff": is_in_diff,
         "excerpt": excerpt,
         "failing_place": failing_place,
-        "headline": headline,
+        "gist": _gist,
+        "worst": _worst,
         "marked": marked,
     }
 
@@ -105,6 +125,16 @@ def _anchors(results: list[CaseResult]) -> Callable[[CaseResult], str | None]:
     """By identity, since logs that were merged may hold one case twice."""
     names = {id(result): f"case-{number}" for number, result in enumerate(results, 1)}
     return lambda result: names.get(id(result))
+
+
+def _gist(result: CaseResult) -> str:
+    if result.status in PASSING and result.attempt:
+        return f"passed on attempt {result.attempt.number}"
+    return result.reason if result.status is Status.XFAILED else headline(result)
+
+
+def _worst(counts: Counter[Status]) -> Status:
+    return next((status for status in STATUS_WORDS if counts[status]), Status.NOT_RUN)
 
 
 def _is_finding(diagnostic: Diagnostic) -> bool:
@@ -142,7 +172,7 @@ def _bars(run: Run) -> Iterator[Bar]:
     troubled = {p.suite for p in run.problems if p.diagnostic.severity is Severity.ERROR}
     for suite in sorted(suites, key=lambda s: s.started.time if s.started else float("inf")):
         counts = suite.counts()
-        status = next((status for status in STATUS_WORDS if counts[status]), Status.NOT_RUN)
+        status = _worst(counts)
         remark = "setup failed" if suite.setup_failed else ""
         if suite.started and not suite.finished:
             status, remark = Status.INTERRUPTED, "did not finish"

@@ -82,7 +82,11 @@ if (form) {
   });
   addEventListener("click", (event) => {
     const link = event.target.closest("a[href^='#case-']");
-    if (link) reveal(link.hash.slice(1));
+    if (!link) return;
+    // Left to itself, the browser would take the focus away again.
+    event.preventDefault();
+    location.hash = link.hash;
+    reveal(link.hash.slice(1));
   });
   addEventListener("hashchange", () => reveal(location.hash.slice(1)));
   // A browser may bring back what the form held before a reload.
