@@ -46,13 +46,13 @@ def url_of(parts: Filled) -> str:
         elif re.fullmatch(r"\w+://[^/?#]*", url):
             url += quote(_bytes(part.text), safe=":[]")
         else:
-            # A segment of dots would be resolved, and the request would go somewhere else.
-            url += (
-                quote(_bytes(part.text), safe="")
-                if part.text.strip(".")
-                else "%2E" * len(part.text)
-            )
+            url += _percent_encoded(part.text)
     return url
+
+
+def _percent_encoded(text: str) -> str:
+    # A segment of dots would be resolved, and the request would go somewhere else.
+    return quote(_bytes(text), safe="") if text.strip(".") else "%2E" * len(text)
 
 
 def _header(parts: Filled) -> str:
@@ -69,7 +69,7 @@ def _body(parts: Filled, kind: str) -> str:
         return _json_body(parts)
     encode: Callable[[str], str] = str
     if "x-www-form-urlencoded" in kind:
-        encode = lambda text: quote(_bytes(text), safe="")  # noqa: E731
+        encode = _percent_encoded
     elif "xml" in kind:
         encode = escape
     return "".join(part if isinstance(part, str) else encode(part.text) for part in parts)

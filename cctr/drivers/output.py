@@ -25,9 +25,9 @@ def clean(data: bytes | bytearray) -> str:
 
 
 def skip_reason(text: str) -> str | None:
-    """The reason of a guard, if this is one."""
-    reasons = re.findall(r"(?m)^SKIP:(.*)", text) if "SKIP:" in text else []
-    return reasons[0].strip() or "skipped" if len(reasons) == 1 else None
+    """The reason of a guard, if this is one. Any further line may tell of a real failure."""
+    guard = re.fullmatch(r"\n*+SKIP:(.*+)\s*", text)
+    return (guard[1].strip() or "skipped") if guard else None
 
 
 def problem(cause: Cause, limits: Limits) -> str:
@@ -45,7 +45,7 @@ def observe(collected: Collected, limits: Limits) -> Observation:
     for buffer in (stdout, stderr):
         texts.append(clean(buffer) if buffer else "")
         buffer.clear()
-    guard = skip_reason(texts[1]) if status and not texts[0] else None
+    guard = skip_reason(texts[1]) if status and status > 0 and not texts[0] else None
     output = "".join(texts) if texts[1] else texts[0]
     del texts
     output = output.rstrip("\n")

@@ -17,9 +17,8 @@ _DELIMITER = re.compile(r"""<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|\\.|[^\s;&|()<>'
 _OPERAND = r"""(?:"[^"]*"|'[^']*'|[^\s"'])+"""
 _COMPARISON = re.compile(rf"(?<!\S)({_OPERAND})\s+-(?:eq|ne|lt|le|gt|ge)\s+({_OPERAND})")
 _TEST = re.compile(r"\[\[\s.*?\s\]\]", re.DOTALL)
-_ARITHMETIC_COMMAND = re.compile(
-    r"(?:let|(?:declare|typeset|local)[ \t]+-\w*i\w*)[ \t][^\n;&|]*|\w+\[[^\]\n]*\](?=\+?=)"
-)
+_ARITHMETIC_COMMAND = re.compile(r"(?:let|(?:declare|typeset|local)[ \t]+-\w*i\w*)[ \t][^\n;&|]*")
+_SUBSCRIPT = re.compile(r"\w*\[[^\]\n]*\](?=\+?=)")
 _PARAMETER = re.compile(r"\$\{[#!]?(?:\w+|[@*])(\[[^\]]*\])?(:(?![-=?+])[^}]*)?")
 _COMMAND_START = re.compile(r"(?:^|[\n;&|({!]|\b(?:then|do|else|if|elif|while|until))[ \t]*\Z")
 
@@ -182,6 +181,8 @@ class _Lexer:
     def word_start(self) -> int:
         """Notes the arithmetic that begins here. Returns 1 at a `case`, and -1 at an `esac`."""
         source, at = self.source, self.at
+        if found := _SUBSCRIPT.match(source, at, self.end):
+            self.arithmetic.append(range(*found.span()))
         if not _COMMAND_START.search(source[max(0, at - 200) : at]):
             return 0
         if found := _ARITHMETIC_COMMAND.match(source, at, self.end):

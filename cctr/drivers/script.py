@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from cctr.model.observation import Data, Filled, Refused, plain
 from cctr.process.child import Launch
@@ -13,17 +13,21 @@ from cctr.process.workspace import work_directory
 
 STRICT_FLAGS = {"bash": ["-e", "-o", "pipefail"], "zsh": ["-e", "-o", "pipefail"], "sh": ["-e"]}
 # Linux takes 128 KiB in one argument, and a character may need four bytes.
-_ARGUMENT_LENGTH = 30_000
+LONG_SCRIPT = 30_000
 
 
 class Command(NamedTuple):
-    """`scratch` is the suite's private directory, and `sources` are the files to source first."""
+    """`scratch` is the suite's private directory, and `sources` are the files to source first.
+
+    The shell tells the values of the `watched` variables, for `read_watched`.
+    """
 
     text: Filled
     shell: str
     environment: Mapping[str, str]
     scratch: str
     sources: tuple[str, ...] = ()
+    watched: tuple[str, ...] = ()
 
 
 def quote(text: str) -> str:
@@ -43,7 +47,27 @@ def source(path: str) -> str:
     return f". {quote(os.path.abspath(path))}; "
 
 
-def split_values(command: Command) -> tuple[str, str]:
+def tell_watched(command: Command) -> str:
+    if not command.watched:
+        return ""
+    pairs = " ".join(f'{name} "${{{name}-}}"' for name in command.watched)
+    path = quote(os.path.join(command.scratch, "watched"))
+    return f"{{ printf '%s=%s\\0' {pairs} >>{path}; }} 2>/dev/null; "
+
+
+def read_watched(scratch: str) -> list[dict[str, str]]:
+    """Each value that was told since the last call, under its name."""
+    path = os.path.join(scratch, "watched")
+    try:
+        with open(path, "rb") as file:
+            entries = os.fsdecode(file.read()).split("\0")
+        os.unlink(path)
+    except OSError:
+        return []
+    return [{name: value} for name, _, value in (entry.partition("=") for entry in entries)]
+
+
+def split_values(command: Command, prefix: str = "__cctr_") -> tuple[str, str]:
     """Assignments of the references' values to variables, and a script that expands those."""
     texts = dict.fromkeys(part.text for part in command.text if isinstance(part, Data))
     if not texts:
@@ -52,7 +76,7 @@ def split_values(command: Command) -> tuple[str, str]:
         raise Refused(f"references need bash, sh or zsh, not {command.shell}")
     from cctr.drivers.quoting import with_variables
 
-    variables = {text: f"__cctr_{number}" for number, text in enumerate(texts)}
+    variables = {text: f"{prefix}{number}" for number, text in enumerate(texts)}
     assignments = "".join(f"{name}={quote(text)}\n" for text, name in variables.items())
     return assignments, with_variables(command.text, variables, command.shell)
 
@@ -72,9 +96,30 @@ def launch_of(command: Command, arguments: list[str]) -> Launch:
     return Launch(program, [name, *arguments], work_directory(command.scratch), command.environment)
 
 
+class PrivateFiles:
+    """Scripts that have no size limit and that `ps` does not show, until the end of a `with`."""
+
+    def __init__(self, scratch: str) -> None:
+        self._scratch = scratch
+        self._paths: list[str] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for path in self._paths:
+            with suppress(OSError):
+                os.unlink(path)
+
+    def sourcing(self, script: str) -> str:
+        self._paths.append(os.path.join(self._scratch, f"script-{os.urandom(6).hex()}"))
+        with open(self._paths[-1], "wb") as file:
+            file.write(encode(script))
+        return source(self._paths[-1])
+
+
 @contextmanager
 def prepared(command: Command) -> Iterator[Launch]:
-    """Values travel in a private file: there they have no size limit, and `ps` shows none."""
     assignments, script = split_values(command)
     if command.shell == "cmd":
         yield launch_of(command, ["/C", script.partition("\n")[0]])
@@ -83,27 +128,11 @@ def prepared(command: Command) -> Iterator[Launch]:
         script = f"$ErrorActionPreference = 'Stop'; {script}"
         yield launch_of(command, ["-NoProfile", "-NonInteractive", "-Command", script])
         return
-    files: list[str] = []
-
-    def stored(content: str) -> str:
-        files.append(os.path.join(command.scratch, f"script-{os.urandom(6).hex()}"))
-        with open(files[-1], "wb") as file:
-            file.write(encode(content))
-        return source(files[-1])
-
-    try:
+    with PrivateFiles(command.scratch) as files:
         # All on the command's first line, so that the shell's line numbers are the author's.
-        prelude = (stored(assignments) if assignments else "") + "".join(
-            map(source, command.sources)
-        )
-        script = prelude + (stored(script) if len(script) > _ARGUMENT_LENGTH else script)
-        flags = [
-            *STRICT_FLAGS[command.shell],
-            "-c",
-            *(["--"] if script.startswith(("-", "+")) else []),
-        ]
-        yield launch_of(command, [*flags, script])
-    finally:
-        for path in files:
-            with suppress(OSError):
-                os.unlink(path)
+        prelude = files.sourcing(assignments) if assignments else ""
+        if command.sources:
+            prelude += "".join(map(source, command.sources)) + tell_watched(command)
+        script = prelude + (files.sourcing(script) if len(script) > LONG_SCRIPT else script)
+        end_of_flags = ["--"] if script.startswith(("-", "+")) else []
+        yield launch_of(command, [*STRICT_FLAGS[command.shell], "-c", *end_of_flags, script])

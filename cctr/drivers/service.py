@@ -14,6 +14,7 @@ from cctr.process.child import start
 from cctr.process.groups import signal_name, stop_session
 
 _WATCH_SECONDS = 0.05
+_LINE_BYTES = 1 << 16
 
 
 class Service:
@@ -46,9 +47,13 @@ class Service:
                 return
             time.sleep(_WATCH_SECONDS)
 
+    def status(self) -> int | None:
+        """None while it runs, and once it has been stopped."""
+        return self.process.poll() if self.process else None
+
     def death(self) -> str | None:
         """How it ended, if it did so without being stopped."""
-        status = self.process.poll() if self.process else None
+        status = self.status()
         if status is None:
             return None
         if self._flooded:
@@ -78,8 +83,13 @@ class Service:
             return 0
 
     def logged(self, since: int) -> str:
-        if not (size := self.log_size()):
+        """It begins with a whole line, since half of one may hold half of a secret."""
+        size = self.log_size()
+        if size in (0, since):
             return ""
+        # A service can empty its log, by opening /dev/stderr anew.
+        since = since if since < size else 0
         with open(self.log, "rb") as log:
-            log.seek(since if since <= size else 0)
+            start = log.seek(max(since - _LINE_BYTES, min(since, self.log_start)))
+            log.seek(start + log.read(since - start).rfind(b"\n") + 1)
             return clean(log.read(self.max_output)).rstrip("\n")

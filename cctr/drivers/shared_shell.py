@@ -6,20 +6,25 @@ from contextlib import suppress
 
 from cctr.drivers.output import observe
 from cctr.drivers.script import (
+    LONG_SCRIPT,
     STRICT_FLAGS,
     Command,
+    PrivateFiles,
     encode,
     launch_of,
     quote,
     source,
     split_values,
+    tell_watched,
 )
 from cctr.model.observation import Observation
 from cctr.process.child import Child, Collected, Limits
 from cctr.process.groups import GRACE_SECONDS, Leftovers
 
 # The shell reads from a socket and answers on it, which leaves every other descriptor free.
-_CASE = 'set -e; eval {} </dev/null >&8 2>&9 8>&- 9>&-; {{ command echo "$?" >&0; }} 2>/dev/null\n'
+# Only a case's own text gets standard error, so `set -x` traces nothing of the runner's.
+_OPENING = b"exec 8>&1 9>&2 2>/dev/null\n"
+_CASE = '{values}set -e; eval {script} </dev/null >&8 2>&9 8>&- 9>&-; {tell}{echo} "$?" >&0\n'
 
 
 class SharedShell:
@@ -30,14 +35,14 @@ class SharedShell:
 
     def run(self, command: Command, limits: Limits) -> Observation:
         note = ""
-        if self._session and not self._session.can_run(command):
+        if self._session and not self._session.is_alive():
             self.close(limits)
         if self._session is None:
             self._session = _Session(command, self._leftovers)
             if self._has_ended:
                 note = "an earlier case ended the shared shell, so this one got a new shell"
         collected = self._session.run(command, limits)
-        if not self._session.is_alive():
+        if self._session.child.process.returncode is not None:
             self.close(limits)
         observation = observe(collected, limits)
         return observation._replace(note=note) if note else observation
@@ -50,31 +55,45 @@ class SharedShell:
 
 class _Session:
     def __init__(self, command: Command, leftovers: Leftovers) -> None:
-        self.shell = command.shell
+        # A case may define a function `echo`, or change the PATH.
+        self.echo = "builtin echo" if command.shell == "zsh" else "command echo"
+        self.cases = 0
         self.environment = command.environment
         self.sourced: set[str] = set()
         launch = launch_of(command, [*STRICT_FLAGS[command.shell], "-s"])
         self.line, theirs = socket.socketpair()
         with theirs:
             self.child = Child(launch, leftovers, theirs.fileno())
-        self.line.sendall(b"exec 8>&1 9>&2\n")
+        self.line.sendall(_OPENING)
 
     def is_alive(self) -> bool:
-        return self.child.process.returncode is None
-
-    def can_run(self, command: Command) -> bool:
-        return command.shell == self.shell and self.child.process.poll() is None
+        return self.child.process.poll() is None
 
     def run(self, command: Command, limits: Limits) -> Collected:
-        assignments, script = split_values(command)
-        sources = "".join(source(path) for path in command.sources if path not in self.sourced)
-        self.sourced.update(command.sources)
-        prelude = self.exports(command.environment) + assignments
-        if prelude:
-            prelude = f"{{ {prelude}}} 2>/dev/null\n"
-        self.line.settimeout(limits.seconds)
-        with suppress(OSError):
-            self.line.sendall(encode(prelude + _CASE.format(quote(sources + script))))
+        with PrivateFiles(command.scratch) as files:
+            text = encode(self.script(command, files))
+            self.environment = command.environment
+            self.sourced.update(command.sources)
+            self.line.settimeout(limits.seconds)
+            with suppress(OSError):
+                self.line.sendall(text)
+            return self.collect(limits)
+
+    def script(self, command: Command, files: PrivateFiles) -> str:
+        # A function that one case defines must keep its values when a later case has others.
+        self.cases += 1
+        assignments, script = split_values(command, f"__cctr_{self.cases}_")
+        values = self.exports(command.environment) + assignments
+        # A shell reads its standard input a byte at a time.
+        values, script = (
+            files.sourcing(t) if len(t) > LONG_SCRIPT else t for t in (values, script)
+        )
+        tell = tell_watched(command)
+        if sources := [path for path in command.sources if path not in self.sourced]:
+            script = "".join(map(source, sources)) + tell + script
+        return _CASE.format(values=values, script=quote(script), tell=tell, echo=self.echo)
+
+    def collect(self, limits: Limits) -> Collected:
         collected = self.child.collect(limits, until=self.line.fileno())
         if collected.status is not None or collected.cut_short:
             return collected
@@ -88,7 +107,7 @@ class _Session:
 
     def exports(self, wanted: Mapping[str, str]) -> str:
         """Only what differs from the last case's, so that what a command exported stays."""
-        before, self.environment = self.environment, wanted
+        before = self.environment
         if wanted is before:
             return ""
         return "".join(

@@ -1,6 +1,7 @@
 """Run a command on a pseudo-terminal, and answer its prompts."""
 
 import os
+import signal
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -13,7 +14,7 @@ from cctr.drivers.output import clean, observe, skip_reason
 from cctr.drivers.script import Command, encode, prepared
 from cctr.model.observation import Cause, Observation
 from cctr.model.units import show_duration
-from cctr.process.child import LINGER_SECONDS, Collected, Limits
+from cctr.process.child import LINGER_SECONDS, Collected, Launch, Limits
 from cctr.process.groups import Leftovers, stop_session
 
 PROMPT_SECONDS = 30.0
@@ -38,21 +39,8 @@ def run_on_terminal(
     limits: Limits,
     leftovers: Leftovers,
 ) -> Observation:
-    columns, rows = size
-    environment = {"TERM": "xterm", **command.environment}
-    environment |= {"COLUMNS": str(columns), "LINES": str(rows)}
     with prepared(command) as launch:
-        try:
-            child: Any = pexpect.spawn(
-                launch.program,
-                [*launch.arguments[1:], launch.arguments[0]],
-                cwd=launch.directory,
-                env=environment,
-                dimensions=(rows, columns),
-                use_poll=True,
-            )
-        except pexpect.ExceptionPexpect as error:
-            raise OSError(str(error)) from None
+        child = _spawn(launch, *size)
         session = _Session(child, deque(dialog), limits)
         cut_short: Cause | None = Cause.ERROR
         try:
@@ -66,7 +54,7 @@ def run_on_terminal(
             leftovers.note(child.pid)
     status = -child.signalstatus if child.signalstatus else child.exitstatus
     observation = observe(Collected(session.transcript, bytearray(), status, cut_short), limits)
-    if observation.exit_status and "\n" not in observation.output:
+    if observation.exit_status:
         observation = observation._replace(skip_reason=skip_reason(observation.output))
     if session.dialog and cut_short in (None, Cause.TIMEOUT):
         seconds = show_duration(round(min(limits.seconds, PROMPT_SECONDS), 3))
@@ -74,6 +62,32 @@ def run_on_terminal(
         problem = f"the prompt {session.dialog[0].shown} did not come {when}"
         return observation._replace(cut_short=cut_short or Cause.ERROR, problem=problem)
     return observation
+
+
+def _spawn(launch: Launch, columns: int, rows: int) -> Any:
+    def in_child() -> None:
+        # Given to pexpect, a missing directory would leave a second runner going in the child.
+        os.chdir(launch.directory)
+        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(ignored_by_python, signal.SIG_DFL)
+
+    name, *arguments = launch.arguments
+    try:
+        return pexpect.spawn(
+            launch.program,
+            [*arguments, name],
+            env={
+                "TERM": "xterm",
+                **launch.environment,
+                "COLUMNS": str(columns),
+                "LINES": str(rows),
+            },
+            preexec_fn=in_child,
+            dimensions=(rows, columns),
+            use_poll=True,
+        )
+    except pexpect.ExceptionPexpect as error:
+        raise OSError(str(error)) from None
 
 
 class _Session:
@@ -105,9 +119,8 @@ class _Session:
                 return None
             if self.limits.alarm.is_set:
                 return Cause.INTERRUPT
-            if time.monotonic() > min(
-                deadline, since + PROMPT_SECONDS if self.dialog else deadline
-            ):
+            now = time.monotonic()
+            if now > deadline or (self.dialog and now > since + PROMPT_SECONDS):
                 return Cause.TIMEOUT
 
     def is_running(self) -> bool:

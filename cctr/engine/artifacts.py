@@ -1,13 +1,16 @@
 """Copy `%artifact` files and service logs out of a suite's directory, without their secrets."""
 
 import glob
+import hashlib
 import os
 import re
+from contextlib import suppress
 
 from cctr.engine.state import SuiteState
 from cctr.model.plan import Case
 from cctr.model.source import Span
 from cctr.process.workspace import work_directory
+from cctr.redact import Sieve
 
 _PIECE = 1 << 22
 
@@ -22,7 +25,7 @@ class Artifacts:
         self._suite = suite
         self._folder = re.sub(r"(?<![^/])\.\.(?![^/])", "__", suite.suite.name).strip("/")
         # A file that has not changed since an earlier case is kept once.
-        self._kept: dict[tuple[str, int, int], str] = {}
+        self._kept: dict[tuple[str, bytes], str] = {}
 
     def keep_files(self, case: Case) -> tuple[str, ...]:
         work = work_directory(self._suite.scratch)
@@ -42,13 +45,20 @@ class Artifacts:
         logs = filter(os.path.isfile, (service.log for service, _ in self._suite.services))
         return tuple(filter(None, (self._keep(log, os.path.basename(log)) for log in logs)))
 
+    def clean_logs(self) -> None:
+        """Take the secrets out of the logs themselves, which `--keep` leaves in place."""
+        for service, _ in self._suite.services:
+            with suppress(OSError):
+                self._copy(service.log, f"{service.log}.clean")
+                os.replace(f"{service.log}.clean", service.log)
+
     def _keep(self, source: str, name: str) -> str | None:
         run = self._suite.run
         relative = f"{self._folder}/{run.redactor.hide(name)}"
         target = os.path.join(run.options.artifacts or "", relative)
         try:
-            about = os.stat(source)
-            version = (source, about.st_mtime_ns, about.st_size)
+            with open(source, "rb") as file:
+                version = (source, hashlib.file_digest(file, "sha256").digest())
             if version not in self._kept:
                 os.makedirs(os.path.dirname(target), exist_ok=True)
                 self._copy(source, target)
@@ -60,12 +70,11 @@ class Artifacts:
         return self._kept[version]
 
     def _copy(self, source: str, target: str) -> None:
-        redactor = self._suite.run.redactor
+        sieve = Sieve(self._suite.run.redactor)
         with (
             open(source, encoding="utf-8", errors="surrogateescape", newline="") as reader,
             open(target, "w", encoding="utf-8", errors="surrogateescape", newline="") as writer,
         ):
-            while lines := reader.read(_PIECE) + reader.readline():
-                while redactor.continues(lines) and (line := reader.readline()):
-                    lines += line
-                writer.write(redactor.hide(lines))
+            while piece := reader.read(_PIECE):
+                writer.write(sieve.feed(piece))
+            writer.write(sieve.finish())

@@ -1,41 +1,28 @@
 """Try a case once, or again and again for `%wait` and `%retry`."""
 
 import time
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
-from cctr.check.context import miss, shorten
-from cctr.check.references import fill
-from cctr.check.text import salvage
+from cctr.check.context import Miss, miss
 from cctr.check.verdict import Judgement, judge
 from cctr.engine.observe import observe
 from cctr.engine.prepare import Prepared
+from cctr.engine.record import BRIEF, Try, excerpt, record
 from cctr.model.document import Capture
 from cctr.model.events import AttemptFailed, Output
-from cctr.model.observation import Cause, Data, Observation, Refused
-from cctr.model.result import Attempt, Failure, ServiceLog
+from cctr.model.observation import Cause, Observation, Refused
+from cctr.model.plan import Role
 from cctr.model.settings import Wait
 from cctr.model.units import counted, show_duration
+from cctr.process.child import Limits
+from cctr.process.workspace import work_directory
 
-_EARLIER_OUTPUT = 2000
-_WITHHELD = "the output is not shown, since the secret that it should hold was not found in it"
+if TYPE_CHECKING:
+    from cctr.engine.pacing import Pacing
+    from cctr.engine.secrets import CaseSecrets
 
-
-class Try(NamedTuple):
-    """`withheld` is set if the output may hold a secret that could not be made out."""
-
-    number: int
-    seconds: float
-    observation: Observation
-    judgement: Judgement
-    withheld: bool = False
-
-    @property
-    def is_final(self) -> bool:
-        """Whether another try could not change the outcome."""
-        seen = self.observation
-        return (
-            not self.judgement.misses or bool(seen.skip_reason) or seen.cut_short is Cause.INTERRUPT
-        )
+# How long the main thread may take to notice a signal.
+_NOTICE_SECONDS = 0.5
 
 
 class Attempts:
@@ -44,162 +31,150 @@ class Attempts:
         self.case, self.context, self.file = prepared
         self.count = 0
         self.retries = 0
-        self.log_marks: dict[str, int] = {}
-        suite = self.file.suite
-        self.secret_captures = suite.secrets and [
-            part.name
-            for part in self.case.block
-            if isinstance(part, Capture) and part.name in suite.secrets
-        ]
+        self.secrets: CaseSecrets | None = None
+        settings = self.case.settings
+        if self.file.suite.secrets or settings.sources or settings.one_shell:
+            from cctr.engine import secrets
+
+            self.secrets = secrets.CaseSecrets(prepared)
 
     def run(self) -> Try:
         settings = self.case.settings
+        if settings.actions and (failed := self._act()):
+            return failed
         while True:
-            tried = self.waited(settings.wait) if settings.wait else self.once(settings.timeout)
-            retry = settings.retry
-            if not retry or tried.is_final or self.retries == retry.times or self.file.must_stop():
-                return tried
-            if retry.only_on_timeout and all(
-                m.cause is not Cause.TIMEOUT for m in tried.judgement.misses
-            ):
+            tried = self._waited(settings.wait) if settings.wait else self._once(settings.timeout)
+            if not settings.retry or not self._may_retry(tried, *settings.retry):
                 return tried
             self.retries += 1
-            self.tell_of(tried)
+            self._tell_of(tried)
 
-    def waited(self, wait: Wait) -> Try:
+    def _may_retry(self, tried: Try, times: int, only_on_timeout: bool) -> bool:
+        if tried.is_final or self.retries == times or self.file.must_stop():
+            return False
+        return not only_on_timeout or any(m.cause is Cause.TIMEOUT for m in tried.judgement.misses)
+
+    def _act(self) -> Try | None:
+        """Services are stopped or restarted once. If that fails, so does the case."""
+        from cctr.engine.services import act
+
+        marks, started = self._log_marks(), time.monotonic()
+        for action in self.case.settings.actions:
+            if seen := act(action, self.prepared):
+                # What the service said is shown as its log, and is no output of this case's.
+                seen = seen._replace(output="")
+                judgement = Judgement((miss(seen.cut_short or Cause.ERROR, seen.problem),), {})
+                return Try(1, time.monotonic() - started, seen, judgement, marks)
+        return None
+
+    def _waited(self, wait: Wait) -> Try:
         from cctr.engine.pacing import Pacing
 
-        settings, first = self.case.settings, self.count
-        pacing = Pacing(self.file, self.case.info, self.awaited(), wait.seconds, wait.every)
-        timeout = settings.timeout or self.file.run.options.timeout
-        previous = None
-        while True:
-            tried = self.once(min(timeout, max(pacing.left(), 0.001)))
-            if tried.is_final:
-                return tried
-            made = counted(self.count - first, "attempt")
-            if (
-                settings.abort
-                and pacing.left() > 0
-                and self.prepared.holds(settings.abort, pacing.left())
-            ):
-                ending = miss(Cause.ERROR, f"gave up after {made}: the %abort condition holds")
-            elif pacing.pause():
-                self.tell_of(previous := tried)
-                continue
-            elif self.file.must_stop():
-                ending = miss(Cause.INTERRUPT, f"stopped waiting after {made}")
-            else:
-                ending = miss(
-                    Cause.TIMEOUT, f"still failing after {show_duration(wait.seconds)} and {made}"
-                )
-                # An attempt that the deadline cut short says less than the one before it.
-                if previous and tried.observation.cut_short is Cause.TIMEOUT:
-                    tried = previous._replace(number=tried.number)
-            judgement = tried.judgement._replace(misses=(ending, *tried.judgement.misses))
-            return tried._replace(judgement=judgement)
+        timeout = self.file.limits(self.case.settings.timeout).seconds
+        earlier, previous = self.count, None
+        with Pacing(self.file, self.case.info, self._awaited(), wait.seconds, wait.every) as pacing:
+            while True:
+                tried = self._once(min(timeout, max(pacing.left(), 0.001)))
+                if tried.is_final:
+                    return tried
+                made = counted(self.count - earlier, "attempt")
+                ending = self._aborted(pacing, made) or self._paused(pacing, wait, made)
+                if ending:
+                    break
+                self._tell_of(previous := tried)
+        # An attempt that the deadline cut short says less than the one before it.
+        if previous and ending.cause is Cause.TIMEOUT is tried.observation.cut_short:
+            tried = previous._replace(number=tried.number)
+        judgement = tried.judgement._replace(misses=(ending, *tried.judgement.misses))
+        return tried._replace(judgement=judgement)
 
-    def awaited(self) -> str:
-        text = self.case.text
-        wish = [
-            *text.expected.split("\n")[:1],
-            *(constraint.text for constraint in text.constraints),
-        ]
-        lone = len(self.case.block) == 1 and isinstance(self.case.block[0], Capture)
-        words = ", ".join(filter(None, wish[lone and len(wish) > 1 :]))
-        return shorten(self.file.run.redactor.hide(words), 120) or "the command to succeed"
+    def _aborted(self, pacing: "Pacing", made: str) -> Miss | None:
+        condition = self.case.settings.abort
+        if not condition or (left := pacing.left()) <= 0:
+            return None
+        seen = self.prepared.try_condition(condition, left)
+        if seen.exit_status != 0:
+            return None
+        written = "".join(part if isinstance(part, str) else part.source for part in condition)
+        said = excerpt(self.file.run.redactor, seen.output, BRIEF).splitlines()
+        message = f"gave up after {made}: the %abort condition holds"
+        return miss(Cause.ERROR, message, f"Condition: {written}", *(f"| {line}" for line in said))
 
-    def once(self, timeout: float | None) -> Try:
-        run, suite = self.file.run, self.file.suite
-        limits, stream = self.file.limits(timeout), None
-        if run.options.stream:
-            from cctr.engine.stream import LineStream
+    def _paused(self, pacing: "Pacing", wait: Wait, made: str) -> Miss | None:
+        if pacing.pause():
+            return None
+        if self.file.must_stop():
+            return miss(Cause.INTERRUPT, f"stopped waiting after {made}")
+        return miss(Cause.TIMEOUT, f"still failing after {show_duration(wait.seconds)} and {made}")
 
-            info, hold = self.case.info, bool(self.secret_captures)
-            stream = LineStream(run.redactor, lambda text: run.emit(Output(info, text)), hold)
-            limits = limits._replace(on_output=stream.feed)
-        self.count += 1
-        self.log_marks = {service.log: service.log_size() for service, _ in suite.services}
-        started = time.monotonic()
+    def _awaited(self) -> str:
+        text, block = self.case.text, self.case.block
+        wishes = [constraint.text for constraint in text.constraints]
+        takes_anything = len(block) == 1 and isinstance(block[0], Capture)
+        if not (wishes and takes_anything):
+            wishes.insert(0, text.expected.partition("\n")[0])
+        words = ", ".join(filter(None, wishes))
+        success = "a 2xx status" if self.case.request else "the command to succeed"
+        return excerpt(self.file.run.redactor, words, 120) or success
+
+    def _once(self, timeout: float | None) -> Try:
+        file = self.file
+        limits = file.limits(timeout)
+        is_exposed = file.role is Role.TEARDOWN and not file.run.control.signal
+        tried = self._streamed(limits) if file.run.options.stream else self._judged(limits)
+        if is_exposed and self._was_hit_by_interrupt(tried.observation):
+            return self._once(timeout)
+        return tried
+
+    def _was_hit_by_interrupt(self, seen: Observation) -> bool:
+        """Ctrl-C also reaches a shell that is being started and has no session of its own yet."""
+        control = self.file.run.control
+        if seen.cut_short is not Cause.SIGNAL or seen.output:
+            return False
+        control.interrupt.sleep(_NOTICE_SECONDS)
+        return control.signal is not None and seen.problem.endswith(control.signal.name)
+
+    def _streamed(self, limits: Limits) -> Try:
+        from cctr.engine.stream import LineStream
+
+        run, info, secrets = self.file.run, self.case.info, self.secrets
+        hold = bool(secrets and (secrets.captures or secrets.variables))
+        stream = LineStream(run.redactor, lambda t: run.emit(Output(info, t)), limits.alarm, hold)
+        tried = None
         try:
-            observation = self.act() or observe(self.prepared, limits)
+            tried = self._judged(limits._replace(on_output=stream.feed))
+        finally:
+            is_cut = not tried or bool(tried.observation.cut_short)
+            stream.finish(is_cut, release=tried is not None and not tried.withheld)
+        return tried
+
+    def _judged(self, limits: Limits) -> Try:
+        self.count += 1
+        secrets, hopeless = self.secrets, False
+        marks, started = self._log_marks(), time.monotonic()
+        try:
+            seen = observe(self.prepared, limits, secrets.variables if secrets else ())
         except Refused as refused:
-            observation = Observation(cut_short=Cause.ERROR, problem=str(refused))
+            seen, hopeless = Observation(cut_short=Cause.ERROR, problem=str(refused)), True
         except (OSError, ValueError) as error:
-            observation = Observation(cut_short=Cause.ERROR, problem=f"could not start: {error}")
+            seen = Observation(cut_short=Cause.ERROR, problem=self._why_not_started(error))
         seconds = time.monotonic() - started
-        judgement = judge(self.case, observation, self.context)
-        withheld = not self.learn_secrets(observation, judgement) if self.secret_captures else False
+        judgement = judge(self.case, seen, self.context)
+        withheld = secrets is not None and not secrets.learn(seen, judgement)
         if judgement.misses:
             for name, value in judgement.captures.items():
                 if value.text and value.text.strip():
-                    suite.remember(name, value)
-        if stream and not withheld:
-            stream.finish()
-        return Try(self.count, seconds, observation, judgement, withheld)
+                    self.file.suite.remember(name, value)
+        return Try(self.count, seconds, seen, judgement, marks, withheld, hopeless)
 
-    def act(self) -> Observation | None:
-        """Services are stopped or restarted once, however many attempts follow."""
-        if self.count > 1 or not self.case.settings.actions:
-            return None
-        from cctr.engine.services import act
+    def _why_not_started(self, error: Exception) -> str:
+        work = work_directory(self.file.suite.scratch)
+        if isinstance(error, FileNotFoundError) and work in str(error):
+            return "could not start: an earlier command removed the work directory"
+        return f"could not start: {error}"
 
-        return next(
-            filter(None, (act(action, self.prepared) for action in self.case.settings.actions)),
-            None,
-        )
+    def _log_marks(self) -> dict[str, int]:
+        return {service.log: service.log_size() for service, _ in self.file.suite.services}
 
-    def learn_secrets(self, observation: Observation, judgement: Judgement) -> bool:
-        """Whether every secret that the block captures was found."""
-        found = judgement.captures
-        if not found and not self.case.settings.json:
-            try:
-                found = salvage(self.case, observation, self.context)
-            except Refused:
-                return False
-        for name in self.secret_captures:
-            if name in found:
-                self.file.run.redactor.add(name, found[name].text or "")
-        # In an output of another shape, a lone placeholder may have taken the wrong line.
-        is_sure = bool(judgement.captures) or not any(
-            isinstance(part, Capture)
-            and part.name in self.secret_captures
-            and part.source in map(str.strip, self.case.text.expected.split("\n"))
-            for part in self.case.block
-        )
-        return not observation.output or (is_sure and found.keys() >= set(self.secret_captures))
-
-    def tell_of(self, tried: Try) -> None:
-        self.file.run.emit(AttemptFailed(self.case.info, self.record(tried, _EARLIER_OUTPUT)))
-
-    def record(self, tried: Try, length: int = 20_000) -> Attempt:
-        number, seconds, observation, judgement, withheld = tried
-        if not judgement.misses:
-            return Attempt(number, seconds, observation.exit_status)
-        hide = self.file.run.redactor.hide
-        failures = tuple(
-            Failure(found.cause, "the output does not match", details=(_WITHHELD,))
-            if withheld and found.cause is Cause.TEXT
-            else found.explain(hide)
-            for found in judgement.misses
-        )
-        logs = tuple(
-            ServiceLog(service.name, shorten(hide(text), length))
-            for service, starter in self.file.suite.services
-            if starter is not self.prepared
-            and (text := service.logged(self.log_marks.get(service.log, 0)))
-        )
-        output = "" if withheld else shorten(hide(observation.output), length)
-        return Attempt(
-            number, seconds, observation.exit_status, failures, output, logs, self.references()
-        )
-
-    def references(self) -> tuple[tuple[str, str], ...]:
-        try:
-            values = [
-                part for part in fill(self.case.command, self.context) if isinstance(part, Data)
-            ]
-        except Refused:
-            return ()
-        hide = self.file.run.redactor.hide
-        return tuple({v.source: shorten(hide(v.text), _EARLIER_OUTPUT) for v in values}.items())
+    def _tell_of(self, tried: Try) -> None:
+        self.file.run.emit(AttemptFailed(self.case.info, record(tried, self.prepared, BRIEF)))

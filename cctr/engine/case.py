@@ -3,8 +3,9 @@
 import time
 from typing import NamedTuple
 
-from cctr.engine.attempts import Attempts, Try
-from cctr.engine.prepare import Prepared, Withheld, prepare
+from cctr.engine.attempts import Attempts
+from cctr.engine.prepare import Prepared, Starved, Withheld, prepare
+from cctr.engine.record import Try, record
 from cctr.engine.state import FileState
 from cctr.model.events import Proposed
 from cctr.model.observation import Cause, Refused
@@ -17,11 +18,15 @@ _CMD_WARNING = "cmd.exe does not support multi-line commands; only the first lin
 
 
 class Outcome(NamedTuple):
-    """`worked` is set if later cases can build on this one, and `guarded` after a `SKIP:`."""
+    """`worked` is set if later cases can build on this one.
+
+    `guarded` is set after a `SKIP:`, and `starved` if it was skipped for want of a value.
+    """
 
     result: CaseResult
     worked: bool = False
     guarded: bool = False
+    starved: bool = False
 
 
 def not_run(case: Case, status: Status, reason: str) -> Outcome:
@@ -35,7 +40,8 @@ def run_case(case: Case, file: FileState) -> Outcome:
     try:
         return _attempted(prepare(case, file), started)
     except Withheld as withheld:
-        return not_run(case, withheld.status, withheld.reason)
+        outcome = not_run(case, withheld.status, withheld.reason)
+        return outcome._replace(starved=isinstance(withheld, Starved))
     except (Refused, OSError) as error:
         message = str(error)
     except Exception as error:
@@ -66,7 +72,7 @@ def _attempted(prepared: Prepared, started: float) -> Outcome:
         time.monotonic() - started,
         reason,
         case.text.command,
-        attempts.record(tried),
+        record(tried, prepared),
         diagnostics,
     )
     return Outcome(_with_options(result, prepared, tried), worked)

@@ -4,6 +4,7 @@ import io
 import os
 import shutil
 from collections.abc import Mapping
+from functools import cache
 
 from cctr.check.context import Context
 from cctr.check.references import fill
@@ -48,11 +49,11 @@ class Environments:
         self._redactor = redactor
         self._secrets = secrets
         work = work_directory(scratch)
-        self._own = dict(
-            zip(_OWN, (work, suite.directory, work)[: 2 + bool(suite.fixture)], strict=False)
-        )
-        self._own["PWD"] = work
+        self._own = {"PWD": work, "CCTR_WORK_DIR": work, "CCTR_TEST_PATH": suite.directory}
+        if suite.fixture:
+            self._own["CCTR_FIXTURE_DIR"] = work
         self._caller = {name: value for name, value in os.environ.items() if name not in _OWN}
+        self._parsed = cache(_parse_env_file)
         self.plain = self._caller | self._own
 
     def of(self, settings: Settings, bindings: Bindings) -> Mapping[str, str]:
@@ -60,7 +61,10 @@ class Environments:
             return self.plain
         environment: dict[str, str] = {}
         for path in filter(os.path.isfile, settings.env_files):
-            environment |= _read_env_file(path)
+            values = self._parsed(read_text(path), path)
+            # A value that the caller overrides is still there to be read in the file.
+            self._redactor.add_environment(values, self._secrets)
+            environment |= values
         environment |= (
             self._caller if settings.isolate is None else self._isolated(settings.isolate)
         )
@@ -85,20 +89,17 @@ class Environments:
         }
 
 
-def _read_env_file(path: str) -> dict[str, str]:
-    from dotenv import dotenv_values
+def _parse_env_file(text: str, path: str) -> dict[str, str]:
+    from dotenv.main import DotEnv
     from dotenv.parser import parse_stream
 
-    text = read_text(path)
     for entry in parse_stream(io.StringIO(text)):
         if entry.error:
-            blank_lines = entry.original.string.partition(entry.original.string.strip())[0].count(
-                "\n"
-            )
-            raise Refused(
-                f"{path}:{entry.original.line + blank_lines}: this line is not NAME=value"
-            )
-    values = dotenv_values(stream=io.StringIO(text))
+            source, line = entry.original
+            line += source.removesuffix(source.lstrip()).count("\n")
+            raise Refused(f"{path}:{line}: this line is not NAME=value")
+    # The caller's variables win inside `${NAME}` too.
+    values = DotEnv(None, io.StringIO(text), override=False).dict()
     return {name: value for name, value in values.items() if value is not None}
 
 

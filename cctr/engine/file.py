@@ -9,6 +9,7 @@ from cctr.model.events import CaseFinished, CaseStarted
 from cctr.model.plan import Case, File, Role
 from cctr.model.result import SETUP_FAILED_REASON, Status
 from cctr.plan.names import filled_name
+from cctr.process import workspace
 
 
 class Cascade(NamedTuple):
@@ -59,6 +60,8 @@ def _report(case: Case, state: FileState, cascade: Cascade | None) -> Outcome:
         case = case._replace(info=case.info._replace(name=filled_name(case.info.name, constants)))
     if cascade is None or cascade.status is not Status.NOT_RUN:
         run.emit(CaseStarted(case.info))
+    if state.role is Role.TEARDOWN:
+        workspace.restore(state.suite.scratch)
     outcome = not_run(case, *cascade) if cascade else run_case(case, state)
     result = outcome.result
     if not outcome.worked:
@@ -91,15 +94,15 @@ def _cascade_of(case: Case, outcome: Outcome) -> Cascade | None:
     if status in (Status.FAILED, Status.XFAILED):
         return Cascade(Status.SKIPPED, f"required test '{case.info.name}' failed")
     # A `%skip` is the author's choice, but a case that lacks a value has not done its job.
-    if outcome.guarded or status is Status.BLOCKED or reason.startswith("<<"):
+    if outcome.guarded or outcome.starved or status is Status.BLOCKED:
         return Cascade(status, reason)
     return None
 
 
 def _end_file(state: FileState) -> None:
     suite = state.suite
-    if state.shell:
-        state.shell.close(state.limits(None))
+    for shell in state.shells.values():
+        shell.close(state.limits(None))
     if suite.http:
         suite.http.forget_cookies()
     if suite.services and state.role is Role.TEST:

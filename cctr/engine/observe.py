@@ -1,5 +1,6 @@
 """Hand a case to the driver for its kind."""
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from cctr.engine.prepare import Prepared
 from cctr.engine.state import SuiteState
 from cctr.model.document import Request, Template
 from cctr.model.limits import REGEX_SECONDS
-from cctr.model.observation import Observation, Refused, plain
+from cctr.model.observation import Data, Observation, Refused, plain
 from cctr.model.settings import Exchange
 from cctr.model.source import Invalid
 from cctr.process.child import Limits
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
     from cctr.drivers.terminal import Prompt
 
 
-def observe(prepared: Prepared, limits: Limits) -> Observation:
+def observe(prepared: Prepared, limits: Limits, watched: tuple[str, ...]) -> Observation:
+    """`watched` are the shell variables whose values the runner has to know."""
     case, context, file = prepared
     settings, leftovers = case.settings, file.run.leftovers
     if case.request:
@@ -33,22 +35,22 @@ def observe(prepared: Prepared, limits: Limits) -> Observation:
             fill(body, context),
         )
         return http_driver(file.suite).send(build_message(filled), context.environment, limits)
+    command = prepared.command(case.command, watched)
     if settings.service:
         from cctr.engine.services import start_service
 
-        return start_service(prepared, limits)
-    command = prepared.command(case.command)
+        return start_service(prepared, command, limits)
     if settings.pty:
         from cctr.drivers.terminal import run_on_terminal
 
         dialog = [_prompt(exchange, prepared) for exchange in settings.dialog]
         return run_on_terminal(command, settings.pty, dialog, limits, leftovers)
     if settings.one_shell:
-        if file.shell is None:
+        if settings.shell not in file.shells:
             from cctr.drivers.shared_shell import SharedShell
 
-            file.shell = SharedShell(leftovers)
-        return file.shell.run(command, limits)
+            file.shells[settings.shell] = SharedShell(leftovers)
+        return file.shells[settings.shell].run(command, limits)
     return run_in_fresh_shell(command, limits, leftovers)
 
 
@@ -87,8 +89,12 @@ def _prompt(exchange: Exchange, prepared: Prepared) -> "Prompt":
     from cctr.drivers.terminal import Prompt
 
     text = plain(fill(exchange.prompt, prepared.context))
+    reply = fill(exchange.reply, prepared.context)
+    for part in reply:
+        if isinstance(part, Data) and re.search(r"[\x00-\x08\x0a-\x1f\x7f]", part.text):
+            raise Refused(f"{part.source} holds a line break or control key, so it cannot be typed")
     return Prompt(
         f"/{text}/" if exchange.is_regex else f'"{text}"',
         finder(exchange.prompt, exchange.is_regex, prepared),
-        plain(fill(exchange.reply, prepared.context)),
+        plain(reply),
     )

@@ -1,6 +1,8 @@
 """The pauses and the deadline of something that is tried until it works."""
 
+import threading
 import time
+from typing import Self
 
 from cctr.engine.state import FileState
 from cctr.model.events import Waiting
@@ -11,7 +13,7 @@ _NEWS_SECONDS = 1.0
 
 
 class Pacing:
-    """Without `every`, pauses start short and grow to `longest`."""
+    """Inside `with`, it tells what is awaited. Without `every`, pauses grow to `longest`."""
 
     def __init__(
         self,
@@ -23,27 +25,36 @@ class Pacing:
         longest: float = 1.0,
     ) -> None:
         self._file = file
-        self._case = case
-        self._what = what
+        self._news = Waiting(case, what, seconds)
         self._deadline = time.monotonic() + seconds
-        self._pause = every or _FIRST_PAUSE
-        self._longest = every or longest
-        self._next_news = 0.0
-        self._tell()
+        self._every = every
+        self._pause = _FIRST_PAUSE
+        self._longest = longest
+        self._over = threading.Event()
+        self._teller = threading.Thread(target=self._tell, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._teller.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._over.set()
+        self._teller.join()
 
     def left(self) -> float:
         return self._deadline - time.monotonic()
 
     def pause(self) -> bool:
         """Whether there is time for another try afterwards."""
-        end = min(time.monotonic() + self._pause, self._deadline)
+        # Pauses shrink again towards the end, so that what arrives just in time is seen.
+        pause = self._every or min(self._pause, max(self.left() / 2, 5 * _FIRST_PAUSE))
         self._pause = min(self._pause * 1.5, self._longest)
+        end = min(time.monotonic() + pause, self._deadline)
         while not self._file.must_stop() and (rest := end - time.monotonic()) > 0:
-            self._tell()
             self._file.alarm.sleep(min(rest, _NEWS_SECONDS))
         return self.left() > 0 and not self._file.must_stop()
 
     def _tell(self) -> None:
-        if time.monotonic() >= self._next_news:
-            self._next_news = time.monotonic() + _NEWS_SECONDS
-            self._file.run.emit(Waiting(self._case, self._what, self.left()))
+        self._file.run.emit(self._news)
+        while not self._over.wait(_NEWS_SECONDS) and self.left() > 0:
+            self._file.run.emit(self._news._replace(seconds_left=self.left()))

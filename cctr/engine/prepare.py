@@ -1,6 +1,5 @@
 """Decide whether a case runs, and give it its settings and values if it does."""
 
-from collections import ChainMap
 from typing import NamedTuple
 
 from cctr.check.context import Context
@@ -10,7 +9,7 @@ from cctr.drivers.shell import run_in_fresh_shell
 from cctr.engine.environment import lacking, read_text
 from cctr.engine.state import FileState
 from cctr.model.document import Kind, Template
-from cctr.model.observation import Cause, Refused
+from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.plan import Binding, Bindings, Case
 from cctr.model.result import Status
 from cctr.model.settings import Settings, Skip
@@ -27,28 +26,29 @@ class Withheld(Exception):
         self.reason = reason
 
 
+class Starved(Withheld):
+    """It lacks a value that an earlier case should have captured."""
+
+
 class Prepared(NamedTuple):
     case: Case
     context: Context
     file: FileState
 
-    def command(self, template: Template) -> Command:
+    def command(self, template: Template, watched: tuple[str, ...] = ()) -> Command:
         settings, context = self.case.settings, self.context
-        scratch = self.file.suite.scratch
+        text, scratch = fill(template, context), self.file.suite.scratch
         return Command(
-            fill(template, context), settings.shell, context.environment, scratch, settings.sources
+            text, settings.shell, context.environment, scratch, settings.sources, watched
         )
 
-    def holds(self, condition: Template, seconds: float | None = None) -> bool:
-        """Whether a command such as that of `%skip if:` exits 0."""
+    def try_condition(self, condition: Template, seconds: float | None) -> Observation:
+        """Run the command after an `if:`."""
         file = self.file
-        limits = file.limits(seconds or self.case.settings.timeout)
-        observation = run_in_fresh_shell(self.command(condition), limits, file.run.leftovers)
-        if observation.cut_short is Cause.INTERRUPT:
+        seen = run_in_fresh_shell(self.command(condition), file.limits(seconds), file.run.leftovers)
+        if seen.cut_short is Cause.INTERRUPT:
             raise Withheld(Status.INTERRUPTED, "interrupted")
-        if observation.cut_short and seconds is None:
-            raise Refused(f"the command after 'if:' did not finish: {observation.problem}")
-        return observation.exit_status == 0
+        return seen
 
 
 def settle_scope(
@@ -87,18 +87,21 @@ def blocked_scope(settings: Settings, file: FileState, bindings: Bindings) -> st
 def prepare(case: Case, file: FileState) -> Prepared:
     """Raises Withheld if the case is skipped or blocked."""
     settings = case.settings
-    bindings: Bindings = ChainMap(case.row, file.bindings) if case.row else file.bindings  # type: ignore[arg-type]
     if settings.platforms and PLATFORMS.isdisjoint(settings.platforms):
         raise Withheld(Status.SKIPPED, f"platform: {', '.join(settings.platforms)}")
     if settings.ports:
         take_ports(settings, file)
+    bindings = {**file.bindings, **case.row} if case.row else file.bindings
     for skip in settings.skips:
         if skip.condition is None:
             raise Withheld(Status.SKIPPED, _reason(skip, bindings))
-    for name in case.uses:
-        if name not in bindings:
-            cause = file.suite.lost.get(name, "no case that ran captured it")
-            raise Withheld(Status.SKIPPED, f"<<{name}>> has no value: {cause}")
+    if missing := case.uses and sorted(name for name in case.uses if name not in bindings):
+        # A condition that skipped the case which captures the value is the truer reason.
+        for skip in settings.skips:
+            if _is_for_file(skip, case) and file.conditions.get(skip.span):
+                raise Withheld(Status.SKIPPED, _reason(skip, bindings))
+        cause = file.suite.lost.get(missing[0], "no case that ran captured it")
+        raise Starved(Status.SKIPPED, f"<<{missing[0]}>> has no value: {cause}")
     can_block = settings.needs or settings.env_files or settings.deferred
     blocked = blocked_scope(settings, file, bindings) if can_block else ""
     # A skip comes before a block, so its condition runs even without what the case needs.
@@ -121,11 +124,18 @@ def _reason(skip: Skip, bindings: Bindings) -> str:
     )
 
 
+def _is_for_file(skip: Skip, case: Case) -> bool:
+    """A condition above the first case that holds no reference is tried once for the file."""
+    is_fixed = all(isinstance(part, str) for part in skip.condition or ())
+    return is_fixed and skip.span.line < case.text.line
+
+
 def _applies(skip: Skip, prepared: Prepared) -> bool:
-    """A condition above the first case is tried once for the file."""
     assert skip.condition
-    known = prepared.file.conditions
-    is_own = skip.span.line > prepared.case.text.line
-    if is_own or len(skip.condition) > 1 or skip.span not in known:
-        known[skip.span] = prepared.holds(skip.condition)
+    case, known = prepared.case, prepared.file.conditions
+    if skip.span not in known or not _is_for_file(skip, case):
+        seen = prepared.try_condition(skip.condition, case.settings.timeout)
+        if seen.cut_short:
+            raise Refused(f"the command after 'if:' did not finish: {seen.problem}")
+        known[skip.span] = seen.exit_status == 0
     return known[skip.span]

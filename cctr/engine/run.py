@@ -67,6 +67,9 @@ def run_plan(
     interrupt = control.signal
     code = 128 + interrupt if interrupt else emit.tally.exit_code(options.strict)
     emit(RunFinished(time.time(), code, interrupt.name if interrupt else None))
+    if emit.lost_subscriber and control.signal:
+        # The pipe may have closed only now, on the summary.
+        return 128 + control.signal
     return code or int(emit.lost_subscriber)
 
 

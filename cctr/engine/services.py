@@ -3,16 +3,18 @@
 import json
 import os
 import signal
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from cctr.check.context import shorten
 from cctr.check.references import fill
 from cctr.drivers.output import skip_reason
+from cctr.drivers.script import Command
 from cctr.drivers.service import Service
 from cctr.engine.observe import finder, http_driver
 from cctr.engine.pacing import Pacing
 from cctr.engine.prepare import Prepared
+from cctr.engine.record import BRIEF, excerpt
 from cctr.engine.state import FileState, SuiteState
 from cctr.model.document import Kind
 from cctr.model.events import ServiceStarted
@@ -28,7 +30,8 @@ from cctr.syntax.arguments import tcp_address
 
 # Without `%ready`, a service that is still there after this long counts as started.
 _SETTLING_SECONDS = 0.2
-_LOG_IN_MESSAGE = 2000
+# A service that the last command brought down may take this long to be gone.
+_DYING_SECONDS = 0.1
 
 # Given the seconds that it may take, says why the service is not ready, or nothing if it is.
 Probe = Callable[[float], str]
@@ -41,16 +44,19 @@ class Running(NamedTuple):
     starter: Prepared
 
 
-def start_service(prepared: Prepared, limits: Limits) -> Observation:
+def start_service(prepared: Prepared, command: Command, limits: Limits) -> Observation:
     case, _, file = prepared
     name, suite = str(case.settings.service), file.suite
-    if any(other.service.name == name and other.service.process for other in suite.services):
-        raise Refused(f"a service '{name}' is running already; stop it with %stop")
-    earlier = sum(other.service.name == name for other in suite.services)
-    log = os.path.join(suite.scratch, f"{name}-{earlier + 1}.log" if earlier else f"{name}.log")
-    running = Running(
-        Service(name, prepared.command(case.command), log, limits.max_output), prepared
-    )
+    namesakes = [other for other in suite.services if other.service.name == name]
+    for service, starter in namesakes:
+        if starter is prepared:
+            # An earlier attempt of this very case started it.
+            service.stop()
+        elif service.process:
+            raise Refused(f"a service '{name}' is running already; stop it with %stop")
+    log = f"{name}-{len(namesakes) + 1}.log" if namesakes else f"{name}.log"
+    service = Service(name, command, os.path.join(suite.scratch, log), limits.max_output)
+    running = Running(service, prepared)
     suite.services.append(running)
     observation = _launch(running, file, case.info, case.settings.timeout)
     if limits.on_output and observation.output:
@@ -61,7 +67,7 @@ def start_service(prepared: Prepared, limits: Limits) -> Observation:
 def act(action: ServiceAction, prepared: Prepared) -> Observation | None:
     """Carry out a `%restart` or `%stop`. The result is what went wrong, if anything did."""
     case, _, file = prepared
-    report_deaths(file.suite)
+    _report_last_deaths(file.suite)
     running = next(
         (r for r in reversed(file.suite.services) if r.service.name == action.service), None
     )
@@ -88,11 +94,11 @@ def _launch(
     try:
         cause, problem = _await_ready(service, Prepared(starter.case, context, file), case, timeout)
     finally:
-        has_died = service.death() is not None
+        status = service.status()
         if cause:
             service.stop()
     output = service.logged(service.log_start)
-    guard = skip_reason(output) if cause and has_died and "\n" not in output else None
+    guard = skip_reason(output) if cause and status and status > 0 else None
     return Observation(output, None, cause, problem, guard)
 
 
@@ -104,25 +110,23 @@ def _await_ready(
     if ready is None:
         file.alarm.sleep(_SETTLING_SECONDS)
         ready = Ready("nothing", (), _SETTLING_SECONDS)
-    seconds = min(ready.seconds, timeout or ready.seconds)
+    seconds = min(ready.seconds, file.limits(timeout).seconds)
     probe = _probe(ready, service, prepared)
-    pacing = Pacing(file, case, f"{subject} to be ready", seconds, longest=0.2)
     obstacle = ""
-    while True:
-        latest = probe(max(pacing.left(), 0.05))
-        # The try that the deadline cut short says less than the one before it.
-        obstacle = latest if pacing.left() > 0 else obstacle or latest
-        if death := service.death():
-            return Cause.ERROR, f"{subject} {death} before it was ready"
-        if not latest:
-            return None, ""
-        if not pacing.pause():
-            if file.must_stop():
-                return Cause.INTERRUPT, "interrupted"
-            return (
-                Cause.TIMEOUT,
-                f"{subject} was not ready within {show_duration(seconds)}: {obstacle}",
-            )
+    with Pacing(file, case, f"{subject} to be ready", seconds, longest=0.2) as pacing:
+        while True:
+            latest = probe(max(pacing.left(), 0.05))
+            # The try that the deadline cut short says less than the one before it.
+            obstacle = latest if pacing.left() > 0 else obstacle or latest
+            if death := service.death():
+                return Cause.ERROR, f"{subject} {death} before it was ready"
+            if not latest:
+                return None, ""
+            if not pacing.pause():
+                break
+    if file.must_stop():
+        return Cause.INTERRUPT, "interrupted"
+    return Cause.TIMEOUT, f"{subject} was not ready within {show_duration(seconds)}: {obstacle}"
 
 
 def _probe(ready: Ready, service: Service, prepared: Prepared) -> Probe:
@@ -146,7 +150,9 @@ def _probe(ready: Ready, service: Service, prepared: Prepared) -> Probe:
         )
     if ready.how == "if":
         return lambda left: (
-            "" if prepared.holds(ready.target, left) else "the command after 'if:' fails"
+            ""
+            if prepared.try_condition(ready.target, left).exit_status == 0
+            else "the command after 'if:' fails"
         )
     return lambda _: ""
 
@@ -158,9 +164,8 @@ def _url_probe(ready: Ready, prepared: Prepared) -> Probe:
     file = prepared.file
 
     def probe(seconds: float) -> str:
-        seen = http_driver(file.suite).send(
-            message, prepared.context.environment, file.limits(seconds)
-        )
+        limits = file.limits(seconds)
+        seen = http_driver(file.suite).send(message, prepared.context.environment, limits)
         if seen.response is None:
             return seen.problem
         return (
@@ -176,17 +181,22 @@ def report_deaths(suite: SuiteState) -> None:
     for service, starter in suite.services:
         if death := service.death():
             service.stop()
-            log = shorten(
-                suite.run.redactor.hide(service.logged(service.log_start)), _LOG_IN_MESSAGE
-            )
+            log = excerpt(suite.run.redactor, service.logged(service.log_start), BRIEF, is_cut=True)
             message = f"the service '{service.name}' {death}"
             hint = f"its log:\n{log}" if log else "its log is empty"
             suite.run.error("service", message, starter.case.info.span, suite.suite.name, hint)
 
 
+def _report_last_deaths(suite: SuiteState) -> None:
+    """Once a service has been told to stop, nobody can tell that it was dying anyway."""
+    time.sleep(_DYING_SECONDS)
+    report_deaths(suite)
+
+
 def stop_services(suite: SuiteState, owner: FileState | None = None) -> None:
     """Stop those that one file started, or all, the newest first."""
-    report_deaths(suite)
-    for service, starter in reversed(suite.services):
-        if owner in (None, starter.file):
-            service.stop()
+    owned = [service for service, starter in suite.services if owner in (None, starter.file)]
+    if any(service.process for service in owned):
+        _report_last_deaths(suite)
+    for service in reversed(owned):
+        service.stop()

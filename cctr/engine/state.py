@@ -29,7 +29,7 @@ class RunState:
         self.redactor = emit.redactor
         self.leftovers = Leftovers()
         self.ports = Ports()
-        # Directories that a process in the background kept from being removed.
+        # Directories to remove again at the end: a process in the background may be writing there.
         self.debris: list[str] = []
 
     def error(
@@ -65,6 +65,10 @@ class SuiteState:
         self.artifacts: Artifacts | None = None
         self.for_teardown = self._names_for_teardown()
         self.wanted = self.for_teardown.union(*{case.uses for case in suite.cases()})
+        for case in suite.cases() if self.secrets else ():
+            for name, cell in (case.row or {}).items():
+                if name in self.secrets:
+                    run.redactor.add(name, cell.text or "")
 
     def _names_for_teardown(self) -> set[str]:
         names: set[str] = set()
@@ -93,7 +97,7 @@ class FileState:
         control = suite.run.control
         self.alarm: Alarm = control.abandon if role is Role.TEARDOWN else control.interrupt
         self.conditions: dict[Span, bool] = {}
-        self.shell: SharedShell | None = None
+        self.shells: dict[str, SharedShell] = {}
 
     def must_stop(self) -> bool:
         return self.alarm.is_set or (self.role is not Role.TEARDOWN and self.run.control.halted)

@@ -76,15 +76,26 @@ def finishing(state: SuiteState, setup_failed: Callable[[], bool]) -> Iterator[N
         yield
     finally:
         logs: tuple[str, ...] = ()
-        if state.services:
-            from cctr.engine.artifacts import keeper
-            from cctr.engine.services import stop_services
+        try:
+            logs = _end_services(state)
+        finally:
+            if state.http:
+                state.http.close()
+            kept = workspace.work_directory(state.scratch) if run.options.keep else None
+            if not kept:
+                workspace.remove(state.scratch)
+                run.debris.append(state.scratch)
+            run.emit(SuiteFinished(state.suite.name, time.time(), setup_failed(), kept, logs))
 
-            stop_services(state)
-            logs = keeper(state).keep_logs() if run.options.artifacts else ()
-        if state.http:
-            state.http.close()
-        kept = workspace.work_directory(state.scratch) if run.options.keep else None
-        if not kept and not workspace.remove(state.scratch):
-            run.debris.append(state.scratch)
-        run.emit(SuiteFinished(state.suite.name, time.time(), setup_failed(), kept, logs))
+
+def _end_services(state: SuiteState) -> tuple[str, ...]:
+    """The result is their logs among the artifacts."""
+    if not state.services:
+        return ()
+    from cctr.engine.artifacts import keeper
+    from cctr.engine.services import stop_services
+
+    stop_services(state)
+    if state.run.options.keep:
+        keeper(state).clean_logs()
+    return keeper(state).keep_logs() if state.run.options.artifacts else ()

@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+import subprocess
 import tempfile
 from contextlib import suppress
 
@@ -27,12 +28,22 @@ def create(scratch: str, fixture: str | None) -> None:
         os.chmod(work, os.stat(work).st_mode | stat.S_IRWXU)
 
 
+def restore(scratch: str) -> None:
+    """Make sure that a command can start, whatever an earlier one did to the directory."""
+    for path in (scratch, work_directory(scratch)):
+        with suppress(OSError):
+            os.makedirs(path, 0o700, exist_ok=True)
+            os.chmod(path, os.stat(path).st_mode | stat.S_IRWXU)
+
+
 def remove(path: str) -> bool:
-    """Whether it is gone. Read-only directories are no obstacle."""
-    shutil.rmtree(path, ignore_errors=True)
+    """Whether it is gone. Neither read-only nor very deep directories are an obstacle."""
+    with suppress(RecursionError):
+        shutil.rmtree(path, ignore_errors=True)
     if os.path.lexists(path):
         _unlock(path)
-        shutil.rmtree(path, ignore_errors=True)
+        with suppress(OSError):
+            subprocess.run(["rm", "-rf", path], stderr=subprocess.DEVNULL, start_new_session=True)
     return not os.path.lexists(path)
 
 
@@ -74,10 +85,17 @@ class _Copy:
                 os.mkfifo(copy, stat.S_IMODE(entry.stat().st_mode))
         os.chmod(target, stat.S_IMODE(os.stat(source).st_mode))
 
+    def root_of(self, path: str) -> str | None:
+        return next((root for root in self.roots if _within(path, root)), None)
+
     def link(self, source: str, target: str) -> None:
         text, real = os.readlink(source), os.path.realpath(source)
-        root = next((root for root in self.roots if _within(real, root)), None)
-        if root is not None:
+        # A link to a link of the fixture stays one, wherever the second leads.
+        folder, name = os.path.split(os.path.join(os.path.dirname(source), text))
+        step = os.path.normpath(os.path.join(os.path.realpath(folder), name))
+        if self.root_of(step) and not self.root_of(real):
+            real = step
+        if root := self.root_of(real):
             copy = self.roots[root] + real.removeprefix(root)
             as_written = os.path.normpath(os.path.join(os.path.dirname(target), text))
             stays_inside = _within(source, root) and _within(as_written, self.roots[root])

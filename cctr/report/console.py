@@ -8,6 +8,7 @@ from cctr.model.events import (
     CaseStarted,
     Event,
     Output,
+    Problem,
     Proposed,
     RunFinished,
     Waiting,
@@ -47,8 +48,12 @@ def verbose_lines(result: CaseResult, proposed: bool = False) -> list[str]:
 
 
 def streamed_lines(event: Output) -> list[str]:
-    case = event.case
-    return [f"[{case.suite}/{case.stem}:{case.name}] {line}" for line in event.text.split("\n")]
+    return _streamed_text(event).split("\n")
+
+
+def _streamed_text(event: Output) -> str:
+    prefix = f"[{event.case.suite}/{event.case.stem}:{event.case.name}] "
+    return prefix + event.text.replace("\n", f"\n{prefix}")
 
 
 def time_left(seconds: float) -> str:
@@ -73,13 +78,16 @@ class Console:
             case CaseFinished(result):
                 self._finished(result)
             case Output():
-                self._say(streamed_lines(event))
+                self._say([_streamed_text(event)])
             case Waiting(case, what, left) if self._verbose:
                 if time.monotonic() >= self._next_news.get(case.suite, 0):
                     self._next_news[case.suite] = time.monotonic() + _NEWS_SECONDS
                     self._say([f"waiting {case.label}: for {what}, {time_left(left)}"])
             case Proposed(revision):
                 self._proposed.add(revision.case.key)
+            case Problem(diagnostic) if self._run.finished:
+                # A report that is written at the very end can still fail the run.
+                self._say([f"✗ {diagnostic.message}"])
             case RunFinished():
                 lines = list(summary_lines(self._run, self._verbose))
                 opening = ["", ""] if self._in_dots else [""] if self._run.suites else []

@@ -1,0 +1,76 @@
+"""The ways in which programs write a value."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+# An undeclared secret, or a piece of any, that is shorter than this would hide ordinary words.
+TELLING_LENGTH = 8
+# The same for a base64 form, and for the beginning of a secret that was cut off.
+FRAGMENT_LENGTH = 4
+# What the URL encoders of common languages leave as it is.
+_URL_SAFE = ("", "/", "*", "!*'()", "$&+:=@", ";,/?:@&=+$!*'()#")
+
+
+def pieces_of(value: str) -> Iterator[str]:
+    """The lines of a key file, or the strings in a JSON credential, are secrets too."""
+    pieces = value.splitlines() if "\n" in value else []
+    if value.lstrip().startswith(("{", "[", '"')):
+        import json
+
+        with suppress(ValueError):
+            strings = re.finditer(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?', value)
+            pieces += [json.loads(found[1]) for found in strings if not found[2]]
+    return (piece.strip() for piece in pieces if len(piece.strip()) >= TELLING_LENGTH)
+
+
+def _raw(value: str) -> bytes:
+    try:
+        return value.encode(errors="surrogateescape")
+    except UnicodeEncodeError:
+        return value.encode(errors="surrogatepass")
+
+
+def _json_forms(value: str) -> set[str]:
+    import json
+
+    return {json.dumps(value, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False)}
+
+
+def written_forms(value: str) -> set[str]:
+    from html import escape
+    from urllib.parse import quote
+
+    raw = _raw(value)
+    escaped = _json_forms(value)
+    for form in list(escaped):
+        escaped |= _json_forms(form)
+        escaped.add(form.replace("/", "\\/"))
+        escaped.add(re.sub("[<>&]", lambda found: f"\\u{ord(found[0]):04x}", form))
+        escaped.add(re.sub(r"(?<=\\u)\w{4}", lambda found: found[0].upper(), form))
+    percent = {quote(raw, safe) for safe in _URL_SAFE}
+    percent |= {form.replace("%20", "+") for form in percent}
+    percent |= {form.replace("~", "%7E") for form in percent}
+    percent |= {re.sub("%..", lambda found: found[0].lower(), form) for form in percent}
+    # Output loses its control characters before anyone sees it.
+    shown = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", raw.decode(errors="backslashreplace"))
+    quoted = {repr(value)[1:-1], repr(raw)[2:-1], shown.replace("'", "'\\''"), escape(value)}
+    cased = {value.upper(), value.lower()} if len(value) >= TELLING_LENGTH else set()
+    return {value, shown, *quoted, *escaped, *percent, *cased} - {""}
+
+
+def base64_forms(value: str) -> Iterator[str]:
+    """Inside a larger text a value has three encodings, less the letters at their edges."""
+    from base64 import b64encode
+
+    forms = [b64encode(_raw(value) + ending).decode() for ending in (b"", b"\n")]
+    forms.append(forms[0].rstrip("="))
+    # A JWT is the base64 of JSON.
+    for raw in map(_raw, {value, *_json_forms(value)}):
+        for shift in range(3):
+            encoded = b64encode(bytes(shift) + raw).decode()
+            forms.append(encoded[(0, 2, 3)[shift] : (shift + len(raw)) * 4 // 3])
+    for form in forms:
+        if len(form) >= FRAGMENT_LENGTH:
+            yield from (form, form.replace("+", "-").replace("/", "_"), form.replace("/", "\\/"))
+            yield form.replace("+", "%2B").replace("/", "%2F").replace("=", "%3D")

@@ -1,0 +1,160 @@
+"""The secrets of a run, and texts and values without them."""
+
+import re
+import threading
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, TypeVar
+
+from cctr.redact.forms import (
+    FRAGMENT_LENGTH,
+    TELLING_LENGTH,
+    base64_forms,
+    pieces_of,
+    written_forms,
+)
+from cctr.redact.places import Joined, Place, find, find_beginnings, mask, masked
+
+_SECRET_ENDINGS = ("TOKEN", "SECRET", "PASSWORD", "_KEY")
+# Names, paths and marks that reports are matched up by, and that no command prints.
+_PATHS = {"artifacts", "directory", "file", "kept", "logs", "origin", "path", "paths", "scratch"}
+_IDENTIFIERS = _PATHS | {"birth", "kind", "service", "suite", "version"}
+
+Value = TypeVar("Value")
+
+
+def sounds_secret(name: str) -> bool:
+    return name.upper().endswith(_SECRET_ENDINGS)
+
+
+class Redactor:
+    """Secrets are added while suites run, and stay hidden for the rest of the run.
+
+    No secret is spread over more than `reach` characters of a text.
+    """
+
+    def __init__(self) -> None:
+        self.reach = 0
+        self._shortest = float("inf")
+        self._known: set[str] = set()
+        self._forms: dict[str, str] = {}
+        self._wrapped: dict[str, str] = {}
+        self._lock = threading.Lock()
+
+    def add_environment(self, environment: Mapping[str, str], declared: Collection[str]) -> None:
+        for name, value in environment.items():
+            if name in declared or (len(value) >= TELLING_LENGTH and sounds_secret(name)):
+                self.add(name, value)
+
+    def add(self, name: str, value: str) -> None:
+        with self._lock:
+            if not value.strip() or value in self._known:
+                return
+            self._known.add(value)
+            pieces = {value.strip(), *pieces_of(value)}
+            encoded = {form: name for piece in {value, *pieces} for form in base64_forms(piece)}
+            written = {form: name for piece in pieces for form in written_forms(piece)}
+            # The mask stands for itself, so that hiding twice is the same as hiding once.
+            forms = encoded | written | {mask(name): name}
+            self.reach = max(self.reach, 3 * max(map(len, forms)))
+            self._shortest = min(self._shortest, *map(len, forms))
+            # Readers use these without the lock, so they are replaced and never changed.
+            self._forms = forms | self._forms
+            self._wrapped = encoded | self._wrapped
+
+    def hide(self, text: str) -> str:
+        """The text has as many lines afterwards as before."""
+        if len(text) < self._shortest or not (places := self._places(text)):
+            return text
+        return masked(text, places, 0, len(text))
+
+    def hide_part(self, text: str, start: int, end: int, is_cut: bool = False) -> str:
+        """`text[start:end]`, without any part of a secret that lies across its edges.
+
+        If the text `is_cut` short, it may end in the middle of one.
+        """
+        offset = max(0, start - self.reach)
+        window = text[offset : end + self.reach]
+        places = self._places(window)
+        if is_cut:
+            places += (p for p in self._begun(window) if p.end - p.start >= FRAGMENT_LENGTH)
+        return masked(window, places, start - offset, end - offset)
+
+    def settled(self, lines: str) -> int:
+        """How much of these whole lines cannot turn out to be a secret when more are added."""
+        # Many a line ends in the first letter of some form. Few such lines are wrapped base64.
+        is_wrapped = re.fullmatch(r"[\w+/=-]{16}\n", lines[-17:])
+        return min(
+            (
+                start
+                for start, end, _ in self._begun(lines)
+                if is_wrapped or len(lines[start:end].strip()) >= FRAGMENT_LENGTH
+            ),
+            default=len(lines),
+        )
+
+    def _places(self, text: str) -> list[Place]:
+        places = list(find(text, self._forms))
+        if "\n" in text:
+            joined = Joined(text)
+            places += map(joined.original, find(joined.text, self._wrapped))
+        return places
+
+    def _begun(self, text: str) -> Iterator[Place]:
+        offset = max(0, len(text) - self.reach)
+        joined = Joined(text[offset:])
+        wrapped = map(joined.original, find_beginnings(joined.text, self._wrapped))
+        yield from find_beginnings(text, self._forms)
+        yield from (Place(offset + start, len(text), name) for start, _, name in wrapped)
+
+    def hide_within(self, value: Value) -> Value:
+        """A model value with the secrets hidden in all of its free text."""
+        return self._walk(value) if self._forms else value
+
+    def _walk(self, value: Any) -> Any:
+        if type(value) is str:
+            return self.hide(value)
+        if not isinstance(value, tuple) or not value:
+            return value
+        if fields := getattr(value, "_fields", None):
+            items = [
+                item if name in _IDENTIFIERS and _is_name(item) else self._walk(item)
+                for name, item in zip(fields, value, strict=True)
+            ]
+        else:
+            items = list(map(self._walk, value))
+        if all(new is old for new, old in zip(items, value, strict=True)):
+            return value
+        return type(value)(*items) if fields else tuple(items)
+
+
+class Sieve:
+    """Hides the secrets in a text that comes in pieces, by holding back its end."""
+
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self._text = ""
+        self._given = 0
+
+    def feed(self, piece: str) -> str:
+        self._text += piece
+        return self._give(len(self._text) - self._redactor.reach)
+
+    def feed_lines(self, lines: str) -> str:
+        """Takes and gives whole lines, and holds back as few as it can."""
+        self._text += lines
+        return self._give(self._text.rfind("\n", 0, self._redactor.settled(self._text)) + 1)
+
+    def finish(self, rest: str = "", is_cut: bool = False) -> str:
+        self._text += rest
+        return self._give(len(self._text), is_cut)
+
+    def _give(self, end: int, is_cut: bool = False) -> str:
+        end = max(end, self._given)
+        hidden = self._redactor.hide_part(self._text, self._given, end, is_cut)
+        done = max(0, end - self._redactor.reach)
+        self._text, self._given = self._text[done:], end - done
+        return hidden
+
+
+def _is_name(value: Any) -> bool:
+    return all(isinstance(item, str) for item in value) if isinstance(value, tuple) else True
