@@ -1,0 +1,48 @@
+"""Run a plan inside another program, whose signals and standard streams stay its own."""
+
+import signal
+import threading
+from concurrent.futures import Future, wait
+
+from cctr.engine.options import Options
+from cctr.engine.run import run_plan
+from cctr.model.plan import Plan, Selection
+from cctr.process.control import Control
+from cctr.report.run import Run
+
+# Python raises KeyboardInterrupt on its main thread alone, and only when that thread is awake.
+_WAKE_SECONDS = 0.1
+
+
+def run_embedded(plan: Plan, selection: Selection, options: Options, control: Control) -> Run:
+    """An exception in the calling thread interrupts the run, and is raised after teardown."""
+    run = Run()
+    outcome: Future[int] = Future()
+
+    def work() -> None:
+        if outcome.set_running_or_notify_cancel():
+            try:
+                outcome.set_result(run_plan(plan, selection, options, [run], control))
+            except BaseException as error:
+                outcome.set_exception(error)
+
+    try:
+        threading.Thread(target=work, name="cctr").start()
+        _await(outcome)
+    except BaseException:
+        outcome.cancel()
+        while not outcome.done():
+            try:
+                # As on the command line, a second interrupt abandons teardown.
+                control.request_stop(signal.SIGINT)
+                _await(outcome)
+            except KeyboardInterrupt:
+                continue
+        raise
+    outcome.result()
+    return run
+
+
+def _await(outcome: "Future[int]") -> None:
+    while not outcome.done():
+        wait([outcome], _WAKE_SECONDS)

@@ -1,0 +1,123 @@
+"""A suite runs whole when pytest reaches its first item. Each item then gives its verdict."""
+
+import os
+import threading
+import warnings
+from contextlib import chdir, nullcontext
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from cctr._api.embedded import run_embedded
+from cctr.engine.options import Options
+from cctr.model.plan import Case, Plan, Selection, Suite
+from cctr.model.result import GREEN, PASSING, CaseResult, Status
+from cctr.model.source import Diagnostic, Severity
+from cctr.plan.select import select
+from cctr.process.control import Control
+from cctr.report.run import Run
+from cctr.report.summary import error_lines
+from cctr.report.wording import failure_lines, headline
+
+
+def warn(found: Diagnostic) -> None:
+    if found.severity is Severity.WARNING:
+        warnings.warn_explicit(found.message, pytest.PytestWarning, *found.span[:2])
+
+
+def _explained(result: CaseResult) -> str:
+    why = headline(result)
+    opening = why if result.status is Status.FAILED else f"{result.status}: {why}"
+    return "\n".join([opening, *failure_lines(result)])
+
+
+class SuiteRun:
+    def __init__(self, suite: Suite, strict: bool) -> None:
+        self.suite = suite
+        self._strict = strict
+        # The plan's paths start here, wherever other tests move to.
+        self._directory = os.getcwd()
+        self._wanted: set[tuple[str, int]] = set()
+        self._last: CaseItem | None = None
+
+    def want(self, item: "CaseItem") -> None:
+        self._wanted.add(item.info.key)
+        self._last = item
+
+    @cached_property
+    def _run(self) -> Run:
+        selection, control = Selection((self.suite.directory,)), Control()
+        is_main = threading.current_thread() is threading.main_thread()
+        with chdir(self._directory), control.handling_signals() if is_main else nullcontext():
+            whole = Plan((self.suite,), ())
+            plan = select(whole, selection, [lambda _, case: case.info.key in self._wanted])
+            plan = plan._replace(suites=plan.suites or (self.suite._replace(files=()),))
+            run = run_embedded(plan, selection, Options(strict=self._strict), control)
+        if control.signal:
+            raise KeyboardInterrupt(f"interrupted by {control.signal.name}, after teardown")
+        return run
+
+    @cached_property
+    def results(self) -> dict[tuple[str, int], CaseResult]:
+        return {result.case.key: result for result in self._run.results()}
+
+    def check_the_rest(self, item: "CaseItem") -> None:
+        """What fails the suite but has no item, such as a deselected teardown, fails its last."""
+        if item is not self._last or "results" not in vars(self):
+            return
+        lines = [
+            f"{result.case.label}: {_explained(result)}"
+            for key, result in self.results.items()
+            if key not in self._wanted and result.status not in GREEN
+        ]
+        # One suite is not the whole run, so it may well be skipped whole.
+        found = [p.diagnostic for p in self._run.problems if p.diagnostic.kind != "all-skipped"]
+        fatal = {Severity.ERROR, *([Severity.WARNING] if self._strict else [])}
+        found += (
+            diagnostic
+            for result in self.results.values()
+            for diagnostic in result.diagnostics
+            if result.status is not Status.FAILED and diagnostic.severity in fatal
+        )
+        lines += error_lines([problem for problem in found if problem.severity in fatal])
+        if lines:
+            pytest.fail("\n".join(lines).strip(), pytrace=False)
+        for problem in found:
+            warn(problem)
+
+
+class CaseItem(pytest.Item):
+    def __init__(self, *, case: Case, suite: SuiteRun, **more: Any) -> None:
+        super().__init__(**more)
+        self.info = case.info
+        self.suite = suite
+        self.extra_keyword_matches.update(case.settings.tags)
+        self._result: CaseResult | None = None
+
+    def runtest(self) -> None:
+        self._result = result = self.suite.results.get(self.info.key)
+        if result is None:
+            pytest.fail("cctr could not finish this suite", pytrace=False)
+        for found in result.diagnostics:
+            warn(found)
+        if result.status is Status.SKIPPED:
+            pytest.skip(result.reason)
+        if result.status is Status.XFAILED:
+            pytest.xfail(result.reason)
+        if result.status not in PASSING:
+            pytest.fail(_explained(result), pytrace=False)
+
+    def teardown(self) -> None:
+        self.suite.check_the_rest(self)
+
+    def correct(self, report: pytest.TestReport) -> None:
+        """Pytest would give the first item the whole suite's time, and a skip this file's line."""
+        if report.when == "call" and self._result:
+            report.duration = self._result.seconds
+            if isinstance(report.longrepr, tuple):
+                report.longrepr = str(self.path), self.info.line, report.longrepr[2]
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self.info.line - 1, self.info.label

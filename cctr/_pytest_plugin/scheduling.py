@@ -1,0 +1,20 @@
+"""Under pytest-xdist, keep each suite on one worker."""
+
+from xdist.scheduler import LoadFileScheduling, LoadGroupScheduling, LoadScopeScheduling
+
+_BY_MODE = {
+    "loadscope": LoadScopeScheduling,
+    "loadfile": LoadFileScheduling,
+    "loadgroup": LoadGroupScheduling,
+}
+
+
+class SuiteScheduling(LoadScopeScheduling):
+    """Other tests are still grouped as `--dist` says."""
+
+    def _split_scope(self, nodeid: str) -> str:
+        path = nodeid.partition("::")[0]
+        if path.endswith(".txt"):
+            return f"cctr:{path.rpartition('/')[0]}"
+        mode = _BY_MODE.get(self.config.getvalue("dist"))
+        return str(mode._split_scope(self, nodeid)) if mode else nodeid
