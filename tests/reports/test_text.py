@@ -1,5 +1,7 @@
 """A user's text changes no report's structure, and reads back as it was."""
 
+import re
+
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -104,7 +106,8 @@ def test_markdown_fences_stay_within_what_github_counts():
 @for_any_text(examples=15)
 def test_the_page(text):
     page = readers.Elements(text_of("html", saying(text)).encode().decode())
-    plain = readers.Elements(text_of("html", PLAIN))
+    # A message of several lines gets a row of its own.
+    plain = readers.Elements(text_of("html", saying(re.sub(".", "x", text))))
     assert page.tags == plain.tags
     assert [name for name, _ in page.attributes] == [name for name, _ in plain.attributes]
     assert printable(text) in page.texts["pre"]
