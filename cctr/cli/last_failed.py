@@ -65,13 +65,19 @@ def remember(plan: Plan, run: Run, selection: Selection) -> None:
     errors = [found for found in run.problems if found.diagnostic.severity is Severity.ERROR]
     troubled = {error.suite for error in errors}
     results = {record.name: record.results for record in run.suites}
+    # A `.txt` without cases never runs, so nothing else would ever clear it.
+    ignored = {
+        os.path.abspath(found.span.path)
+        for found in plan.diagnostics
+        if found.kind == "ignored-file"
+    }
     changes = {}
     for suite in (*plan.suites, *plan.broken):
         # A corpus that came through a pipe cannot be read again.
         if all(file.path in suite.inputs and os.path.isfile(file.path) for file in suite.files):
             ran = results.get(suite.name, [])
             is_troubled = not ran or suite.name in troubled
-            news = _News(suite, ran, is_troubled, narrowed)
+            news = _News(suite, ran, is_troubled, narrowed, ignored)
             changes[suite.directory] = news.applied_to
     failure_store.change(changes)
 
@@ -80,10 +86,17 @@ class _News:
     """What one run has learnt of a suite. A troubled one did not parse, or lost a service."""
 
     def __init__(
-        self, suite: Suite, results: list[CaseResult], is_troubled: bool, narrowed: bool
+        self,
+        suite: Suite,
+        results: list[CaseResult],
+        is_troubled: bool,
+        narrowed: bool,
+        ignored: set[str],
     ) -> None:
         self._suite = suite
         self._narrowed = narrowed
+        self._ignored = ignored
+        self._is_broken = not results
         self._results = {result.case.key: result for result in results}
         failed_in = {result.case.role for result in results if result.status is Status.FAILED}
         self._setup_failed = Role.SETUP in failed_in
@@ -92,7 +105,7 @@ class _News:
 
     def applied_to(self, old: Failures) -> Failures:
         directory = self._suite.directory
-        new = {name: old[name] for name in old if os.path.lexists(os.path.join(directory, name))}
+        new = dict(old)
         for file in self._suite.files:
             name = os.path.basename(file.path)
             verdicts = list(self._verdicts(file))
@@ -101,10 +114,16 @@ class _News:
             new[name].update(case for case, failed in verdicts if failed)
             if self._all_failed:
                 new[name].add(_WHOLE_FILE)
-        if not self._suite.files and (self._all_failed or self._setup_failed):
+        # A file that did not parse may be missing from the plan, as all are if only setup ran.
+        if self._is_broken or (not self._suite.files and (self._all_failed or self._setup_failed)):
             with suppress(OSError):
                 new |= {name: {_WHOLE_FILE} for name in os.listdir(directory) if is_test_name(name)}
-        return new
+        paths = {name: os.path.join(directory, name) for name in new}
+        return {
+            name: new[name]
+            for name, path in paths.items()
+            if os.path.lexists(path) and path not in self._ignored
+        }
 
     def _verdicts(self, file: File) -> Iterator[tuple[str, bool]]:
         """Each name, and whether it failed. A case that was blocked or not reached has none."""

@@ -11,6 +11,7 @@ from cctr.model.result import CaseResult
 from cctr.report.run import Run
 
 _STDIN = "stdin"
+_HIDDEN = "[secret "
 
 
 class Rerun:
@@ -58,7 +59,7 @@ class Rerun:
             # The lines have moved.
             return [case.file, *self._by_name(case)]
         place = f"{case.file}:{case.line}"
-        if planned and (column := _telling_column(planned)):
+        if column := _telling_column(case):
             return [place, "-p", _literal(column)]
         shares_its_line = case.cell or case.origin
         return [place, *(self._by_name(case) if shares_its_line else ())]
@@ -66,19 +67,21 @@ class Rerun:
     def _by_name(self, case: CaseInfo) -> list[str]:
         """Nothing for a name that was shown with a port filled in or a secret hidden."""
         planned = self._planned(case)
-        if planned.info.name != case.name if planned else "[secret " in case.name:
+        if planned.info.name != case.name if planned else _HIDDEN in case.name:
             return []
         return ["-p", f"^{_literal(case.name)}$"]
 
 
-def _telling_column(case: Case) -> str:
-    """The column of an inline grid, if that word alone picks the case from its row."""
-    info, row = case.info, case.row or {}
-    if not info.cell or info.origin or info.cell.column not in info.name:
+def _telling_column(case: CaseInfo) -> str:
+    """The column of an inline grid, if that word is enough to pick the case from its row."""
+    cell = case.cell
+    if not cell or case.origin or cell.column not in case.name or _HIDDEN in cell.column:
         return ""
-    others = [info.stem, info.cell.title, *row, *(str(value.text) for value in row.values())]
-    # It is there once as a heading, and once as the value of the grid's own name for it.
-    return info.cell.column if sum(info.cell.column in text for text in others) == 2 else ""
+    return (
+        ""
+        if any(cell.column in text for text in (case.stem, cell.title, cell.row))
+        else cell.column
+    )
 
 
 def _literal(text: str) -> str:

@@ -20,7 +20,59 @@ COLORS = {
     "brown": "#e3b341",
     "cyan": "#62c8dd",
 }
-FILES = {}
+FILES = {
+    "access/_setup.txt": """\
+%env PATH=<<$CCTR_WORK_DIR>>/bin:<<$PATH>>
+%env BILLING_DB=<<$CCTR_WORK_DIR>>/billing.db
+
+===
+acme has a user in each role
+===
+billing client create acme > /dev/null
+billing user add acme bob BASE_USER > /dev/null
+billing --json user list acme
+---
+<<users: json object>>
+""",
+    "access/roles.txt": """\
+===
+<<role>> gets exit <<status>> from <<noun>> <<verb>>
+%each
+| noun    | verb   | what  | ROOT | ADMIN | BASE_USER |
+| credits | grant  | 50    | 0    | 3     | 3         |
+| plan    | set    | free  | 0    | 0     | 3         |
+| token   | create | admin | 0    | 0     | 3         |
+%grid status by role: ROOT, ADMIN, BASE_USER
+%exit <<status>>
+===
+billing --as <<users[role][0]>> <<noun>> <<verb>> acme <<what>>
+---
+""",
+    "pricing/plans.txt": """\
+%env PATH=<<$CCTR_WORK_DIR>>/bin:<<$PATH>>
+
+===
+the price list
+===
+billing plan list
+---
+free: $0.00 a seat, 100 credits a month
+pro: $18.99 a seat, 1000 credits a month
+enterprise: $49.00 a seat, <<credits: number>> credits a month
+
+===
+ten seats get a fifth off
+===
+billing plan quote pro 10 monthly
+---
+subtotal $<<subtotal>>
+discount $<<discount>>
+total $<<total>>
+---
+where
+* discount == subtotal * 0.20
+""",
+}
 
 
 def screen_after_a_run() -> pyte.Screen:
@@ -33,7 +85,7 @@ def screen_after_a_run() -> pyte.Screen:
         for suite in Path(folder, "corpus").iterdir():
             (suite / "fixture").symlink_to(HERE.parents[1] / "fixture")
         environment = {"PATH": os.environ["PATH"], "TERM": "xterm", "XDG_CACHE_HOME": folder}
-        run = pexpect.spawn(
+        run: pexpect.spawn[bytes] = pexpect.spawn(
             sys.executable,
             ["-m", "cctr", "corpus"],
             cwd=folder,
@@ -72,7 +124,9 @@ def svg(screen: pyte.Screen) -> str:
                 places = " ".join(f"{x:g}" for x, _ in inked)
                 weight = ' font-weight="bold"' if look.bold else ""
                 text = escape("".join(character for _, character in inked))
-                parts.append(f'<text x="{places}" y="{top + 14}" fill="{color}"{weight}>{text}</text>')
+                parts.append(
+                    f'<text x="{places}" y="{top + 14}" fill="{color}"{weight}>{text}</text>'
+                )
     return "\n".join([*parts, "</svg>\n"])
 
 

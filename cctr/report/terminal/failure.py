@@ -27,6 +27,9 @@ def failure(result: CaseResult, verbose: bool, width: int) -> Iterator[Text]:
         command = next(n for n, line in enumerate(lines) if line.startswith(_COMMAND))
         after = command + 1 + len(result.attempt.references)
         lines.insert(after, "  Exit status: 0")
+    # The diff of an empty output is no lines after a blank one.
+    if lines and not lines[-1]:
+        lines.pop()
     for index, (is_blank, group) in enumerate(groupby(lines, lambda line: not line)):
         paragraph = list(group)
         if is_blank:

@@ -41,6 +41,7 @@ class TerminalView:
         self._run = run
         self._look = look
         self._rerun = rerun
+        self._is_stopping = is_stopping
         self._screen = Screen(out, look.color)
         self._progress = Progress(is_stopping, lists_failures=not look.verbose)
         self._proposals: set[tuple[str, int]] = set()
@@ -100,7 +101,11 @@ class TerminalView:
         yield from map(marked, folded(error_lines(run.diagnostics(Severity.ERROR)), width))
         for heading, mark, results in failure_groups(run):
             yield from (Text(), marked(f"{heading}:"))
-            for result in results:
+            for index, result in enumerate(results):
+                # Thousands take a while to show, and Ctrl-C must not wait for them.
+                if not end.interrupt and self._is_stopping():
+                    yield from (Text(), plain(f"… {len(results) - index} more not shown", "dim"))
+                    break
                 yield from self._failure(mark, result, width)
         *blocks, closing = with_slowest(list(closing_lines(run, look.verbose)), run, look.slowest)
         yield from map(marked, folded(blocks, width))

@@ -1,0 +1,121 @@
+"""The pieces of the view, on more inputs than processes could be started for."""
+
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cctr.model.events import (
+    CaseFinished,
+    CaseStarted,
+    RunStarted,
+    SuiteOutline,
+    SuiteStarted,
+    Waiting,
+)
+from cctr.model.plan import CaseInfo, Cell
+from cctr.model.result import Attempt, CaseResult, Status
+from cctr.report.grids import matrices
+from cctr.report.run import Run
+from cctr.report.slowest import with_slowest
+from cctr.report.terminal.diff import diff_lines
+from cctr.report.terminal.lines import UNSAFE, plain
+from cctr.report.terminal.matrix import matrix_lines
+from cctr.report.terminal.progress import Progress
+from cctr.report.terminal.screen import Screen
+
+QUICK = settings(max_examples=60, derandomize=True, deadline=None, database=None)
+TEXT = st.text("ab の\t\n\x1b[]\\", max_size=120)
+
+
+def marked_words(*lines):
+    return [
+        [line.plain[start:end] for start, end, style in line.spans if "reverse" in style]
+        for line in diff_lines(list(lines))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("lines", "words"),
+    [
+        (["-a b c d e f", "+a x y d e f"], [["b c"], ["x y"]]),
+        (["-one two", "+one two three"], [[], [" three"]]),
+        (["-nothing alike", "+403"], [[], []]),
+        (["-id {{ n: number }} is fine", "+id x is fine"], [["{{ n: number }}"], ["x"]]),
+        (["-total 1", "… 3 more lines", "+total 2"], [["1"], [], ["2"]]),
+        (["-total 1", " between", "+total 2"], [[], [], []]),
+        (["-gone", "-total 1", "+total 2"], [[], ["1"], ["2"]]),
+        (["-" + "a " * 400 + "x", "+" + "a " * 400 + "y"], [["x"], ["y"]]),
+    ],
+)
+def test_words_that_differ(lines, words):
+    assert marked_words(*lines) == words
+
+
+@QUICK
+@given(st.lists(TEXT, max_size=30), st.integers(10, 120), st.integers(2, 40), st.booleans())
+def test_a_frame_fits_any_terminal(names, columns, rows, stopping):
+    progress = Progress(lambda: stopping, lists_failures=True)
+    progress(RunStarted("", 0, None, False, [SuiteOutline(n, "", 2) for n in names], None))
+    for name in names:
+        info = CaseInfo(name, name, 0, 1, name)
+        progress(SuiteStarted(name, 0, ""))
+        progress(CaseFinished(CaseResult(info, Status.FAILED)))
+        progress(CaseStarted(info))
+        progress(Waiting(info, name, 100))
+    frame = progress.frame(columns, rows)
+    assert 0 < len(frame) < rows
+    for line in frame:
+        assert line.cell_len < columns
+        assert not UNSAFE.search(line.plain) and "\t" not in line.plain
+
+
+def grid(rows, columns, failed, verbose=False):
+    run = Run()
+    for row in range(rows):
+        for column in range(columns):
+            cell = Cell(1, "grid", row, f"row {row} " + "x" * 90, f"COLUMN{column}", "200")
+            status = Status.FAILED if (row, column) == failed else Status.PASSED
+            run(CaseFinished(CaseResult(CaseInfo("s", "t.txt", 0, 1, "a", cell=cell), status)))
+    return [line.plain for line in matrix_lines(matrices(run)[0], verbose, 80)]
+
+
+def test_a_wide_matrix_continues_below():
+    lines = grid(2, 20, failed=(1, 19))
+    assert max(map(len, lines)) <= 80
+    assert "".join(lines).count("✓ 200") == 39
+    assert lines[-3].endswith("COLUMN19") and lines[-1].endswith("✗ 200")
+
+
+def test_a_long_matrix_shows_the_rows_that_failed():
+    *_, row, remark = grid(500, 2, failed=(321, 0))
+    assert row.startswith("  row 321") and remark == "  … 499 rows not shown; -v shows them"
+    assert len(grid(500, 2, failed=None, verbose=True)) == 503
+
+
+def test_lines_are_drawn_in_batches_and_none_is_lost(monkeypatch):
+    monkeypatch.setattr("cctr.report.terminal.screen._FRAME_SECONDS", 3600)
+    monkeypatch.setenv("TERM", "xterm")
+    out, frames = io.StringIO(), []
+    screen = Screen(out, color=False)
+    screen.start(lambda *size: frames.append(size) or [plain("progress")])
+    for number in range(5500):
+        screen.print([plain(f"line {number}")])
+    screen.stop()
+    assert len(frames) == 5
+    assert out.getvalue().count("line ") == 5500
+
+
+def test_slowest_are_in_order_and_aligned():
+    run = Run()
+    assert with_slowest(["end"], run, 2) == ["end"]
+    for line, seconds in enumerate([1, 0.5, 12]):
+        info = CaseInfo("s", "t.txt", line, line, "a")
+        run(CaseFinished(CaseResult(info, Status.PASSED, seconds, attempt=Attempt(1, seconds))))
+    assert with_slowest(["end"], run, 2)[1:] == [
+        "  12.00s s/t: a (t.txt:2)",
+        "   1.00s s/t: a (t.txt:0)",
+        "",
+        "end",
+    ]

@@ -1,0 +1,38 @@
+"""`--help`, and completion in real shells, set up as the manual says."""
+
+import re
+import shutil
+
+import pytest
+from harness import ROOT
+
+from cctr.cli.flags import GROUPS
+
+
+def test_help_groups_every_flag_and_shows_examples(project):
+    outcome = project.run("--help", env={"COLUMNS": "80"})
+    assert outcome.code == 0
+    sections = dict(re.findall(r"(?m)^(\w.*):\n((?:  .*\n)+)", outcome.out))
+    for title, options in GROUPS.items():
+        listed = re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", sections[title])
+        assert listed == [option.opts[-1] for option in options]
+    assert len(re.findall(r"(?m)^  cctr ", sections["Examples"])) >= 3
+    assert max(map(len, outcome.out.splitlines())) <= 80
+
+
+@pytest.mark.parametrize(("shell", "bare"), [("bash", "--norc"), ("zsh", "-f")])
+def test_tab_completes_flags_and_paths(project, terminal, shell, bare):
+    if not shutil.which(shell):
+        pytest.skip(f"there is no {shell}")
+    manual = (ROOT / "docs/terminal.md").read_text()
+    project.write("rc", re.search(rf"(?s)```{shell}\n(.*?)```", manual)[1])
+    project.write("contracts/pricing.txt", "")
+    shown = terminal(bare, command=[shell], env={"HOME": str(project.root)}, columns=120)
+    shown.child.sendline("source ./rc; PS1=$((6 * 7))'> '")
+    shown.shows("42>$")
+    shown.child.send("cctr --last-f\t")
+    shown.shows("cctr --last-failed$")
+    shown.child.send("contr\t")
+    shown.shows("cctr --last-failed contracts/$")
+    shown.child.send("pri\t")
+    shown.shows("cctr --last-failed contracts/pricing.txt$")
