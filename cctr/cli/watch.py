@@ -26,6 +26,7 @@ from cctr.process.control import Control
 from cctr.report.rerun import quoted
 
 _FIRST_LOOK_MS = 200
+_RETRY_SECONDS = 0.5
 _NAMED = 3
 
 
@@ -104,11 +105,9 @@ class _Watch:
                 return survey
             try:
                 self._wait(survey)
-            except FileNotFoundError:
-                # A folder went away since the survey. The next one will not hold it.
-                continue
-            except (OSError, RuntimeError) as error:
-                raise click.ClickException(f"cannot watch the files: {error}") from None
+            except (OSError, RuntimeError, UnicodeError):
+                # A folder has gone, a name is not UTF-8, or the system has no watches left.
+                self._control.interrupt.sleep(_RETRY_SECONDS)
         return None
 
     def _wait(self, survey: Survey) -> None:

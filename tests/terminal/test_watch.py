@@ -135,6 +135,17 @@ def test_errors_do_not_end_it(project, watch, save):
     assert watcher.process.wait(60) == 130
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_names_that_are_not_utf8(project, watch, save):
+    project.write("s/t.txt", case("true"))
+    project.write("s/fixture/file", "")
+    watcher = watch("s", "--watch")
+    watcher.next_run()
+    for path in ("s/fixture/\udcff", "s/fixture/d\udcff/a", "s/fixture/d\udcff/b"):
+        save(path, "")
+        assert watcher.next_suites() == "s"
+
+
 def test_ctrl_c_ends_it_after_teardown(project, terminal, save):
     project.write("s/t.txt", case("true"))
     project.write("s/_teardown.txt", case('echo >> "$HERE/down"'))
