@@ -1,0 +1,83 @@
+"""Run a file to see what its last case prints, for `--record`."""
+
+from typing import NamedTuple
+
+import click
+
+from cctr.check.context import Context, Hide
+from cctr.cli.arguments import Arguments
+from cctr.engine.run import run_plan
+from cctr.model.events import Subscriber
+from cctr.model.limits import MIB
+from cctr.model.observation import Observation, Refused
+from cctr.model.plan import Case, Plan, Role, Suite
+from cctr.model.result import Status
+from cctr.model.source import Severity
+from cctr.model.units import show_size
+from cctr.process.control import Control
+from cctr.report.run import Run
+from cctr.report.stuck import StuckNotice
+from cctr.report.wording import failure_lines, located
+
+_LONGEST_OUTPUT = MIB
+
+
+class Sighting(NamedTuple):
+    observation: Observation
+    context: Context
+    hide: Hide
+
+
+def rehearse(suite: Suite, arguments: Arguments, control: Control) -> Sighting:
+    """A whole run of a suite of one file. Raises Refused unless a case could expect the result."""
+    *earlier, last = suite.files[0].cases
+    once = last._replace(settings=last.settings._replace(wait=None, retry=None))
+    file = suite.files[0]._replace(cases=(*earlier, once))
+    sightings = []
+
+    def witness(case: Case, observation: Observation, context: Context, hide: Hide) -> None:
+        if case.info.key == last.info.key:
+            bindings = dict(context.bindings)
+            sightings.append(Sighting(observation, context._replace(bindings=bindings), hide))
+
+    run = Run()
+    options = arguments.options._replace(witness=witness, strict=False, fail_fast=False)
+    subscribers: list[Subscriber] = [run, StuckNotice(lambda line: click.echo(line, err=True))]
+    plan = Plan((suite._replace(files=(file,)),), ())
+    run_plan(plan, arguments.selection, options, subscribers, control)
+    if control.signal:
+        raise Refused(f"interrupted by {control.signal.name}")
+    _require_sound(run, last, bool(sightings))
+    _require_recordable(sightings[0])
+    return sightings[0]
+
+
+def _require_sound(run: Run, last: Case, has_run: bool) -> None:
+    """Another case of the file may fail, as long as the new one still gets its turn."""
+    if errors := run.diagnostics(Severity.ERROR):
+        raise Refused(located(errors[0]))
+    for result in run.results():
+        matters = result.case.role is not Role.TEST or not has_run
+        if result.status is Status.FAILED and matters:
+            raise Refused("\n".join([f"{result.case.label} failed", *failure_lines(result)]))
+        if result.case.key == last.info.key and not has_run:
+            raise Refused(f"the case was {result.status}: {result.reason or 'by %skip'}")
+
+
+def _require_recordable(sighting: Sighting) -> None:
+    seen, _, hide = sighting
+    status, response = seen.exit_status, seen.response
+    last_line = hide(seen.output).rpartition("\n")[2][-300:]
+    reasons = {
+        hide(seen.problem): seen.cut_short,
+        f"the command could not run (exit status {status}): {last_line}": status in (126, 127),
+        f"the command skipped itself: {last_line}": seen.skip_reason,
+        f"the server answered with an error: {last_line}": response and response.status >= 500,
+        "the output holds a secret": hide(seen.output) != seen.output,
+        f"the output is past the limit of {show_size(_LONGEST_OUTPUT)} for a recorded case": (
+            len(seen.output) > _LONGEST_OUTPUT
+        ),
+    }
+    for reason, applies in reasons.items():
+        if applies:
+            raise Refused(reason)
