@@ -63,12 +63,12 @@ def outcome_of(run: Run) -> Outcome:
     if run.started and run.started.strict:
         errors += (found._replace(message=f"{found.message} (--strict)") for found in warnings)
         warnings = []
-    if cause := _unfinished(run):
-        errors.insert(0, cause)
+    if unfinished := _unfinished(run):
+        errors.insert(0, _error(unfinished[0].lower(), unfinished[1]))
     is_red = (run.finished and run.finished.exit_code) or tally.exit_code(strict=False)
     if is_red and not errors and RED.isdisjoint(tally.statuses):
         errors.append(_error("exit", "the run did not pass, though none of its cases failed"))
-    state = _state(run, tally, bool(errors))
+    state = unfinished[0] if unfinished else _state(tally, bool(errors))
     return Outcome(state, tally.statuses, errors, warnings, run.diagnostics(Severity.NOTE))
 
 
@@ -76,22 +76,18 @@ def _error(kind: str, message: str) -> Diagnostic:
     return Diagnostic(Severity.ERROR, kind, message, Span(""))
 
 
-def _unfinished(run: Run) -> Diagnostic | None:
-    if run.finished is None:
-        planned = sum(suite.cases for suite in run.started.suites) if run.started else 0
-        missing = planned - sum(len(suite.results) for suite in run.suites)
-        lost = f", with no result for {counted(missing, 'case')}" if missing > 0 else ""
-        return _error("incomplete", f"the record of this run stops before its end{lost}")
-    if run.finished.interrupt:
-        return _error("interrupted", f"the run was interrupted by {run.finished.interrupt}")
-    return None
+def _unfinished(run: Run) -> tuple[State, str] | None:
+    if run.finished and run.finished.interrupt:
+        return State.INTERRUPTED, f"the run was interrupted by {run.finished.interrupt}"
+    planned = sum(suite.cases for suite in run.started.suites) if run.started else 0
+    missing = max(0, planned - sum(len(suite.results) for suite in run.suites))
+    if run.finished and not (missing and run.finished.exit_code):
+        return None
+    lost = f", with no result for {counted(missing, 'case')}" if missing else ""
+    return State.INCOMPLETE, f"the record of this run stops before its end{lost}"
 
 
-def _state(run: Run, tally: Tally, has_errors: bool) -> State:
-    if run.finished is None:
-        return State.INCOMPLETE
-    if run.finished.interrupt:
-        return State.INTERRUPTED
+def _state(tally: Tally, has_errors: bool) -> State:
     code = tally.exit_code(strict=False)
     if has_errors or code == 1:
         return State.FAILED

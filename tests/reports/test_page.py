@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
+from harness import case
 from playwright.sync_api import sync_playwright
 from reports.runs import problem, result, run_of, saying, text_of
 
@@ -198,6 +199,13 @@ def test_the_audit_score_is_never_rounded_up(show):
     page = show(run_of(audited, result("passed", 1, audit=AuditScore(700, 700))))
     told = page.locator("#audit").inner_text()
     assert ("99%" in told, "999 of 1,000" in told, "accepts anything" in told) == (True,) * 3
+
+
+def test_a_real_audit_is_shown(show, project):
+    project.corpus(case("echo 1", "<<anything>>"), "--audit", "--html", "r.html")
+    page = show(project / "r.html")
+    assert page.locator("#audit .score b").inner_text() == "0%"
+    assert "warning" in visible(page, "#audit .badge")
 
 
 def test_ten_thousand_cases_are_shown_a_page_at_a_time(show):

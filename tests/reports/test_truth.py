@@ -52,6 +52,7 @@ RUNS = {
     "an exit code that lies": (run_of(result("failed"), code=0), "Failed"),
     "interrupted between cases": (run_of(result(), code=130, interrupt="SIGINT"), "Interrupted"),
     "cut short": (run_of(result(), code=None), "Incomplete"),
+    "cut short and closed": (run_of(result(), problem(), code=1, planned=2), "Incomplete"),
     "cut before its first event": (Run(), "Incomplete"),
 }
 
@@ -87,6 +88,17 @@ def test_an_interrupted_run(project):
     texts = written(project, out)
     assert_verdict(texts, "Interrupted")
     assert all("interrupted by SIGTERM" in text for text in texts.values())
+
+
+def test_a_merged_report_is_red_while_a_log_is_missing(project):
+    for suite in "ab":
+        project.write(f"c/{suite}/t.txt", case("true"))
+    for suite, code, verdict in [("a", 1, "Failed"), ("b", 0, "Passed")]:
+        shard = f"{'ab'.index(suite) + 1}/2"
+        assert project.run("c", "--shard", shard, "--events", f"logs/{suite}.jsonl").code == 0
+        outcome = project.run("c", "--verify", "logs", *FLAGS)
+        assert outcome.code == code
+        assert_verdict(written(project, outcome.out), verdict)
 
 
 @pytest.mark.parametrize("name", RENDERERS)

@@ -3,9 +3,10 @@
 import base64
 import hashlib
 from collections.abc import Iterator
+from functools import cache
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from cctr.report.html.page import context
 from cctr.report.run import Run
@@ -16,17 +17,23 @@ _PIECES_AT_ONCE = 500
 
 def render(run: Run, artifacts_href: str | None) -> Iterator[str]:
     """`artifacts_href` is the path from the page's directory to the artifacts, not yet encoded."""
+    stream = _template().stream(context(run, artifacts_href))
+    stream.enable_buffering(_PIECES_AT_ONCE)
+    return map(printable, stream)
+
+
+@cache
+def _template() -> Template:
     templates = Environment(
         loader=PackageLoader(__name__),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        keep_trailing_newline=True,
     )
+    # The page's security policy lets no script run but the one with this digest.
     script = files(__name__).joinpath("templates/page.js").read_text("utf-8")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    stream = templates.get_template("page.html").stream(
-        context(run, artifacts_href), script=script, script_digest=digest
-    )
-    stream.enable_buffering(_PIECES_AT_ONCE)
-    return map(printable, stream)
+    templates.globals.update(script=script, script_digest=digest)
+    return templates.get_template("page.html")

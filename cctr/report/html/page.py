@@ -79,6 +79,7 @@ def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
         and (result.status is Status.XFAILED or result.case.key in run.earlier)
     ]
     eventful.sort(key=lambda result: result.status is not Status.FLAKY)
+    began = run.started.time if run.started else 0
     remarks = outcome.warnings + outcome.notes
 
     def href(path: str) -> str | None:
@@ -93,7 +94,7 @@ def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
         "tone": _TONES[outcome.state],
         "results": results,
         "scope": scope_of(run),
-        "began": run.started and datetime.fromtimestamp(run.started.time, UTC),
+        "began": datetime.fromtimestamp(began, UTC) if began else None,
         "broken": broken,
         "eventful": eventful,
         "anchor": _anchors(broken + eventful),
