@@ -106,6 +106,14 @@ def test_a_record_that_stops_early_says_how_much_is_missing(name):
     assert "no result for 4 cases" in text_of(name, run_of(result(), code=None, planned=5))
 
 
+@pytest.mark.parametrize(
+    ("name", "words"), [("markdown", "unfinished"), ("html", "did not finish")]
+)
+def test_a_suite_that_never_ended_says_so(name, words):
+    assert words in text_of(name, run_of(result(), code=None))
+    assert words not in text_of(name, run_of(result()))
+
+
 @pytest.mark.parametrize("name", ["markdown", "html"])
 def test_a_part_of_the_corpus_is_not_taken_for_the_whole(name):
     selection = Selection(("c",), "login", ("fast",), ("cloud",), "2/5", True)
