@@ -1,13 +1,12 @@
 """`--audit`: would a passing case notice a bug? It is judged again, and nothing is run again."""
 
-from collections import ChainMap
 from collections.abc import Container, Iterator
 
 from cctr.check.audit.falsify import can_fail
 from cctr.check.audit.findings import Findings
 from cctr.check.audit.outputs import Outputs
 from cctr.check.constraints import Names
-from cctr.check.context import Context, Hide
+from cctr.check.context import Context, Hide, layered
 from cctr.check.text import compare
 from cctr.model.document import Capture, Kind
 from cctr.model.observation import Observation
@@ -21,7 +20,7 @@ def audit(
 ) -> tuple[tuple[Diagnostic, ...], AuditScore | None]:
     """`used` are the names that some case of the suite needs. An exit check has no score."""
     values = compare(case, observation, context).captures
-    bindings = ChainMap(values, context.bindings)  # type: ignore[arg-type]
+    bindings = layered(values, context.bindings)
     names = Names(context._replace(bindings=bindings), observation.response)
     captures = {part.name: part for part in case.block if isinstance(part, Capture)}
     outputs = Outputs(case, observation, context, values)

@@ -7,7 +7,6 @@ cannot do justice to gets the benefit of the doubt.
 """
 
 import os
-from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -18,11 +17,11 @@ from cctr.check.audit.nearby import around, exact
 from cctr.check.audit.places import LONGEST, Assigner, State, as_captured, is_response, shrunk
 from cctr.check.audit.regex_examples import example_of
 from cctr.check.constraints import Evaluation, Names
-from cctr.check.context import Deadline
+from cctr.check.context import Deadline, layered
 from cctr.check.values import Wrong, bare, parse_json, type_name
 from cctr.model.document import Capture, Constraint, Node
 from cctr.model.observation import Refused
-from cctr.syntax.expression import walk
+from cctr.syntax.expression import TYPE_NAMES, walk
 
 _EVALUATIONS = 50_000
 _SECONDS = 5.0
@@ -100,7 +99,7 @@ class _Search:
             raise Refused("the search is too long")
         context = self.context
         if variables := {name[1:]: value for name, value in state.items() if name[0] == "$"}:
-            context = context._replace(environment=ChainMap(variables, context.environment))  # type: ignore[arg-type]
+            context = context._replace(environment=layered(variables, context.environment))
         try:
             return bare(Evaluation(self.constraint, context).value(node, state))
         except (Wrong, KeyError):
@@ -232,7 +231,7 @@ class _Search:
 
         def admit(name: str, value: Any) -> Iterator[Any]:
             if name not in scope.own:
-                is_a_type = name[0] != "$" and name not in {*self.context.bindings, *scope.bound}
+                is_a_type = name in TYPE_NAMES and name not in self.context.bindings
                 if not (keeps_others or is_a_type):
                     yield value
             elif any_type or name in scope.bound:
