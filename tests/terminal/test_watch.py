@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 from harness import CCTR, case, eventually
@@ -54,7 +55,9 @@ def watch(project):
 def save(project):
     """In one step, so that no run starts on half of a change."""
 
-    def save(path, text):
+    def save(path, text, pause=0.35):
+        # Sooner than this, the change would be found without a notification.
+        time.sleep(pause)
         (project / path).parent.mkdir(parents=True, exist_ok=True)
         project.write("draft~", text).replace(project / path)
 
@@ -169,15 +172,16 @@ entry.main()
 """
 
 
-def test_memory_does_not_grow(project, watch, save):
+def test_memory_does_not_grow(project, terminal, save):
     table = ["%skip", "%each", "| x |", *(f"| {number} |" for number in range(500))]
     text = case("true") + case("echo <<x>>", directives=table)
     project.write("s/t.txt", text)
-    watcher = watch("s", "--watch", command=[sys.executable, "-c", COUNTING])
+    shown = terminal("s", "--watch", command=[sys.executable, "-c", COUNTING])
     counts = []
     for _ in range(7):
-        counts.append(re.search(r"blocks (\d+) files (\d+)", watcher.next_run()).groups())
-        save("s/t.txt", text)
+        shown.child.expect(r"blocks (\d+) files (\d+).*Watching", timeout=60)
+        counts.append(shown.child.match.groups())
+        save("s/t.txt", text, pause=0)
     assert int(counts[-1][0]) - int(counts[2][0]) < 1000, counts
     # The thread behind the notifications closes its own files a moment after it is told to.
     assert min(int(files) for _, files in counts[-2:]) <= int(counts[2][1]) + 3, counts
