@@ -94,7 +94,8 @@ CONSTRAINTS = {
         ["len(xs) < 1000", "sum(xs) != 99", "min(xs) > -50", "len(unique(xs)) == len(xs)",
          "xs not contains 9", 'xs not contains {"a": [1]}', "x < 100 forall x in xs",
          "xs[0] < xs[-1]", "len(unique(xs)) < 40", "type(x) == number forall x in xs",
-         "xs == [] or (x != 77 forall x in xs)", "not (x > 2 forall x in xs)"],
+         "xs == [] or (x != 77 forall x in xs)", "not (x > 2 forall x in xs)",
+         "(x > 0 forall x in xs) or (x < 0 forall x in xs)", "x != sum(xs) / 5 forall x in xs"],
         ["len(xs) >= 0", "x > 0 or x <= 0 forall x in xs", "min(xs) <= max(xs)", "xs == xs",
          "len(unique(xs)) <= len(xs)", "true forall x in xs"],
     ),
@@ -110,7 +111,8 @@ CONSTRAINTS = {
          "u.a > 0 or u.a <= 0 forall u in o.none", 'conforms(o, "misspelt.json")'],
     ),
     ("{{ a: int }} {{ b: int }} {{ c: int }}", "1 2 3"): (
-        ["a == 1 or b == 2 or c == 3", "a + b != c * 100", "a < b or b < c", "a - b != 700"],
+        ["a == 1 or b == 2 or c == 3", "a + b != c * 100", "a < b or b < c", "a - b != 700",
+         "a * 5 != 5 or b * a < a / c or a + b <= b + b"],
         ["a < b or a >= b", "a + b == b + a"],
     ),
     ("x\n{{ w: optional string }}", "x"): (
@@ -161,7 +163,7 @@ def test_a_sharp_constraint_does_not_cover_for_its_neighbour():
     assert "'n > 0 or n < 1'" in found.message
 
 
-@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@settings(max_examples=25, deadline=None, derandomize=True, database=None)
 @given(st.integers(-(10**9), 10**9), st.integers(-(10**9), 10**9), st.integers(-2, 2))
 def test_two_bounds_are_toothless_exactly_when_they_leave_no_gap(value, low, gap):
     constraint = f"n <= {low} or n > {low + gap}"

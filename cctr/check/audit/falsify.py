@@ -11,9 +11,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import chain, islice
+from random import Random
 from typing import Any, NamedTuple
 
-from cctr.check.audit.nearby import around, exact
+from cctr.check.audit.nearby import around, exact, scrambled
 from cctr.check.audit.places import LONGEST, Assigner, State, as_captured, is_response, shrunk
 from cctr.check.audit.regex_examples import example_of
 from cctr.check.constraints import Evaluation, Names
@@ -24,6 +25,7 @@ from cctr.model.observation import Refused
 from cctr.syntax.expression import TYPE_NAMES, walk
 
 _EVALUATIONS = 50_000
+_SAMPLES = 200
 _SECONDS = 5.0
 # How many ways to satisfy the parts so far are carried on to the next part.
 _WIDTH = 5
@@ -50,9 +52,9 @@ def can_fail(constraint: Constraint, names: Names, captures: Mapping[str, Captur
     try:
         state = {name: shrunk(names[name], keys) for name, _ in constraint.names}
         found = next(search.toward(constraint.tree, False, state, _Scope(own)), None)
+        return found is not None or search.in_doubt or search.stumbles(state)
     except (Refused, RecursionError):
         return True
-    return found is not None or search.in_doubt
 
 
 def strings_in(tree: Node) -> Iterator[str]:
@@ -90,12 +92,12 @@ class _Search:
         self.is_http = names.response is not None
         self.captures = captures
         self.deadline = Deadline(_SECONDS)
-        self.evaluations = 0
+        self.evaluations_left = _EVALUATIONS
         self.in_doubt = False
 
     def value(self, node: Node, state: State) -> Any:
-        self.evaluations += 1
-        if self.evaluations > _EVALUATIONS or self.deadline.has_passed():
+        self.evaluations_left -= 1
+        if self.evaluations_left < 0 or self.deadline.has_passed():
             raise Refused("the search is too long")
         context = self.context
         if variables := {name[1:]: value for name, value in state.items() if name[0] == "$"}:
@@ -108,6 +110,19 @@ class _Search:
     def read(self, node: Node, state: State) -> Any:
         value = self.value(node, state)
         return None if value is _NO_VALUE else value
+
+    def stumbles(self, state: State) -> bool:
+        """Tests that share a name can undo each other's changes, so all is also changed at once."""
+        chance = Random(0)
+        for _ in range(_SAMPLES):
+            sample = {
+                name: value
+                for name in sorted(state.keys() & self.captures)
+                for value in as_captured(self.captures[name], scrambled(state[name], chance))
+            }
+            if self.value(self.constraint.tree, state | sample) is False:
+                return True
+        return False
 
     def toward(self, node: Node, truth: bool, state: State, scope: _Scope) -> Iterator[State]:
         """States in which the node is `truth`."""
@@ -158,7 +173,7 @@ class _Search:
                 outer |= {name: state[name]} if name in state else {}
                 yield outer
                 in_place = [*members[:index], found[name], *members[index + 1 :]]
-                for changed in (in_place, [found[name]], []):
+                for changed in (in_place, [*members, found[name]], [found[name]], []):
                     yield from assign(source, _like(items, changed), outer)
 
     def test(self, node: Node, state: State, scope: _Scope) -> Iterator[State]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from decimal import Context
 from fractions import Fraction
 from itertools import chain, islice
+from random import Random
 from typing import Any
 
 from cctr.check.arithmetic import Number, calculate
@@ -53,6 +54,23 @@ def _misspelt(text: str) -> str:
         if text and text[-1] in alphabet:
             return text[:-1] + alphabet[alphabet.index(text[-1]) - 1]
     return text + "x"
+
+
+def scrambled(value: Any, chance: Random) -> Any:
+    """A small value of the same build."""
+    value = bare(value)
+    match type_name(value):
+        case "number":
+            return chance.randint(-2, 4)
+        case "string":
+            return chance.choice(("", "a", "b", "A", "ab"))
+        case "array":
+            return [
+                scrambled(item, chance) for item in ((value or [0]) * 3)[: chance.randint(1, 3)]
+            ]
+        case "object":
+            return {key: scrambled(item, chance) for key, item in value.items()}
+    return value
 
 
 def exact(values: Iterable[Any]) -> list[Number]:
