@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable
 from decimal import Context, Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 from cctr.check.values import Wrong, expect
 from cctr.model.limits import DIGITS
@@ -21,31 +21,32 @@ def _too_large() -> Wrong:
     return Wrong(f"the number is past the limit of {DIGITS:,} digits")
 
 
-def _bounded(value: Fraction) -> Number:
+def _bounded(value: Number) -> Number:
     if abs(value.numerator) >= _BOUND or value.denominator >= _BOUND:
         raise _too_large()
     return value.numerator if value.denominator == 1 else value
 
 
-def _exact(value: Any) -> Fraction:
+def _exact(value: Any) -> Number:
     value = expect(value, "number")
     if isinstance(value, Decimal):
         _, digits, exponent = value.as_tuple()
         if len(digits) > DIGITS or abs(int(exponent)) > DIGITS:
             raise _too_large()
-    return Fraction(value)
+        return Fraction(value)
+    return cast(Number, value)
 
 
-def _remainder(left: Fraction, right: Fraction) -> Fraction:
-    return left - right * int(left / right)
+def _remainder(left: Number, right: Number) -> Number:
+    return left - right * int(Fraction(left, right))
 
 
-def _power(base: Fraction, exponent: Fraction) -> Fraction:
+def _power(base: Number, exponent: Number) -> Fraction:
     size = math.log10(max(abs(base.numerator), base.denominator))
-    if size and abs(exponent) > (DIGITS + 1) / size:
+    if size and abs(Fraction(exponent)) > (DIGITS + 1) / size:
         raise _too_large()
     if exponent.denominator == 1 or base == 0:
-        return base**exponent.numerator
+        return Fraction(base) ** exponent.numerator
     if base < 0:
         raise Wrong("a negative number has no fractional power")
     wide = Context(prec=_ROOT_DIGITS + 10)
@@ -53,11 +54,11 @@ def _power(base: Fraction, exponent: Fraction) -> Fraction:
     return Fraction(Context(prec=_ROOT_DIGITS).plus(root))
 
 
-_OPERATIONS: dict[str, Callable[[Fraction, Fraction], Fraction]] = {
+_OPERATIONS: dict[str, Callable[[Number, Number], Number]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
-    "/": operator.truediv,
+    "/": Fraction,
     "%": _remainder,
     "^": _power,
 }

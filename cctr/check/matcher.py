@@ -23,13 +23,13 @@ _NUMBERS = {
     Kind.NUMBER: re.compile(r"(-?[0-9]+)(?:\.[0-9]+)?"),
     Kind.INT: re.compile(r"(-?[0-9]+)"),
 }
-_JSON_OPENERS = {
-    Kind.JSON_STRING: ('"',),
-    Kind.JSON_BOOL: ("true", "false"),
-    Kind.JSON_ARRAY: ("[",),
-    Kind.JSON_OBJECT: ("{",),
+_OPENERS = {
+    **dict.fromkeys(_NUMBERS, re.compile("[-0-9]")),
+    Kind.JSON_STRING: re.compile('"'),
+    Kind.JSON_BOOL: re.compile("true|false"),
+    Kind.JSON_ARRAY: re.compile(r"\["),
+    Kind.JSON_OBJECT: re.compile("{"),
 }
-
 _LOOKS_AROUND = re.compile(r"\\[bB]|\(\?<?[=!]")
 _FIRST_WINDOW = 32
 # JSON that is cut inside a word or an escape is faulted where that begins: \ud83d\ude00.
@@ -102,6 +102,8 @@ class _Search:
         self.dead = [range(0)] * (len(steps) + 1)
         # For each step that takes anything, the first place from which the rest cannot match.
         self.ceilings = [len(text) + 1] * (len(steps) + 1)
+        self.openers = [None if s.capture.optional else _OPENERS.get(s.capture.kind) for s in steps]
+        self.openers.append(None)
         self.next_open = [len(steps)] * len(steps)
         for index in range(len(steps) - 1, 0, -1):
             self.next_open[index - 1] = index if self.is_open(index) else self.next_open[index]
@@ -177,11 +179,19 @@ class _Search:
             first = text.find(after, first, bound) if first <= bound else -1
             if first < 0:
                 return
-            if first + len(after) in (dead := self.dead[index + 1]):
-                first = dead.stop - len(after)
-            else:
+            viable = self.viable(index + 1, first + len(after), bound) - len(after)
+            if viable == first:
                 yield first
-                first += 1
+            first = max(viable, first + 1)
+
+    def viable(self, index: int, start: int, last: int) -> int:
+        """The first place from `start` at which this step is worth trying, or one past `last`."""
+        if start in self.dead[index]:
+            return self.dead[index].stop
+        if opener := self.openers[index]:
+            found = opener.search(self.text, start, last + _LONGEST_TOKEN)
+            return found.start() if found else last + 1
+        return start
 
     def ends(self, index: int, start: int) -> Iterator[int]:
         text, capture = self.text, self.steps[index].capture
@@ -197,7 +207,7 @@ class _Search:
                 self.dead[index] = range(start + 2, found.end(1))
         elif capture.kind is Kind.REGEX:
             yield from self.regex_ends(index, start)
-        elif text.startswith(_JSON_OPENERS[capture.kind], start):
+        elif _OPENERS[capture.kind].match(text, start):
             yield from self.json_ends(start)
 
     def windows(self, start: int) -> Iterator[str]:

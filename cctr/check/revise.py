@@ -7,7 +7,7 @@ from cctr.check.align import align, block_lines
 from cctr.check.context import Context, Hide
 from cctr.check.text import compared_text
 from cctr.check.verdict import Judgement, judge
-from cctr.model.document import Capture, Reference
+from cctr.model.document import Block, Capture, Quoted, Reference
 from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.plan import Case
 from cctr.syntax.block import parse_block
@@ -41,10 +41,10 @@ def revise(
     _refuse_by_kind(case, observation, judgement)
     written = _revised_lines(case, observation, context)
     expected = "\n".join(written)
-    if hide(expected) != expected:
-        raise Refused("the output holds a secret")
     constants = {name for name, binding in context.bindings.items() if binding.constant}
     block, _ = parse_block(expected, case.info.span, constants, context.bindings)
+    if any(hide(text) != text for text in (expected, _without_escapes(block))):
+        raise Refused("the output holds a secret")
     kept = {part.name for part in block if isinstance(part, Capture)}
     for part in case.block:
         if isinstance(part, Capture) and part.name not in kept:
@@ -55,6 +55,13 @@ def revise(
     if misses := judge(revised, observation, context).misses:
         raise Refused(f"it would still fail: {misses[0].explain(hide).message or 'on its text'}")
     return expected
+
+
+def _without_escapes(block: Block) -> str:
+    """The text as it reads back. What this module puts around a secret must not disguise it."""
+    texts = (part.text if isinstance(part, Quoted) else part for part in block)
+    text = "".join(part if isinstance(part, str) else part.source for part in texts)
+    return text.replace("\\u007b", "{").replace("\\u003c", "<")
 
 
 def _refuse_by_kind(case: Case, observation: Observation, judgement: Judgement) -> None:

@@ -154,9 +154,9 @@ def _json_errors(block: Block, http: bool, start: Span) -> Iterator[Diagnostic]:
 
     body = split_status(block)[1] if http else block
     try:
+        if http and block and isinstance(block[0], str) and re.match(r"[ \t]*[{[\n]", block[0]):
+            raise Invalid("the block of an '%http' case begins with the status", -1)
         if body:
             parse_json_block(body)
-        elif http and block and isinstance(block[0], str) and block[0].lstrip()[:1] in "{[":
-            raise Invalid("the block of an '%http' case begins with the status", -1)
     except Invalid as invalid:
         yield parse_error(invalid.message, Span(start.path, start.line + http + invalid.offset))
