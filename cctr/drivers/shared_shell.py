@@ -91,7 +91,8 @@ class _Session:
         tell = tell_watched(command)
         if sources := [path for path in command.sources if path not in self.sourced]:
             script = "".join(map(source, sources)) + tell + script
-        return _CASE.format(values=values, script=quote(script), tell=tell, echo=self.echo)
+        # With a space in front, `eval` takes no script for an option.
+        return _CASE.format(values=values, script=quote(f" {script}"), tell=tell, echo=self.echo)
 
     def collect(self, limits: Limits) -> Collected:
         collected = self.child.collect(limits, until=self.line.fileno())

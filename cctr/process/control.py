@@ -4,7 +4,7 @@ import os
 import select
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 # A wrapper such as make or timeout passes on a signal that the terminal has sent here too.
@@ -28,9 +28,10 @@ class Alarm:
         poller.register(self.fd, select.POLLIN)
         poller.poll(max(seconds, 0) * 1000)
 
-    def __del__(self) -> None:
-        os.close(self.fd)
-        os.close(self._writer)
+    def __del__(self, close: Callable[[int], None] = os.close) -> None:
+        # As Python exits, the name `os` may be gone before this object is.
+        close(self.fd)
+        close(self._writer)
 
 
 class Control:

@@ -64,12 +64,13 @@ class _Copy:
 
     def __init__(self, scratch: str) -> None:
         self.scratch = scratch
-        # Each tree that is copied, the fixture first, with the place of its copy.
+        # The trees that are being copied, the fixture first, with the places of their copies.
         self.roots: dict[str, str] = {}
 
     def root(self, source: str, target: str) -> None:
         self.roots[source] = target
         self.directory(source, target)
+        del self.roots[source]
 
     def directory(self, source: str, target: str) -> None:
         os.mkdir(target, 0o700)

@@ -37,6 +37,11 @@ def _json_forms(value: str) -> set[str]:
     return {json.dumps(value, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False)}
 
 
+def _with_json(forms: set[str]) -> set[str]:
+    """A failed constraint shows its values as JSON, whatever form they hold a secret in."""
+    return forms.union(*map(_json_forms, forms))
+
+
 def written_forms(value: str) -> set[str]:
     from html import escape
     from urllib.parse import quote
@@ -56,7 +61,7 @@ def written_forms(value: str) -> set[str]:
     shown = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", raw.decode(errors="backslashreplace"))
     quoted = {repr(value)[1:-1], repr(raw)[2:-1], shown.replace("'", "'\\''"), escape(value)}
     cased = {value.upper(), value.lower()} if len(value) >= TELLING_LENGTH else set()
-    return {value, shown, *quoted, *escaped, *percent, *cased} - {""}
+    return _with_json({value, shown, *quoted, *escaped, *percent, *cased} - {""})
 
 
 def base64_forms(value: str) -> Iterator[str]:
@@ -72,5 +77,6 @@ def base64_forms(value: str) -> Iterator[str]:
             forms.append(encoded[(0, 2, 3)[shift] : (shift + len(raw)) * 4 // 3])
     for form in forms:
         if len(form) >= FRAGMENT_LENGTH:
-            yield from (form, form.replace("+", "-").replace("/", "_"), form.replace("/", "\\/"))
+            yield from (form, form.replace("+", "-").replace("/", "_"))
+            yield from _with_json({form.replace("/", "\\/")})
             yield form.replace("+", "%2B").replace("/", "%2F").replace("=", "%3D")

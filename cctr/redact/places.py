@@ -5,6 +5,9 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
+# YAML indents the lines that it wraps, and JSON escapes the breaks.
+_LINE_BREAK = re.compile(r"[\r\n] *|\\\\?[rn] *")
+
 
 class Place(NamedTuple):
     start: int
@@ -16,17 +19,22 @@ class Joined:
     """A text without its line breaks: the `base64` command, PEM and mail all wrap their lines."""
 
     def __init__(self, text: str) -> None:
-        self.text = text.replace("\n", "").replace("\r", "")
+        self.text = _LINE_BREAK.sub("", text)
         self._whole = text
-        self._breaks: list[int] | None = None
+        self._breaks: list[int] = []
+        self._removed: list[int] = []
 
     def original(self, place: Place) -> Place:
-        if self._breaks is None:
-            breaks = enumerate(re.finditer(r"[\r\n]", self._whole))
-            self._breaks = [found.start() - earlier for earlier, found in breaks]
-        start, end, name = place
-        before_start, before_end = (bisect_right(self._breaks, at) for at in (start, end - 1))
-        return Place(start + before_start, end + before_end, name)
+        if not self._removed:
+            self._removed.append(0)
+            for found in _LINE_BREAK.finditer(self._whole):
+                self._breaks.append(found.start() - self._removed[-1])
+                self._removed.append(self._removed[-1] + len(found[0]))
+        start, last = (
+            at + self._removed[bisect_right(self._breaks, at)]
+            for at in (place.start, place.end - 1)
+        )
+        return Place(start, last + 1, place.name)
 
 
 def mask(name: str) -> str:

@@ -94,7 +94,7 @@ class Redactor:
 
     def _places(self, text: str) -> list[Place]:
         places = list(find(text, self._forms))
-        if "\n" in text:
+        if "\n" in text or "\\n" in text:
             joined = Joined(text)
             places += map(joined.original, find(joined.text, self._wrapped))
         return places

@@ -1,6 +1,8 @@
 """The classic console text, which scripts read through a pipe."""
 
+import sys
 import time
+from contextlib import suppress
 from typing import TextIO
 
 from cctr.model.events import (
@@ -99,9 +101,17 @@ class Console:
             self._say(verbose_lines(result, proposed))
         elif result.reason != SETUP_FAILED_REASON and (dot := MARKS[result.status][0]):
             self._in_dots = True
-            self._out.write("U" if proposed else dot)
-            self._out.flush()
+            self._write("U" if proposed else dot)
 
     def _say(self, lines: list[str]) -> None:
-        self._out.write("".join(f"{line}\n" for line in lines))
-        self._out.flush()
+        self._write("".join(f"{line}\n" for line in lines))
+
+    def _write(self, text: str) -> None:
+        try:
+            self._out.write(text)
+            self._out.flush()
+        except OSError as error:
+            if not isinstance(error, BrokenPipeError):
+                with suppress(OSError):
+                    print(f"cctr: cannot write the output: {error.strerror}", file=sys.stderr)
+            raise

@@ -1,0 +1,106 @@
+"""SIGINT and SIGTERM at random moments of a parallel run with background children."""
+
+import os
+import random
+import re
+import select
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from harness import case
+from running import IS_SOAK
+
+MOMENTS = 2000 if IS_SOAK else 200
+CHUNK = 20
+SUITES = {"fresh": "", "shared": "%one-shell\n", "served": ""}
+STEPS = ("up", "one", "two", "down", "last")
+
+
+def write_corpus(project):
+    for suite, top in SUITES.items():
+        up, one, two, down, last = (f'echo {suite}-{step} >> "$HERE/journal"' for step in STEPS)
+        setup = case(f"{up}; sleep 600 >/dev/null 2>&1 &")
+        if suite == "served":
+            setup = case(f"{up}; sleep 600 & wait", directives=["%service s", "%ready if: true"])
+        project.write(f"c/{suite}/fixture/data", "")
+        project.write(f"c/{suite}/_setup.txt", setup)
+        project.write(f"c/{suite}/t.txt", top + case(f"(sleep 600 &); {one}") + case(two))
+        project.write(f"c/{suite}/_teardown.txt", case(down) + case(last))
+
+
+def processes_of(project):
+    """Every process of a run, however it was started, inherits $HERE."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if f"HERE={project.root}".encode() in (path / "environ").read_bytes().split(b"\0"):
+                found.append(int(path.name))
+    return found
+
+
+@pytest.fixture
+def zygote(project):
+    write_corpus(project)
+    # Measuring coverage would only slow each of these many runs down.
+    environment = {k: v for k, v in project.environment().items() if not k.startswith("COVERAGE")}
+    with subprocess.Popen(
+        [sys.executable, Path(__file__).with_name("zygote.py")],
+        cwd=project.root,
+        env=environment,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        bufsize=0,
+    ) as process:
+        assert process.stdout.readline() == b"ready\n"
+        yield process
+
+
+def interrupt_at_random(project, zygote, chance):
+    """A moment is a point in the run's progress, so a slow machine does not shift it."""
+
+    def has_ended(within):
+        return select.select([zygote.stdout], [], [], within)[0]
+
+    journal = project.write("journal", "")
+    number = chance.choice([signal.SIGINT, signal.SIGTERM])
+    progress = chance.randrange(len(SUITES) * len(STEPS) + 1)
+    zygote.stdin.write(b"\n")
+    pid = int(zygote.stdout.readline())
+    while journal.read_text().count("\n") < progress and not has_ended(0.001):
+        pass
+    time.sleep(chance.uniform(0, 0.005 if progress else 0.03))
+    with suppress(ProcessLookupError):
+        # A terminal signals the whole group, and a CI system the one process.
+        chance.choice([os.kill, os.killpg])(pid, number)
+        if not has_ended(120):
+            os.kill(pid, signal.SIGKILL)
+    return number, int(zygote.stdout.readline()), journal.read_text().split()
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self"), reason="finds processes in /proc")
+@pytest.mark.parametrize("first", range(0, MOMENTS, CHUNK))
+def test_nothing_is_lost_or_left_behind(project, zygote, first):
+    cut_short = 0
+    for seed in range(first, first + CHUNK):
+        number, code, journal = interrupt_at_random(project, zygote, random.Random(seed))
+        said = (project / "said").read_text()
+        story = f"seed {seed}, exit {code}: {journal}\n{said}"
+        assert processes_of(project) == [zygote.pid], story
+        assert not list(project.tmp.iterdir()), story
+        assert "Traceback" not in said, story
+        for suite in SUITES:
+            counts = {journal.count(f"{suite}-{step}") for step in ("down", "last")}
+            assert counts in ([{1}] if f"{suite}-up" in journal else [{0}, {1}]), story
+        if len(journal) < len(SUITES) * len(STEPS):
+            cut_short += 1
+            # Before there is anything to tear down, the signal simply ends the process.
+            assert code == 128 + number or (code, journal) == (-number, []), story
+            assert not re.search(r"All \d+ tests passed", said), story
+        else:
+            assert code in (0, 128 + number, -number), story
+    assert cut_short
