@@ -10,7 +10,7 @@ from cctr.check.verdict import Judgement, judge
 from cctr.model.document import Block, Capture, Quoted, Reference
 from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.plan import Case
-from cctr.syntax.block import parse_block
+from cctr.syntax.block import parse_block, seems_to_hold_a_case
 from cctr.syntax.placeholders import scan
 
 
@@ -81,16 +81,13 @@ def _refuse_by_kind(case: Case, observation: Observation, judgement: Judgement) 
             r"(?m)^[ \t]*where[ \t]*$", case.text.expected
         ),
         "its block may hold a case whose delimiters are indented or of another length": (
-            _swallowed_case(case.text.expected) and not _swallowed_case(observation.output)
+            seems_to_hold_a_case(case.text.expected)
+            and not seems_to_hold_a_case(observation.output)
         ),
     }
     for reason, applies in reasons.items():
         if applies:
             raise Refused(reason)
-
-
-def _swallowed_case(text: str) -> bool:
-    return len(re.findall(r"(?m)^\s*===+\s*$", text)) > 1 and "---" in text
 
 
 def _revised_lines(case: Case, observation: Observation, context: Context) -> list[str]:

@@ -20,7 +20,7 @@ from cctr.model.source import (
 )
 from cctr.plan.load import Loader
 from cctr.plan.settings import require_defined
-from cctr.syntax.block import parse_block
+from cctr.syntax.block import parse_block, seems_to_hold_a_case
 from cctr.syntax.placeholders import scan, split_template
 
 RESPONSE = "response"
@@ -58,11 +58,20 @@ def read_body(
     found = reader.found
     if settings.json:
         found += _json_errors(block, settings.http, Span(path, text.expected_line))
-    if not text.command and not settings.actions:
-        found.append(warning("empty-command", "this case has no command", Span(path, text.line)))
+    found += _doubts(text, settings, Span(path, text.line))
     loader.diagnostics += (item for item in found if item.severity is Severity.ERROR)
     warnings = tuple(item for item in found if item.severity is Severity.WARNING)
     return Body(command, request, block, frozenset(reader.uses), captures, warnings)
+
+
+def _doubts(text: CaseText, settings: Settings, span: Span) -> Iterator[Diagnostic]:
+    if not text.command and not settings.actions:
+        yield warning("empty-command", "this case has no command", span)
+    # Any other case would fail on such a block, and show it.
+    is_unchecked = settings.xfail or any(skip.condition is None for skip in settings.skips)
+    if is_unchecked and seems_to_hold_a_case(text.expected):
+        hint = f"each delimiter of this file is {text.delimiter} characters, at the start of a line"
+        yield warning("case-in-block", "this case's expected output holds another case", span, hint)
 
 
 class _BodyReader:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cctr.model.document import Capture, CaseText, Directive, Reference, Row
 from cctr.model.limits import TABLE_CASES
 from cctr.model.plan import Binding, Cell
-from cctr.model.source import Invalid, Span, likely_spelling, parse_error, warning
+from cctr.model.source import Diagnostic, Invalid, Span, likely_spelling, parse_error, warning
 from cctr.model.units import counted
 from cctr.plan.load import Loader
 from cctr.plan.names import filled_name
@@ -17,7 +17,7 @@ from cctr.plan.scope import Scope
 from cctr.plan.settings import read_arguments
 from cctr.plan.spreadsheet import csv_rows, folded
 from cctr.syntax.arguments import Grid
-from cctr.syntax.placeholders import Earlier, Mistyped, scan
+from cctr.syntax.placeholders import Earlier, Mistyped, references, scan
 from cctr.syntax.text import Unreadable
 
 
@@ -47,10 +47,12 @@ def expand(text: CaseText, scope: Scope, loader: Loader) -> list[Entry]:
         if (len(rows) - 1) * max(len(spread), 1) > TABLE_CASES:
             raise _broken(f"the table is past the limit of {TABLE_CASES:,} cases", each.span)
         columns = _columns(rows, each)
+        if not each.rows:
+            columns = _as_the_case_spells(columns, mentioned.union(spread) - scope.names)
         if grid:
             _check_grid(grid, columns, directives["grid"].start)
         offered = {*columns, *(grid[:2] if grid else ())} - {""}
-        _check_use(mentioned, scope.names, offered, each.span, loader)
+        loader.diagnostics += _doubts(text, mentioned, scope.names, offered, each.span)
     except Unreadable as broken:
         loader.diagnostics.append(broken.diagnostic)
         return []
@@ -115,6 +117,18 @@ def _columns(rows: list[Row], each: Directive) -> list[str]:
     return columns
 
 
+def _as_the_case_spells(columns: list[str], names: set[str]) -> list[str]:
+    """A spreadsheet's `Unit price` is `<<unit_price>>`, if nothing else could be."""
+    spellings = {folded(name): name for name in sorted(names.difference(columns))}
+    counts = Counter(map(folded, columns))
+    return [
+        spellings.get(folded(column), column)
+        if column and column not in names and counts[folded(column)] == 1
+        else column
+        for column in columns
+    ]
+
+
 def _check_grid(grid: Grid, columns: list[str], span: Span) -> None:
     present, spread = set(columns), set(grid.columns)
     for column in grid.columns:
@@ -128,24 +142,25 @@ def _check_grid(grid: Grid, columns: list[str], span: Span) -> None:
             raise _broken(f"the name '{name}' is taken", span)
 
 
-def _check_use(
-    mentioned: set[str], known: set[str], columns: set[str], span: Span, loader: Loader
-) -> None:
+def _doubts(
+    text: CaseText, mentioned: set[str], known: set[str], columns: set[str], span: Span
+) -> list[Diagnostic]:
     """A misspelt column in the expected block would capture anything, and always pass."""
     unused = columns - mentioned
     spellings = {folded(column): column for column in unused}
+    in_name = {reference.name for reference in references(text.name)}
+    listed = f"the columns are {', '.join(sorted(columns)[:10])}"
     doubts = []
     for name in sorted(mentioned - columns - known):
         message = f"the table has no column '{name}'"
         if folded(name) in spellings:
             raise _broken(message, span, f"its heading says '{spellings[folded(name)]}'")
-        if hint := likely_spelling(name, unused, cutoff=0.8):
-            doubts.append(warning("unused-column", message, span, hint))
+        if (hint := likely_spelling(name, unused, cutoff=0.8)) or name in in_name:
+            doubts.append(warning("unused-column", message, span, hint or listed))
     if not doubts and unused == columns:
         message = "the case uses no column of its table, so every row checks the same"
-        hint = f"the columns are {', '.join(sorted(columns)[:10])}"
-        doubts.append(warning("unused-column", message, span, hint))
-    loader.diagnostics += doubts
+        doubts.append(warning("unused-column", message, span, listed))
+    return doubts
 
 
 def _entries(

@@ -1,5 +1,6 @@
 """Read an expected block: which parts are text, which capture, and which stand for a value."""
 
+import re
 from collections.abc import Container
 
 from cctr.model.document import Block, Capture, Quoted, Reference
@@ -40,6 +41,11 @@ def parse_block(
         parts += [text[position:offset], found._replace(source=source, offset=offset)]
         position = offset + len(source)
     return tuple(part for part in (*parts, text[position:]) if part != ""), diagnostics
+
+
+def seems_to_hold_a_case(text: str) -> bool:
+    """Delimiters that are indented or of another length are content, and take their case along."""
+    return len(re.findall(r"(?m)^[ \t]*===+[ \t]*$", text)) > 1 and "---" in text
 
 
 def _validate(capture: Capture, captured: Container[str]) -> None:

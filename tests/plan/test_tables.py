@@ -46,7 +46,8 @@ def test_a_cell_can_be_the_argument_of_a_directive():
 
 
 def test_a_bad_argument_is_told_once_with_its_row():
-    (message,) = said(table("%timeout <<price>>", "%each", "| price |", "| 1s |", "| 5 |", "| 5 |"))
+    header = ["%timeout <<price>>", "%each", "| price |", "| 1s |", "| 5 |", "| 5 |"]
+    (message,) = said(table(*header, name="a"))
     assert message.startswith("3:10: '5' is not a duration (with the row at s/t.txt:7\ndurations")
 
 
@@ -64,8 +65,8 @@ HEADING, ROW = "| plan | price |", "| a | 1 |"
     (["| plan | Price |", ROW], "3:1: the table has no column 'price' (its heading says 'Price')"),
     (["| plan | prices |", ROW],
      "warning 3:1: the table has no column 'price' (did you mean 'prices'?)"),
-    (["| tier | cost |", ROW], "warning 3:1: the case uses no column of its table, so every row "
-                               "checks the same (the columns are cost, tier)"),
+    (["| tier | price |", ROW],
+     "warning 3:1: the table has no column 'plan' (the columns are price, tier)"),
     ([HEADING, ROW, "%grid a by b: pric"],
      "6:7: the table has no column 'pric' (did you mean 'price'?)"),
     ([HEADING, ROW, "%grid a by b: price, price"],
@@ -76,6 +77,13 @@ HEADING, ROW = "| plan | price |", "| a | 1 |"
 ])  # fmt: skip
 def test_mistake(header, message):
     assert said(table("%each", *header)) == [message]
+
+
+def test_a_table_that_the_case_does_not_use_draws_a_warning():
+    assert said(case("true", directives=["%each", HEADING, ROW])) == [
+        "warning 3:1: the case uses no column of its table, so every row checks the same"
+        " (the columns are plan, price)"
+    ]
 
 
 FROM_FILE = table("%each p.csv")
@@ -89,6 +97,7 @@ SAVED = {
     "spaces": ' plan , price\n\n free,0 \n "pro plus" , "1.5"\n \n',
     "padded": ",plan,price,,\n,free,0\n,,,,\n,pro plus,1.5,,\n",
     "title": "Plans, prices; and more\nplan,\n\nplan,price\nfree,0\npro plus,1.5\n",
+    "capitals": "PLAN,Price\nfree,0\npro plus,1.5\n",
     "reordered": '"price","plan"\n"0","free"\n"1.5","pro plus"\n',
 }
 
@@ -114,6 +123,7 @@ def test_a_quoted_cell_holds_anything_and_each_row_knows_its_line():
     ("content", "message"),
     [
         ("", "3:1: the table has no rows"),
+        ("plan,Price,PRICE\na,1,2\n", "3:1: the table has no column 'price' (its heading says"),
         ("plan,price\n,\n", "3:1: the table has no rows"),
         ("plan,price\na\n", "s/p.csv:2:1: this row has 1 cell but the heading has 2"),
         (

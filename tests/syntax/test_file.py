@@ -131,6 +131,10 @@ MISTAKES = [
      "second '---' come 'where' and lines that begin with '*'; a comment begins with '#')"),
     (OK + "where\n# why\n\n* true\n", "warning 8:1: this 'where' is part of the expected output "
      "(put '---' on the line above if these are constraints)"),
+    *((case("true", directives=[directive]) + OK.replace("===", "====").replace("---", "----"),
+       "warning 1:1: this case's expected output holds another case "
+       "(each delimiter of this file is 3 characters, at the start of a line)")
+      for directive in ("%skip", "%xfail")),
     (case(""), "warning 1:1: this case has no command"),
     (case("a", "x\n<<a>> {{ a }}"), "7:7: 'a' is captured twice in one block "
      "(give each its own name, and compare them in a constraint)"),
