@@ -158,6 +158,22 @@ def test_constraints_on_a_response(constraint, side):
     assert kinds("200", f"200\n{DOCUMENT}", [constraint], ["%http"]) == ["cannot-fail"] * side
 
 
+@pytest.mark.parametrize(
+    ("block", "output", "constraint", "directives", "example"),
+    [
+        ('{"a": <<a>>, "b": <<b>>}', '{"a":1,"b":2}', "b == b", ["%json"], '{"a":1,"b":-3}'),
+        ("<<o: json object>>", '{"a": 1, "b": 2}', "o.b == o.b", [], '{"a": 1, "b": -3}'),
+        ("<<o: json array>>", "[1, 2, 3]", "o[1] == o[1]", [], "in which o[1] is -1"),
+        ("200", "200\nhi", "response.ms >= 0", ["%http"], "in which response.ms is 0"),
+        ("<<_x: word>> <<n: int>>", "x" * 999 + " 7", "n == n", [], f"'…{'x' * 77} -8'"),
+    ],
+)
+def test_the_example_is_wrong_in_what_the_constraint_reads(
+    block, output, constraint, directives, example
+):
+    assert example in audited(block, output, [constraint], directives)[0][0].message
+
+
 def test_a_sharp_constraint_does_not_cover_for_its_neighbour():
     (found,), _ = audited("is {{ n: int }}", "is 42", ["n == 42", "n > 0 or n < 1"])
     assert "'n > 0 or n < 1'" in found.message

@@ -1,26 +1,40 @@
 """Put what the audit found into words."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import takewhile, zip_longest
+from typing import Any, NamedTuple
 
 from cctr.check.audit.outputs import Outputs
+from cctr.check.audit.places import Assigner, State, as_captured, is_response
 from cctr.check.constraints import Evaluation, Names
 from cctr.check.context import Hide, shorten
-from cctr.check.values import Wrong, bare, show, type_name
-from cctr.model.document import Capture, Constraint
-from cctr.model.observation import Observation
+from cctr.check.values import Wrong, bare, equal, show, type_name
+from cctr.model.document import Capture, Constraint, Node
+from cctr.model.observation import Observation, Refused
 from cctr.model.source import Diagnostic, Severity, Span, warning
 from cctr.syntax.expression import walk
 
 _WIDTH = 80
 _SECRET = "[secret "
+_PLAINLY_WRONG: tuple[Any, ...] = (-1, 0, 500, "wrong", True, False, [], {})
+
+
+class _Subject(NamedTuple):
+    """The part of a constraint that reads the output, and the name from which its path starts."""
+
+    node: Node
+    text: str
+    name: str
+    value: Any
 
 
 class Findings:
-    def __init__(self, outputs: Outputs, names: Names, hide: Hide) -> None:
+    def __init__(self, outputs: Outputs, hide: Hide) -> None:
         self.outputs = outputs
         self.case = outputs.case
-        self.names = names
+        self.names = outputs.names
         self.hide = hide
 
     @cached_property
@@ -49,40 +63,65 @@ class Findings:
     def cannot_fail(self, constraint: Constraint) -> Diagnostic:
         text = shorten(self.hide(constraint.text), 200)
         message = f"in '{self.case.text.name}', no output makes '{text}' false"
-        if example := self.example(constraint):
-            message += f": it holds for {example}"
-        return warning("audit-cannot-fail", message, constraint.span, self.advice(constraint))
+        hint = "compare something that the output decides, or remove the constraint"
+        if subject := next(self.subjects(constraint), None):
+            hint = f"say what the value must be, as in: * {self.equation(subject)}"
+            example = self.wrong_output(constraint, subject) or self.wrong_value(
+                constraint, subject
+            )
+            message += f": it holds for {example}" if example else ""
+        return warning("audit-cannot-fail", message, constraint.span, hint)
 
-    def example(self, constraint: Constraint) -> str:
-        """A wrong output that satisfies the constraint, and if possible the whole case."""
+    def subjects(self, constraint: Constraint) -> Iterator[_Subject]:
+        for node, bound in walk(constraint.tree):
+            root = node
+            while root.op == "index":
+                root = root.args[0]
+            if root.op == "name" and root.args[0] in {*self.outputs.captures, "response"} - bound:
+                with suppress(Wrong, KeyError):
+                    value = _value(constraint, node, self.names, self.names)
+                    yield _Subject(
+                        node, constraint.text[node.start : node.end], root.args[0], value
+                    )
+
+    def wrong_output(self, constraint: Constraint, subject: _Subject) -> str:
+        """An output that is wrong in the subject, and passes the constraint or the whole case."""
         outputs = self.outputs
         for only in (None, constraint):
-            for wrong in outputs.with_slips({name for name, _ in constraint.names}):
+            for wrong in outputs.with_slips({subject.name}):
                 hidden = self.hide(wrong.output)
                 # A secret that was altered is no longer recognised, and would show.
                 if hidden.count(_SECRET) == self.output.count(_SECRET) and outputs.passes(
                     wrong, only
                 ):
-                    return f"the wrong output {_at_difference(self.output, hidden)}"
-        error = outputs.with_error("error")
-        return f"the output {_quoted(error.output)}" if outputs.passes(error, constraint) else ""
+                    names = outputs.read_from(wrong)[1]
+                    with suppress(Wrong):
+                        if not equal(_value(constraint, subject.node, names, names), subject.value):
+                            return f"the wrong output {_at_difference(self.output, hidden)}"
+        return ""
 
-    def advice(self, constraint: Constraint) -> str:
-        evaluation = Evaluation(constraint, self.names.context)
-        for node, _ in walk(constraint.tree):
-            root = node
-            while root.op == "index":
-                root = root.args[0]
-            if root.op == "name" and root.args[0] in (*self.outputs.captures, "response"):
-                try:
-                    value = bare(evaluation.value(node, self.names))
-                except (Wrong, KeyError):
-                    continue
-                place = constraint.text[node.start : node.end]
-                return f"say what the value must be, as in: * {self.equation(place, value)}"
-        return "compare something that the output decides, or remove the constraint"
+    def wrong_value(self, constraint: Constraint, subject: _Subject) -> str:
+        """For a value that lies too deep in the output, or in one that is too large to alter."""
 
-    def equation(self, place: str, value: object) -> str:
+        def read(node: Node, state: State) -> Any:
+            return _value(constraint, node, state, self.names)
+
+        def admit(name: str, value: Any) -> Iterator[Any]:
+            capture = self.outputs.placeholders.get(name)
+            return as_captured(capture, value) if capture else filter(is_response, [value])
+
+        state = {name: self.names[name] for name, _ in constraint.names}
+        for value in _PLAINLY_WRONG:
+            is_like = subject.value is None or type_name(value) == type_name(subject.value)
+            if is_like and value != subject.value:
+                with suppress(Wrong, Refused):
+                    for found in Assigner(read, admit).assign(subject.node, value, state):
+                        if read(constraint.tree, found) is True:
+                            return f"an output in which {subject.text} is {show(value)}"
+        return ""
+
+    def equation(self, subject: _Subject) -> str:
+        place, value = subject.text, subject.value
         if isinstance(value, list | dict):
             return f"len({place}) == {len(value)}"
         written = show(value)
@@ -97,6 +136,10 @@ class Findings:
         hint = "check it under 'where', or begin its name with '_' if any value will do"
         span = self.block_span(capture.offset)
         return Diagnostic(Severity.NOTE, "audit-unchecked", message, span, hint)
+
+
+def _value(constraint: Constraint, node: Node, state: State, names: Names) -> Any:
+    return bare(Evaluation(constraint, names.context).value(node, state))
 
 
 def _quoted(text: str) -> str:

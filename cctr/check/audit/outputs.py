@@ -8,11 +8,12 @@ from cctr.check.audit.falsify import patterns_in, strings_in
 from cctr.check.audit.nearby import slips
 from cctr.check.audit.regex_examples import example_of
 from cctr.check.constraints import Names
-from cctr.check.context import Context, Deadline
+from cctr.check.context import Context, Deadline, layered
 from cctr.check.references import resolve
+from cctr.check.text import compare
 from cctr.check.values import bare, parse_json, show, typed
 from cctr.check.verdict import judge
-from cctr.model.document import Constraint, Kind
+from cctr.model.document import Capture, Constraint, Kind
 from cctr.model.observation import Observation, Refused, Response
 from cctr.model.plan import Bindings, Case
 from cctr.model.result import AuditScore
@@ -29,14 +30,21 @@ _SECONDS = 5.0
 
 
 class Outputs:
-    """`captures` are those of the true output."""
+    """`captures` and `names` are those of the true output."""
 
-    def __init__(self, case: Case, observation: Observation, context: Context, captures: Bindings):
+    def __init__(self, case: Case, observation: Observation, context: Context) -> None:
         self.case = case
         self.observation = observation
         self.context = context
-        self.captures = captures
+        self.placeholders = {part.name: part for part in case.block if isinstance(part, Capture)}
+        self.captures, self.names = self.read_from(observation)
         self.read = {name for item in case.text.constraints for name, _ in item.names}
+
+    def read_from(self, observation: Observation) -> tuple[Bindings, Names]:
+        """The captures of an output that matches, and all that a constraint can see then."""
+        captures = compare(self.case, observation, self.context).captures
+        context = self.context._replace(bindings=layered(captures, self.context.bindings))
+        return captures, Names(context, observation.response)
 
     def passes(self, observation: Observation, only: Constraint | None = None) -> bool:
         case = self.case
@@ -55,7 +63,7 @@ class Outputs:
         verdicts = [self.passes(other) for other in chain(wrong, self.with_slips(meant))]
         return AuditScore(verdicts.count(False), len(verdicts))
 
-    def accepted_error(self, names: Names) -> Observation | None:
+    def accepted_error(self) -> Observation | None:
         """An error message that passes, if the case is deaf also to those with its own words."""
         settings = self.case.settings
         # A prompt that does not come, or a service that is never ready, fails the case anyway.
@@ -65,14 +73,16 @@ class Outputs:
         families = [_JSON_ERRORS] if settings.json else [_ERRORS, [e + trace for e in _ERRORS]]
         for messages in families:
             if all(self.passes(self.with_error(message)) for message in messages):
-                pointed = () if settings.json else self.pointed(messages[0], names)
+                pointed = () if settings.json else self.pointed(messages[0])
                 if all(self.passes(self.with_error(text)) for text in islice(pointed, _MOST)):
                     return self.with_error(messages[0])
         return None
 
-    def pointed(self, message: str, names: Names) -> Iterator[str]:
+    def pointed(self, message: str) -> Iterator[str]:
         """The message with each text that a constraint may be on the watch for."""
-        words: list[object] = [bare(names[name]) for name in sorted(self.read - {*self.captures})]
+        words: list[object] = [
+            bare(self.names[name]) for name in sorted(self.read - {*self.captures})
+        ]
         for constraint in self.case.text.constraints:
             literals = list(strings_in(constraint.tree))
             patterns = (node.args[0] for node in patterns_in(constraint.tree))
