@@ -9,7 +9,7 @@ import click
 
 from cctr.cli.arguments import Arguments
 from cctr.cli.display import display
-from cctr.cli.reports import report_subscribers
+from cctr.cli.reports import making_way, report_subscribers
 from cctr.engine.recover import Recovery
 from cctr.engine.remains import Remains, remains_of
 from cctr.engine.run import run_plan
@@ -24,6 +24,7 @@ from cctr.plan.build import build_plan
 from cctr.process import orphans
 from cctr.process.control import Control
 from cctr.report.run import Run
+from cctr.report.stuck import StuckNotice
 from cctr.report.wording import located
 
 
@@ -53,36 +54,29 @@ def _refusal(message: str) -> click.BadParameter:
 
 def _recover(arguments: Arguments, log: Log, file: BinaryIO) -> int:
     suites = remains_of(log.events, log.recovery)
-    left = {remains.name: remains for remains in suites if remains.needs_recovery}
+    left = {remains.name: remains for remains in suites if not remains.is_torn_down}
     whole = build_plan(arguments.selection.paths)
     plan = _plan(whole, log, left)
-    run, recovery = Run(), Recovery(left)
-    subscribers: list[Subscriber] = [run, *report_subscribers(arguments, whole, run, [log.path])]
-    blocked = _recall([remains for remains in suites if remains.name not in left])
-    if plan.suites:
-        subscribers += [recovery, RecoveryWriter(file)]
-    if left:
-        subscribers.append(display(arguments, run))
-    else:
-        click.echo(f"Nothing to recover from {log.path}")
-    options = arguments.options._replace(strict=False, fail_fast=False)
-    gc.enable()
-    with (control := Control()).handling_signals():
-        code = run_plan(
-            plan, arguments.selection, options, subscribers, control, runner=recovery.run_suite
-        )
-    return code or (2 if blocked else 0)
-
-
-def _recall(suites: list[Remains]) -> bool:
-    """Name the steps that no call will try again. The result is whether one never ran."""
-    blocked = [step for remains in suites if remains.has_begun for step in remains.undone.values()]
-    for step in blocked:
-        click.echo(f"Still blocked: {step.case.label} ({step.reason})")
+    run, recovery, control = Run(), Recovery(left), Control()
+    reports = report_subscribers(arguments, whole, run, [log.path])
     for step in (step for remains in suites for step in remains.done.values()):
         if step.status is Status.FAILED:
             click.echo(f"Failed earlier, and is not run again: {step.case.label}")
-    return bool(blocked)
+    subscribers: list[Subscriber] = [run, recovery]
+    if any(left[suite.name].needs_recovery for suite in plan.suites):
+        subscribers.append(RecoveryWriter(file))
+    if left:
+        shown = display(arguments, run, control)
+        subscribers += [making_way(shown), *reports, StuckNotice(shown.notice), shown]
+    else:
+        click.echo(f"Nothing to recover from {log.path}")
+        subscribers += reports
+    options = arguments.options._replace(strict=False, fail_fast=False)
+    gc.enable()
+    with control.handling_signals():
+        return run_plan(
+            plan, arguments.selection, options, subscribers, control, runner=recovery.run_suite
+        )
 
 
 def _plan(whole: Plan, log: Log, left: dict[str, Remains]) -> Plan:

@@ -6,7 +6,7 @@ import click
 
 from cctr.cli.arguments import Arguments
 from cctr.cli.display import display
-from cctr.cli.reports import report_subscribers
+from cctr.cli.reports import making_way, report_subscribers
 from cctr.engine.emitter import Emitter
 from cctr.log.reader import read_log
 from cctr.log.replay import retold
@@ -30,7 +30,8 @@ def main(arguments: Arguments) -> int:
 
 def show(events: Iterable[Event], arguments: Arguments, run: Run, reports: list[Subscriber]) -> int:
     """Give stored events to the subscribers of a live run. The result is the exit code."""
-    emit = Emitter([run, *reports, display(arguments, run)], Control())
+    shown = display(arguments, run)
+    emit = Emitter([run, making_way(shown), *reports, shown], Control())
     for event in events:
         emit.send_hidden(event)
     assert run.finished

@@ -9,6 +9,7 @@ from importlib import import_module
 
 from cctr.cli.arguments import Arguments
 from cctr.cli.destinations import claim, claim_directory, make_parent, refusing
+from cctr.cli.display import Display
 from cctr.model.events import Event, RunFinished, Subscriber
 from cctr.model.plan import Plan
 from cctr.report.run import Run
@@ -34,6 +35,11 @@ def report_subscribers(
     if arguments.github:
         subscribers.append(lambda event: _annotate(event, run))
     return subscribers
+
+
+def making_way(shown: Display) -> Subscriber:
+    """Put this before the reports: one of them may go to standard output."""
+    return lambda event: shown.make_way() if isinstance(event, RunFinished) else None
 
 
 def _event_log(path: str, plan: Plan) -> Subscriber:

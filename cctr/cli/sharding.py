@@ -5,6 +5,7 @@ import click
 from cctr.cli.arguments import Arguments
 from cctr.model.events import SuiteFinished, SuiteStarted
 from cctr.model.plan import Plan
+from cctr.model.source import Diagnostic, Severity, Span
 from cctr.plan.shard import longest_first, share
 
 
@@ -15,6 +16,10 @@ def arranged(plan: Plan, arguments: Arguments) -> Plan:
     if arguments.shard:
         number, count = map(int, arguments.shard.split("/"))
         suites = share(suites, seconds, number, count)
+        if plan.suites and not suites:
+            message = f"shard {arguments.shard} is empty: there are more shards than suites"
+            note = Diagnostic(Severity.NOTE, "empty-shard", message, Span(""))
+            plan = plan._replace(diagnostics=(*plan.diagnostics, note))
     if seconds and not arguments.sequential:
         suites = longest_first(suites, seconds)
     return plan._replace(suites=tuple(suites))

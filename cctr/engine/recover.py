@@ -36,6 +36,10 @@ class Recovery:
 
     def run_suite(self, suite: Suite, run: RunState) -> None:
         remains = self._remains[suite.name]
+        if not remains.needs_recovery:
+            for result in list(remains.undone.values()):
+                run.emit(CaseFinished(result))
+            return
         scratch = remains.scratches[-1]
         is_usable = scratch == remains.in_use and _has_work_directory(scratch)
         if suite.teardown and not is_usable:

@@ -36,7 +36,12 @@ class Remains:
         self.is_kept = False
 
     @property
+    def is_torn_down(self) -> bool:
+        return self.is_finished and not (self.has_begun and self.undone)
+
+    @property
     def needs_recovery(self) -> bool:
+        """Whether another try could do any good. It cannot bring back a secret."""
         retryable = (not r.reason.startswith(NEEDS_A_SECRET) for r in self.undone.values())
         return not self.is_finished or (self.has_begun and any(retryable))
 

@@ -7,6 +7,8 @@ import xml.etree.ElementTree as ElementTree
 from harness import case
 
 REPORTS = {"--junit": "xml", "--tap": "tap", "--markdown": "md", "--html": "html"}
+# For processes that are killed, or that repeat what others measure. Coverage doubles their cost.
+UNMEASURED = {"COVERAGE_PROCESS_CONFIG": "", "COVERAGE_PROCESS_START": ""}
 
 # Between them these give every verdict but those of an interrupt, and nearly every field.
 VARIED = {

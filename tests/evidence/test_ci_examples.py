@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 import pytest
+from evidence.samples import UNMEASURED
 from harness import ROOT, case
 
 ACTIONS, GITLAB = re.findall(r"(?ms)^```yaml\n(.*?)^```", (ROOT / "docs/ci.md").read_text())
@@ -28,7 +29,9 @@ def test_the_commands_of_a_pipeline_gate_a_corpus(project, pipeline):
             "GITHUB_STEP_SUMMARY": "md",
         }
         script = ["bash", "-c", command.replace("${{ matrix.shard }}", str(number))]
-        return subprocess.call(script, cwd=project.root, env=project.environment(variables))
+        return subprocess.call(
+            script, cwd=project.root, env=project.environment(variables | UNMEASURED)
+        )
 
     for name in "abc":
         project.write(f"contracts/{name}/t.txt", case("true"))

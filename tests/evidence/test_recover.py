@@ -12,7 +12,7 @@ from contextlib import suppress
 from importlib.resources import files
 
 import pytest
-from evidence.samples import records, write_all
+from evidence.samples import UNMEASURED, junit_is_red, records, write_all
 from harness import alive, case, eventually
 from jsonschema import Draft202012Validator
 
@@ -52,14 +52,15 @@ def _no_service_outlives_a_test(project):
 
 @pytest.fixture
 def killed(project):
-    def run(teardown, setup=CREATE, test=KILL, env=None):
+    def run(teardown, setup=CREATE, test=KILL, env=()):
         suite = {
             "s/_setup.txt": setup,
             "s/t.txt": case(test, name="cut"),
             "s/_teardown.txt": teardown,
         }
         write_all(project, {path: text for path, text in suite.items() if text})
-        assert project.run("s", "--events", "r.jsonl", env=env).code == -signal.SIGKILL
+        outcome = project.run("s", "--events", "r.jsonl", env=UNMEASURED | dict(env))
+        assert outcome.code == -signal.SIGKILL
         return project / "r.jsonl"
 
     return run
@@ -147,8 +148,9 @@ def test_a_step_that_needs_a_secret_is_blocked_and_the_others_run(project, cctr,
     assert "needs a secret, which no log holds: <<token>>" in outcome.out
     assert "1 passed, 0 failed, 1 skipped, 3 blocked" in outcome.out
     after = log.read_bytes()
-    again = cctr("s", "--recover", log)
-    assert (again.code, "Still blocked: s/_teardown: log in" in again.out) == (2, True)
+    again = cctr("s", "--recover", log, "--junit", "r.xml")
+    assert junit_is_red(project / "r.xml")
+    assert (again.code, "3 blocked" in again.out) == (2, True)
     assert (log.read_bytes(), b"k42zebra99" in after, os.listdir(project.tmp)) == (after, False, [])
 
 
@@ -276,7 +278,7 @@ def test_sigkill_at_fifty_random_moments(project, cctr):
             path.write_text("") if path == log else path.unlink(missing_ok=True)
         # A moment is so many events in and a little more, so that a slow machine spreads them too.
         events, delay = chance.randrange(1, length - 2), chance.uniform(0, 0.005)
-        with project.start("c", "--events", log) as process:
+        with project.start("c", "--events", log, env=UNMEASURED) as process:
             while log.read_bytes().count(b"\n") < events and process.poll() is None:
                 time.sleep(0.001)
             time.sleep(delay)

@@ -81,7 +81,8 @@ def test_durations_that_cannot_be_read_are_refused(project, cctr):
 
 def test_an_empty_shard_succeeds_but_never_beside_a_parse_error(project, cctr):
     project.write("c/a/t.txt", case("true"))
-    assert cctr("c", "--shard", "3/3", "--strict").code == 0
+    empty = cctr("c", "--shard", "3/3", "--strict")
+    assert (empty.code, "shard 3/3 is empty" in empty.out) == (0, True)
     assert cctr("c", "--shard", "3/3", "-p", "nothing").code == 1
     project.write("c/b/t.txt", "===\nhalf\n")
     assert [cctr("c", "--shard", f"{n}/3").code for n in (1, 2, 3)] == [1, 1, 1]

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import pytest
-from evidence.samples import junit_is_red, junit_names, records, report_flags, write_all
+from evidence.samples import UNMEASURED, junit_is_red, junit_names, records, report_flags, write_all
 from harness import ROOT, Project, case
 
 CORPUS = {
@@ -186,7 +186,12 @@ def test_the_real_corpus_as_three_shards_in_separate_clones_is_verified_in_a_fou
     logs, last = tmp_path / "logs", clones.pop()
     for number, clone in enumerate(clones, 1):
         outcome = clone.run(
-            "corpus/", "--shard", f"{number}/3", "--events", logs / f"{number}.jsonl"
+            "corpus/",
+            "--shard",
+            f"{number}/3",
+            "--events",
+            logs / f"{number}.jsonl",
+            env=UNMEASURED,
         )
         assert outcome.code == 0, outcome.text
     commit = git("-C", "origin", "rev-parse", "HEAD")
