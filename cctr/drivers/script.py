@@ -2,8 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple, Self
 
@@ -97,7 +97,7 @@ def launch_of(command: Command, arguments: list[str]) -> Launch:
 
 
 class PrivateFiles:
-    """Scripts that have no size limit and that `ps` does not show, until the end of a `with`."""
+    """Files in a suite's private directory that last until the end of a `with`."""
 
     def __init__(self, scratch: str) -> None:
         self._scratch = scratch
@@ -107,32 +107,32 @@ class PrivateFiles:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for path in self._paths:
+        while self._paths:
             with suppress(OSError):
-                os.unlink(path)
+                os.unlink(self._paths.pop())
+
+    def new_path(self) -> str:
+        self._paths.append(os.path.join(self._scratch, f"private-{os.urandom(6).hex()}"))
+        return self._paths[-1]
 
     def sourcing(self, script: str) -> str:
-        self._paths.append(os.path.join(self._scratch, f"script-{os.urandom(6).hex()}"))
-        with open(self._paths[-1], "wb") as file:
+        """A script in a file has no size limit, and `ps` does not show it."""
+        with open(path := self.new_path(), "wb") as file:
             file.write(encode(script))
-        return source(self._paths[-1])
+        return source(path)
 
 
-@contextmanager
-def prepared(command: Command) -> Iterator[Launch]:
+def fresh_shell(command: Command, files: PrivateFiles) -> Launch:
     assignments, script = split_values(command)
     if command.shell == "cmd":
-        yield launch_of(command, ["/C", script.partition("\n")[0]])
-        return
+        return launch_of(command, ["/C", script.partition("\n")[0]])
     if command.shell == "powershell":
         script = f"$ErrorActionPreference = 'Stop'; {script}"
-        yield launch_of(command, ["-NoProfile", "-NonInteractive", "-Command", script])
-        return
-    with PrivateFiles(command.scratch) as files:
-        # All on the command's first line, so that the shell's line numbers are the author's.
-        prelude = files.sourcing(assignments) if assignments else ""
-        if command.sources:
-            prelude += "".join(map(source, command.sources)) + tell_watched(command)
-        script = prelude + (files.sourcing(script) if len(script) > LONG_SCRIPT else script)
-        end_of_flags = ["--"] if script.startswith(("-", "+")) else []
-        yield launch_of(command, [*STRICT_FLAGS[command.shell], "-c", *end_of_flags, script])
+        return launch_of(command, ["-NoProfile", "-NonInteractive", "-Command", script])
+    # All on the command's first line, so that the shell's line numbers are the author's.
+    prelude = files.sourcing(assignments) if assignments else ""
+    if command.sources:
+        prelude += "".join(map(source, command.sources)) + tell_watched(command)
+    script = prelude + (files.sourcing(script) if len(script) > LONG_SCRIPT else script)
+    end_of_flags = ["--"] if script.startswith(("-", "+")) else []
+    return launch_of(command, [*STRICT_FLAGS[command.shell], "-c", *end_of_flags, script])

@@ -8,7 +8,7 @@ import time
 from contextlib import ExitStack
 
 from cctr.drivers.output import clean
-from cctr.drivers.script import Command, prepared
+from cctr.drivers.script import Command, PrivateFiles, fresh_shell
 from cctr.model.units import show_size
 from cctr.process.child import start
 from cctr.process.groups import signal_name, stop_session
@@ -31,7 +31,8 @@ class Service:
         self._flooded = False
 
     def start(self) -> int:
-        launch = self._files.enter_context(prepared(self.command))
+        files = self._files.enter_context(PrivateFiles(self.command.scratch))
+        launch = fresh_shell(self.command, files)
         with open(self.log, "ab") as log:
             self.log_start = log.tell()
             self.process = start(launch, subprocess.DEVNULL, log.fileno(), log.fileno())

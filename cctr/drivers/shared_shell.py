@@ -24,7 +24,9 @@ from cctr.process.groups import GRACE_SECONDS, Leftovers
 # The shell reads from a socket and answers on it, which leaves every other descriptor free.
 # Only a case's own text gets standard error, so `set -x` traces nothing of the runner's.
 _OPENING = b"exec 8>&1 9>&2 2>/dev/null\n"
-_CASE = '{values}set -e; eval {script} </dev/null >&8 2>&9 8>&- 9>&-; {tell}{echo} "$?" >&0\n'
+_CASE = (
+    '{values}set -e; eval {script} </dev/null >&8 2>&9 8>&- 9>&-; {tell}{echo} "$? ${{!:-0}}" >&0\n'
+)
 
 
 class SharedShell:
@@ -58,6 +60,8 @@ class _Session:
         # A case may define a function `echo`, or change the PATH.
         self.echo = "builtin echo" if command.shell == "zsh" else "command echo"
         self.cases = 0
+        self.last_job = b"0"
+        self.has_new_job = False
         self.environment = command.environment
         self.sourced: set[str] = set()
         launch = launch_of(command, [*STRICT_FLAGS[command.shell], "-s"])
@@ -72,6 +76,8 @@ class _Session:
     def run(self, command: Command, limits: Limits) -> Collected:
         with PrivateFiles(command.scratch) as files:
             text = encode(self.script(command, files))
+            if self.has_new_job:
+                text = self.new_pipes(files) + text
             self.environment = command.environment
             self.sourced.update(command.sources)
             self.line.settimeout(limits.seconds)
@@ -85,21 +91,28 @@ class _Session:
         assignments, script = split_values(command, f"__cctr_{self.cases}_")
         values = self.exports(command.environment) + assignments
         # A shell reads its standard input a byte at a time.
-        values, script = (
-            files.sourcing(t) if len(t) > LONG_SCRIPT else t for t in (values, script)
-        )
+        if len(values) + len(script) > LONG_SCRIPT:
+            values, script = files.sourcing(values), files.sourcing(script)
         tell = tell_watched(command)
         if sources := [path for path in command.sources if path not in self.sourced]:
             script = "".join(map(source, sources)) + tell + script
         # With a space in front, `eval` takes no script for an option.
         return _CASE.format(values=values, script=quote(f" {script}"), tell=tell, echo=self.echo)
 
+    def new_pipes(self, files: PrivateFiles) -> bytes:
+        """What an earlier case left running keeps the old ones, and is no part of later output."""
+        stdout, stderr = files.new_path(), files.new_path()
+        self.child.listen_to(stdout, stderr)
+        return encode(f"exec 8>{quote(stdout)} 9>{quote(stderr)}; ")
+
     def collect(self, limits: Limits) -> Collected:
         collected = self.child.collect(limits, until=self.line.fileno())
         if collected.status is not None or collected.cut_short:
             return collected
         with suppress(OSError, ValueError):
-            return collected._replace(status=int(self.line.recv(16)))
+            status, job = self.line.recv(64).split()
+            self.has_new_job, self.last_job = job != self.last_job, job
+            return collected._replace(status=int(status))
         # The shell has closed its end, so it is about to exit, or has become another program.
         rest = self.child.collect(limits)
         return rest._replace(

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pexpect
 
 from cctr.drivers.output import clean, observe, skip_reason
-from cctr.drivers.script import Command, encode, prepared
+from cctr.drivers.script import Command, PrivateFiles, encode, fresh_shell
 from cctr.model.observation import Cause, Observation
 from cctr.model.units import show_duration
 from cctr.process.child import LINGER_SECONDS, Collected, Launch, Limits
@@ -39,8 +39,8 @@ def run_on_terminal(
     limits: Limits,
     leftovers: Leftovers,
 ) -> Observation:
-    with prepared(command) as launch:
-        child = _spawn(launch, *size)
+    with PrivateFiles(command.scratch) as files:
+        child = _spawn(fresh_shell(command, files), *size)
         session = _Session(child, deque(dialog), limits)
         cut_short: Cause | None = Cause.ERROR
         try:

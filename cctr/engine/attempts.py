@@ -33,7 +33,8 @@ class Attempts:
         self.retries = 0
         self.secrets: CaseSecrets | None = None
         settings = self.case.settings
-        if self.file.suite.secrets or settings.sources or settings.one_shell:
+        may_assign = settings.sources or (settings.one_shell and "=" in self.case.text.command)
+        if may_assign or self.file.suite.secrets:
             from cctr.engine import secrets
 
             self.secrets = secrets.CaseSecrets(prepared)

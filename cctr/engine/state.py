@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from cctr.engine.artifacts import Artifacts
     from cctr.engine.services import Running
 
+# A socket takes no timeout that is much longer.
+_FOR_EVER = 1e9
+
 
 class RunState:
     def __init__(self, options: Options, control: Control, emit: Emitter) -> None:
@@ -104,7 +107,7 @@ class FileState:
 
     def limits(self, seconds: float | None) -> Limits:
         options = self.run.options
-        return Limits(seconds or options.timeout, options.max_output, self.alarm)
+        return Limits(min(seconds or options.timeout, _FOR_EVER), options.max_output, self.alarm)
 
     def bind(self, name: str, value: Binding) -> None:
         """A value that no case uses is not kept, so passing output never piles up."""

@@ -129,7 +129,20 @@ class Child:
     def close(self) -> None:
         os.close(self._ended)
         self._leftovers.note(self.process.pid)
-        for stream in self._streams:
+        self._let_go()
+
+    def listen_to(self, stdout: str, stderr: str) -> None:
+        """Make two named pipes, and read these from now on."""
+        self._let_go()
+        for number, path in enumerate((stdout, stderr)):
+            os.mkfifo(path, 0o600)
+            stream = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+            os.set_blocking(stream, True)
+            self._streams[stream] = number
+
+    def _let_go(self) -> None:
+        while self._streams:
+            stream, _ = self._streams.popitem()
             # A child in the background must be able to go on writing, even after the run.
             sink = Launch("cat", ["cat"], "/", {})
             threading.Thread(

@@ -71,6 +71,21 @@ def test_one_shell_keeps_its_state_for_the_file(project, shell):
     assert "new shell" not in outcome.out
 
 
+@pytest.mark.parametrize("shell", SHELLS)
+def test_a_background_job_of_the_shared_shell_is_no_part_of_later_output(project, shell):
+    def awaiting(file):
+        return f"until test -e {file}; do sleep 0.01; done"
+
+    cases = [case("set -u")]
+    for n in (1, 2):
+        cases.append(case(f"({awaiting(f'go{n}')}; seq 50000; echo >&2; touch done{n}) &"))
+        cases.append(case(f"touch go{n}; {awaiting(f'done{n}')}; echo a >&2; echo b", "b\na"))
+    top = f"%shell {shell}\n%one-shell\n%timeout 999999999h\n"
+    outcome = project.corpus(top + "".join(cases))
+    assert_passes(outcome, 5)
+    assert "new shell" not in outcome.out
+
+
 def test_tracing_in_one_shell_shows_only_the_case(project):
     cases = case("set -x") + case("echo hi", "hi\n<<depth: /\\++/>> echo hi")
     assert_passes(project.corpus("%one-shell\n" + cases), 2)
