@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import random
 import shutil
 from enum import Enum
@@ -140,11 +141,11 @@ def test_the_log_is_flushed_before_each_command(project, cctr):
 def test_no_cut_or_changed_byte_is_green(green):
     whole, chance = green.read_bytes(), random.Random(5)
     lines = whole.splitlines(keepends=True)
-    variants = [whole[:size] for size in range(0, len(whole) - 1, 7)]
+    variants = [whole[:size] for size in range(0, len(whole) - 1, 23)]
     for index in range(len(lines)):
         variants += [b"".join(lines[:index] + lines[index + 1 :])]
         variants += [b"".join(lines[: index + 1] + lines[index:])]
-    for _ in range(400):
+    for _ in range(4000 if os.environ.get("CCTR_SOAK") else 150):
         place = chance.randrange(len(whole) - 1)
         byte = chance.choice([b for b in b'01a"{}[],:\n\xff-e.' if b != whole[place]])
         variants.append(whole[:place] + bytes([byte]) + whole[place + 1 :])

@@ -5,13 +5,13 @@ import subprocess
 import sys
 
 import pytest
-from evidence.samples import VARIED, write_all
+from evidence.samples import UNMEASURED, VARIED, write_all
 from harness import Outcome, case
 
 
 @pytest.fixture
 def run_pytest(project):
-    def run(*args):
+    def run(*args, env=UNMEASURED):
         # Other plugins only take time to load. The first test shows that pytest finds this one.
         plugins = [
             "-p",
@@ -23,7 +23,9 @@ def run_pytest(project):
         done = subprocess.run(
             [sys.executable, "-m", "pytest", "-v", *plugins, *args],
             cwd=project.root,
-            env=project.environment({"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "COLUMNS": "200"}),
+            env=project.environment(
+                {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "COLUMNS": "200", **env}
+            ),
             capture_output=True,
             text=True,
             timeout=120,
@@ -52,7 +54,11 @@ def test_without_the_flag_it_collects_and_imports_nothing(project):
         "    assert {m for m in sys.modules if 'cctr' in m} == {'cctr', 'cctr._pytest_plugin'}",
     )
     done = subprocess.run(
-        [sys.executable, "-m", "pytest"], cwd=project.root, capture_output=True, text=True
+        [sys.executable, "-m", "pytest"],
+        cwd=project.root,
+        env=project.environment(UNMEASURED),
+        capture_output=True,
+        text=True,
     )
     assert (done.returncode, "1 passed" in done.stdout) == (0, True), done.stdout
 
@@ -61,7 +67,7 @@ def test_each_case_is_an_item_with_the_same_verdict(project, run_pytest):
     write_all(project, {path: text for path, text in VARIED.items() if "broken" not in path})
     project.write("c/a/fixture/test_not_ours.py", "def test_it(): assert False")
     project.write("c/build/test.txt", case("true", name="a::b") * 2 + case("echo '>>> 1'", ">>> 1"))
-    outcome = run_pytest("--cctr", "c", "-rs")
+    outcome = run_pytest("--cctr", "c", "-rs", env={})
     assert outcome.code == 1
     assert verdicts(outcome) == [
         ("c/a/_setup.txt::create", "PASSED"),
@@ -92,7 +98,7 @@ def test_one_item_brings_what_it_needs_and_a_failure_without_an_item_is_red(proj
         "s/t.txt", noting("other") + case("echo 1", "<<n>>") + case("echo <<n>>", "1", name="it")
     )
     project.write("s/_teardown.txt", noting("teardown") + case("false", name="leak"))
-    outcome = run_pytest("--cctr", "s/t.txt::it")
+    outcome = run_pytest("--cctr", "s/t.txt::it", env={})
     assert (outcome.code, verdicts(outcome)) == (
         1,
         [("s/t.txt::it", "PASSED"), ("s/t.txt::it", "ERROR")],

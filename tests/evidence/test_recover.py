@@ -13,7 +13,7 @@ from importlib.resources import files
 
 import pytest
 from evidence.samples import UNMEASURED, junit_is_red, records, write_all
-from harness import alive, case, eventually
+from harness import case, eventually
 from jsonschema import Draft202012Validator
 
 from cctr.process.groups import mark
@@ -38,16 +38,20 @@ def lines(project, name="done"):
 
 
 def running(project):
-    return [pid for pid in lines(project, "pids") if alive(pid)]
+    """The services' processes. A zombie has no environment, and a stranger has another."""
+    found = []
+    for pid in lines(project, "pids"):
+        with suppress(OSError), open(f"/proc/{pid}/environ", "rb") as file:
+            found += [int(pid)] * (f"HERE={project.root}\0".encode() in file.read())
+    return found
 
 
 @pytest.fixture(autouse=True)
 def _no_service_outlives_a_test(project):
     yield
-    for pid in lines(project, "pids"):
-        with suppress(OSError), open(f"/proc/{pid}/environ", "rb") as file:
-            if f"HERE={project.root}\0".encode() in file.read():
-                os.kill(int(pid), signal.SIGKILL)
+    for pid in running(project):
+        with suppress(OSError):
+            os.kill(pid, signal.SIGKILL)
 
 
 @pytest.fixture
@@ -279,8 +283,9 @@ def test_sigkill_at_fifty_random_moments(project, cctr):
         # A moment is so many events in and a little more, so that a slow machine spreads them too.
         events, delay = chance.randrange(1, length - 2), chance.uniform(0, 0.005)
         with project.start("c", "--events", log, env=UNMEASURED) as process:
+            eventually(lambda: log.stat().st_size)
             while log.read_bytes().count(b"\n") < events and process.poll() is None:
-                time.sleep(0.001)
+                time.sleep(0.003)
             time.sleep(delay)
             process.kill()
             process.communicate()
