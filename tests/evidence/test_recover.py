@@ -7,8 +7,9 @@ import random
 import shutil
 import signal
 import subprocess
+import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 
 import pytest
@@ -262,7 +263,41 @@ def test_a_service_is_stopped_although(project, cctr, killed, mishap):
     assert (running(project), os.listdir(project.tmp)) == ([], [])
 
 
-def test_sigkill_at_fifty_random_moments(project, cctr):
+# Forks a runner on one line of input, and kills it on the next. This saves fifty start-ups.
+FORKER = """
+import os, signal, sys
+import cctr.cli.command, cctr.cli.reports, cctr.cli.session, cctr.engine.services, cctr.log.writer
+from cctr.__main__ import main
+from cctr.plan.build import build_plan
+
+while sys.stdin.readline():
+    build_plan(["c"])
+    if not (runner := os.fork()):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        main()
+    sys.stdin.readline()
+    os.kill(runner, signal.SIGKILL)
+    print(os.waitpid(runner, 0), flush=True)
+"""
+
+
+@pytest.fixture
+def doomed_run(project):
+    @contextmanager
+    def run():
+        print(file=forker.stdin, flush=True)
+        yield
+        print(file=forker.stdin, flush=True)
+        assert forker.stdout.readline()
+
+    command = [sys.executable, "-c", FORKER, "c", "--events", "r.jsonl"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    environment = project.environment(UNMEASURED)
+    with subprocess.Popen(command, cwd=project.root, env=environment, **pipes) as forker:
+        yield run
+
+
+def test_sigkill_at_fifty_random_moments(project, cctr, doomed_run):
     name = '$(basename "$CCTR_TEST_PATH")'
     create = case(f'echo {name} > state; touch "$HERE/cloud/"{name}; echo {name}', "<<id>>")
     delete = case('test "$(cat state)" = <<id>>; rm -f "$HERE/cloud/"<<id>>', name="delete")
@@ -282,13 +317,9 @@ def test_sigkill_at_fifty_random_moments(project, cctr):
             path.write_text("") if path == log else path.unlink(missing_ok=True)
         # A moment is so many events in and a little more, so that a slow machine spreads them too.
         events, delay = chance.randrange(1, length - 2), chance.uniform(0, 0.005)
-        with project.start("c", "--events", log, env=UNMEASURED) as process:
-            eventually(lambda: log.stat().st_size)
-            while log.read_bytes().count(b"\n") < events and process.poll() is None:
-                time.sleep(0.003)
+        with doomed_run():
+            eventually(lambda events=events: log.read_bytes().count(b"\n") >= events)
             time.sleep(delay)
-            process.kill()
-            process.communicate()
         before = log.read_text()
         outcome = cctr("c", "--recover", log)
         assert outcome.code == 0, outcome.text
