@@ -13,6 +13,9 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # Importing and parsing make many objects and no garbage. A run turns collection on again.
     gc.disable()
+    # Python has no stream for a descriptor that the caller closed.
+    sys.stdout = sys.stdout or io.StringIO()
+    sys.stderr = sys.stderr or io.StringIO()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Protocol
 
@@ -70,12 +71,17 @@ class _Piped(Console):
     def __init__(self, run: Run, arguments: Arguments) -> None:
         super().__init__(run, sys.stdout, verbose=arguments.verbose > 0)
         self._slowest = arguments.slowest
+        self._inert: Callable[[str], str] = str
+        if arguments.github:
+            from cctr.report.github import inert
+
+            self._inert = inert
 
     def make_way(self) -> None:
         """The classic text ends its own line of dots."""
 
     def notice(self, line: str) -> None:
-        print(line, file=sys.stderr)
+        print(self._inert(line), file=sys.stderr)
 
     def show_change(self, result: CaseResult) -> None:
         opening = [""] if self._in_dots else []
@@ -87,4 +93,4 @@ class _Piped(Console):
             from cctr.report.slowest import with_slowest
 
             lines = with_slowest(lines, self._run, self._slowest)
-        super()._say(lines)
+        super()._say(list(map(self._inert, lines)))

@@ -5,10 +5,10 @@ import os
 
 from cctr.cache import failures_path
 from cctr.cli.arguments import Arguments
-from cctr.cli.display import Display, display
+from cctr.cli.display import display
 from cctr.cli.planning import planned
 from cctr.engine.run import Finale, run_plan
-from cctr.model.events import Event, RunFinished, Subscriber
+from cctr.model.events import Subscriber
 from cctr.model.plan import Plan
 from cctr.process.control import Control
 from cctr.report.run import Run
@@ -29,9 +29,9 @@ def run_session(arguments: Arguments, plan: Plan, control: Control) -> int:
     shown = display(arguments, run, control, plan)
     subscribers: list[Subscriber] = [run]
     if arguments.wants_reports:
-        from cctr.cli.reports import report_subscribers
+        from cctr.cli.reports import making_way, report_subscribers
 
-        subscribers += [_making_way(shown), *report_subscribers(arguments, plan, run)]
+        subscribers += [making_way(shown), *report_subscribers(arguments, plan, run)]
     finale: Finale | None = None
     if arguments.options.update:
         from cctr.cli.review import Reviewer
@@ -51,13 +51,3 @@ def run_session(arguments: Arguments, plan: Plan, control: Control) -> int:
 
             remember(plan, run, arguments.selection)
     return code
-
-
-def _making_way(shown: Display) -> Subscriber:
-    """A report may go to standard output, and is written before the console has its say."""
-
-    def subscriber(event: Event) -> None:
-        if isinstance(event, RunFinished):
-            shown.make_way()
-
-    return subscriber

@@ -1,5 +1,6 @@
 """Workflow commands that GitHub Actions shows as annotations on the failing lines."""
 
+import re
 from collections.abc import Iterator
 
 from cctr.check.context import shorten
@@ -53,3 +54,8 @@ def _command(level: str, span: Span, title: str, message: str) -> str:
     )
     text = shorten(printable(message.rstrip("\n")), _MESSAGE_LENGTH).translate(_IN_MESSAGE)
     return f"::{level} {listed}::{text}\n"
+
+
+def inert(text: str) -> str:
+    """Console text with a backslash in whatever Actions would obey as a command."""
+    return re.sub(r"(?m)^([^\S\n]*)(?=::)|(##)(?=\[)", r"\1\2\\", text)
