@@ -4,7 +4,7 @@ import fcntl
 import json
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from cctr.cache import cache_path, failures_path
@@ -19,7 +19,7 @@ def load(directory: str) -> Failures:
     return _read(failures_path(directory)).get(os.path.realpath(directory), {})
 
 
-def change(changes: dict[str, Callable[[Failures], Failures]]) -> None:
+def change(changes: Mapping[str, Callable[[Failures], Failures]]) -> None:
     """Apply each change to what is stored for its directory, one process at a time."""
     with suppress(OSError), open(cache_path("failed.lock"), "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
