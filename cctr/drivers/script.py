@@ -43,6 +43,11 @@ def encode(script: str) -> bytes:
         raise Refused("a value with half of a surrogate pair cannot reach a shell") from None
 
 
+def as_utf8(text: str) -> str:
+    """An argument that reaches a child as UTF-8, whatever the runner's locale."""
+    return os.fsdecode(encode(text))
+
+
 def source(path: str) -> str:
     return f". {quote(os.path.abspath(path))}; "
 
@@ -135,4 +140,4 @@ def fresh_shell(command: Command, files: PrivateFiles) -> Launch:
         prelude += "".join(map(source, command.sources)) + tell_watched(command)
     script = prelude + (files.sourcing(script) if len(script) > LONG_SCRIPT else script)
     end_of_flags = ["--"] if script.startswith(("-", "+")) else []
-    return launch_of(command, [*STRICT_FLAGS[command.shell], "-c", *end_of_flags, script])
+    return launch_of(command, [*STRICT_FLAGS[command.shell], "-c", *end_of_flags, as_utf8(script)])

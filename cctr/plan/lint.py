@@ -80,8 +80,6 @@ class _CaseLint:
                 yield from self.in_script(directive.arguments, directive.start)
             else:
                 yield from self.braces(directive.arguments, directive.start)
-        if self.case.row:
-            yield from self.unresolved(text.name, Span(path, text.line + 1), references(text.name))
         block = Span(path, text.expected_line)
         yield from self.unresolved(
             text.expected, block, (found for found in references(text.expected) if found.steps)

@@ -155,7 +155,9 @@ def _doubts(
         message = f"the table has no column '{name}'"
         if folded(name) in spellings:
             raise _broken(message, span, f"its heading says '{spellings[folded(name)]}'")
-        if (hint := likely_spelling(name, unused, cutoff=0.8)) or name in in_name:
+        # In a name, where nothing captures, any column may have been meant.
+        hint = likely_spelling(name, columns if name in in_name else unused, cutoff=0.8)
+        if hint or name in in_name:
             doubts.append(warning("unused-column", message, span, hint or listed))
     if not doubts and unused == columns:
         message = "the case uses no column of its table, so every row checks the same"

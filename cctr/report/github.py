@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from cctr.check.context import shorten
 from cctr.model.source import Diagnostic, Span
 from cctr.model.units import counted
-from cctr.report.outcome import BROKEN, blocked_groups, outcome_of
+from cctr.report.outcome import BROKEN, outcome_of
 from cctr.report.run import Run
 from cctr.report.text import failing_place, failure_text, one_line, printable
 from cctr.report.wording import excerpt, headline
@@ -27,7 +27,7 @@ def render(run: Run) -> Iterator[str]:
             why, text = headline(result), failure_text(result, whole=False)
             message = text if f"Error: {why}" in text else f"{why}\n{text}"
             yield _command("error", failing_place(result), result.case.label, message)
-    for group in blocked_groups(run):
+    for group in run.blocked_groups():
         case = group[0].case
         title = f"{case.suite}: {counted(len(group), 'case')} blocked"
         yield _command("error", case.span, title, group[0].reason)

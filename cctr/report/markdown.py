@@ -13,7 +13,6 @@ from cctr.report.outcome import (
     BROKEN,
     STATUS_WORDS,
     State,
-    blocked_groups,
     count_words,
     outcome_of,
     scope_of,
@@ -44,7 +43,7 @@ def render(run: Run) -> Iterator[str]:
     red_grids = [grid for grid in matrices(run) if not BROKEN.isdisjoint(grid.counts())]
     yield from _section("Errors", outcome.errors, lambda error: _fenced(diagnostic_text(error)))
     yield from _section("Failures", broken, _failure, _FAILURES_BYTES)
-    yield from _section("Blocked", blocked_groups(run), _blocked)
+    yield from _section("Blocked", run.blocked_groups(), _blocked)
     yield from _section("Grids with failures", red_grids, _grid)
     yield from _section("Warnings", outcome.warnings, _remark)
     yield from _section("Notes", outcome.notes, _remark)

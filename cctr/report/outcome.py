@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from cctr.model.events import CaseFinished
-from cctr.model.result import CaseResult, Status
+from cctr.model.result import Status
 from cctr.model.source import Diagnostic, Severity, Span
 from cctr.model.tally import Tally
 from cctr.model.units import counted
@@ -100,15 +100,6 @@ def count_words(counts: Counter[Status]) -> str:
     return ", ".join(
         f"{counts[status]:,} {word}" for status, word in STATUS_WORDS.items() if counts[status]
     )
-
-
-def blocked_groups(run: Run) -> list[list[CaseResult]]:
-    """The cases of a suite that lack the same thing."""
-    groups: dict[tuple[str, str], list[CaseResult]] = {}
-    for result in run.results():
-        if result.status is Status.BLOCKED:
-            groups.setdefault((result.case.suite, result.reason), []).append(result)
-    return list(groups.values())
 
 
 def scope_of(run: Run) -> str:

@@ -95,6 +95,14 @@ class Run:
     def results(self) -> Iterator[CaseResult]:
         return (result for suite in self.suites for result in suite.results)
 
+    def blocked_groups(self) -> list[list[CaseResult]]:
+        """The cases of a suite that lack the same thing."""
+        groups: dict[tuple[str, str], list[CaseResult]] = {}
+        for result in self.results():
+            if result.status is Status.BLOCKED:
+                groups.setdefault((result.case.suite, result.reason), []).append(result)
+        return list(groups.values())
+
     def diagnostics(self, severity: Severity) -> list[Diagnostic]:
         """Those of the run and of its cases. The rows of a table share theirs."""
         found = [problem.diagnostic for problem in self.problems]

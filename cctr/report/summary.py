@@ -111,16 +111,10 @@ def _was_left(result: CaseResult, run: Run) -> bool:
 
 
 def _blocked(run: Run) -> Iterable[str]:
-    places: dict[tuple[str, str], list[CaseResult]] = {}
-    for result in run.results():
-        if result.status is Status.BLOCKED:
-            places.setdefault((result.case.suite, result.reason), []).append(result)
-    for (suite, reason), results in places.items():
-        files = {result.case.file for result in results}
-        place = (
-            results[0].case.label if len(results) == 1 else min(files) if len(files) == 1 else suite
-        )
-        yield f"{place}: {reason}"
+    for first, *others in run.blocked_groups():
+        in_one_file = all(other.case.file == first.case.file for other in others)
+        scope = first.case.file if in_one_file else first.case.suite
+        yield f"{scope if others else first.case.label}: {first.reason}"
 
 
 def _block(title: str, lines: Iterable[str]) -> list[str]:

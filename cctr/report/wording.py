@@ -76,8 +76,8 @@ def failure_lines(
         lines.append(f"  Error: {cut(failure.message)}")
         for index, (name, value) in enumerate(failure.variables):
             lines.append(f"  {'     ' if index else 'where'} {name} = {cut(value)}")
-    place = next((failure.span for failure in told if failure.span), None) or result.case.span
-    lines.append(f"  {place.path}:{place.line}")
+    places = [failure.span for failure in told if failure.span] or [result.case.span]
+    lines += dict.fromkeys(f"  {place.path}:{place.line}" for place in places)
     if result.case.origin:
         lines.append(f"  Row: {result.case.origin}")
     lines.append(f"  Command: {result.command if verbose else shorten(result.command, 4000)}")

@@ -22,3 +22,10 @@ def test_a_run_without_standard_output_keeps_its_verdict(project):
 
     assert project.corpus(case("true"), preexec_fn=close_output).code == 0
     assert project.corpus(case("false"), preexec_fn=close_output).code == 1
+
+
+def test_each_finding_of_a_case_has_its_place(project):
+    toothless = case("echo 1 ab", "<<k: int>> <<t: word>>", where=["k > 0 or k < 1", "len(t) >= 0"])
+    outcome = project.corpus(toothless, "--audit", "--strict")
+    assert outcome.code == 1
+    assert "  s/t.txt:9\n  s/t.txt:10\n" in outcome.out
