@@ -20,3 +20,10 @@ def _private_machine(tmp_path_factory):
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture
+def unmeasured(monkeypatch):
+    """For many or long runs of code that other tests cover: coverage would double their cost."""
+    for name in ("COVERAGE_PROCESS_CONFIG", "COVERAGE_PROCESS_START"):
+        monkeypatch.delenv(name, raising=False)

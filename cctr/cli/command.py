@@ -1,5 +1,6 @@
 """The `cctr` command. Modes are flags, because any word may be the name of a directory."""
 
+import os
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
@@ -92,4 +93,8 @@ def _mode(values: dict[str, Any]) -> str:
 @click.argument("paths", nargs=-1, type=click.Path(readable=False, allow_dash=True))
 @click.pass_context
 def command(context: click.Context, /, **values: Any) -> None:
+    try:
+        os.getcwd()
+    except OSError as error:
+        raise click.ClickException(f"the current directory is gone: {error.strerror}") from None
     context.exit(import_module(f"cctr.cli.{_mode(values)}").main(Arguments(**values)))

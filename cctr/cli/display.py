@@ -13,6 +13,7 @@ from cctr.model.plan import Case, Plan
 from cctr.model.result import CaseResult
 from cctr.model.units import show_duration
 from cctr.process.control import Control
+from cctr.process.stall import drop_stalled_output
 from cctr.report.console import Console
 from cctr.report.run import Run
 from cctr.report.wording import failure_lines
@@ -39,7 +40,9 @@ class Display(Protocol):
 def display(
     arguments: Arguments, run: Run, control: Control | None = None, plan: Plan | None = None
 ) -> Display:
-    """With `control` a terminal shows an interrupt, and with `plan` better commands to rerun."""
+    """With `control` it heeds an interrupt, and with `plan` it gives better commands to rerun."""
+    if control:
+        control.while_stopping = drop_stalled_output
     if not sys.stdout.isatty():
         return _Piped(run, arguments)
     from cctr.report.terminal.view import Look, TerminalView

@@ -18,8 +18,9 @@ _OPERAND = r"""(?:"[^"]*"|'[^']*'|[^\s"'])+"""
 _COMPARISON = re.compile(rf"(?<!\S)({_OPERAND})\s+-(?:eq|ne|lt|le|gt|ge)\s+({_OPERAND})")
 _TEST = re.compile(r"\[\[\s.*?\s\]\]", re.DOTALL)
 _ARITHMETIC_COMMAND = re.compile(r"(?:let|(?:declare|typeset|local)[ \t]+-\w*i\w*)[ \t][^\n;&|]*")
-_SUBSCRIPT = re.compile(r"\w*\[[^\]\n]*\](?=\+?=)")
-_PARAMETER = re.compile(r"\$\{[#!]?(?:\w+|[@*])(\[[^\]]*\])?(:(?![-=?+])[^}]*)?")
+_ASSOCIATIVE = re.compile(r"(?m)(?:^|;)[ \t]*(?:declare|typeset)[ \t]+-g?A[ \t]+(\w+)")
+_SUBSCRIPT = re.compile(r"(\w*)\[[^\]\n]*\](?=\+?=)")
+_PARAMETER = re.compile(r"\$\{[#!]?(\w+|[@*])(\[[^\]]*\])?(:(?![-=?+])[^}]*)?")
 _COMMAND_START = re.compile(r"(?:^|[\n;&|({!]|\b(?:then|do|else|if|elif|while|until))[ \t]*\Z")
 
 
@@ -54,6 +55,11 @@ class _Lexer:
         self.variables = variables
         self.has_ansi_quotes = has_ansi_quotes
         self.arithmetic: list[range] = []
+        self.associative = {found[1]: found.end() for found in _ASSOCIATIVE.finditer(source)}
+
+    def has_text_keys(self, array: str) -> bool:
+        """The subscript of any other array is arithmetic."""
+        return self.associative.get(array, self.end) < self.at
 
     def sees(self, text: str | tuple[str, ...]) -> bool:
         return self.source.startswith(text, self.at, self.end)
@@ -144,7 +150,8 @@ class _Lexer:
 
     def parameter(self, quoted: bool) -> None:
         if found := _PARAMETER.match(self.source, self.at, self.end):
-            self.arithmetic += (range(*found.span(group)) for group in (1, 2))
+            groups = (3,) if self.has_text_keys(found[1]) else (2, 3)
+            self.arithmetic += (range(*found.span(group)) for group in groups)
         self.copy(2)
         while self.at < self.end and not self.sees("}"):
             if (quoted and self.sees("'")) or not (self.quotes() or self.expansion('"{}"')):
@@ -181,7 +188,7 @@ class _Lexer:
     def word_start(self) -> int:
         """Notes the arithmetic that begins here. Returns 1 at a `case`, and -1 at an `esac`."""
         source, at = self.source, self.at
-        if found := _SUBSCRIPT.match(source, at, self.end):
+        if (found := _SUBSCRIPT.match(source, at, self.end)) and not self.has_text_keys(found[1]):
             self.arithmetic.append(range(*found.span()))
         if not _COMMAND_START.search(source[max(0, at - 200) : at]):
             return 0

@@ -2,18 +2,20 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple, Self
 
-from cctr.model.observation import Data, Filled, Refused, plain
+from cctr.model.observation import Cause, Data, Filled, Observation, Refused, plain
 from cctr.process.child import Launch
 from cctr.process.workspace import work_directory
 
 STRICT_FLAGS = {"bash": ["-e", "-o", "pipefail"], "zsh": ["-e", "-o", "pipefail"], "sh": ["-e"]}
 # Linux takes 128 KiB in one argument, and a character may need four bytes.
 LONG_SCRIPT = 30_000
+_SYSTEM_SPEAKS_UTF8 = sys.getfilesystemencoding() == "utf-8"
 
 
 class Command(NamedTuple):
@@ -43,13 +45,32 @@ def encode(script: str) -> bytes:
         raise Refused("a value with half of a surrogate pair cannot reach a shell") from None
 
 
-def as_utf8(text: str) -> str:
-    """An argument that reaches a child as UTF-8, whatever the runner's locale."""
-    return os.fsdecode(encode(text))
-
-
 def source(path: str) -> str:
     return f". {quote(os.path.abspath(path))}; "
+
+
+def _sourced_mark(command: Command) -> str:
+    return os.path.join(command.scratch, "sourced")
+
+
+def tell_sourced(command: Command) -> str:
+    return f"{{ : >>{quote(_sourced_mark(command))}; }} 2>/dev/null; " if command.sources else ""
+
+
+def past_sources(command: Command, run: Callable[[Command], Observation]) -> Observation:
+    """A sourced file that calls `exit 0` must not pass a command that never ran."""
+    if not command.sources:
+        return run(command)
+    with suppress(FileNotFoundError):
+        os.unlink(_sourced_mark(command))
+    seen = run(command)
+    if seen.cut_short or os.path.exists(_sourced_mark(command)):
+        return seen
+    problem = (
+        f"the shell exited {seen.exit_status} before the command began,"
+        " in a %source file or on a syntax error"
+    )
+    return seen._replace(exit_status=None, cut_short=Cause.ERROR, problem=problem)
 
 
 def tell_watched(command: Command) -> str:
@@ -98,7 +119,15 @@ def launch_of(command: Command, arguments: list[str]) -> Launch:
     program = _find(name, os.environ.get("PATH"))
     if program is None:
         raise Refused(f"could not start the shell: '{name}' is not on the PATH")
-    return Launch(program, [name, *arguments], work_directory(command.scratch), command.environment)
+    environment = command.environment
+    if not _SYSTEM_SPEAKS_UTF8:
+        # A corpus is UTF-8 whatever the locale. The caller's variables go on as they came.
+        arguments = [os.fsdecode(encode(argument)) for argument in arguments]
+        environment = {
+            key: value if value == os.environ.get(key) else os.fsdecode(encode(value))
+            for key, value in environment.items()
+        }
+    return Launch(program, [name, *arguments], work_directory(command.scratch), environment)
 
 
 class PrivateFiles:
@@ -137,7 +166,9 @@ def fresh_shell(command: Command, files: PrivateFiles) -> Launch:
     # All on the command's first line, so that the shell's line numbers are the author's.
     prelude = files.sourcing(assignments) if assignments else ""
     if command.sources:
-        prelude += "".join(map(source, command.sources)) + tell_watched(command)
+        prelude += (
+            "".join(map(source, command.sources)) + tell_watched(command) + tell_sourced(command)
+        )
     script = prelude + (files.sourcing(script) if len(script) > LONG_SCRIPT else script)
     end_of_flags = ["--"] if script.startswith(("-", "+")) else []
-    return launch_of(command, [*STRICT_FLAGS[command.shell], "-c", *end_of_flags, as_utf8(script)])
+    return launch_of(command, [*STRICT_FLAGS[command.shell], "-c", *end_of_flags, script])

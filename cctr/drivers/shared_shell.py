@@ -15,6 +15,7 @@ from cctr.drivers.script import (
     quote,
     source,
     split_values,
+    tell_sourced,
     tell_watched,
 )
 from cctr.model.observation import Observation
@@ -93,7 +94,7 @@ class _Session:
         # A shell reads its standard input a byte at a time.
         if len(values) + len(script) > LONG_SCRIPT:
             values, script = files.sourcing(values), files.sourcing(script)
-        tell = tell_watched(command)
+        tell, script = tell_watched(command), tell_sourced(command) + script
         if sources := [path for path in command.sources if path not in self.sourced]:
             script = "".join(map(source, sources)) + tell + script
         # With a space in front, `eval` takes no script for an option.

@@ -48,9 +48,17 @@ class Artifacts:
     def clean_logs(self) -> None:
         """Take the secrets out of the logs themselves, which `--keep` leaves in place."""
         for service, _ in self._suite.services:
-            with suppress(OSError):
-                self._copy(service.log, f"{service.log}.clean")
-                os.replace(f"{service.log}.clean", service.log)
+            self._clean(service.log)
+
+    def clean_files(self) -> None:
+        """A file may have been kept before a later case captured the secret in it."""
+        for relative in self._kept.values():
+            self._clean(os.path.join(self._suite.run.options.artifacts or "", relative))
+
+    def _clean(self, path: str) -> None:
+        with suppress(OSError):
+            self._copy(path, f"{path}.clean")
+            os.replace(f"{path}.clean", path)
 
     def _keep(self, source: str, name: str) -> str | None:
         run = self._suite.run

@@ -89,7 +89,7 @@ _FATES = {
 
 def _cascade_of(case: Case, outcome: Outcome) -> Cascade | None:
     status, reason = outcome.result.status, outcome.result.reason
-    if not case.settings.require:
+    if not (case.settings.require or (outcome.guarded and case.info.role is Role.SETUP)):
         return None
     if status in (Status.FAILED, Status.XFAILED):
         return Cascade(Status.SKIPPED, f"required test '{case.info.name}' failed")

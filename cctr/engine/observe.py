@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from cctr.check.references import fill
+from cctr.drivers.script import Command, past_sources
 from cctr.drivers.shell import run_in_fresh_shell
 from cctr.engine.prepare import Prepared
 from cctr.engine.state import SuiteState
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 def observe(prepared: Prepared, limits: Limits, watched: tuple[str, ...]) -> Observation:
     """`watched` are the shell variables whose values the runner has to know."""
     case, context, file = prepared
-    settings, leftovers = case.settings, file.run.leftovers
     if case.request:
         from cctr.drivers.http_request import build_message
 
@@ -36,10 +36,16 @@ def observe(prepared: Prepared, limits: Limits, watched: tuple[str, ...]) -> Obs
         )
         return http_driver(file.suite).send(build_message(filled), context.environment, limits)
     command = prepared.command(case.command, watched)
-    if settings.service:
+    if case.settings.service:
         from cctr.engine.services import start_service
 
         return start_service(prepared, command, limits)
+    return past_sources(command, lambda command: _run(command, prepared, limits))
+
+
+def _run(command: Command, prepared: Prepared, limits: Limits) -> Observation:
+    settings, file = prepared.case.settings, prepared.file
+    leftovers = file.run.leftovers
     if settings.pty:
         from cctr.drivers.terminal import run_on_terminal
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from cctr.check.context import Context
 from cctr.check.references import fill, text_of
-from cctr.drivers.script import Command
+from cctr.drivers.script import Command, past_sources
 from cctr.drivers.shell import run_in_fresh_shell
 from cctr.engine.environment import lacking, read_text
 from cctr.engine.state import FileState
@@ -44,8 +44,10 @@ class Prepared(NamedTuple):
 
     def try_condition(self, condition: Template, seconds: float | None) -> Observation:
         """Run the command after an `if:`."""
-        file = self.file
-        seen = run_in_fresh_shell(self.command(condition), file.limits(seconds), file.run.leftovers)
+        limits, leftovers = self.file.limits(seconds), self.file.run.leftovers
+        seen = past_sources(
+            self.command(condition), lambda command: run_in_fresh_shell(command, limits, leftovers)
+        )
         if seen.cut_short is Cause.INTERRUPT:
             raise Withheld(Status.INTERRUPTED, "interrupted")
         return seen

@@ -94,6 +94,8 @@ def _run_suites(suites: tuple[Suite, ...], run: RunState, runner: SuiteRunner) -
         worker.start()
     for worker in workers:
         while worker.is_alive():
+            if run.control.signal:
+                run.control.while_stopping()
             worker.join(_WAKE_SECONDS)
 
 

@@ -77,6 +77,8 @@ def finishing(state: SuiteState, setup_failed: Callable[[], bool]) -> Iterator[N
     finally:
         logs: tuple[str, ...] = ()
         try:
+            if state.artifacts:
+                state.artifacts.clean_files()
             logs = _end_services(state)
         finally:
             if state.http:

@@ -18,7 +18,9 @@ _FENCE_IN_ANY_ENCODING = rb"(?m)^(?:\xef\xbb\xbf)?===+[ \t]*\r?$|=\0{1,3}=\0{1,3
 
 def _cannot_read(path: str, error: Exception, blame: Span) -> Diagnostic:
     cause, hint = getattr(error, "strerror", error), ""
-    if isinstance(error, FileNotFoundError) and os.path.islink(path):
+    if "\0" in path:
+        cause = "a path cannot hold a NUL"
+    elif isinstance(error, FileNotFoundError) and os.path.islink(path):
         cause = "it is a link that leads nowhere"
     elif isinstance(error, FileNotFoundError):
         hint = "the path counts from the folder of the corpus file"

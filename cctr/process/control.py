@@ -42,6 +42,8 @@ class Control:
         self.abandon = Alarm()
         self.halted = False
         self.signal: signal.Signals | None = None
+        # The main thread calls this now and then, from a signal until the last teardown has run.
+        self.while_stopping: Callable[[], None] = lambda: None
         self._first_request: float | None = None
 
     def request_stop(self, number: int, _frame: object = None) -> None:

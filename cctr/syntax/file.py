@@ -78,6 +78,10 @@ class _Reader:
                 )
             elif re.fullmatch(r"\s*===+\s*", item):
                 self.error(item, _NOT_ALONE)
+        lines = (item for item in items if isinstance(item, Token))
+        short = [line for line in lines if re.fullmatch(r"\s*==?(?:\s+==?)*\s*", line)]
+        if len(short) > 1:
+            self.error(short[0], "a delimiter is three or more '=' with nothing between them")
         return tuple(read_directive(item, self.path) for item in items if isinstance(item, Tree))
 
     def case(self, node: Any) -> CaseText | None:

@@ -14,6 +14,8 @@ from typing import NamedTuple
 import pytest
 from harness import ROOT
 
+pytestmark = pytest.mark.usefixtures("unmeasured")
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCED = re.compile(r'^(`{3,})(\w*)(?: title="([^"]+)")?\n(.*?)^\1$', re.MULTILINE | re.DOTALL)
 

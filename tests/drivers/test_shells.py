@@ -44,6 +44,14 @@ def test_every_shell_runs_a_command_alike(project, shell, top):
     assert_passes(outcome, 10)
 
 
+def test_a_corpus_is_utf8_whatever_the_locale(project):
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "B": "ü"}
+    cases = (
+        case("echo café $A $B", "café € ü", directives=["%env A=€", *how]) for how in ([], ["%pty"])
+    )
+    assert_passes(project.corpus("".join(cases), env=ascii_only), 2)
+
+
 def test_a_fresh_shell_keeps_nothing(project):
     assert_passes(project.corpus(case("x=1; cd /") + case('test "$PWD$x" = "$CCTR_WORK_DIR"')), 2)
 
@@ -122,3 +130,12 @@ def test_values_that_no_shell_can_take_are_refused(project):
     assert "surrogate" in failure(outcome, "half")
     assert "references need bash, sh or zsh" in failure(outcome, "other shell")
     assert not list(project.tmp.iterdir())
+
+
+def test_only_an_associative_array_takes_text_as_its_key(project):
+    key = case("echo 'a[$(touch ran)]'", "<<key>>", name="key")
+    use = 'm[<<key>>]=1; test "${m[<<key>>]}" = 1; test ! -e ran'
+    cases = case(f"declare -A m; {use}", name="keyed") + case(use, name="indexed")
+    outcome = project.corpus(key + cases, "-v")
+    assert verdicts(outcome) == {"key": "passed", "keyed": "passed", "indexed": "failed"}
+    assert "stands in shell arithmetic" in failure(outcome, "indexed")

@@ -32,3 +32,12 @@ def test_an_artifact_that_cannot_be_kept_fails_the_run(project):
     outcome = project.corpus(case(command, directives=["%artifact a.log"]), "--artifacts", "out")
     assert outcome.code == 1
     assert "the artifact could not be kept" in outcome.out
+
+
+def test_a_file_loses_a_secret_that_is_captured_only_later(project):
+    keep = case('echo "key=k$((6*7))zebra" > a.log', directives=["%artifact a.log"])
+    outcome = project.corpus(
+        f"%secret key\n{keep}{case('cat a.log', 'key=<<key>>')}", "--artifacts", "out"
+    )
+    assert outcome.code == 0
+    assert (project / "out/s/t-1/a.log").read_text() == "key=[secret key]\n"

@@ -15,6 +15,8 @@ import pytest
 from harness import case
 from running import IS_SOAK
 
+pytestmark = pytest.mark.usefixtures("unmeasured")
+
 MOMENTS = 2000 if IS_SOAK else 200
 CHUNK = 20
 SUITES = {"fresh": "", "shared": "%one-shell\n", "served": ""}

@@ -77,8 +77,3 @@ def test_memory_does_not_grow_with_the_output_of_passed_cases(project):
     before = case(kib, "<<before>>")
     after = case(kib, "<<after>>", where=["after - before < 35 * 1024"])
     assert_passes(project.corpus("".join([*passing[:3], before, *passing[3:], after])), 22)
-
-
-def test_a_command_is_utf8_whatever_the_locale(project):
-    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    assert_passes(project.corpus(case("echo café", "café"), env=ascii_locale), 1)

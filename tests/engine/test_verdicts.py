@@ -2,6 +2,7 @@
 
 import signal
 
+import pytest
 from harness import case
 from running import CLEAN_UP, failure, verdicts
 
@@ -78,8 +79,9 @@ def test_only_a_true_guard_skips(project):
     assert "guard (no cloud)" in outcome.out
 
 
-def test_a_required_guard_in_setup_skips_the_suite_and_fails_nothing(project):
-    project.write("s/_setup.txt", case(GUARD, name="guard", directives=["%require"]))
+@pytest.mark.parametrize("directives", [["%require"], []])
+def test_a_guard_in_setup_skips_the_suite_and_fails_nothing(project, directives):
+    project.write("s/_setup.txt", case(GUARD, name="guard", directives=directives))
     project.write("s/_teardown.txt", CLEAN_UP)
     outcome = project.corpus(case("false"), "-v")
     assert outcome.code == 0

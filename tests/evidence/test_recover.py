@@ -299,6 +299,7 @@ def doomed_run(project):
         yield run
 
 
+@pytest.mark.usefixtures("unmeasured")
 def test_sigkill_at_fifty_random_moments(project, cctr, doomed_run):
     name = '$(basename "$CCTR_TEST_PATH")'
     create = case(f'echo {name} > state; touch "$HERE/cloud/"{name}; echo {name}', "<<id>>")

@@ -169,6 +169,7 @@ def test_a_file_outside_the_clone_holds_at_any_depth(project, cctr, monkeypatch)
     red(cctr("--verify", project / "r.jsonl"), "lib.sh: stale")
 
 
+@pytest.mark.usefixtures("unmeasured")
 def test_the_real_corpus_as_three_shards_in_separate_clones_is_verified_in_a_fourth(tmp_path):
     def git(*args):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]

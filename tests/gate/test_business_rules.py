@@ -8,6 +8,8 @@ from typing import NamedTuple
 import pytest
 from harness import ROOT
 
+pytestmark = pytest.mark.usefixtures("unmeasured")
+
 SUITE = ROOT / "corpus/business-rules"
 FILES = sorted(path.stem for path in SUITE.glob("[!_]*.txt"))
 

@@ -7,6 +7,8 @@ from contextlib import closing
 import pytest
 from harness import ROOT
 
+pytestmark = pytest.mark.usefixtures("unmeasured")
+
 SUITE = ROOT / "corpus/e2e"
 
 

@@ -5,6 +5,8 @@ import resource
 import pytest
 from harness import case
 
+pytestmark = pytest.mark.usefixtures("unmeasured")
+
 MIB = 1024 * 1024
 
 

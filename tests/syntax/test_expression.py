@@ -42,7 +42,7 @@ def mistakes(constraint):
     ("conforms(count, count)", "17: conforms() takes the name of its schema file in quotes"),
     ('conforms(count, "no.json")', "1: cannot read s/no.json: No such file or directory "
                                    "(the path counts from the folder of the corpus file)"),
-    ('conforms(count, "\\0")', "1: cannot read s/\0: embedded null byte"),
+    ('conforms(count, "\\0")', "1: cannot read s/\0: a path cannot hold a NUL"),
     ("count matches /[a/", "15: /[a/ is not a regular expression: unterminated character set"),
     ("count matches /(a{999}){999}/",
      "15: the regular expression repeats past the limit of 200,000"),
