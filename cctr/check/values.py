@@ -46,7 +46,9 @@ def bare(value: Any) -> Any:
 
 
 def number(text: str) -> int | Decimal:
-    if len(text) <= DIGITS and text.lstrip("-").isdigit():
+    digits = text.lstrip("-")
+    # Leading zeros stay, or a secret such as a PIN would be shown in a form that is not hidden.
+    if len(text) <= DIGITS and digits.isdigit() and (digits == "0" or digits[0] != "0"):
         return int(text)
     try:
         written = Written(text)

@@ -84,7 +84,8 @@ def _status(case: Case, tried: Try, retries: int) -> tuple[Status, str]:
         return (Status.FAILED if known_bug else Status.FLAKY if retries else Status.PASSED), ""
     if misses[0].cause is Cause.INTERRUPT:
         return Status.INTERRUPTED, "interrupted"
-    if tried.observation.skip_reason:
+    # A guard that speaks only on a retry may be telling of what the failed attempt broke.
+    if tried.observation.skip_reason and not retries:
         return Status.SKIPPED, tried.observation.skip_reason
     return (Status.XFAILED, known_bug) if known_bug else (Status.FAILED, "")
 

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 
 from cctr._version import VERSION
+from cctr.check.context import Hide
 from cctr.engine.emitter import Emitter
 from cctr.engine.options import Options
 from cctr.engine.state import RunState, declared_secrets
@@ -23,7 +24,7 @@ from cctr.process.machine import make_room_for
 _WAKE_SECONDS = 0.1
 
 SuiteRunner = Callable[[Suite, RunState], None]
-Finale = Callable[[Subscriber], None]
+Finale = Callable[[Subscriber, Hide], None]
 
 
 def run_plan(
@@ -59,7 +60,7 @@ def run_plan(
     finally:
         _clear_up(run)
     if finale and not control.signal:
-        finale(emit)
+        finale(emit, run.redactor.hide)
     if options.strict and emit.tally.skipped_everything() and not emit.tally.exit_code(True):
         run.error(
             "all-skipped", "every case was skipped, so nothing was checked (--strict)", Span("")

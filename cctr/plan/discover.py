@@ -50,7 +50,8 @@ def split_line(argument: str) -> tuple[str, int | None]:
 
 
 def is_test_name(name: str) -> bool:
-    return name.endswith(".txt") and not name.startswith(("_", "."))
+    """macOS and Emacs leave `._t.txt` and `.#t.txt` beside a file."""
+    return name.endswith(".txt") and not name.startswith(("_", "._", ".#"))
 
 
 def path_error(message: str, path: str, hint: str = "") -> Diagnostic:

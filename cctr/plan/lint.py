@@ -31,6 +31,7 @@ def _lint_suite(suite: Suite) -> Iterator[Diagnostic]:
     used = {name for case in suite.cases() for name in case.uses}
     shared = dict(_defined(suite.setup.cases)) if suite.setup else {}
     inherited = {Role.SETUP: {}, Role.TEST: shared, Role.TEARDOWN: homes}
+    yield from _misspelt_secrets(suite, homes)
     for file in suite.all_files():
         yield from _duplicate_names(file)
         earlier = set(inherited[file.cases[0].info.role] if file.cases else ())
@@ -41,6 +42,23 @@ def _lint_suite(suite: Suite) -> Iterator[Diagnostic]:
                 line = case.text.line
                 yield from _CaseLint(case, earlier, homes, used).findings()
             earlier |= case.defines
+
+
+def _misspelt_secrets(suite: Suite, homes: dict[str, Case]) -> Iterator[Diagnostic]:
+    """Any name may be that of a variable, so only a near miss of a capture is doubted."""
+    first: dict[str, Case] = {}
+    for case in suite.cases():
+        for name in case.settings.secrets:
+            first.setdefault(name, case)
+    for name, case in first.items():
+        if (
+            name not in homes
+            and not name.isupper()
+            and (hint := likely_spelling(name, homes.keys() - first.keys(), _NEAR))
+        ):
+            yield warning(
+                "unknown-secret", f"nothing captures the secret '{name}'", case.info.span, hint
+            )
 
 
 def _duplicate_names(file: File) -> Iterator[Diagnostic]:

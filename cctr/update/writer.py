@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 
+from cctr.check.context import Hide
 from cctr.model.events import Event, FileUpdated, Problem, Proposed, Subscriber
 from cctr.model.observation import Refused
 from cctr.model.plan import Plan
@@ -29,9 +30,17 @@ class Updater:
         if isinstance(event, Proposed):
             self._revisions.append(event.revision)
 
-    def write(self, emit: Subscriber) -> None:
+    def write(self, emit: Subscriber, hide: Hide) -> None:
         by_file: dict[str, list[Revision]] = {}
-        for revision in self._review(sorted(self._revisions, key=lambda item: item.case.key)):
+        safe = []
+        for revision in sorted(self._revisions, key=lambda item: item.case.key):
+            # A later case may have captured a secret that this output holds.
+            if hide(revision.expected) == revision.expected:
+                safe.append(revision)
+            else:
+                message = "not updated: the output holds a secret"
+                emit(Problem(Diagnostic(Severity.NOTE, "not-updated", message, revision.case.span)))
+        for revision in self._review(safe):
             by_file.setdefault(revision.case.file, []).append(revision)
         for path, revisions in by_file.items():
             blocks = {revision.case.line: revision.expected for revision in revisions}

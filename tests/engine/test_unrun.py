@@ -63,3 +63,14 @@ def test_a_removed_current_directory_is_an_error(project):
 
     outcome = project.run(preexec_fn=vanish)
     assert (outcome.code, "the current directory is gone" in outcome.err) == (1, True)
+
+
+def test_a_file_whose_name_begins_with_a_dot_runs(project):
+    project.write("s/.hidden.txt", case("false", name="hidden"))
+    project.write("s/._t.txt", b"\0\5\26\7")
+    assert verdicts(project.corpus(case("true"), "-v")) == {"hidden": "failed", "a": "passed"}
+
+
+def test_a_guard_does_not_excuse_an_earlier_failure(project):
+    command = "if test -e broken; then echo SKIP: down >&2; fi; touch broken; false"
+    assert verdicts(project.corpus(case(command, directives=["%retry 1"]), "-v")) == {"a": "failed"}
