@@ -9,6 +9,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from regex import Pattern
+
 from cctr.check.context import Deadline
 from cctr.model.document import Capture, Kind
 from cctr.model.limits import REGEX_SECONDS
@@ -31,6 +33,8 @@ _OPENERS = {
     Kind.JSON_OBJECT: re.compile("{"),
 }
 _LOOKS_AROUND = re.compile(r"\\[bB]|\(\?<?[=!]")
+# Anchors, look-arounds, and whatever never gives back what it has taken.
+_SEES_EDGES = re.compile(r"(?<!\[)\^|\\\[\^|\$|\\[AbBGKmMRXzZ]|\((?!\?:)[?*]|[*+?}]\+")
 _FIRST_WINDOW = 32
 # JSON that is cut inside a word or an escape is faulted where that begins: \ud83d\ude00.
 _LONGEST_TOKEN = 16
@@ -91,6 +95,13 @@ def _binding(capture: Capture, text: str | None) -> Binding:
     return Binding(text, capture.kind)
 
 
+def _searchable(capture: Capture) -> "Pattern[str] | None":
+    """A pattern that matches a piece of text in the same way whatever surrounds the piece."""
+    if capture.kind is not Kind.REGEX or capture.optional or _SEES_EDGES.search(capture.pattern):
+        return None
+    return compile_regex(capture.pattern)
+
+
 class _Search:
     def __init__(self, head: str, steps: list[_Step], text: str) -> None:
         self.head = head
@@ -104,6 +115,7 @@ class _Search:
         self.ceilings = [len(text) + 1] * (len(steps) + 1)
         self.openers = [None if s.capture.optional else _OPENERS.get(s.capture.kind) for s in steps]
         self.openers.append(None)
+        self.searchable = [*(_searchable(step.capture) for step in steps), None]
         self.next_open = [len(steps)] * len(steps)
         for index in range(len(steps) - 1, 0, -1):
             self.next_open[index - 1] = index if self.is_open(index) else self.next_open[index]
@@ -191,6 +203,14 @@ class _Search:
         if opener := self.openers[index]:
             found = opener.search(self.text, start, last + _LONGEST_TOKEN)
             return found.start() if found else last + 1
+        if pattern := self.searchable[index]:
+            try:
+                hit = pattern.search(self.text, start, timeout=REGEX_SECONDS / 4)
+            except (TimeoutError, MemoryError):
+                self.searchable[index] = None
+                return start
+            self.dead[index] = range(start, hit.start() if hit else len(self.text) + 1)
+            return self.dead[index].stop
         return start
 
     def ends(self, index: int, start: int) -> Iterator[int]:

@@ -6,6 +6,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from cctr.model.observation import Cause
@@ -14,6 +15,7 @@ from cctr.process.groups import Leftovers, stop_session
 
 # How long output may still come from the children of a process that has ended.
 LINGER_SECONDS = 0.1
+_QUIET_SECONDS = 0.02
 _READ_SIZE = 1 << 16
 _LONGEST_POLL = 3600.0
 
@@ -71,11 +73,25 @@ def _exit_notice(process: "subprocess.Popen[bytes]") -> int:
         return reader
 
 
+def _poll(descriptors: list[int], seconds: float) -> dict[int, int]:
+    poller = select.poll()
+    for fd in descriptors:
+        poller.register(fd, select.POLLIN)
+    return dict(poller.poll(min(max(seconds, 0), _LONGEST_POLL) * 1000))
+
+
+@cache
+def _no_input() -> int:
+    return os.open(os.devnull, os.O_RDWR)
+
+
 class Child:
-    def __init__(self, launch: Launch, leftovers: Leftovers, stdin: int = subprocess.DEVNULL):
+    def __init__(self, launch: Launch, leftovers: Leftovers, stdin: int | None = None):
         (out, out_writer), (err, err_writer) = os.pipe(), os.pipe()
         try:
-            self.process = start(launch, stdin, out_writer, err_writer)
+            self.process = start(
+                launch, _no_input() if stdin is None else stdin, out_writer, err_writer
+            )
         except BaseException:
             os.close(out)
             os.close(err)
@@ -93,6 +109,9 @@ class Child:
         self._buffers = (bytearray(), bytearray())
         deadline = time.monotonic() + limits.seconds
         watched = [self._ended, limits.alarm.fd, *([] if until is None else [until])]
+        if until is None and limits.on_output is None:
+            # Most commands end at once, and then one waking is cheaper than one for each piece.
+            _poll(watched, min(limits.seconds, _QUIET_SECONDS))
         cut_short = None
         while True:
             ready = self._read(limits, deadline - time.monotonic(), watched)
@@ -153,22 +172,20 @@ class Child:
     def _overflows(self, limits: Limits) -> bool:
         return len(self._buffers[0]) + len(self._buffers[1]) > limits.max_output
 
-    def _read(self, limits: Limits, seconds: float, others: list[int]) -> list[int]:
-        poller = select.poll()
-        for fd in (*self._streams, *others):
-            poller.register(fd, select.POLLIN)
-        ready = [fd for fd, _ in poller.poll(min(max(seconds, 0), _LONGEST_POLL) * 1000)]
-        for fd in ready:
+    def _read(self, limits: Limits, seconds: float, others: list[int]) -> dict[int, int]:
+        ready = _poll([*self._streams, *others], seconds)
+        for fd, events in ready.items():
             if fd not in self._streams:
                 continue
-            piece = os.read(fd, _READ_SIZE)
-            if not piece:
-                del self._streams[fd]
-                os.close(fd)
-            elif not self._overflows(limits):
+            piece = b"" if events == select.POLLHUP else os.read(fd, _READ_SIZE)
+            if piece and not self._overflows(limits):
                 self._buffers[self._streams[fd]].extend(piece)
                 if limits.on_output:
                     limits.on_output(self._streams[fd], piece)
+            # A short read from a pipe that has no writer left has emptied it for good.
+            if not piece or (events & select.POLLHUP and len(piece) < _READ_SIZE):
+                del self._streams[fd]
+                os.close(fd)
         return ready
 
     def _drain(self, limits: Limits, seconds: float) -> None:

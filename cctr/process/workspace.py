@@ -1,7 +1,6 @@
 """A suite's private directory, and the copy of its fixture."""
 
 import os
-import shutil
 import stat
 import subprocess
 import tempfile
@@ -15,7 +14,7 @@ def scratch_name() -> str:
 
 
 def work_directory(scratch: str) -> str:
-    return os.path.join(scratch, "work")
+    return f"{scratch}/work"
 
 
 def create(scratch: str, fixture: str | None) -> None:
@@ -38,12 +37,25 @@ def restore(scratch: str) -> None:
 
 def remove(path: str) -> bool:
     """Whether it is gone. Neither read-only nor very deep directories are an obstacle."""
-    with suppress(RecursionError):
-        shutil.rmtree(path, ignore_errors=True)
-    if os.path.lexists(path):
+    with suppress(OSError):
+        os.rmdir(work_directory(path))
+        os.rmdir(path)
+    if not _is_gone_after_rm(path):
         _unlock(path)
+    return _is_gone_after_rm(path)
+
+
+def _is_gone_after_rm(path: str) -> bool:
+    """`shutil.rmtree` takes a third longer, and runs out of stack in a deep tree."""
+    if os.path.lexists(path):
+        search = {"PATH": os.pathsep.join([os.defpath, *os.get_exec_path()])}
         with suppress(OSError):
-            subprocess.run(["rm", "-rf", path], stderr=subprocess.DEVNULL, start_new_session=True)
+            subprocess.run(
+                ["rm", "-rf", "--", path],
+                env=search,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
     return not os.path.lexists(path)
 
 

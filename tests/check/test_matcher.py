@@ -4,7 +4,8 @@ import pytest
 from inprocess import failures, judged
 
 from cctr.check.context import Deadline
-from cctr.model.document import Kind
+from cctr.check.matcher import match
+from cctr.model.document import Capture, Kind
 from cctr.model.plan import Binding
 
 LONG = "x" * 5000
@@ -167,3 +168,8 @@ def test_placeholders_that_take_anything_search_the_output_once(monkeypatch):
         block = " ".join(f"<<v{n}: {kind}>>" for n in range(50))
         assert captured(f"{block} <<end: json bool>>", "a " * 300) is None
     assert len(steps) < 2 * 4 * (50 + 300)
+
+
+def test_a_regex_is_sought_and_not_tried_at_every_place():
+    parts = [Capture("log", Kind.STRING), Capture("id", Kind.REGEX, pattern="cl_[0-9]+")]
+    assert match(parts, "some log line\n" * 400_000 + "cl_1")["id"].text == "cl_1"
