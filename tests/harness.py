@@ -1,11 +1,14 @@
 """Helpers for tests that write a corpus and run the real command on it."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 from typing import NamedTuple
+
+import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 CCTR = [sys.executable, "-m", "cctr"]
@@ -19,6 +22,12 @@ def case(command, expected="", *, name="a", directives=(), where=()):
     if where:
         lines += ["---", "where", *(f"* {constraint}" for constraint in where)]
     return "\n".join(lines) + "\n\n"
+
+
+def require(program):
+    """CI installs every program that a test needs. Elsewhere the test is skipped without it."""
+    if not (shutil.which(program) or os.environ.get("CI")):
+        pytest.skip(f"there is no {program}")
 
 
 def eventually(condition, seconds=30):

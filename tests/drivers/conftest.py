@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from harness import require
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -97,6 +98,7 @@ def server():
 @pytest.fixture
 def secure_server(project):
     """Its certificate is `ca.pem` in the fixture of the suite `s`."""
+    require("openssl")
     certificate, key = project.write("s/fixture/ca.pem", ""), project / "key.pem"
     command = (
         "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2"

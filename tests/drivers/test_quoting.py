@@ -137,6 +137,6 @@ def test_a_capture_and_its_parts_reach_a_later_command(project):
         + case("""echo '"a b"'""", "<<key: json string>>")
         + case("printf %s <<doc>> | cmp - doc")
         + case("printf '[%s]' <<doc[key][0]>> '<<doc[key][1]>>'", '[$(x)\n\'][{"n":1.50}]')
-        + case(": <<key>>; ps -o args= -p $$; env", "<<all>>", where=["all not contains key"])
+        + case(": <<key>>; cat /proc/$$/cmdline; env", "<<all>>", where=["all not contains key"])
     )
     assert_passes(outcome, 5)

@@ -73,7 +73,7 @@ def test_the_limit_can_be_set_and_counts_both_streams(project):
 def test_memory_does_not_grow_with_the_output_of_passed_cases(project):
     loud = "head -c 4000000 /dev/zero | tr '\\0' x"
     passing = [case(loud, f"<<out{number}: string>>") for number in range(20)]
-    kib = "echo $(ps -o rss= -p $PPID)"
+    kib = "grep VmRSS /proc/$PPID/status | tr -dc 0-9"
     before = case(kib, "<<before>>")
     after = case(kib, "<<after>>", where=["after - before < 35 * 1024"])
     assert_passes(project.corpus("".join([*passing[:3], before, *passing[3:], after])), 22)

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from evidence.samples import UNMEASURED, junit_is_red, junit_names, records, report_flags, write_all
-from harness import ROOT, Project, case
+from harness import ROOT, Project, case, require
 
 CORPUS = {
     "c/a/_teardown.txt": case("true", name="down"),
@@ -171,6 +171,8 @@ def test_a_file_outside_the_clone_holds_at_any_depth(project, cctr, monkeypatch)
 
 @pytest.mark.usefixtures("unmeasured")
 def test_the_real_corpus_as_three_shards_in_separate_clones_is_verified_in_a_fourth(tmp_path):
+    require("git")
+
     def git(*args):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
         return subprocess.check_output(["git", *identity, *args], cwd=tmp_path, text=True).strip()

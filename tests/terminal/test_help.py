@@ -1,10 +1,9 @@
 """`--help`, and completion in real shells, set up as the manual says."""
 
 import re
-import shutil
 
 import pytest
-from harness import ROOT
+from harness import ROOT, require
 
 from cctr.cli.flags import GROUPS
 
@@ -22,8 +21,7 @@ def test_help_groups_every_flag_and_shows_examples(project):
 
 @pytest.mark.parametrize(("shell", "bare"), [("bash", "--norc"), ("zsh", "-f")])
 def test_tab_completes_flags_and_paths(project, terminal, shell, bare):
-    if not shutil.which(shell):
-        pytest.skip(f"there is no {shell}")
+    require(shell)
     manual = (ROOT / "docs/terminal.md").read_text()
     project.write("rc", re.search(rf"(?s)```{shell}\n(.*?)```", manual)[1])
     project.write("contracts/pricing.txt", "")

@@ -2,11 +2,10 @@
 
 import os
 import shlex
-import shutil
 import subprocess
 
 import pytest
-from harness import CCTR, case
+from harness import CCTR, case, require
 
 from cctr.report.rerun import quoted
 
@@ -81,8 +80,7 @@ def test_corpora_that_come_through_a_pipe(project, terminal):
 
 @pytest.mark.parametrize("shell", ["bash", "zsh"])
 def test_any_word_survives_the_shell(shell):
-    if not shutil.which(shell):
-        pytest.skip(f"there is no {shell}")
+    require(shell)
     words = ["=ls", "~", "a b", "'\"$`\\!", "a\nb'\\", "\x1bé\u202e1", os.fsdecode(b"\xff")]
     line = " ".join(map(quoted, words))
     assert line.isprintable()
