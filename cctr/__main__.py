@@ -19,6 +19,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    _import_lark_alone()
     from cctr.cli.command import command
 
     try:
@@ -31,6 +32,16 @@ def main() -> None:
             # Python would complain of the closed pipe on its way out, and change the exit code.
             with suppress(OSError):
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _import_lark_alone() -> None:
+    """Lark imports `regex` if it can, for a mode that cctr does not use: a tenth of start-up."""
+    if "regex" not in sys.modules:
+        sys.modules["regex"] = None  # type: ignore[assignment]
+        try:
+            import lark  # noqa: F401
+        finally:
+            del sys.modules["regex"]
 
 
 if __name__ == "__main__":

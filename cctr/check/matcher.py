@@ -7,9 +7,7 @@ rules those places out for all placeholders before it. That keeps usual blocks l
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
-
-from regex import Pattern
+from typing import TYPE_CHECKING, NamedTuple
 
 from cctr.check.context import Deadline
 from cctr.model.document import Capture, Kind
@@ -18,6 +16,9 @@ from cctr.model.observation import Refused
 from cctr.model.plan import Binding
 from cctr.model.units import show_duration
 from cctr.syntax.literals import compile_regex
+
+if TYPE_CHECKING:
+    from regex import Pattern
 
 _ANYTHING = (Kind.UNTYPED, Kind.STRING)
 _RUNS = {Kind.LINE: re.compile(r"[^\n]*"), Kind.WORD: re.compile(r"\S*")}

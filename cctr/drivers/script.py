@@ -108,15 +108,16 @@ def split_values(command: Command, prefix: str = "__cctr_") -> tuple[str, str]:
 
 
 @cache
-def _find(name: str, path: str | None) -> str | None:
-    found = shutil.which(name, path=path)
+def _find(name: str, _scratch: str) -> str | None:
+    """Sought once for each suite."""
+    found = shutil.which(name)
     return found and os.path.abspath(found)
 
 
 def launch_of(command: Command, arguments: list[str]) -> Launch:
     """The shell comes from the runner's own PATH, whatever a case sets it to."""
     name = "pwsh" if command.shell == "powershell" else command.shell
-    program = _find(name, os.environ.get("PATH"))
+    program = _find(name, command.scratch)
     if program is None:
         raise Refused(f"could not start the shell: '{name}' is not on the PATH")
     environment = command.environment

@@ -112,7 +112,7 @@ class Redactor:
 
     def _walk(self, value: Any) -> Any:
         if type(value) is str:
-            return self.hide(value)
+            return self.hide(value) if value else value
         if not isinstance(value, tuple) or not value:
             return value
         if fields := getattr(value, "_fields", None):

@@ -2,10 +2,12 @@
 
 import re
 from functools import lru_cache
-
-import regex
+from typing import TYPE_CHECKING
 
 from cctr.model.source import Invalid
+
+if TYPE_CHECKING:
+    from regex import Pattern
 
 STRING = r'"(?:[^"\\\n]|\\.)*+"'
 REGEX = r"/(?:[^/\\\n]|\\.)++/"
@@ -29,8 +31,10 @@ def unquote(literal: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def compile_regex(pattern: str) -> "regex.Pattern[str]":
+def compile_regex(pattern: str) -> "Pattern[str]":
     """`$` is the very end, as in the classic runner, and not also the place before a newline."""
+    import regex
+
     multiline = re.search(r"\(\?[a-z]*m", pattern)
     pieces, sizes, last = [], [0], 1
     for piece in re.finditer(_REGEX_PIECE, pattern):

@@ -59,14 +59,22 @@ def fresh_shells(folder):
         Job("cctr", [CCTR, write(folder / "s/t.txt", echo_cases(500))]),
         Job("bash loop", ["bash", "-c", bash_loop(500)]),
     ]
-    ratios = [ratio("500 cases / a bash loop of 500 shells", "cctr", "bash loop", 1.25)]
-    if shutil.which("bats"):
-        tests = "".join(
-            f'@test "{n}" {{\n run echo {n}\n [ "$output" = {n} ]\n}}\n' for n in range(500)
-        )
-        jobs.append(Job("bats", ["bats", write(folder / "echo.bats", tests)]))
-        ratios.append(ratio("bats-core on the same / the bash loop", "bats", "bash loop"))
-    yield jobs, ratios
+    yield jobs, [ratio("500 cases / a bash loop of 500 shells", "cctr", "bash loop", 1.25)]
+
+
+@contextmanager
+def bats(folder):
+    if not shutil.which("bats"):
+        yield [], []
+        return
+    tests = "".join(
+        f'@test "{n}" {{\n run echo {n}\n [ "$output" = {n} ]\n}}\n' for n in range(500)
+    )
+    jobs = [
+        Job("bats", ["bats", write(folder / "echo.bats", tests)]),
+        Job("cctr", [CCTR, write(folder / "s/t.txt", echo_cases(500))]),
+    ]
+    yield jobs, [ratio("bats-core on 500 cases / cctr", "bats", "cctr")]
 
 
 @contextmanager
@@ -205,7 +213,8 @@ def waiting(folder):
 
 # Each workload, with the number of rounds that it is run for.
 WORKLOADS = {
-    fresh_shells: 5,
+    fresh_shells: 15,
+    bats: 1,
     one_shell: 7,
     start_up: 31,
     parallel: 5,
@@ -214,6 +223,6 @@ WORKLOADS = {
     placeholders: 11,
     large_output: 3,
     many_cases: 1,
-    fixture: 7,
+    fixture: 15,
     waiting: 3,
 }
