@@ -18,6 +18,12 @@ from cctr.model.result import Attempt, CaseResult, Status
 from cctr.model.source import Diagnostic, Severity
 
 
+def _seconds(
+    started: RunStarted | SuiteStarted | None, finished: RunFinished | SuiteFinished | None
+) -> float:
+    return max(0.0, finished.time - started.time) if started and finished else 0.0
+
+
 class SuiteRecord:
     """A suite that never started has results, but neither `started` nor `finished`."""
 
@@ -29,11 +35,7 @@ class SuiteRecord:
 
     @property
     def seconds(self) -> float:
-        return (
-            max(0.0, self.finished.time - self.started.time)
-            if self.started and self.finished
-            else 0.0
-        )
+        return _seconds(self.started, self.finished)
 
     @property
     def setup_failed(self) -> bool:
@@ -86,11 +88,7 @@ class Run:
 
     @property
     def seconds(self) -> float:
-        return (
-            max(0.0, self.finished.time - self.started.time)
-            if self.started and self.finished
-            else 0.0
-        )
+        return _seconds(self.started, self.finished)
 
     def results(self) -> Iterator[CaseResult]:
         return (result for suite in self.suites for result in suite.results)
