@@ -8,6 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from cctr.model.document import Request
+from cctr.model.json_text import crosses_quote
 from cctr.model.observation import Data, Filled, Refused, plain
 
 
@@ -79,7 +80,7 @@ def _json_body(parts: Filled) -> str:
     pieces, in_string = [], False
     for part in parts:
         if isinstance(part, str):
-            in_string ^= re.sub(r"\\.", "", part).count('"') % 2 == 1
+            in_string ^= crosses_quote(part)
             pieces.append(part)
         elif in_string:
             pieces.append(json.dumps(part.text, ensure_ascii=False)[1:-1])

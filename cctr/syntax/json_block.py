@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple, NoReturn
 
 from cctr.model.document import Block, Capture, Quoted, Reference
+from cctr.model.json_text import crosses_quote
 from cctr.model.limits import DIGITS, NESTING
 from cctr.model.source import Invalid
 
@@ -42,7 +43,7 @@ def parse_json_block(block: Block) -> Any:
     text, in_string = [], False
     for number, part in enumerate(block):
         if isinstance(part, str):
-            in_string ^= re.sub(r"\\.", "", part).count('"') % 2 == 1
+            in_string ^= crosses_quote(part)
             text.append(part)
         else:
             text.append(f"{_INSIDE}{number}{_END}" if in_string else f'"{_VALUE}{number}{_END}"')
