@@ -2,10 +2,16 @@
 
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
-from harness import Project
+from click.testing import CliRunner
+from harness import Outcome, Project
+
+from cctr.cli.command import command
+
+pytest_plugins = ["servers", "terminals"]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -27,3 +33,21 @@ def unmeasured(monkeypatch):
     """For many or long runs of code that other tests cover: coverage would double their cost."""
     for name in ("COVERAGE_PROCESS_CONFIG", "COVERAGE_PROCESS_START"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def cctr(project, monkeypatch):
+    """The command in this process, which saves its start-up. Shells and files are still real."""
+    monkeypatch.chdir(project.root)
+    monkeypatch.setenv("HERE", str(project.root))
+    monkeypatch.setattr(tempfile, "tempdir", str(project.tmp))
+    # A run freezes the heap, which suits a process that ends with it.
+    monkeypatch.setattr("gc.freeze", lambda: None)
+
+    def invoke(*args, env=None, stdin=""):
+        done = CliRunner().invoke(
+            command, list(map(str, args)), input=stdin, env=env, catch_exceptions=False
+        )
+        return Outcome(done.exit_code, done.stdout, done.stderr)
+
+    return invoke

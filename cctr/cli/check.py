@@ -5,12 +5,12 @@ from collections import Counter
 
 import click
 
+from cctr.authoring.lint import lint
 from cctr.cli.arguments import Arguments
 from cctr.cli.planning import planned
 from cctr.engine.state import declared_secrets
 from cctr.model.source import Diagnostic, Severity
 from cctr.model.units import counted
-from cctr.plan.lint import lint
 from cctr.redact import Redactor
 from cctr.report.wording import located
 

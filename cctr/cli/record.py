@@ -9,8 +9,10 @@ from datetime import UTC, datetime
 
 import click
 
-from cctr.check.audit import audit
-from cctr.check.generalise import Occasion, generalise
+from cctr.authoring.append import Appender
+from cctr.authoring.audit import audit
+from cctr.authoring.generalise import Occasion, generalise
+from cctr.authoring.update import replace_file
 from cctr.check.verdict import judge
 from cctr.cli.arguments import Arguments
 from cctr.cli.rehearsal import Sighting, rehearse
@@ -24,8 +26,6 @@ from cctr.report.summary import error_lines
 from cctr.report.wording import located
 from cctr.syntax.placeholders import references
 from cctr.syntax.text import Unreadable, decode
-from cctr.update.append import Appender
-from cctr.update.writer import replace_file
 
 _SHOWN_LINES = 40
 

@@ -10,8 +10,6 @@ import click
 from cctr.cli.arguments import Arguments
 from cctr.cli.display import display
 from cctr.cli.reports import making_way, report_subscribers
-from cctr.engine.recover import Recovery
-from cctr.engine.remains import Remains, remains_of
 from cctr.engine.run import run_plan
 from cctr.log.inputs import pair_up
 from cctr.log.reader import CUT, Log, read_log
@@ -21,8 +19,10 @@ from cctr.model.plan import Case, File, Plan, Selection, Suite
 from cctr.model.result import Status
 from cctr.model.source import Diagnostic, Severity, Span, warning
 from cctr.plan.build import build_plan
-from cctr.process import orphans
 from cctr.process.control import Control
+from cctr.recovery import orphans
+from cctr.recovery.owed import Remains, remains_of
+from cctr.recovery.release import Recovery
 from cctr.report.run import Run
 from cctr.report.stuck import StuckNotice
 from cctr.report.wording import located

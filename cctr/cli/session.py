@@ -34,8 +34,8 @@ def run_session(arguments: Arguments, plan: Plan, control: Control) -> int:
         subscribers += [making_way(shown), *report_subscribers(arguments, plan, run)]
     finale: Finale | None = None
     if arguments.options.update:
+        from cctr.authoring.update import Updater
         from cctr.cli.review import Reviewer
-        from cctr.update.writer import Updater
 
         updater = Updater(plan, Reviewer(run, shown, control) if arguments.review else list)
         subscribers.append(updater)

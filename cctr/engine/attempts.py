@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from cctr.check.context import Miss, miss
 from cctr.check.verdict import Judgement, judge
+from cctr.engine.evidence import BRIEF, Try, excerpt, record
 from cctr.engine.observe import observe
 from cctr.engine.prepare import Prepared
-from cctr.engine.record import BRIEF, Try, excerpt, record
 from cctr.model.document import Capture
 from cctr.model.events import AttemptFailed, Output
 from cctr.model.observation import Cause, Observation, Refused

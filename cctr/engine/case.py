@@ -4,8 +4,8 @@ import time
 from typing import NamedTuple
 
 from cctr.engine.attempts import Attempts
+from cctr.engine.evidence import Try, record
 from cctr.engine.prepare import Prepared, Starved, Withheld, prepare
-from cctr.engine.record import Try, record
 from cctr.engine.state import FileState
 from cctr.model.events import Proposed
 from cctr.model.observation import Cause, Refused
@@ -118,7 +118,7 @@ def _with_options(result: CaseResult, prepared: Prepared, tried: Try) -> CaseRes
     elif result.status is Status.FAILED and options.update:
         result = result._replace(diagnostics=(*result.diagnostics, *_propose(prepared, tried)))
     if passed and options.audit:
-        from cctr.check.audit import audit
+        from cctr.authoring.audit import audit
 
         findings, score = audit(
             case, tried.observation, context, file.suite.wanted, file.run.redactor.hide
@@ -142,7 +142,7 @@ def _as_failure(found: Diagnostic) -> Failure:
 
 
 def _propose(prepared: Prepared, tried: Try) -> list[Diagnostic]:
-    from cctr.check.revise import revise
+    from cctr.authoring.revise import revise
 
     case, context, file = prepared
     try:

@@ -11,10 +11,10 @@ from cctr.check.references import fill
 from cctr.drivers.output import skip_reason
 from cctr.drivers.script import Command
 from cctr.drivers.service import Service
+from cctr.engine.evidence import BRIEF, excerpt
 from cctr.engine.observe import finder, http_driver
 from cctr.engine.pacing import Pacing
 from cctr.engine.prepare import Prepared
-from cctr.engine.record import BRIEF, excerpt
 from cctr.engine.state import FileState, SuiteState
 from cctr.model.document import Kind
 from cctr.model.events import ServiceStarted

@@ -9,7 +9,7 @@ from cctr.model.document import Document
 from cctr.model.limits import FILE_BYTES
 from cctr.model.source import Diagnostic, Span, parse_error, warning
 from cctr.plan.discover import SETUP, STDIN, TEARDOWN
-from cctr.syntax.file import parse_document
+from cctr.sources.plain.reader import parse_document
 from cctr.syntax.text import Unreadable, decode
 
 STDIN_PATH = "stdin"

@@ -7,8 +7,8 @@ from harness import case
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cctr.check.audit import audit
-from cctr.check.audit.regex_examples import example_of
+from cctr.authoring.audit import audit
+from cctr.authoring.audit.regex_examples import example_of
 from cctr.check.context import Context
 from cctr.check.verdict import judge
 from cctr.model.observation import Observation, Response

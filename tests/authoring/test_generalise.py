@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cctr.authoring.generalise import Occasion, generalise
 from cctr.check.context import Context
-from cctr.check.generalise import Occasion, generalise
 from cctr.check.matcher import match
 from cctr.check.references import resolve
 from cctr.model.source import Span

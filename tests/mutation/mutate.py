@@ -21,7 +21,8 @@ FLOOR = 90
 CHECK = "verdict text matcher constraints operations arithmetic values json_match"
 MUTATED = [*(f"cctr.check.{name}" for name in CHECK.split()), "cctr.model.tally"]
 TESTS = [
-    ROOT / f"tests/check/test_{name}.py" for name in ("verdict", "matcher", "json", "constraints")
+    ROOT / f"tests/check/test_{name}.py"
+    for name in ("verdict", "matcher", "json_match", "constraints")
 ]
 MEMORY_BYTES = 1024**3
 SECONDS_PER_TEST = 5

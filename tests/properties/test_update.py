@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from inprocess import PATH, cases_of
 from running import examples
 
+from cctr.authoring.revise import revise
 from cctr.check.context import Context
-from cctr.check.revise import revise
 from cctr.check.verdict import judge
 from cctr.drivers.output import clean
 from cctr.model.observation import Observation
 from cctr.model.plan import Binding
-from cctr.update.edit import edited
+from cctr.sources.plain.edit import edited
 
 PIECES = [
     *("\n", "\n", "\n", "===", "---", "=", "-", "where", "* ", " ", "\t", "\r", "\u00a0", "\u2028"),

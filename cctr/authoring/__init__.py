@@ -1,0 +1,1 @@
+"""Tools for those who write cases: audit, lint, recording and updating."""

@@ -1,0 +1,156 @@
+"""Put what the audit found into words."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import takewhile, zip_longest
+from typing import Any, NamedTuple
+
+from cctr.authoring.audit.outputs import Outputs
+from cctr.authoring.audit.places import Assigner, State, as_captured, is_response
+from cctr.check.constraints import Evaluation, Names
+from cctr.check.context import Hide, shorten
+from cctr.check.values import Wrong, bare, equal, show, type_name
+from cctr.model.document import Capture, Constraint, Node
+from cctr.model.observation import Observation, Refused
+from cctr.model.source import Diagnostic, Severity, Span, warning
+from cctr.syntax.expression import walk
+
+_WIDTH = 80
+_SECRET = "[secret "
+_PLAINLY_WRONG: tuple[Any, ...] = (-1, 0, 500, "wrong", True, False, [], {})
+
+
+class _Subject(NamedTuple):
+    """The part of a constraint that reads the output, and the name from which its path starts."""
+
+    node: Node
+    text: str
+    name: str
+    value: Any
+
+
+class Findings:
+    def __init__(self, outputs: Outputs, hide: Hide) -> None:
+        self.outputs = outputs
+        self.case = outputs.case
+        self.names = outputs.names
+        self.hide = hide
+
+    @cached_property
+    def output(self) -> str:
+        """The true output without its secrets."""
+        return self.hide(self.outputs.observation.output)
+
+    def block_span(self, offset: int = 0) -> Span:
+        text = self.case.text
+        return Span(self.case.info.file, text.expected_line).after(text.expected, offset)
+
+    def accepts_error(self, error: Observation) -> Diagnostic:
+        message = f"'{self.case.text.name}' would pass if its output were {_quoted(error.output)}"
+        if error.response:
+            advice = f"expect the status itself, which is {self.output[:3]}"
+        elif self.output.strip():
+            line = shorten(self.output.strip().partition("\n")[0], _WIDTH)
+            advice = (
+                f"spell out the fixed parts of {_quoted(line)}, or check the value under 'where'"
+            )
+        else:
+            advice = "use %silent if the command must print nothing"
+        hint = f"{advice}\nif only the command's success matters, leave the block blank"
+        return warning("audit-accepts-error", message, self.block_span(), hint)
+
+    def cannot_fail(self, constraint: Constraint) -> Diagnostic:
+        text = shorten(self.hide(constraint.text), 200)
+        message = f"in '{self.case.text.name}', no output makes '{text}' false"
+        hint = "compare something that the output decides, or remove the constraint"
+        if subject := next(self.subjects(constraint), None):
+            hint = f"say what the value must be, as in: * {self.equation(subject)}"
+            example = self.wrong_output(constraint, subject) or self.wrong_value(
+                constraint, subject
+            )
+            message += f": it holds for {example}" if example else ""
+        return warning("audit-cannot-fail", message, constraint.span, hint)
+
+    def subjects(self, constraint: Constraint) -> Iterator[_Subject]:
+        for node, bound in walk(constraint.tree):
+            root = node
+            while root.op == "index":
+                root = root.args[0]
+            if root.op == "name" and root.args[0] in {*self.outputs.captures, "response"} - bound:
+                with suppress(Wrong, KeyError):
+                    value = _value(constraint, node, self.names, self.names)
+                    yield _Subject(
+                        node, constraint.text[node.start : node.end], root.args[0], value
+                    )
+
+    def wrong_output(self, constraint: Constraint, subject: _Subject) -> str:
+        """An output that is wrong in the subject, and passes the constraint or the whole case."""
+        outputs = self.outputs
+        for only in (None, constraint):
+            for wrong in outputs.with_slips({subject.name}):
+                hidden = self.hide(wrong.output)
+                # A secret that was altered is no longer recognised, and would show.
+                if hidden.count(_SECRET) == self.output.count(_SECRET) and outputs.passes(
+                    wrong, only
+                ):
+                    names = outputs.read_from(wrong)[1]
+                    with suppress(Wrong):
+                        if not equal(_value(constraint, subject.node, names, names), subject.value):
+                            return f"the wrong output {_at_difference(self.output, hidden)}"
+        return ""
+
+    def wrong_value(self, constraint: Constraint, subject: _Subject) -> str:
+        """For a value that lies too deep in the output, or in one that is too large to alter."""
+
+        def read(node: Node, state: State) -> Any:
+            return _value(constraint, node, state, self.names)
+
+        def admit(name: str, value: Any) -> Iterator[Any]:
+            capture = self.outputs.placeholders.get(name)
+            return as_captured(capture, value) if capture else filter(is_response, [value])
+
+        state = {name: self.names[name] for name, _ in constraint.names}
+        for value in _PLAINLY_WRONG:
+            is_like = subject.value is None or type_name(value) == type_name(subject.value)
+            if is_like and value != subject.value:
+                with suppress(Wrong, Refused):
+                    for found in Assigner(read, admit).assign(subject.node, value, state):
+                        if read(constraint.tree, found) is True:
+                            return f"an output in which {subject.text} is {show(value)}"
+        return ""
+
+    def equation(self, subject: _Subject) -> str:
+        place, value = subject.text, subject.value
+        if isinstance(value, list | dict):
+            return f"len({place}) == {len(value)}"
+        written = show(value)
+        # A value may be a part of a secret, which would not be recognised on its own.
+        is_open = _SECRET not in self.output or written.strip('"') in self.output
+        if len(written) > _WIDTH or not is_open or self.hide(written) != written:
+            return f"{place} {'matches /.../' if type_name(value) == 'string' else '== ...'}"
+        return f"{place} == {written}"
+
+    def unchecked(self, capture: Capture) -> Diagnostic:
+        message = f"in '{self.case.text.name}', nothing checks or uses {capture.source}"
+        hint = "check it under 'where', or begin its name with '_' if any value will do"
+        span = self.block_span(capture.offset)
+        return Diagnostic(Severity.NOTE, "audit-unchecked", message, span, hint)
+
+
+def _value(constraint: Constraint, node: Node, state: State, names: Names) -> Any:
+    return bare(Evaluation(constraint, names.context).value(node, state))
+
+
+def _quoted(text: str) -> str:
+    return "'" + text.replace("\n", "\\n") + "'"
+
+
+def _at_difference(right: str, wrong: str) -> str:
+    """The first line of the wrong output that differs, cut around the place where it does."""
+    pairs = zip_longest(right.split("\n"), wrong.split("\n"), fillvalue="")
+    before, line = next((pair for pair in pairs if pair[0] != pair[1]), (right, wrong))
+    same = sum(takewhile(bool, map(str.__eq__, before, line)))
+    start = max(0, min(same - _WIDTH // 2, len(line) - _WIDTH))
+    head, tail = "…" * (start > 0), "…" * (len(line) > start + _WIDTH)
+    return _quoted(head + line[start : start + _WIDTH] + tail)

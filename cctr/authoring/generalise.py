@@ -1,0 +1,207 @@
+"""Write the block that two outputs of one command both match, for `--record`.
+
+Outputs are compared token by token, and a token that differs at all becomes a placeholder as a
+whole: the digits that two timestamps or ids share are shared by luck.
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from itertools import takewhile
+from typing import NamedTuple
+
+from cctr.authoring.revise import literal_line
+from cctr.syntax.expression import CONSTANTS, FUNCTIONS, TYPE_NAMES
+
+_MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
+_MONTH = f"(?:{_MONTHS.replace(' ', '|')})[a-z]*"
+_CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?"
+_TIME = re.compile(
+    rf"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
+    rf"(?:{_MONTH}  ?\d\d?(?:,? \d{{4}})?|\d\d?[ /]{_MONTH}[ /]\d{{4}}),?[ :]{_CLOCK}"
+    rf"(?: [AP]M)?(?: (?:UTC|[A-Z]{{2,3}}T|[+-]\d{{2,4}})\b)?(?: \d{{4}}\b)?"
+    rf"|\d{{4}}[-/]\d\d[-/]\d\d(?:[T ]{_CLOCK}(?:Z| ?[+-]\d\d:?\d\d)?)?(?![\w-])"
+    r"|\d\d?:\d\d:\d\d(?:\.\d+)?(?![\w:])"
+)
+_TOKEN = re.compile(
+    # A time, the port of a URL, a word with base64's letters and padding, spaces, or a mark.
+    rf"{_TIME.pattern}|(?<=:)\d+(?=/)|[\w+/@~%-]+(?:\.+[\w+/@~%-]+)*(?:==?(?![^\s\"',]))?| +|.",
+    re.DOTALL,
+)
+_QUANTITY = re.compile(r"(-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?)(|[nµum]?s|[kKMG]i?B?|B|%)")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_DURATION = re.compile(r"(?:\d+m)?\d+\.\d+m?s|\d+[nµum]s")
+_BEFORE_A_DURATION = {"in", "took", "real", "user", "sys", "time", "elapsed", "duration"}
+_KEYWORDS = "and or not contains startswith endswith matches forall in response"
+_NOT_A_LABEL = "a an as at by for from is of on the to took was with"
+_RESERVED = {*CONSTANTS, *FUNCTIONS, *TYPE_NAMES, *_KEYWORDS.split(), *_NOT_A_LABEL.split()}
+
+
+class Occasion(NamedTuple):
+    """What tells a value that is the same in both runs by luck from one that is fixed."""
+
+    command: str
+    today: Sequence[date]
+
+
+def generalise(first: str, second: str, taken: Iterable[str], occasion: Occasion) -> str:
+    """`taken` are the names that no placeholder may have."""
+    if first == second and first.isspace():
+        return f"<<{json.dumps(first)}>>"
+    lines = _Block(taken, occasion).lines(_lines(first), _lines(second))
+    return "\n".join(lines)
+
+
+def _lines(output: str) -> list[str]:
+    """A block need not account for blank lines at the end."""
+    return output.split("\n")[: output.rstrip().count("\n") + 1] if output.strip() else []
+
+
+def _shared_ends(one: Sequence[object], other: Sequence[object]) -> tuple[int, int]:
+    def shared(left: Iterable[object], right: Iterable[object]) -> int:
+        return sum(takewhile(bool, (a == b for a, b in zip(left, right, strict=False))))
+
+    head = shared(one, other)
+    return head, shared(reversed(one[head:]), reversed(other[head:]))
+
+
+def _outline(line: str) -> list[str]:
+    """The tokens, less those that are likely to vary."""
+    return ["0" if re.search(r"\d", token) else token.strip() for token in _TOKEN.findall(line)]
+
+
+def _marks(tokens: list[str]) -> list[str]:
+    return ["x" if re.search(r"\w", token) else token.strip() for token in tokens]
+
+
+class _Block:
+    def __init__(self, taken: Iterable[str], occasion: Occasion) -> None:
+        self.taken = set(taken)
+        self.uses: Counter[str] = Counter()
+        self.occasion = occasion
+
+    def placeholder(self, name: str, kind: str) -> str:
+        unused = name
+        while unused in self.taken:
+            self.uses[name] += 1
+            unused = f"{name}_{self.uses[name] + 1}"
+        self.taken.add(unused)
+        return f"{{{{ {unused}: {kind} }}}}"
+
+    def lines(self, one: list[str], other: list[str]) -> Iterator[str]:
+        if len(one) == len(other):
+            yield from map(self.line, one, other)
+            return
+        head, tail = _shared_ends(list(map(_outline, one)), list(map(_outline, other)))
+        fewest, most = sorted(len(lines) - head - tail for lines in (one, other))
+        if not fewest and most > 1:
+            # Only a single line can be optional, so these lines join a neighbour.
+            head, tail = (head - 1, tail) if head else (0, max(tail - 1, 0))
+        yield from map(self.line, one[:head], other[:head])
+        yield self.placeholder("lines", "string" if fewest or most > 1 else "optional string")
+        yield from map(self.line, one[len(one) - tail :], other[len(other) - tail :])
+
+    def line(self, one: str, other: str) -> str:
+        if one == other and not re.search(r"\d[-/:.mnµu]", one):
+            return literal_line(one)
+        left, right = _TOKEN.findall(one), _TOKEN.findall(other)
+        if _marks(left) != _marks(right):
+            left, right = _with_one_middle(left, right)
+        pieces, text = [], ""
+        for index, pair in enumerate(zip(left, right, strict=True)):
+            label = _label(left[max(0, index - 5) : index])
+            following = left[index + 1 : index + 2], right[index + 1 : index + 2]
+            if pair[0] != pair[1] or self.is_lucky(pair[0], label) or _pads(pair[0], *following):
+                pieces += [literal_line(text), self.varied(pair, label)]
+                text = ""
+            else:
+                text += pair[0]
+        return "".join([*pieces, literal_line(text)])
+
+    def is_lucky(self, token: str, label: str) -> bool:
+        """Today's date and a measured time will be different some other day."""
+        if _DURATION.fullmatch(token):
+            is_volatile = label.removesuffix(":") in _BEFORE_A_DURATION
+        else:
+            is_volatile = bool(_TIME.fullmatch(token)) and any(
+                _is_on(day, token) for day in self.occasion.today
+            )
+        return is_volatile and token not in self.occasion.command
+
+    def varied(self, pair: tuple[str, str], label: str) -> str:
+        usual, kind, unit = _classified(pair)
+        name = label.removesuffix(":")
+        # Without a colon or an equals sign, the word before a value may be any word.
+        fits = label.endswith(":") or (usual in ("n", "value") and not name.endswith("ed"))
+        is_good = fits and name and name not in _RESERVED and usual != "_padding"
+        return self.placeholder(name if is_good else usual, kind) + unit
+
+
+def _with_one_middle(left: list[str], right: list[str]) -> tuple[list[str], list[str]]:
+    """Two lines of different build, with all between their like ends as one token."""
+    head, tail = _shared_ends(_outline("".join(left)), _outline("".join(right)))
+
+    def joined(tokens: list[str]) -> list[str]:
+        end = len(tokens) - tail
+        return [*tokens[:head], "".join(tokens[head:end]), *tokens[end:]]
+
+    return joined(left), joined(right)
+
+
+def _pads(token: str, left: list[str], right: list[str]) -> bool:
+    """The spaces before a number in a column shrink when it gains a digit."""
+    return token.startswith("  ") and left != right and "".join(left + right).isdigit()
+
+
+def _label(before: list[str]) -> str:
+    """The word before a value as a name, with a colon if it is plainly the value's label."""
+    found = re.search(r"([A-Za-z][\w-]{0,30})([\"']? ?[:=]\s*[\"']?|\s+#?)$", "".join(before))
+    if not found:
+        return ""
+    return re.sub(r"\W", "_", found[1].lower()) + ":" * bool(found[2].strip(" \t#"))
+
+
+def _is_on(day: date, time: str) -> bool:
+    month = _MONTHS.split()[day.month - 1]
+    named = rf"{month}[a-z]* +0?{day.day}\b|\b0?{day.day}[ /]{month}"
+    is_this_year = re.findall(r"(?<![\d+.,-])\d{4}\b", time) in ([], [str(day.year)])
+    return day.isoformat() in time.replace("/", "-") or (
+        is_this_year and bool(re.search(named, time))
+    )
+
+
+def _classified(pair: tuple[str, str]) -> tuple[str, str, str]:
+    """A name for the values, the type of their placeholder, and a unit that follows it."""
+    one, other = map(_QUANTITY.fullmatch, pair)
+    if one and other and one[2] == other[2]:
+        return "duration" if one[2].endswith("s") else "n", "number", one[2]
+    if not "".join(pair).strip(" "):
+        return "_padding", "/ */", ""
+    if all(map(_UUID.fullmatch, pair)):
+        return "uuid", "/[0-9a-f-]{36}/", ""
+    is_word = all(re.fullmatch(r"\S+", value) for value in pair)
+    if all(map(_TIME.fullmatch, pair)):
+        shapes = set(map(_shape, pair))
+        return "time", "word" if is_word else shapes.pop() if len(shapes) == 1 else "line", ""
+    if not is_word:
+        return "text", "line", ""
+    if all(map(_DURATION.fullmatch, pair)):
+        return "duration", "word", ""
+    return "path" if all(value.startswith("/") for value in pair) else "value", "word", ""
+
+
+def _shape(time: str) -> str:
+    """A pattern for any time that is written like this one."""
+    classes = {" ": " +", "+": "[+-]", "-": "[+-]", "/": r"\/", ".": r"\."}
+
+    def pattern(piece: re.Match[str]) -> str:
+        if piece[0] == "-" and time[piece.start() - 1].isdigit() and piece.start() < 8:
+            return "-"
+        first = piece[0][0]
+        return (
+            r"\d+" if first.isdigit() else r"\w+" if first.isalpha() else classes.get(first, first)
+        )
+
+    return "/" + re.sub(r"\d+|[A-Za-z]+| +|.", pattern, time) + "/"

@@ -1,0 +1,77 @@
+"""Collect the revisions of a run, and write them once it is over."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+
+from cctr.check.context import Hide
+from cctr.model.events import Event, FileUpdated, Problem, Proposed, Subscriber
+from cctr.model.observation import Refused
+from cctr.model.plan import Plan
+from cctr.model.result import Revision
+from cctr.model.source import Diagnostic, Severity, Span
+from cctr.sources.plain.edit import edited
+
+# Given all revisions of a run, returns those to write.
+Review = Callable[[list[Revision]], list[Revision]]
+
+
+class Updater:
+    def __init__(self, plan: Plan, review: Review = list) -> None:
+        self._contents = {
+            file.path: file.content for suite in plan.suites for file in suite.all_files()
+        }
+        self._review = review
+        self._revisions: list[Revision] = []
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, Proposed):
+            self._revisions.append(event.revision)
+
+    def write(self, emit: Subscriber, hide: Hide) -> None:
+        by_file: dict[str, list[Revision]] = {}
+        safe = []
+        for revision in sorted(self._revisions, key=lambda item: item.case.key):
+            # A later case may have captured a secret that this output holds.
+            if hide(revision.expected) == revision.expected:
+                safe.append(revision)
+            else:
+                message = "not updated: the output holds a secret"
+                emit(Problem(Diagnostic(Severity.NOTE, "not-updated", message, revision.case.span)))
+        for revision in self._review(safe):
+            by_file.setdefault(revision.case.file, []).append(revision)
+        for path, revisions in by_file.items():
+            blocks = {revision.case.line: revision.expected for revision in revisions}
+            try:
+                replace_file(path, self._contents[path], edited(self._contents[path], path, blocks))
+            except (Refused, OSError, UnicodeError) as error:
+                message = f"not updated: {getattr(error, 'strerror', None) or error}"
+                emit(Problem(Diagnostic(Severity.ERROR, "update", message, Span(path))))
+            else:
+                emit(FileUpdated(path, tuple(revision.case for revision in revisions)))
+
+
+def replace_file(path: str, old: bytes, new: bytes) -> None:
+    """Atomically and through any link, but only if the file still holds `old`."""
+    real = os.path.realpath(path)
+    if not os.path.isfile(real):
+        raise Refused("it is not a regular file")
+    descriptor, draft = tempfile.mkstemp(dir=os.path.dirname(real), prefix=".cctr-")
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(new)
+            file.flush()
+            os.fsync(descriptor)
+        about = os.stat(real)
+        with suppress(PermissionError):
+            os.chown(draft, about.st_uid, about.st_gid)
+        shutil.copymode(real, draft)
+        with open(real, "rb") as current:
+            if current.read() != old:
+                raise Refused("the file was edited while its cases ran")
+        os.replace(draft, real)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)

@@ -1,0 +1,1 @@
+"""Finish what a killed run left undone, as its event log tells."""

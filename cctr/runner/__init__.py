@@ -1,0 +1,1 @@
+"""Plan and run for every front end. This layer owns the guards, and hides all secrets."""

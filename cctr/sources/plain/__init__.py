@@ -1,0 +1,1 @@
+"""The classic format: cases between lines of `===` and `---`."""

@@ -1,0 +1,211 @@
+"""Parse a corpus file into a document. Every line gets a meaning or a diagnostic."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from lark import Lark, Token, Tree
+
+from cctr.model.document import CaseText, Constraint, Directive, Document
+from cctr.model.source import Diagnostic, Invalid, Span, likely_spelling, parse_error, warning
+from cctr.sources.plain.heading import read_directive, read_heading, span_of
+from cctr.syntax.grammars import build_parser, grammar_text
+
+_FIRST_FENCE = re.compile(r"^(===+)[ \t]*$", re.MULTILINE)
+_LOST_WHERE = r"(?m)^[ \t]*where[ \t]*\n(?:[ \t]*(?:#.*)?\n)*+[ \t]*\*"
+LOST_WHERE = "where-in-block"
+_NOT_ALONE = "a delimiter must stand alone at the start of its line"
+# How far above a closing line its opening one is sought.
+_HEADER_LENGTH = 2000
+
+
+@cache
+def file_parser(delimiter: int) -> Lark:
+    return build_parser(grammar_text("file").replace("{3}", f"{{{delimiter}}}"))
+
+
+def parse_document(text: str, path: str, may_lack_cases: bool = False) -> Document:
+    first = _FIRST_FENCE.search(text)
+    if not first and ((near := _near_fences(text, path)) or not may_lack_cases):
+        return Document(path, (), (), tuple(near), 0)
+    reader = _Reader(text, path, len(first[1]) if first else 3)
+    tree = file_parser(reader.delimiter).parse(text if text.endswith("\n") else text + "\n")
+    preamble: Any = tree.children[0]
+    directives = reader.preamble(preamble.children)
+    cases = tuple(filter(None, map(reader.case, tree.children[1:])))
+    return Document(path, directives, cases, tuple(reader.diagnostics), reader.delimiter)
+
+
+def _near_fences(text: str, path: str) -> list[Diagnostic]:
+    """A file without a fence is no corpus, unless it was plainly meant to be one."""
+    if re.search(r"(?:^|\r)===+[ \t]*\r", text):
+        return [parse_error("lines end in CR alone", Span(path, 1), "save with LF or CRLF")]
+    indented = re.search(r"(?m)^[^\S\n]*===+[^\S\n]*$", text)
+    if indented and re.search(r"(?m)^[^\S\n]*---+[^\S\n]*$", text):
+        span = Span(path, 1).after(text, indented.start())
+        return [parse_error(_NOT_ALONE, span)]
+    return []
+
+
+def _trimmed(block: str) -> str:
+    """A block without the blank lines at its end. The last line keeps its trailing spaces."""
+    end = len(block.rstrip())
+    return block[: block.index("\n", end)] if end else ""
+
+
+class _Reader:
+    """Turns the tree of one file into cases and diagnostics."""
+
+    def __init__(self, text: str, path: str, delimiter: int) -> None:
+        self.text = text
+        self.path = path
+        self.delimiter = delimiter
+        self.diagnostics: list[Diagnostic] = []
+
+    def error(self, token: Token, message: str, hint: str = "") -> None:
+        self.diagnostics.append(parse_error(message, span_of(token, self.path), hint))
+
+    def preamble(self, items: list[Any]) -> tuple[Directive, ...]:
+        for item in items:
+            if isinstance(item, Tree) or item.type == "COMMENT":
+                continue
+            if item.type == "RULE":
+                self.error(
+                    item,
+                    f"'{item.strip()}' stands above the first case",
+                    f"a case begins with '{'=' * self.delimiter}'; a comment begins with '#'",
+                )
+            elif re.fullmatch(r"\s*===+\s*", item):
+                self.error(item, _NOT_ALONE)
+        lines = (item for item in items if isinstance(item, Token))
+        short = [line for line in lines if re.fullmatch(r"\s*==?(?:\s+==?)*\s*", line)]
+        if len(short) > 1:
+            self.error(short[0], "a delimiter is three or more '=' with nothing between them")
+        return tuple(read_directive(item, self.path) for item in items if isinstance(item, Tree))
+
+    def case(self, node: Any) -> CaseText | None:
+        opening, heading, *rest = node.children
+        if node.data == "no_closing":
+            self.unclosed(opening)
+            return None
+        closing = rest.pop(0)
+        if closing.type != "FENCE":
+            self.mismatch(closing)
+            return None
+        command = rest.pop(0) if rest and rest[0].type == "BLOCK" else ""
+        name, directives = self.heading(opening, heading.children)
+        if node.data == "no_rule":
+            self.missing_rule(closing, command)
+            return None
+        expected_line = rest.pop(0).line + 1
+        expected = _trimmed(rest.pop(0)) if rest and isinstance(rest[0], Token) else ""
+        if "where" in expected:
+            self.lost_where(expected, expected_line)
+        constraints = self.tail(rest[0].children[1:]) if rest else ()
+        return CaseText(
+            name,
+            opening.line,
+            directives,
+            _trimmed(command),
+            closing.line + 1,
+            expected,
+            expected_line,
+            constraints,
+            self.delimiter,
+        )
+
+    def mismatch(self, token: Token, found: str = "", lines_down: int = 0) -> None:
+        found = found or token.strip()
+        message = (
+            f"delimiter length mismatch: expected {self.delimiter} '{found[0]}' characters"
+            f" but found {len(found)}"
+        )
+        span = Span(self.path, (token.line or 0) + lines_down)
+        hint = "the file's first '=' line fixes the length of all its delimiters"
+        self.diagnostics.append(parse_error(message, span, hint))
+
+    def missing_rule(self, closing: Token, command: str) -> None:
+        if other := re.search(r"(?m)^---+(?=[ \t]*$)", command):
+            self.mismatch(closing, other[0], command.count("\n", 0, other.start()) + 1)
+        else:
+            rule = "-" * self.delimiter
+            hint = f"end the command with a line of '{rule}', even if no output is expected"
+            self.error(closing, f"no '{rule}' follows this case's command", hint)
+
+    def heading(self, opening: Token, items: list[Any]) -> tuple[str, tuple[Directive, ...]]:
+        if len(items) == 1 and isinstance(items[0], Token):
+            return items[0].strip(), ()
+        if not items:
+            self.error(opening, "this case has no name", "write it on the next line")
+            return "", ()
+        return read_heading(items, self.path, self.diagnostics)
+
+    def unclosed(self, opening: Token) -> None:
+        """Often this is the closing line, and the opening one was not quite a delimiter."""
+        fence, rule = "=" * self.delimiter, "-" * self.delimiter
+        start = opening.start_pos or 0
+        above = self.text[max(0, start - _HEADER_LENGTH) : start].rpartition(f"\n{rule}")[2]
+        near = [*re.finditer(r"(?m)^[^\w\n=]*(==+)[^\w\n=]*$", above)]
+        if not near:
+            hint = f"a case reads: {fence}, name, {fence}, command, {rule}, expected output"
+            self.error(opening, f"this '{fence}' opens a header that no '{fence}' closes", hint)
+            return
+        lines_down = -above.count("\n", near[-1].start())
+        if near[-1][1] != fence:
+            self.mismatch(opening, near[-1][1], lines_down)
+        else:
+            span = Span(self.path, (opening.line or 0) + lines_down)
+            self.diagnostics.append(parse_error(_NOT_ALONE, span))
+
+    def lost_where(self, expected: str, line: int) -> None:
+        if found := re.search(_LOST_WHERE, expected):
+            span = Span(self.path, line).after(expected, found.start())
+            hint = f"put '{'-' * self.delimiter}' on the line above if these are constraints"
+            message = "this 'where' is part of the expected output"
+            self.diagnostics.append(warning(LOST_WHERE, message, span, hint))
+
+    def tail(self, items: list[Token]) -> tuple[Constraint, ...]:
+        items = [item for item in items if item.type != "COMMENT"]
+        if not items:
+            return ()
+        if items[0].type == "CONSTRAINT":
+            self.error(items[0], "'where' is missing above the constraints")
+        elif items[0].type == "WHERE":
+            items.pop(0)
+        constraints = []
+        in_stray_text = False
+        for item in items:
+            if item.type == "CONSTRAINT":
+                constraints.append(self.constraint(item))
+            elif not in_stray_text:
+                self.stray(item)
+            in_stray_text = item.type != "CONSTRAINT"
+        return tuple(filter(None, constraints))
+
+    def stray(self, item: Token) -> None:
+        line = item.strip()
+        if re.fullmatch("===+", line) and len(line) != self.delimiter:
+            self.mismatch(item)
+            return
+        hint = likely_spelling(line, ["where"]) or (
+            f"after a second '{'-' * self.delimiter}' come 'where' and lines that begin with '*';"
+            " a comment begins with '#'"
+        )
+        self.error(item, "stray text after the expected output", hint)
+
+    def constraint(self, item: Token) -> Constraint | None:
+        text = item.lstrip()[1:].lstrip()
+        span = Span(self.path, item.line or 0, len(item) - len(text) + 1)
+        try:
+            return _expression_parser()(text.rstrip(), span)
+        except Invalid as invalid:
+            self.diagnostics.append(invalid.at(span))
+            return None
+
+
+@cache
+def _expression_parser() -> Callable[[str, Span], Constraint]:
+    from cctr.syntax.expression import parse_constraint
+
+    return parse_constraint

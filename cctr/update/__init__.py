@@ -1,1 +1,0 @@
-"""Rewrite expected blocks, and no other byte of a file."""

@@ -1,0 +1,95 @@
+"""The block that `-u` writes for an output, and the cases that it leaves alone."""
+
+import pytest
+from inprocess import answered, situation
+
+from cctr.authoring.revise import revise
+from cctr.check.verdict import judge
+from cctr.model.observation import Cause, Observation, Refused
+
+
+def revised(block, seen, *directives, hide=str, **options):
+    case, observation, context = situation(
+        block, seen, directives=directives, earlier={"id": "7"}, **options
+    )
+    return revise(case, observation, judge(case, observation, context), context, hide)
+
+
+@pytest.mark.parametrize(("block", "output", "wanted"), [
+    ("old", "\nnew \n\ta", "\nnew \n\ta"),
+    ("old\ntook {{ n: int }}s\nid <<=id>>", "a\nb\ntook 5s\nid 7",
+     "a\nb\ntook {{ n: int }}s\nid <<=id>>"),
+    ("<<j: json array>>\nold", "[\n1\n]\nnew", "<<j: json array>>\nnew"),
+    ("a\n<<x: optional int>>\nold", "a\nnew", "a\n<<x: optional int>>\nnew"),
+    ("old", "---\n=== \n-----\n ---\nwhere", '<<"---">>\n<<"=== ">>\n-----\n ---\n<<"where">>'),
+    ("old", "a {{ x }} <<id>> {{ a.b }}", 'a <<"{{ x }}">> <<"<<id>>">> {{ a.b }}'),
+    ("old", '<<"a">>', '<<"<<\\"a\\">>">>'),
+    ("old", "a\n ", 'a\n<<" ">>'),
+])  # fmt: skip
+def test_text(block, output, wanted):
+    assert revised(block, output) == wanted
+
+
+def test_a_status_that_is_stated_is_recorded():
+    assert revised("old", Observation("new", 3), "%exit 3") == "new"
+
+
+def test_http_keeps_the_shape_of_its_block():
+    assert revised("200", answered(201, "body"), "%http") == "201"
+    assert revised("200\nold", answered(200, "new"), "%http") == "200\nnew"
+    assert revised("<<s>>\n[1]", answered(200, "[2]"), "%http", "%json") == "<<s>>\n[2]"
+    assert revised("200", answered(201, "[2]"), "%http", "%json") == "201"
+
+
+@pytest.mark.parametrize(("directive", "block", "output", "wanted"), [
+    ("%json", '{"b": <<b>>, "a": "c<<=id>>", "x": 1}', '{"c":[1.50],"a":"c7","b":2}',
+     '{"b": <<b>>, "a": "c<<=id>>", "c": [1.50]}'),
+    ("%json", '{\n"a": 1}', '{"a":[{},"<<x>>"]}',
+     '{\n  "a": [\n    {},\n    "<\\u003cx>>"\n  ]\n}'),
+    ("%json subset", '{"a": 1, "b": {}}', '{"a":2,"b":{"c":1},"d":3}', '{"a": 2, "b": {}}'),
+])  # fmt: skip
+def test_json(directive, block, output, wanted):
+    assert revised(block, output, directive) == wanted
+
+
+NOT_TEXT = "it did not fail on its text alone"
+
+
+@pytest.mark.parametrize(("block", "seen", "directives", "reason"), [
+    ("id <<n: int>>", "id none", [], "the capture <<n: int>> would be lost"),
+    ("id <<=id>>", "id 8", [], "the reference <<=id>> would be lost"),
+    ("old", Observation("new", None, Cause.TIMEOUT, "slow"), [], NOT_TEXT),
+    ("old", Observation("new", None, Cause.SIGNAL, "killed"), [], NOT_TEXT),
+    ("old", Observation("new", 127), ["%exit any"], NOT_TEXT),
+    ("old", Observation("new", 0), ["%exit 1"], NOT_TEXT),
+    ("old", Observation("new", 3), [], "the command exited 3, and no %exit says that it should"),
+    ("old", " \n ", [], "there is no output, and a blank block would check none"),
+    ("", "new", ["%silent"], "it expects no output"),
+    ("old", "new", ["%each", "| a |", "| 1 |"], "it is a table case"),
+    ("old", "new", ["%service a"], "it is a service"),
+    ("old\nwhere\n* true", "new", [], "its block may hold constraints that lack their '---'"),
+    ("old\n====\nb\n====\nrun\n----", "new", [], "its block may hold a case"),
+    ("200", answered(503), ["%http"], "the server answered with an error"),
+    ("200\nold", answered(200), ["%http"], "there is no body"),
+    ("[1]", "oops", ["%json"], "the output is not JSON"),
+    ('{"a": 1}', '{"b": 1}', ["%json subset"], "a key is gone"),
+    ('{"a": <<a>>}', '{"b": 1}', ["%json"], "the capture <<a>> would be lost"),
+])  # fmt: skip
+def test_a_case_is_left_alone(block, seen, directives, reason):
+    with pytest.raises(Refused) as refused:
+        revised(block, seen, *directives)
+    assert str(refused.value).startswith(reason)
+
+
+def test_a_case_whose_constraint_would_fail_is_left_alone():
+    with pytest.raises(Refused, match="it would still fail: constraint 'n > 5' not satisfied"):
+        revised("<<n: int>>\nold", "1\nnew", where=["n > 5"])
+
+
+@pytest.mark.parametrize(
+    ("block", "output", "directives"),
+    [("old", "a {{ x }}b", []), ("old", 'a "{{ x }}b<<"', []), ("[1]", '["{{ x }}b"]', ["%json"])],
+)
+def test_a_secret_is_never_written_however_it_would_be_quoted(block, output, directives):
+    with pytest.raises(Refused, match="the output holds a secret"):
+        revised(block, output, *directives, hide=lambda text: text.replace("{{ x }}b", "#"))

@@ -1,0 +1,79 @@
+"""What `-u` does to the file on disk."""
+
+import os
+import re
+
+import pytest
+from harness import case
+
+from cctr.model.observation import Refused
+from cctr.sources.plain.edit import edited
+
+STALE, FRESH = case("echo new", "old"), case("echo new", "new")
+
+
+def test_the_update_is_reported_in_the_classic_words_and_the_next_run_passes(project):
+    table = case("echo <<n>>", "old", name="row", directives=["%each", "| n |", "| 1 |"])
+    outcome = project.corpus(STALE + FRESH, "-u")
+    assert (outcome.code, (project / "s/t.txt").read_text()) == (1, FRESH * 2)
+    assert "Updated: s/t.txt\n↺ s: 1/2 tests passed" in outcome.out
+    assert re.search(r"Summary: 1 left unchanged, 1 updated, 0 skipped in \S+\n$", outcome.out)
+    assert project.run("s", "-u").code == 0
+
+    outcome = project.corpus(STALE + table, "-u")
+    assert (outcome.code, (project / "s/t.txt").read_text()) == (1, FRESH + table)
+    assert "s/t.txt:12:1: not updated: it is a table case" in outcome.out
+    assert "0 left unchanged, 1 updated, 1 failed" in outcome.out
+
+
+def test_a_link_stays_a_link_and_the_file_keeps_its_mode(project):
+    real = project.write("shared/real.txt", STALE)
+    real.chmod(0o750)
+    (project / "s").mkdir()
+    (project / "s/t.txt").symlink_to(real)
+    assert project.run("s", "-u").code == 1
+    assert (real.read_text(), real.stat().st_mode & 0o777) == (FRESH, 0o750)
+    assert (project / "s/t.txt").is_symlink()
+    assert os.listdir(real.parent) == ["real.txt"]
+
+
+def test_a_file_that_was_edited_meanwhile_is_not_written(project):
+    text = STALE + case('echo >> "$CCTR_TEST_PATH/t.txt"')
+    outcome = project.corpus(text, "-u")
+    assert (outcome.code, (project / "s/t.txt").read_text()) == (1, f"{text}\n")
+    assert "s/t.txt: not updated: the file was edited while its cases ran" in outcome.out
+    assert os.listdir(project / "s") == ["t.txt"]
+
+
+def test_skips_known_bugs_and_cases_not_selected_are_left_alone(project):
+    others = (
+        case("echo SKIP: later >&2; exit 1", "old", name="in", directives=["%exit any"])
+        + case("echo new", "old", name="in", directives=["%xfail(bug)"])
+        + case("echo new", "old", name="out")
+    )
+    project.corpus(others + case("echo new", "old", name="in"), "-u", "-p", "in")
+    assert (project / "s/t.txt").read_text() == others + case("echo new", "new", name="in")
+
+
+def test_standard_input_cannot_be_updated(project):
+    outcome = project.run("-", "-u", stdin=STALE)
+    assert (outcome.code, "not updated: it came from standard input" in outcome.out) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b"---\r\nkept\nold\r\n\r\n", b"---\r\nkept\nb\r\nc\r\n\r\n"),
+        (b"---\r\nold", b"---\r\nkept\r\nb\r\nc"),
+        (b"--- \nold\n \n--- \nwhere\n* true", b"--- \nkept\nb\nc\n \n--- \nwhere\n* true"),
+    ],
+)
+def test_line_ends_and_what_follows_the_block_stay(old, new):
+    head = b"\xef\xbb\xbf===\na\r\n===\nrun\n"
+    assert edited(head + old, "t.txt", {1: "kept\nb\nc"}) == head + new
+
+
+@pytest.mark.parametrize("block", ["a\n---\nb", "a\n" + FRESH, "a\n", "a\r", "a\0"])
+def test_a_block_that_would_not_read_back_is_refused(block):
+    with pytest.raises(Refused):
+        edited(STALE.encode(), "t.txt", {1: block})

@@ -1,0 +1,228 @@
+"""The page, in a real browser."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import pytest
+from harness import case
+from playwright.sync_api import sync_playwright
+from report.runs import problem, result, run_of, saying, text_of
+
+from cctr.model.result import AuditScore
+from cctr.report import html
+
+CHROMIUM = shutil.which("chromium")
+pytestmark = pytest.mark.skipif(not (CHROMIUM or os.environ.get("CI")), reason="needs chromium")
+
+# The least contrast of any text with what is behind it, as WCAG defines it.
+CONTRAST = """() => {
+  const pen = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
+  const light = (colour) => {
+    pen.fillStyle = colour;
+    pen.fillRect(0, 0, 1, 1);
+    const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map((c) => c / 255)
+      .map((c) => c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const behind = (element) => {
+    const colour = getComputedStyle(element).backgroundColor;
+    return colour === "rgba(0, 0, 0, 0)" ? behind(element.parentElement) : colour;
+  };
+  return Math.min(...[...document.querySelectorAll("body *:not(script)")].map((element) => {
+    const ratio = light(getComputedStyle(element).color) / light(behind(element));
+    return element.textContent.trim() ? Math.max(ratio, 1 / ratio) : Infinity;
+  }));
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    assert CHROMIUM, "CI must have chromium on PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=CHROMIUM,
+            args=["--disable-background-networking"],
+            chromium_sandbox=os.geteuid() != 0,
+        )
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    return browser.new_page(offline=True)
+
+
+@pytest.fixture
+def show(tab, tmp_path):
+    """Open a page or a run. It must ask for nothing more, and the browser must not complain."""
+    heard, opened = [], []
+    listeners = {
+        "request": lambda request: heard.append(request.url),
+        "console": lambda message: heard.append(message.text),
+        "pageerror": lambda error: heard.append(str(error)),
+    }
+
+    def open_page(source, fragment=""):
+        if not isinstance(source, Path):
+            (tmp_path / "r.html").write_text(text_of("html", source))
+            source = tmp_path / "r.html"
+        opened.append(source.as_uri())
+        tab.goto(source.as_uri() + fragment)
+        return tab
+
+    tab.goto("about:blank")
+    tab.set_viewport_size({"width": 1200, "height": 700})
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield open_page
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert heard == opened
+
+
+@pytest.fixture
+def page(show, mixed):
+    return show(mixed / "pages/r.html")
+
+
+def visible(page, selector):
+    script = "all => all.filter(e => e.checkVisibility()).map(e => e.innerText)"
+    return page.evaluate(f"query => ({script})([...document.querySelectorAll(query)])", selector)
+
+
+def card(page, name):
+    return page.locator(f".card:has(summary b:text-is('{name}'))")
+
+
+def test_the_verdict_comes_first_and_then_the_failures(page):
+    assert page.title().startswith("Failed: 6 failed, 1 blocked")
+    assert page.locator("h1").bounding_box()["y"] < 100
+    sections = page.eval_on_selector_all("section", "all => all.map(e => e.id)")
+    assert sections == ["failures", "blocked", "grids", "timeline", "warnings", "attempts", "cases"]
+    assert card(page, "quote").locator("mark").all_inner_texts() == ["132", "147"]
+    assert re.search(r"Log of api\s.*GET /health", card(page, "health").inner_text(), re.DOTALL)
+    assert "n = 90" in card(page, "credits").inner_text()
+    assert "Error code: 404" in card(page, "health").text_content()
+
+
+def test_earlier_attempts_are_kept_and_folded_when_alike(page):
+    assert "Attempts 1–3" in card(page, "arrives").text_content()
+    assert card(page, "second time").locator(".attempt pre .new").text_content() == "+1"
+
+
+def test_a_grid_is_a_matrix_that_leads_to_its_failures(page):
+    assert visible(page, ".grid tr") == [
+        "\tROOT\tUSER",
+        "read\t✓ yes\t✓ yes",
+        "write\t✓ yes\t\n✗ no",
+    ]
+    page.get_by_role("link", name="failed no").click()
+    assert visible(page, "summary:focus b") == ["USER may write"]
+    assert card(page, "USER may write").locator(".diff").is_visible()
+
+
+def test_links_lead_to_the_artifacts(page):
+    links = page.eval_on_selector_all(".files a", "all => all.map(e => e.href)")
+    kept = {Path(unquote(urlsplit(link).path)) for link in links}
+    texts = {path.name: path.read_text() for path in kept}
+    assert texts.keys() == {"a #1%.log", "api.log"}
+    assert (texts["a #1%.log"], "GET /health" in texts["api.log"]) == ("kept\n", True)
+
+
+def test_artifacts_are_only_named_if_their_place_is_unknown():
+    text = "".join(html.render(run_of(result(artifacts=("s/app.log",))), None))
+    assert "<span>s/app.log</span>" in text
+
+
+def test_search_and_filter_by_keyboard(page):
+    page.keyboard.press("/")
+    page.keyboard.type("EUR 147")
+    assert visible(page, "#cases li > div > a, .card summary b") == ["quote", "quote"]
+    assert visible(page, "output, #timeline") == ["1 of 16 cases"]
+    page.keyboard.press("Escape")
+    assert len(visible(page, "#cases li")) == 16
+    for key in ("Tab", "ArrowRight", "ArrowRight"):
+        page.keyboard.press(key)
+    assert visible(page, "#cases .badge, .card") == ["blocked"]
+    for key in ("ArrowLeft", "Tab", "Enter"):
+        page.keyboard.press(key)
+    assert visible(page, "#cases .badge") == ["failed"] * 6
+    assert not card(page, "health").locator(".diff").is_visible()
+
+
+def test_a_search_without_a_match_still_shows_the_errors(show):
+    page = show(run_of(result(), problem(), code=1))
+    page.get_by_role("searchbox").fill("no such thing")
+    assert visible(page, "h1, output, .remarks p:first-child") == [
+        "Failed",
+        "0 of 1 cases",
+        "a problem",
+    ]
+
+
+def test_both_themes_can_be_read(page):
+    backgrounds = []
+    for scheme in ("dark", "light"):
+        page.emulate_media(color_scheme=scheme)
+        assert page.evaluate(CONTRAST) >= 4.5
+        colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
+        backgrounds.append(int(re.search(r"\d+", colour)[0]))
+    assert backgrounds[0] < 50 < 200 < backgrounds[1]
+
+
+def test_hostile_text_is_inert_and_fits_a_phone(show):
+    text = "</pre></script><img src=x onerror=alert(1)>" + "w" * 300
+    page = show(saying(text))
+    page.set_viewport_size({"width": 320, "height": 600})
+    assert page.locator("img").count() == 0
+    assert page.locator(".card summary b").inner_text() == text
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_the_timeline_places_each_suite(show):
+    page = show(run_of(result(suite="b"), result(suite="a"), problem(suite="a"), code=1))
+    track = page.locator(".track").first.bounding_box()
+    bars = [bar.bounding_box() for bar in page.locator(".track i").all()]
+    spans = [((b["x"] - track["x"]) / track["width"], b["width"] / track["width"]) for b in bars]
+    assert spans == [pytest.approx((0, 0.5), abs=0.01), pytest.approx((0.5, 0.5), abs=0.01)]
+    assert visible(page, ".timeline .passed b, .timeline .failed p") == [
+        "b",
+        "has an error: 1 passed",
+    ]
+
+
+def test_the_audit_score_is_never_rounded_up(show):
+    finding = problem("warning", "accepts anything", "audit-error").diagnostic
+    audited = result(audit=AuditScore(299, 300), diagnostics=(finding,))
+    page = show(run_of(audited, result("passed", 1, audit=AuditScore(700, 700))))
+    told = page.locator("#audit").inner_text()
+    assert ("99%" in told, "999 of 1,000" in told, "accepts anything" in told) == (True,) * 3
+
+
+def test_a_real_audit_is_shown(show, project):
+    project.corpus(case("echo 1", "<<anything>>"), "--audit", "--html", "r.html")
+    page = show(project / "r.html")
+    assert page.locator("#audit .score b").inner_text() == "0%"
+    assert "warning" in visible(page, "#audit .badge")
+
+
+def test_ten_thousand_cases_are_shown_a_page_at_a_time(show):
+    cases = (result("passed" if n % 50 else "failed", n) for n in range(10_000))
+    page = show(run_of(*cases, code=1), "#case-200")
+    assert visible(page, ".card summary b")[24:] == ["case 1200", "case 9950"]
+    assert len(visible(page, "#cases li")) == 100
+    page.evaluate("document.querySelector('#cases .more').click()")
+    assert len(visible(page, "#cases li")) == 500
+    page.keyboard.press("/")
+    page.keyboard.insert_text("case 9876")
+    assert visible(page, "#cases li > div") == ["case 9876"]
+
+
+def test_it_is_whole_without_scripts(browser, mixed):
+    page = browser.new_page(java_script_enabled=False, offline=True)
+    page.goto((mixed / "pages/r.html").as_uri())
+    assert page.locator("#cases li:visible").count() == 16
+    assert not page.locator("form").is_visible()
+    page.close()
