@@ -16,26 +16,27 @@ from cctr.model.events import (
     Waiting,
 )
 from cctr.model.result import SETUP_FAILED_REASON, CaseResult, Status
+from cctr.report.failure import command_warnings
+from cctr.report.line import Line, Style, signed
 from cctr.report.run import Run
 from cctr.report.summary import summary_lines
 
-# For each status, its dot and its mark under -v.
+# For each status, its dot and the style of its line under -v.
 MARKS = {
-    Status.PASSED: (".", "✓"),
-    Status.FLAKY: (".", "✓"),
-    Status.FAILED: ("F", "✗"),
-    Status.XFAILED: ("x", "⊘"),
-    Status.SKIPPED: ("s", "⊘"),
-    Status.BLOCKED: ("B", "⊘"),
-    Status.INTERRUPTED: ("!", "✗"),
-    Status.NOT_RUN: ("", "⊘"),
+    Status.PASSED: (".", Style.PASSED),
+    Status.FLAKY: (".", Style.PASSED),
+    Status.FAILED: ("F", Style.FAILED),
+    Status.XFAILED: ("x", Style.SKIPPED),
+    Status.SKIPPED: ("s", Style.SKIPPED),
+    Status.BLOCKED: ("B", Style.SKIPPED),
+    Status.INTERRUPTED: ("!", Style.FAILED),
+    Status.NOT_RUN: ("", Style.SKIPPED),
 }
 _FIRST_NEWS_SECONDS = 0.9
 _NEWS_SECONDS = 10.0
 
 
-def verbose_lines(result: CaseResult, proposed: bool = False) -> list[str]:
-    mark, label = "↺" if proposed else MARKS[result.status][1], result.case.label
+def verbose_lines(result: CaseResult, proposed: bool = False) -> list[Line]:
     remark = {
         Status.FLAKY: "flaky",
         Status.XFAILED: f"failed as expected: {result.reason}",
@@ -43,47 +44,49 @@ def verbose_lines(result: CaseResult, proposed: bool = False) -> list[str]:
         Status.NOT_RUN: f"not run: {result.reason}",
     }.get(result.status, result.reason)
     took = f" {result.seconds:.2f}s" if result.attempt else ""
-    warnings = [
-        f"  ⚠ Warning: {found.message}" for found in result.diagnostics if found.kind == "cmd"
-    ]
-    return [f"{mark} {label}{took}" + (f" ({remark})" if remark else ""), *warnings]
+    text = result.case.label + took + (f" ({remark})" if remark else "")
+    warnings = (Line("  ⚠ Warning: ", message) for message in command_warnings(result))
+    return [signed(Style.UPDATED if proposed else MARKS[result.status][1], text), *warnings]
 
 
-def streamed_lines(event: Output) -> list[str]:
-    return _streamed_text(event).split("\n")
-
-
-def _streamed_text(event: Output) -> str:
+def streamed_text(event: Output) -> str:
     prefix = f"[{event.case.suite}/{event.case.stem}:{event.case.name}] "
     return prefix + event.text.replace("\n", f"\n{prefix}")
 
 
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
+
+
 def time_left(seconds: float) -> str:
-    minutes, rest = divmod(max(0, round(seconds)), 60)
-    return f"{minutes}m {rest:02}s left" if minutes else f"{rest}s left"
+    return f"{clock(max(0, round(seconds)))} left"
 
 
 class Console:
-    def __init__(self, run: Run, out: TextIO, verbose: bool) -> None:
+    """The subscriber that prints the classic text, ending in the `slowest` cases if asked."""
+
+    def __init__(self, run: Run, out: TextIO, verbose: bool, slowest: int = 0) -> None:
         self._run = run
         self._out = out
         self._verbose = verbose
+        self._timed = slowest
         self._in_dots = False
         self._proposed: set[tuple[str, int]] = set()
-        self._next_news: dict[str, float] = {}
+        self._next_news: dict[tuple[str, int], float] = {}
 
     def __call__(self, event: Event) -> None:
         match event:
             case CaseStarted(case) if self._verbose:
-                self._next_news[case.suite] = time.monotonic() + _FIRST_NEWS_SECONDS
+                self._next_news[case.key] = time.monotonic() + _FIRST_NEWS_SECONDS
                 self._say([f"starting {case.label}"])
             case CaseFinished(result):
                 self._finished(result)
             case Output():
-                self._say([_streamed_text(event)])
+                self._say([streamed_text(event)])
             case Waiting(case, what, left) if self._verbose:
-                if time.monotonic() >= self._next_news.get(case.suite, 0):
-                    self._next_news[case.suite] = time.monotonic() + _NEWS_SECONDS
+                if time.monotonic() >= self._next_news.get(case.key, 0):
+                    self._next_news[case.key] = time.monotonic() + _NEWS_SECONDS
                     self._say([f"waiting {case.label}: for {what}, {time_left(left)}"])
             case Proposed(revision):
                 self._proposed.add(revision.case.key)
@@ -91,14 +94,15 @@ class Console:
                 # A report that is written at the very end can still fail the run.
                 self._say([f"✗ {diagnostic.message}"])
             case RunFinished():
-                lines = list(summary_lines(self._run, self._verbose))
+                lines = list(map(str, summary_lines(self._run, self._verbose, self._timed)))
                 opening = ["", ""] if self._in_dots else [""] if self._run.suites else []
                 self._say([*opening, *lines] if opening else lines[1:])
 
     def _finished(self, result: CaseResult) -> None:
         proposed = bool(self._proposed) and result.case.key in self._proposed
         if self._verbose:
-            self._say(verbose_lines(result, proposed))
+            self._next_news.pop(result.case.key, None)
+            self._say(list(map(str, verbose_lines(result, proposed))))
         elif result.reason != SETUP_FAILED_REASON and (dot := MARKS[result.status][0]):
             self._in_dots = True
             self._write("U" if proposed else dot)

@@ -8,8 +8,8 @@ from cctr.model.source import Diagnostic, Span
 from cctr.model.units import counted
 from cctr.report.outcome import BROKEN, outcome_of
 from cctr.report.run import Run
-from cctr.report.text import failing_place, failure_text, one_line, printable
-from cctr.report.wording import excerpt, headline
+from cctr.report.text import failure_text, one_line, printable
+from cctr.report.wording import excerpt, failing_place, headline
 
 # GitHub cuts a message at 4,096 characters and a title at 255.
 _MESSAGE_LENGTH = 4000
@@ -18,7 +18,7 @@ _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
-def render(run: Run) -> Iterator[str]:
+def render(run: Run, artifacts_href: str | None = None) -> Iterator[str]:
     """GitHub shows only the first few of each level, so what concerns the whole run leads."""
     outcome = outcome_of(run)
     yield from (_remark("error", error) for error in outcome.errors)

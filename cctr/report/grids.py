@@ -4,26 +4,29 @@ from collections import Counter
 from typing import NamedTuple
 
 from cctr.model.plan import Cell
-from cctr.model.result import CaseResult, Status
+from cctr.model.result import GREEN, CaseResult, Status
 from cctr.report.run import Run
 
 
 class Verdict(NamedTuple):
-    """One cell: `value` is what the table says there."""
+    """A cell of a matrix: what the table says there, and the result of its case."""
 
     value: str
     result: CaseResult
 
 
 class Row(NamedTuple):
-    """A cell for each column of the matrix, and None where that case has no result."""
+    """A row of a matrix. A cell is None where that case has no result."""
 
     label: str
     cells: tuple[Verdict | None, ...]
 
+    def is_red(self) -> bool:
+        return any(cell and cell.result.status not in GREEN for cell in self.cells)
+
 
 class Matrix(NamedTuple):
-    """`title` is the case's name as written, and `line` is where the case starts."""
+    """The results of one `%grid`. `title` is the case's name as written."""
 
     suite: str
     file: str

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from html import escape
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from cctr.model.result import Attempt, CaseResult, Status
 from cctr.model.source import Diagnostic, Span
 from cctr.report.outcome import STATUS_WORDS, outcome_of
 from cctr.report.run import Run, SuiteRecord
-from cctr.report.text import attempt_headline, diagnostic_text, failure_text, one_line, printable
+from cctr.report.text import diagnostic_text, failure_text, one_line, printable
 from cctr.report.wording import headline, located
 
 _Names = Counter[tuple[str, str]]
@@ -31,107 +31,108 @@ _EARLIER = {
 }
 
 
-def render(run: Run) -> Iterator[str]:
+def render(run: Run, artifacts_href: str | None = None) -> Iterator[str]:
     outcome = outcome_of(run)
     totals = _totals(outcome.counts, len(outcome.errors))
     yield '<?xml version="1.0" encoding="UTF-8"?>\n'
-    yield f'<testsuites name="cctr" {totals} time="{run.seconds:.3f}">\n'
+    yield _opening("testsuites", name="cctr", **totals, time=f"{run.seconds:.3f}")
     if outcome.errors:
-        yield from _errors(outcome.errors)
+        totals = _totals(Counter(), len(outcome.errors))
+        yield from _suite(_errors(outcome.errors), name=_RUN_SUITE, **totals, time="0.000")
     for suite in run.suites:
-        yield from _suite(suite, run)
+        facts = _totals(suite.counts()) | {"time": f"{suite.seconds:.3f}"}
+        if suite.started:
+            began = datetime.fromtimestamp(suite.started.time, UTC)
+            facts["timestamp"] = began.isoformat(timespec="seconds")
+        yield from _suite(_cases(suite, run), name=one_line(suite.name), **facts)
     yield "</testsuites>\n"
 
 
-def _text(text: str) -> str:
-    # Jenkins and GitLab would publish the file that this mark names.
-    return escape(printable(text), quote=False).replace("[[ATTACHMENT|", "[[ATTACHMENT\\x7c")
+def _opening(tag: str, **facts: str) -> str:
+    whole = tostring(Element(tag, facts), "unicode", short_empty_elements=False)
+    return whole.removesuffix(f"</{tag}>") + "\n"
 
 
-def _quoted(text: str) -> str:
-    return '"' + escape(one_line(text)).replace("\t", "&#9;") + '"'
+def _suite(cases: Iterable[Element], **facts: str) -> Iterator[str]:
+    """Only one case at a time is a tree, so that memory does not grow with their number."""
+    yield "  " + _opening("testsuite", **facts)
+    for case in cases:
+        indent(case, level=2)
+        yield f"    {tostring(case, 'unicode')}\n"
+    yield "  </testsuite>\n"
 
 
-def _totals(counts: Counter[Status], errors: int = 0) -> str:
+def _totals(counts: Counter[Status], errors: int = 0) -> dict[str, str]:
     kinds = Counter(error=errors)
     for status, count in counts.items():
         kinds[_ELEMENTS.get(status, "")] += count
-    return (
-        f'tests="{kinds.total()}" failures="{kinds["failure"]}" errors="{kinds["error"]}"'
-        f' skipped="{kinds["skipped"]}"'
-    )
+    totals = kinds.total(), kinds["failure"], kinds["error"], kinds["skipped"]
+    return dict(zip(("tests", "failures", "errors", "skipped"), map(str, totals), strict=True))
 
 
-def _opening(group: str, name: str, span: Span, seconds: float, seen: _Names) -> str:
+def _add(parent: Element, tag: str, text: str, **facts: str) -> Element:
+    child = SubElement(parent, tag, {key: one_line(fact) for key, fact in facts.items() if fact})
+    # Jenkins and GitLab would publish the file that this mark names.
+    child.text = printable(text).replace("[[ATTACHMENT|", "[[ATTACHMENT\\x7c")
+    return child
+
+
+def _testcase(group: str, name: str, span: Span, seconds: float, seen: _Names) -> Element:
     """GitLab keeps only one of the cases that share a name, so a later one gets a number."""
     name = unique = one_line(name)
     while seen[group, unique]:
         seen[group, name] += 1
         unique = f"{name} ({seen[group, name]})"
     seen[group, unique] = 1
-    place = f" file={_quoted(span.path.removeprefix('./'))}" if span.path else ""
-    place += f' line="{span.line}"' if span.line else ""
-    names = f"classname={_quoted(group)} name={_quoted(unique)}"
-    return f'    <testcase {names}{place} time="{seconds:.3f}"'
+    place = {"file": one_line(span.path.removeprefix("./")), "line": str(span.line or "")}
+    facts = {"classname": one_line(group), "name": unique} | {k: v for k, v in place.items() if v}
+    return Element("testcase", facts, time=f"{seconds:.3f}")
 
 
-def _errors(errors: list[Diagnostic]) -> Iterator[str]:
+def _errors(errors: list[Diagnostic]) -> Iterator[Element]:
     """Readers count only test cases, so what belongs to no case becomes one."""
     seen: _Names = Counter()
-    yield f'  <testsuite name="{_RUN_SUITE}" {_totals(Counter(), len(errors))} time="0.000">\n'
     for error in errors:
-        yield _opening(_RUN_SUITE, located(error), error.span, 0.0, seen) + ">\n"
-        yield _element("error", error.message, error.kind, _text(diagnostic_text(error)))
-        yield "    </testcase>\n"
-    yield "  </testsuite>\n"
+        element = _testcase(_RUN_SUITE, located(error), error.span, 0.0, seen)
+        _add(element, "error", diagnostic_text(error), message=error.message, type=error.kind)
+        yield element
 
 
-def _suite(suite: SuiteRecord, run: Run) -> Iterator[str]:
-    times = f'time="{suite.seconds:.3f}"'
-    if suite.started:
-        began = datetime.fromtimestamp(suite.started.time, UTC)
-        times += f' timestamp="{began.isoformat(timespec="seconds")}"'
-    yield f"  <testsuite name={_quoted(suite.name)} {_totals(suite.counts())} {times}>\n"
+def _cases(suite: SuiteRecord, run: Run) -> Iterator[Element]:
     seen: _Names = Counter()
     for result in suite.results:
         case = result.case
         # Jenkins reads what comes before the last dot as a package.
         group = f"{case.suite}.{case.stem.replace('.', '_')}"
-        opening = _opening(group, case.name, case.span, result.seconds, seen)
-        body = "".join(_body(result, run.earlier.get(case.key, ())))
-        yield f"{opening}>\n{body}    </testcase>\n" if body else f"{opening}/>\n"
-    yield "  </testsuite>\n"
-
-
-def _element(tag: str, message: str, kind: str, content: str) -> str:
-    kind = f" type={_quoted(kind)}" if kind else ""
-    return f"      <{tag} message={_quoted(message)}{kind}>{content}</{tag}>\n"
+        element = _testcase(group, case.name, case.span, result.seconds, seen)
+        _describe(element, result, run.earlier.get(case.key, ()))
+        yield element
 
 
 def _cause(attempt: Attempt | None) -> str:
     return attempt.failures[0].cause if attempt and attempt.failures else ""
 
 
-def _body(result: CaseResult, earlier: Iterable[Attempt]) -> Iterator[str]:
+def _describe(case: Element, result: CaseResult, earlier: Iterable[Attempt]) -> None:
     status, remarks = result.status, []
     if status is Status.FAILED:
-        text = _text(failure_text(result))
-        yield _element("failure", headline(result), _cause(result.attempt), text)
+        cause = _cause(result.attempt)
+        _add(case, "failure", failure_text(result), message=headline(result), type=cause)
     elif tag := _ELEMENTS.get(status):
         word = STATUS_WORDS[status]
         message = word if result.reason in ("", word) else f"{word}: {result.reason}"
-        text = _text(failure_text(result) or message)
-        yield _element(tag, message, status if tag == "error" else "", text)
+        kind = status if tag == "error" else ""
+        _add(case, tag, failure_text(result) or message, message=message, type=kind)
     for attempt in earlier:
-        message = f"attempt {attempt.number}: {attempt_headline(result, attempt)}"
+        message = f"attempt {attempt.number}: {headline(result, attempt)}"
         if tag := _EARLIER.get(status):
-            trace = f"<stackTrace>{_text(failure_text(result, attempt))}</stackTrace>"
-            yield _element(tag, message, _cause(attempt), trace)
+            element = _add(case, tag, "", message=message, type=_cause(attempt))
+            _add(element, "stackTrace", failure_text(result, attempt))
         else:
             remarks.append(message)
     remarks += (f"{found.severity}: {diagnostic_text(found)}" for found in result.diagnostics)
     remarks += (f"artifact: {path}" for path in result.artifacts)
     if result.attempt and result.attempt.output:
-        yield f"      <system-out>{_text(result.attempt.output)}</system-out>\n"
+        _add(case, "system-out", result.attempt.output)
     if remarks:
-        yield f"      <system-err>{_text(chr(10).join(remarks))}</system-err>\n"
+        _add(case, "system-err", "\n".join(remarks))

@@ -5,18 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from cctr.check.context import shorten
-from cctr.model.result import GREEN, CaseResult, Status
+from cctr.model.result import CaseResult, Status
 from cctr.model.source import Diagnostic
 from cctr.model.units import counted
 from cctr.report.grids import Matrix, Row, Verdict, matrices
-from cctr.report.outcome import (
-    BROKEN,
-    STATUS_WORDS,
-    State,
-    count_words,
-    outcome_of,
-    scope_of,
-)
+from cctr.report.outcome import BROKEN, STATUS_WORDS, State, count_words, outcome_of, scope_of
 from cctr.report.run import Run, SuiteRecord
 from cctr.report.text import diagnostic_text, failure_text, one_line
 from cctr.report.wording import headline, located
@@ -34,7 +27,7 @@ _STATE_MARKS = {State.PASSED: "✅", State.UNCHECKED: "⚪", State.BLOCKED: "⛔
 _MARKS = {Status.PASSED: "✅", Status.FAILED: "❌"}
 
 
-def render(run: Run) -> Iterator[str]:
+def render(run: Run, artifacts_href: str | None = None) -> Iterator[str]:
     outcome = outcome_of(run)
     yield f"## {_STATE_MARKS.get(outcome.state, '❌')} {outcome.state}: {outcome.sentence}\n\n"
     took = f" in {run.seconds:.2f}s" if run.finished else ""
@@ -118,7 +111,7 @@ def _grid(grid: Matrix) -> str:
     """A large grid shows only its rows with a failure."""
     rows = grid.rows
     if len(rows) > _GRID_ROWS:
-        rows = tuple(filter(_is_red, rows))[:_GRID_ROWS]
+        rows = tuple(filter(Row.is_red, rows))[:_GRID_ROWS]
     columns = grid.columns[:_GRID_COLUMNS]
     text = f"{_code(grid.title)} at {_code(f'{grid.file}:{grid.line}')}"
     if (len(rows), len(columns)) != (len(grid.rows), len(grid.columns)):
@@ -127,10 +120,6 @@ def _grid(grid: Matrix) -> str:
     text += "\n\n" + _row("", *map(_code, columns)) + _row(*[":--"] * (len(columns) + 1))
     text += "".join(_row(_code(r.label), *map(_cell, r.cells[:_GRID_COLUMNS])) for r in rows)
     return text + "\n"
-
-
-def _is_red(row: Row) -> bool:
-    return any(cell and cell.result.status not in GREEN for cell in row.cells)
 
 
 def _cell(cell: Verdict | None) -> str:

@@ -36,9 +36,9 @@ class State(StrEnum):
 
 
 class Outcome(NamedTuple):
-    """A run that is not green has a case in `RED` or something in `errors`, and no other has.
+    """The verdict on a run. Under `--strict` the warnings are among the errors.
 
-    Under `--strict` the warnings are among the errors.
+    A run that is not green has a case in `RED` or something in `errors`, and no other has.
     """
 
     state: State

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Callable
+from typing import NamedTuple
 
 from cctr.model.observation import Cause
 from cctr.model.plan import Case, CaseInfo, Role
@@ -14,23 +15,16 @@ _STDIN = "stdin"
 _HIDDEN = "[secret "
 
 
-class Rerun:
-    """`flags` repeat the run's limits, and `strictness` what makes a warning a failure.
+class Rerun(NamedTuple):
+    """Gives the command for a failure. `planned` gives a case as planned, if there is a plan.
 
-    `planned` gives a case as it was planned, if there is a plan.
+    `flags` repeat the run's limits, and `strictness` what makes a warning a failure.
     """
 
-    def __init__(
-        self,
-        run: Run,
-        flags: list[str],
-        strictness: list[str],
-        planned: Callable[[CaseInfo], Case | None],
-    ) -> None:
-        self._run = run
-        self._flags = flags
-        self._strictness = strictness
-        self._planned = planned
+    run: Run
+    flags: list[str]
+    strictness: list[str]
+    planned: Callable[[CaseInfo], Case | None]
 
     def __call__(self, result: CaseResult) -> tuple[str, str] | None:
         """A label and the command. There is none for a corpus that came from `<(...)`."""
@@ -39,23 +33,23 @@ class Rerun:
             return None
         path, *narrowing = self._selection(case)
         label = "Rerun"
-        if case.file == _STDIN and self._run.started and "-" in self._run.started.selection.paths:
+        if case.file == _STDIN and self.run.started and "-" in self.run.started.selection.paths:
             label, path, narrowing = "Rerun, with the same input", "-", self._by_name(case)
         elif path.startswith("-"):
             path = f"./{path}"
         failures = result.attempt.failures if result.attempt else ()
         is_warning = any(failure.cause is Cause.WARNING for failure in failures)
-        words = ["cctr", path, *narrowing, *self._flags, *(self._strictness if is_warning else ())]
+        words = ["cctr", path, *narrowing, *self.flags, *(self.strictness if is_warning else ())]
         return label, " ".join(map(quoted, words))
 
     def _selection(self, case: CaseInfo) -> list[str]:
         if case.role is Role.TEARDOWN:
             # It works on what the cases captured.
             return [os.path.dirname(case.file) or "."]
-        planned = self._planned(case)
+        planned = self.planned(case)
         if case.role is Role.SETUP or (planned and planned.settings.one_shell):
             return [case.file]
-        if any(update.path == case.file for update in self._run.updates):
+        if any(update.path == case.file for update in self.run.updates):
             # The lines have moved.
             return [case.file, *self._by_name(case)]
         place = f"{case.file}:{case.line}"
@@ -66,7 +60,7 @@ class Rerun:
 
     def _by_name(self, case: CaseInfo) -> list[str]:
         """Nothing for a name that was shown with a port filled in or a secret hidden."""
-        planned = self._planned(case)
+        planned = self.planned(case)
         if planned.info.name != case.name if planned else _HIDDEN in case.name:
             return []
         return ["-p", f"^{_literal(case.name)}$"]
@@ -77,11 +71,8 @@ def _telling_column(case: CaseInfo) -> str:
     cell = case.cell
     if not cell or case.origin or cell.column not in case.name or _HIDDEN in cell.column:
         return ""
-    return (
-        ""
-        if any(cell.column in text for text in (case.stem, cell.title, cell.row))
-        else cell.column
-    )
+    is_elsewhere = any(cell.column in text for text in (case.stem, cell.title, cell.row))
+    return "" if is_elsewhere else cell.column
 
 
 def _literal(text: str) -> str:

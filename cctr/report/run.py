@@ -25,7 +25,7 @@ def _seconds(
 
 
 class SuiteRecord:
-    """A suite that never started has results, but neither `started` nor `finished`."""
+    """What is known of a suite. One that never started has only results."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -46,7 +46,7 @@ class SuiteRecord:
 
 
 class Run:
-    """A subscriber. Put it before those that read it. `earlier` and `updated` go by case key."""
+    """A subscriber that keeps what is known of a run. Put it before those that read it."""
 
     def __init__(self) -> None:
         self.started: RunStarted | None = None

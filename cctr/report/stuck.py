@@ -11,20 +11,20 @@ from cctr.model.units import show_duration
 
 
 class StuckNotice:
-    """Tells once of each case that has run for `seconds`."""
+    """A subscriber that tells once of each case that has run for `seconds`."""
 
     def __init__(self, say: Callable[[str], object], seconds: float = 60.0) -> None:
         self._say = say
         self._seconds = seconds
-        self._running: dict[str, tuple[float, CaseInfo]] = {}
+        self._running: dict[tuple[str, int], tuple[float, CaseInfo]] = {}
         self._over = threading.Event()
 
     def __call__(self, event: Event) -> None:
         match event:
             case CaseStarted(case):
-                self._running[case.suite] = (time.monotonic(), case)
+                self._running[case.key] = (time.monotonic(), case)
             case CaseFinished(result):
-                self._running.pop(result.case.suite, None)
+                self._running.pop(result.case.key, None)
             case RunStarted():
                 threading.Thread(target=self._watch, daemon=True).start()
             case RunFinished():

@@ -1,109 +1,135 @@
 """What the console says once a run is over, in the classic runner's words."""
 
+import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from operator import attrgetter
 
 from cctr.model.plan import Role
 from cctr.model.result import PASSING, CaseResult, Status
 from cctr.model.source import PARSE, Diagnostic, Severity
+from cctr.report.failure import lines_of, sections
+from cctr.report.line import BLANK, Line, Style, block, signed
+from cctr.report.outcome import STATUS_WORDS
 from cctr.report.run import Run, SuiteRecord
-from cctr.report.wording import excerpt, failure_lines, located
+from cctr.report.wording import located, quotation
 
 _PER_KIND = 10
-_FURTHER_COUNTS = {
-    Status.XFAILED: "failed as expected",
-    Status.BLOCKED: "blocked",
-    Status.INTERRUPTED: "interrupted",
-    Status.NOT_RUN: "not run",
-}
+_FURTHER = (Status.XFAILED, Status.BLOCKED, Status.INTERRUPTED, Status.NOT_RUN)
 
 
-def summary_lines(run: Run, verbose: bool) -> Iterator[str]:
-    yield from (f"Updated: {update.path}" for update in run.updates)
-    yield from (suite_line(suite, run) for suite in run.suites)
-    yield from error_lines(run.diagnostics(Severity.ERROR))
-    for title, mark, results in failure_groups(run):
-        yield from ("", f"{title}:")
+def summary_lines(run: Run, verbose: bool, slowest: int) -> Iterator[Line]:
+    yield from opening_lines(run)
+    for title, style, results in failure_groups(run):
+        yield from (BLANK, title)
         for result in results:
-            yield from ("", f"{mark} {result.case.label}")
-            yield from failure_lines(result, verbose=verbose, classic=True)
-    yield from closing_lines(run, verbose)
+            yield from (BLANK, signed(style, result.case.label))
+            # The classic text has no room for an exit status of 1.
+            yield from lines_of(sections(result, verbose=verbose, least_status=2))
+    yield from closing_blocks(run, verbose, slowest)
+    yield from (BLANK, Line("", closing_line(run)))
 
 
-def failure_groups(run: Run) -> list[tuple[str, str, list[CaseResult]]]:
-    """The cases that are shown in full, under their title and with their mark."""
+def opening_lines(run: Run) -> Iterator[Line]:
+    """What comes before the failures."""
+    yield from (Line("Updated: ", update.path, Style.UPDATED) for update in run.updates)
+    yield from (_suite_line(suite, run) for suite in run.suites)
+    yield from _errors(run.diagnostics(Severity.ERROR))
+
+
+def failure_groups(run: Run) -> list[tuple[Line, Style, list[CaseResult]]]:
+    """The cases that are shown in full, under their title and in their style."""
     failed = [result for result in run.results() if result.status is Status.FAILED]
+    stopped = [result for result in run.results() if result.status is Status.INTERRUPTED]
+    updated = [result for result in failed if result.case.key in run.updated]
+    left = [result for result in failed if result.case.key not in run.updated]
     groups = [
-        ("Updated", "↺", [result for result in failed if result.case.key in run.updated]),
-        ("Failures", "✗", [result for result in failed if result.case.key not in run.updated]),
-        ("Interrupted", "✗", [r for r in run.results() if r.status is Status.INTERRUPTED]),
+        (Line("Updated:", "", Style.TITLE), Style.UPDATED, updated),
+        (Line("Failures:", "", Style.ERROR_TITLE), Style.FAILED, left),
+        (Line("Interrupted:", "", Style.ERROR_TITLE), Style.FAILED, stopped),
     ]
     return [group for group in groups if group[2]]
 
 
 def _further(counts: Counter[Status]) -> str:
-    return "".join(
-        f", {counts[status]} {word}" for status, word in _FURTHER_COUNTS.items() if counts[status]
-    )
+    return "".join(f", {counts[each]} {STATUS_WORDS[each]}" for each in _FURTHER if counts[each])
 
 
 def _passed(counts: Counter[Status]) -> int:
     return sum(counts[status] for status in PASSING)
 
 
-def suite_line(suite: SuiteRecord, run: Run) -> str:
+def _suite_line(suite: SuiteRecord, run: Run) -> Line:
     counts, total = suite.counts(), len(suite.results)
     if suite.setup_failed:
-        return f"⊘ {suite.name}: Setup failed ({total} tests skipped)"
+        return signed(Style.SKIPPED, f"{suite.name}: Setup failed ({total} tests skipped)")
     if total and counts[Status.BLOCKED] == total:
-        return f"⊘ {suite.name}: Blocked ({total} tests)"
+        return signed(Style.SKIPPED, f"{suite.name}: Blocked ({total} tests)")
     if total and counts[Status.NOT_RUN] == total:
-        return f"⊘ {suite.name}: Not run ({total} tests)"
+        return signed(Style.SKIPPED, f"{suite.name}: Not run ({total} tests)")
     updated = sum(result.case.key in run.updated for result in suite.results) if run.updated else 0
     has_error = any(
         p.suite == suite.name and p.diagnostic.severity is Severity.ERROR for p in run.problems
     )
     if has_error or counts[Status.FAILED] > updated or counts[Status.INTERRUPTED]:
-        mark = "✗"
+        style = Style.FAILED
+    elif updated:
+        style = Style.UPDATED
     else:
-        mark = "↺" if updated else "⊘" if counts[Status.BLOCKED] or counts[Status.NOT_RUN] else "✓"
+        style = Style.SKIPPED if counts[Status.BLOCKED] or counts[Status.NOT_RUN] else Style.PASSED
     ran = _passed(counts) + counts[Status.FAILED]
     skipped = f", {counts[Status.SKIPPED]} skipped" if counts[Status.SKIPPED] else ""
-    return (
-        f"{mark} {suite.name}: {_passed(counts)}/{ran} tests passed in {suite.seconds:.2f}s"
-        f"{skipped}{_further(counts)}"
-    )
+    passed = f"{_passed(counts)}/{ran} tests passed in {suite.seconds:.2f}s"
+    return signed(style, f"{suite.name}: {passed}{skipped}{_further(counts)}")
 
 
 def error_lines(errors: list[Diagnostic]) -> Iterator[str]:
+    return map(str, _errors(errors))
+
+
+def _errors(errors: list[Diagnostic]) -> Iterator[Line]:
     if parse_errors := [error for error in errors if error.kind == PARSE]:
-        yield from ("", "Parse Errors:")
+        yield from (BLANK, Line("Parse Errors:", "", Style.ERROR_TITLE))
     for path, in_file in groupby(parse_errors, lambda error: error.span.path):
-        yield from ("", f"✗ {path}")
+        yield from (BLANK, signed(Style.FAILED, path))
         for error in in_file:
-            yield f"  parse error at line {error.span.line}: {error.message}"
-            yield from (f"    {line}" for line in (str(error.span), *excerpt(error)))
+            yield Line("  ", f"parse error at line {error.span.line}: {error.message}")
+            yield from (Line("    ", str(error.span)), *_excerpt(error, "    "))
     if others := [error for error in errors if error.kind != PARSE]:
-        yield from ("", "Errors:")
+        yield from (BLANK, Line("Errors:", "", Style.ERROR_TITLE))
     for error in others:
-        yield from ("", f"✗ {located(error)}", *(f"  {line}" for line in excerpt(error)))
+        yield from (BLANK, signed(Style.FAILED, located(error)), *_excerpt(error, "  "))
 
 
-def closing_lines(run: Run, verbose: bool) -> Iterator[str]:
-    """What comes after the failures. The closing line is always the last."""
-    yield from _block("Blocked", _blocked(run))
+def _excerpt(error: Diagnostic, margin: str) -> Iterator[Line]:
+    yield from (Line(margin, line, Style.CODE) for line in quotation(error))
+    yield from (Line(margin, line) for line in error.hint.splitlines())
+
+
+def closing_blocks(run: Run, verbose: bool, slowest: int) -> Iterator[Line]:
+    """What comes between the failures and the closing line."""
+    yield from block("Blocked", _blocked(run), Style.WARNING_TITLE)
     abandoned = (r for r in run.results() if r.case.role is Role.TEARDOWN and _was_left(r, run))
-    yield from _block(
+    yield from block(
         "Teardown steps that did not run", (f"{r.case.label} ({r.reason})" for r in abandoned)
     )
-    yield from _block("Warnings", _gathered(run.diagnostics(Severity.WARNING), verbose))
-    yield from _block("Notes", _gathered(run.diagnostics(Severity.NOTE), verbose))
+    warnings = _gathered(run.diagnostics(Severity.WARNING), verbose)
+    yield from block("Warnings", warnings, Style.WARNING_TITLE)
+    yield from block("Notes", _gathered(run.diagnostics(Severity.NOTE), verbose))
     kept = (f"{s.name}: {s.finished.kept}" for s in run.suites if s.finished and s.finished.kept)
-    yield from _block("Kept", kept)
+    yield from block("Kept", kept)
     if run.finished and run.finished.interrupt:
-        yield from ("", f"Interrupted by {run.finished.interrupt}")
-    yield from ("", closing_line(run))
+        yield from (BLANK, Line("", f"Interrupted by {run.finished.interrupt}"))
+    yield from block("Slowest", slowest_lines(run, slowest))
+
+
+def slowest_lines(run: Run, count: int) -> Iterator[str]:
+    ran = (result for result in run.results() if result.attempt)
+    slowest = heapq.nlargest(count, ran, key=lambda result: result.seconds)
+    for result in slowest:
+        width, case = len(f"{slowest[0].seconds:.2f}"), result.case
+        yield f"{result.seconds:{width}.2f}s {case.label} ({case.file}:{case.line})"
 
 
 def _was_left(result: CaseResult, run: Run) -> bool:
@@ -117,15 +143,9 @@ def _blocked(run: Run) -> Iterable[str]:
         yield f"{scope if others else first.case.label}: {first.reason}"
 
 
-def _block(title: str, lines: Iterable[str]) -> list[str]:
-    body = [f"  {line}" for line in lines]
-    return ["", f"{title}:", *body] if body else []
-
-
 def _gathered(diagnostics: list[Diagnostic], verbose: bool) -> Iterator[str]:
-    for _, group in groupby(
-        sorted(diagnostics, key=lambda found: found.kind), lambda found: found.kind
-    ):
+    kind = attrgetter("kind")
+    for _, group in groupby(sorted(diagnostics, key=kind), kind):
         of_kind = list(group)
         shown = of_kind if verbose else of_kind[:_PER_KIND]
         for hint, alike in groupby(shown, lambda found: found.hint):
@@ -145,10 +165,6 @@ def closing_line(run: Run) -> str:
     if passed == counts.total() > 0 and run.finished and run.finished.exit_code == 0:
         return f"All {passed} tests passed {took}"
     failed = max(0, counts[Status.FAILED] - updated)
-    if updated:
-        first = f"{passed} left unchanged, {updated} updated" + (
-            f", {failed} failed" if failed else ""
-        )
-    else:
-        first = f"{passed} passed, {failed} failed"
+    first = f"{passed} left unchanged, {updated} updated" if updated else f"{passed} passed"
+    first += f", {failed} failed" if failed or not updated else ""
     return f"Summary: {first}, {counts[Status.SKIPPED]} skipped{_further(counts)} {took}"

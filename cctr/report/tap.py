@@ -8,20 +8,13 @@ from cctr.model.result import CaseResult, Status
 from cctr.model.source import Span
 from cctr.report.outcome import RED, outcome_of
 from cctr.report.run import Run
-from cctr.report.text import (
-    attempt_headline,
-    diagnostic_text,
-    failing_place,
-    failure_text,
-    one_line,
-    printable,
-)
-from cctr.report.wording import headline, located
+from cctr.report.text import diagnostic_text, failure_text, one_line, printable
+from cctr.report.wording import failing_place, headline, located
 
 _DIRECTIVES = {Status.SKIPPED: "SKIP", Status.NOT_RUN: "SKIP not run:", Status.XFAILED: "TODO"}
 
 
-def render(run: Run) -> Iterator[str]:
+def render(run: Run, artifacts_href: str | None = None) -> Iterator[str]:
     outcome = outcome_of(run)
     total, numbers = outcome.counts.total() + len(outcome.errors), count(1)
     yield "TAP version 13\n"
@@ -32,7 +25,7 @@ def render(run: Run) -> Iterator[str]:
     for result in run.results():
         yield _test_point(next(numbers), result)
         for attempt in run.earlier.get(result.case.key, ()):
-            yield _comment(f"attempt {attempt.number}: {attempt_headline(result, attempt)}")
+            yield _comment(f"attempt {attempt.number}: {headline(result, attempt)}")
     for remark in (*outcome.warnings, *outcome.notes):
         yield _comment(f"{remark.severity}: {diagnostic_text(remark)}")
     yield _comment(f"{outcome.state}: {outcome.sentence}")

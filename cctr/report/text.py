@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 
 from cctr.model.result import Attempt, CaseResult
-from cctr.model.source import Diagnostic, Span
-from cctr.report.wording import excerpt, failure_lines, headline, located
+from cctr.model.source import Diagnostic
+from cctr.report.failure import failure_lines
+from cctr.report.wording import excerpt, located
 
 # What XML or UTF-8 cannot hold, what some readers take for a line's end, and what reorders a line.
 _UNPRINTABLE = re.compile(
@@ -27,21 +28,6 @@ def _spelled(character: re.Match[str]) -> str:
 
 def one_line(text: str) -> str:
     return printable(text).replace("\n", " ")
-
-
-def failing_place(result: CaseResult) -> Span:
-    """The constraint that failed, or else the case's row in its table, or else the case."""
-    for failure in result.attempt.failures if result.attempt else ():
-        if failure.span and failure.span != result.case.span:
-            return failure.span
-    if result.case.origin:
-        path, _, line = result.case.origin.rpartition(":")
-        return Span(path, int(line))
-    return result.case.span
-
-
-def attempt_headline(result: CaseResult, attempt: Attempt) -> str:
-    return headline(result._replace(attempt=attempt))
 
 
 def failure_text(result: CaseResult, attempt: Attempt | None = None, whole: bool = True) -> str:

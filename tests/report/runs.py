@@ -25,12 +25,12 @@ RENDERERS = {
     "tap": tap.render,
     "markdown": markdown.render,
     "github": github.render,
-    "html": lambda run: html.render(run, "kept"),
+    "html": html.render,
 }
 
 
 def text_of(name, run):
-    return "".join(RENDERERS[name](run))
+    return "".join(RENDERERS[name](run, "kept"))
 
 
 def result(status="passed", number=0, *, name=None, suite="s", cell=None, **fields):

@@ -15,7 +15,7 @@ from cctr.report.text import printable
 _PIECES_AT_ONCE = 500
 
 
-def render(run: Run, artifacts_href: str | None) -> Iterator[str]:
+def render(run: Run, artifacts_href: str | None = None) -> Iterator[str]:
     """`artifacts_href` is the path from the page's directory to the artifacts, not yet encoded."""
     stream = _template().stream(context(run, artifacts_href))
     stream.enable_buffering(_PIECES_AT_ONCE)

@@ -5,26 +5,19 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 from urllib.parse import quote
 
 from cctr.model.result import PASSING, Attempt, AuditScore, CaseResult, Status
 from cctr.model.source import Diagnostic, Severity
 from cctr.model.units import counted
+from cctr.report.failure import sections
 from cctr.report.grids import matrices
-from cctr.report.html.diff import is_in_diff, marked
-from cctr.report.outcome import (
-    BROKEN,
-    STATUS_WORDS,
-    State,
-    count_words,
-    outcome_of,
-    scope_of,
-)
+from cctr.report.line import Line
+from cctr.report.outcome import BROKEN, STATUS_WORDS, State, count_words, outcome_of, scope_of
 from cctr.report.run import Run, SuiteRecord
-from cctr.report.text import attempt_headline, failing_place
-from cctr.report.wording import excerpt, headline
+from cctr.report.wording import excerpt, failing_place, headline
 
 _MARKS = {
     Status.FAILED: "✗",
@@ -108,17 +101,23 @@ def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
         "href": href,
         "earlier": lambda result: _repeats(run.earlier.get(result.case.key, [])),
         "duration": _duration,
-        "attempt_headline": attempt_headline,
+        "headline": headline,
         "count_words": count_words,
         "counted": counted,
         "title_pieces": _COLUMN_NAME.split,
-        "is_in_diff": is_in_diff,
+        "sections": sections,
         "excerpt": excerpt,
         "failing_place": failing_place,
         "gist": _gist,
         "worst": _worst,
-        "marked": marked,
+        "pieces": _pieces,
     }
+
+
+def _pieces(line: Line) -> list[str]:
+    """The text of a line, cut so that every second piece is marked."""
+    cuts = [0, *(at for stretch in line.marks for at in stretch), len(line.text)]
+    return [line.text[start:end] for start, end in pairwise(cuts)]
 
 
 def _anchors(results: list[CaseResult]) -> Callable[[CaseResult], str | None]:

@@ -1,4 +1,4 @@
-"""Turn the console's plain lines into styled ones. No text is ever read as markup."""
+"""Draw the console's lines in colour. No text is ever read as markup."""
 
 import re
 import textwrap
@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from rich.text import Text
 
 from cctr.model.result import Status
+from cctr.report.line import Line, Style
 
 # What a terminal would act on instead of showing it, and what reorders the text around it.
 UNSAFE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -21,15 +22,17 @@ STATUS_STYLES = {
     Status.INTERRUPTED: "bold red",
     Status.NOT_RUN: "dim",
 }
-_MARK_STYLES = {"✓": "green", "✗": "bold red", "⊘": "yellow", "↺": "cyan", "⚠": "yellow"}
-_TITLE_STYLES = {
-    "Errors:": "bold red",
-    "Parse Errors:": "bold red",
-    "Failures:": "bold red",
-    "Interrupted:": "bold red",
-    "Blocked:": "bold yellow",
-    "Warnings:": "bold yellow",
+_LEAD_STYLES = {
+    Style.TITLE: "bold",
+    Style.ERROR_TITLE: "bold red",
+    Style.WARNING_TITLE: "bold yellow",
+    Style.PASSED: "green",
+    Style.FAILED: "bold red",
+    Style.SKIPPED: "yellow",
+    Style.UPDATED: "cyan",
+    Style.FACT: "dim",
 }
+_DIFF_STYLES = {Style.OLD: "red", Style.NEW: "green", Style.SAME: "", Style.GAP: "dim"}
 
 
 def safe(text: str) -> str:
@@ -47,28 +50,33 @@ def fitted(text: str, width: int, style: str = "", pad: bool = False) -> Text:
     return line
 
 
-def marked(text: str) -> Text:
-    """A line that may begin with a mark such as ✓, or be the title of a block."""
-    line = plain(text)
-    if style := _MARK_STYLES.get(text[:1]):
-        line.stylize(style, 0, 1)
-    elif text.endswith(":") and not text.startswith(" "):
-        line.stylize(_TITLE_STYLES.get(text, "bold"))
-    return line
+def drawn(lines: Iterable[Line], width: int) -> Iterator[Text]:
+    for line in lines:
+        if line.style in _DIFF_STYLES:
+            text = Text.assemble("  ", plain(str(line), _DIFF_STYLES[line.style]))
+            for stretch in line.marks:
+                start, end = (len(f"  {line.lead}{safe(line.text[:at])}") for at in stretch)
+                text.stylize("bold reverse", start, end)
+            yield text
+        elif line.style is Style.ERROR:
+            yield from (plain(row, "red") for row in _folded(str(line), width, "    "))
+        else:
+            is_code = line.style in (Style.CODE, Style.FACT)
+            code = str(line).replace("\n", "\n" + " " * len(line.lead)).split("\n")
+            first, *further = code if is_code else _folded(str(line), width)
+            yield from (led(line._replace(text=first[len(line.lead) :])), *map(plain, further))
 
 
-def folded(lines: Iterable[str], width: int) -> Iterator[str]:
-    """Prose, broken between words. A word, which may be a path to click on, stays whole."""
-    for line in (line for text in lines for line in text.split("\n")):
-        # A quoted source line must stay above its caret.
-        if len(line) <= width or re.match(r" *[0-9]* \| ", line):
-            yield line
-            continue
+def led(line: Line) -> Text:
+    """The line in one piece, with its lead in colour."""
+    return Text.assemble(plain(line.lead, _LEAD_STYLES.get(line.style, "")), plain(line.text))
+
+
+def _folded(prose: str, width: int, margin: str = "") -> Iterator[str]:
+    """Broken between words. A word, which may be a path to click on, stays whole."""
+    for line in prose.replace("\n", f"\n{margin}").split("\n"):
         indent = " " * (len(line) - len(line.lstrip(" ")) + 4)
-        yield from textwrap.wrap(
-            safe(line),
-            width,
-            subsequent_indent=indent,
-            break_long_words=False,
-            break_on_hyphens=False,
+        wrapper = textwrap.TextWrapper(
+            width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
         )
+        yield from wrapper.wrap(safe(line)) if len(line.rstrip()) > width else [line]

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 from rich.text import Text
 
-from cctr.model.result import GREEN, Status
+from cctr.model.result import Status
 from cctr.model.units import counted
 from cctr.report.console import MARKS
-from cctr.report.grids import Matrix, Row, Verdict
+from cctr.report.grids import Matrix, Verdict
+from cctr.report.line import signed
 from cctr.report.terminal.lines import STATUS_STYLES, fitted, plain, safe
 
 _MOST_ROWS = 50
@@ -22,7 +23,7 @@ def matrix_lines(matrix: Matrix, verbose: bool, width: int) -> Iterator[Text]:
     yield plain(f"{_GAP}{matrix.file}:{matrix.line}", "dim")
     rows = list(matrix.rows)
     if len(rows) > _MOST_ROWS and not verbose:
-        rows = [row for row in rows if not _is_green(row)][:_MOST_ROWS]
+        rows = [row for row in rows if row.is_red()][:_MOST_ROWS]
     if rows:
         widths = [
             _widest([name, *(_words(row.cells[index]) for row in rows)], _WIDEST_CELL)
@@ -38,10 +39,6 @@ def matrix_lines(matrix: Matrix, verbose: bool, width: int) -> Iterator[Text]:
                 yield _line(fitted(row.label, labels, pad=True), cells)
     if hidden := len(matrix.rows) - len(rows):
         yield plain(f"{_GAP}… {counted(hidden, 'row')} not shown; -v shows them", "dim")
-
-
-def _is_green(row: Row) -> bool:
-    return all(cell.result.status in GREEN for cell in row.cells if cell)
 
 
 def _widest(texts: list[str], most: int) -> int:
@@ -61,7 +58,7 @@ def _bands(widths: list[int], room: int) -> list[list[int]]:
 
 
 def _words(cell: Verdict | None) -> str:
-    return f"{MARKS[cell.result.status][1]} {cell.value}" if cell else ""
+    return str(signed(MARKS[cell.result.status][1], cell.value)) if cell else ""
 
 
 def _cell(cell: Verdict | None, width: int) -> Text:

@@ -1,8 +1,9 @@
-"""Where a run stands: a row for each suite that is running, and one for the whole."""
+"""Where a run stands: a row for each case that is running, and one for the whole."""
 
 import time
 from collections import Counter, deque
 from collections.abc import Callable
+from itertools import accumulate
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -19,7 +20,7 @@ from cctr.model.events import (
 )
 from cctr.model.plan import CaseInfo, Role
 from cctr.model.result import Status
-from cctr.report.console import time_left
+from cctr.report.console import clock, time_left
 from cctr.report.terminal.lines import STATUS_STYLES, fitted
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
@@ -32,19 +33,16 @@ _STOPPING = "Interrupted. Teardown is running; Ctrl-C again abandons it."
 
 
 class _Doing(NamedTuple):
+    """A running case, and what it waits for."""
+
     case: CaseInfo
     since: float
     awaited: str = ""
     deadline: float = 0.0
 
 
-def clock(seconds: float) -> str:
-    minutes, rest = divmod(int(seconds), 60)
-    return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
-
-
 class Progress:
-    """An event costs an assignment or two. `frame` runs on another thread, and only reads."""
+    """A subscriber that knows what is running. `frame` runs on another thread, and only reads."""
 
     def __init__(self, is_stopping: Callable[[], bool], lists_failures: bool) -> None:
         self._is_stopping = is_stopping
@@ -53,28 +51,28 @@ class Progress:
         self._total = 0
         self._done: Counter[str] = Counter()
         self._statuses = dict.fromkeys(Status, 0)
-        self._running: dict[str, _Doing | None] = {}
+        self._suites: list[str] = []
+        self._running: dict[tuple[str, int], _Doing] = {}
         self._suites_done = 0
         self._failures: deque[CaseInfo] = deque(maxlen=_RECENT_FAILURES if lists_failures else 0)
 
     def __call__(self, event: Event) -> None:
         match event:
             case CaseStarted(case):
-                self._running[case.suite] = _Doing(case, time.monotonic())
+                self._running[case.key] = _Doing(case, time.monotonic())
             case CaseFinished(result):
                 self._done[result.case.suite] += 1
                 self._statuses[result.status] += 1
                 if result.status is Status.FAILED:
                     self._failures.append(result.case)
-                if result.case.suite in self._running:
-                    self._running[result.case.suite] = None
-            case Waiting(case, what, left) if doing := self._running.get(case.suite):
+                self._running.pop(result.case.key, None)
+            case Waiting(case, what, left) if doing := self._running.get(case.key):
                 deadline = time.monotonic() + left
-                self._running[case.suite] = doing._replace(awaited=what, deadline=deadline)
+                self._running[case.key] = doing._replace(awaited=what, deadline=deadline)
             case SuiteStarted():
-                self._running[event.suite] = None
+                self._suites = [*self._suites, event.suite]
             case SuiteFinished():
-                self._running.pop(event.suite, None)
+                self._suites = [name for name in self._suites if name != event.suite]
                 self._suites_done += 1
             case RunStarted():
                 self._totals = {suite.name: suite.cases for suite in event.suites}
@@ -83,44 +81,40 @@ class Progress:
     def frame(self, columns: int, rows: int) -> list[Text]:
         now, width = time.monotonic(), columns - 1
         room = max(1, min(rows - 1, _MOST_ROWS))
-        running = self._running.copy()
+        running = list(self._running.copy().values())
         foot = [self._whole(now, columns - _ECHO_COLUMNS)]
         if self._is_stopping():
-            tearing_down = any(d and d.case.role is Role.TEARDOWN for d in running.values())
+            tearing_down = any(doing.case.role is Role.TEARDOWN for doing in running)
             news = _STOPPING if tearing_down else "Interrupted. Stopping what is running."
             foot.insert(0, fitted(news, width, "bold yellow"))
         head = [
             Text.assemble(("✗ ", "bold red"), fitted(case.label, width - 2))
             for case in self._failures.copy()
         ]
-        body = self._suites(running, now, width, room - len(head) - len(foot))
+        body = self._rows(running, now, width, room - len(head) - len(foot))
         return [*head, *body, *foot][-room:]
 
-    def _suites(
-        self, running: dict[str, _Doing | None], now: float, width: int, room: int
-    ) -> list[Text]:
-        """Those that started first are shown, since a suite that is stuck is among them."""
-        shown: list[str] = []
-        used = 0
-        for name, doing in running.items():
-            used += 2 if doing and doing.awaited else 1
-            if used + (len(shown) + 1 < len(running)) > room:
-                break
-            shown.append(name)
-        totals = {name: self._totals.get(name, 0) for name in shown}
-        names = min(max(map(cell_len, shown), default=0), width // 4)
+    def _rows(self, running: list[_Doing], now: float, width: int, room: int) -> list[Text]:
+        """Those that started first are shown, since a case that is stuck is among them."""
+        by_suite: dict[str, list[_Doing | None]] = {name: [] for name in self._suites}
+        for each in running:
+            by_suite.setdefault(each.case.suite, []).append(each)
+        every = [(name, doing) for name, cases in by_suite.items() for doing in cases or [None]]
+        heights = accumulate(2 if doing and doing.awaited else 1 for _, doing in every)
+        shown = every[: sum(h + (n < len(every)) <= room for n, h in enumerate(heights, 1))]
+        totals = {name: self._totals.get(name, 0) for name, _ in shown}
+        names = min(max(map(cell_len, totals), default=0), width // 4)
         digits = len(str(max(totals.values(), default=0)))
         lines = []
-        for name in shown:
+        for name, doing in shown:
             line = Text.assemble(
                 (f"{_SPINNER[int(now * 10) % len(_SPINNER)]} ", "cyan"),
                 fitted(name, names, "bold", pad=True),
                 (f"  {self._done[name]:>{digits}}/{totals[name]:<{digits}}  ", "dim"),
             )
-            doing = running[name]
             lines += _with_case(line, doing, now, width) if doing else [line]
-        if len(shown) < len(running):
-            lines.append(Text(f"  … and {len(running) - len(shown)} more running", "dim"))
+        if len(shown) < len(every):
+            lines.append(Text(f"  … and {len(every) - len(shown)} more running", "dim"))
         for line in lines:
             line.truncate(width, overflow="ellipsis")
         return lines

@@ -9,15 +9,14 @@ from rich.text import Text
 
 from cctr.model.events import CaseFinished, Event, Output, Proposed, RunFinished, RunStarted
 from cctr.model.result import CaseResult
-from cctr.model.source import Severity
-from cctr.report.console import Console, streamed_lines, verbose_lines
+from cctr.report.console import Console, streamed_text, verbose_lines
+from cctr.report.failure import lines_of, sections
 from cctr.report.grids import matrices
+from cctr.report.line import Style, signed
 from cctr.report.rerun import Rerun
 from cctr.report.run import Run
-from cctr.report.slowest import with_slowest
-from cctr.report.summary import closing_lines, error_lines, failure_groups, suite_line
-from cctr.report.terminal.failure import failure, title
-from cctr.report.terminal.lines import folded, marked, plain, safe
+from cctr.report.summary import closing_blocks, closing_line, failure_groups, opening_lines
+from cctr.report.terminal.lines import drawn, led, plain, safe
 from cctr.report.terminal.matrix import matrix_lines
 from cctr.report.terminal.progress import Progress
 from cctr.report.terminal.screen import Screen
@@ -26,7 +25,7 @@ _CLOSING_STYLES = {0: "bold green", 2: "bold yellow"}
 
 
 class Look(NamedTuple):
-    """With `reviewed`, the changes that were written have been shown already."""
+    """How a run is shown. With `reviewed`, the changes that were written were shown already."""
 
     color: bool
     verbose: bool
@@ -35,6 +34,8 @@ class Look(NamedTuple):
 
 
 class TerminalView:
+    """Live progress, and then the summary in colour."""
+
     def __init__(
         self, run: Run, out: TextIO, look: Look, rerun: Rerun, is_stopping: Callable[[], bool]
     ) -> None:
@@ -73,16 +74,16 @@ class TerminalView:
             print(safe(line), file=sys.stderr, flush=True)
 
     def show_change(self, result: CaseResult) -> None:
-        self._screen.print([title("↺", result), *failure(result, True, self._screen.width)])
+        self._screen.print(self._failure(Style.UPDATED, result, verbose=True))
 
     def _follow_live(self, event: Event) -> None:
         self._progress(event)
         match event:
             case CaseFinished(result) if self._look.verbose:
                 lines = verbose_lines(result, result.case.key in self._proposals)
-                self._screen.print(map(marked, lines))
+                self._screen.print(map(led, lines))
             case Output():
-                self._screen.print(plain(line, "dim") for line in streamed_lines(event))
+                self._screen.print(plain(line, "dim") for line in streamed_text(event).split("\n"))
             case Proposed(revision):
                 self._proposals.add(revision.case.key)
             case RunStarted():
@@ -96,31 +97,34 @@ class TerminalView:
         for matrix in matrices(run):
             if any(cell and cell.result.attempt for row in matrix.rows for cell in row.cells):
                 yield from (*matrix_lines(matrix, look.verbose, width), Text())
-        yield from (plain(f"Updated: {update.path}", "cyan") for update in run.updates)
-        yield from map(marked, folded((suite_line(suite, run) for suite in run.suites), width))
-        yield from map(marked, folded(error_lines(run.diagnostics(Severity.ERROR)), width))
-        for heading, mark, results in failure_groups(run):
-            yield from (Text(), marked(f"{heading}:"))
+        yield from drawn(opening_lines(run), width)
+        for heading, style, results in failure_groups(run):
+            yield from (Text(), led(heading))
             for index, result in enumerate(results):
                 # Thousands take a while to show, and Ctrl-C must not wait for them.
                 if not end.interrupt and self._is_stopping():
                     yield from (Text(), plain(f"… {len(results) - index} more not shown", "dim"))
                     break
-                yield from self._failure(mark, result, width)
-        *blocks, closing = with_slowest(list(closing_lines(run, look.verbose)), run, look.slowest)
-        yield from map(marked, folded(blocks, width))
-        yield plain(closing, _CLOSING_STYLES.get(end.exit_code, "bold red"))
+                yield from self._shown(style, result)
+        yield from (*drawn(closing_blocks(run, look.verbose, look.slowest), width), Text())
+        yield plain(closing_line(run), _CLOSING_STYLES.get(end.exit_code, "bold red"))
 
-    def _failure(self, mark: str, result: CaseResult, width: int) -> Iterator[Text]:
-        is_updated = result.case.key in self._run.updated
-        if is_updated and self._look.reviewed:
-            yield title(mark, result)
+    def _failure(self, style: Style, result: CaseResult, verbose: bool) -> list[Text]:
+        found = (s for s in sections(result, verbose=verbose, least_status=0) if s.lines)
+        return [_title(style, result), *drawn(lines_of(found), self._screen.width)]
+
+    def _shown(self, style: Style, result: CaseResult) -> Iterator[Text]:
+        if style is Style.UPDATED and self._look.reviewed:
+            yield _title(style, result)
             return
-        yield from (Text(), title(mark, result))
-        yield from failure(result, self._look.verbose, width)
-        if not is_updated and (rerun := self._rerun(result)):
+        yield from (Text(), *self._failure(style, result, self._look.verbose))
+        if style is not Style.UPDATED and (rerun := self._rerun(result)):
             # Never folded, so that it can be copied in one piece.
             yield from (Text(), Text.assemble((f"  {rerun[0]}: ", "dim"), plain(rerun[1], "cyan")))
+
+
+def _title(style: Style, result: CaseResult) -> Text:
+    return Text.assemble(led(signed(style, result.case.label)), style="bold")
 
 
 class _Escaped(io.TextIOBase):

@@ -2,7 +2,6 @@
 
 import io
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -18,8 +17,7 @@ from cctr.model.plan import CaseInfo, Cell
 from cctr.model.result import Attempt, CaseResult, Status
 from cctr.report.grids import matrices
 from cctr.report.run import Run
-from cctr.report.slowest import with_slowest
-from cctr.report.terminal.diff import diff_lines
+from cctr.report.summary import slowest_lines
 from cctr.report.terminal.lines import UNSAFE, plain
 from cctr.report.terminal.matrix import matrix_lines
 from cctr.report.terminal.progress import Progress
@@ -27,30 +25,6 @@ from cctr.report.terminal.screen import Screen
 
 QUICK = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 TEXT = st.text("ab の\t\n\x1b[]\\", max_size=120)
-
-
-def marked_words(*lines):
-    return [
-        [line.plain[start:end] for start, end, style in line.spans if "reverse" in style]
-        for line in diff_lines(list(lines))
-    ]
-
-
-@pytest.mark.parametrize(
-    ("lines", "words"),
-    [
-        (["-a b c d e f", "+a x y d e f"], [["b c"], ["x y"]]),
-        (["-one two", "+one two three"], [[], [" three"]]),
-        (["-nothing alike", "+403"], [[], []]),
-        (["-id {{ n: number }} is fine", "+id x is fine"], [["{{ n: number }}"], ["x"]]),
-        (["-total 1", "… 3 more lines", "+total 2"], [["1"], [], ["2"]]),
-        (["-total 1", " between", "+total 2"], [[], [], []]),
-        (["-gone", "-total 1", "+total 2"], [[], ["1"], ["2"]]),
-        (["-" + "a " * 400 + "x", "+" + "a " * 400 + "y"], [["x"], ["y"]]),
-    ],
-)
-def test_words_that_differ(lines, words):
-    assert marked_words(*lines) == words
 
 
 @QUICK
@@ -109,13 +83,20 @@ def test_lines_are_drawn_in_batches_and_none_is_lost(monkeypatch):
 
 def test_slowest_are_in_order_and_aligned():
     run = Run()
-    assert with_slowest(["end"], run, 2) == ["end"]
+    assert not list(slowest_lines(run, 2))
     for line, seconds in enumerate([1, 0.5, 12]):
         info = CaseInfo("s", "t.txt", line, line, "a")
         run(CaseFinished(CaseResult(info, Status.PASSED, seconds, attempt=Attempt(1, seconds))))
-    assert with_slowest(["end"], run, 2)[1:] == [
-        "  12.00s s/t: a (t.txt:2)",
-        "   1.00s s/t: a (t.txt:0)",
-        "",
-        "end",
-    ]
+    assert list(slowest_lines(run, 2)) == ["12.00s s/t: a (t.txt:2)", " 1.00s s/t: a (t.txt:0)"]
+
+
+def test_each_running_case_of_a_suite_has_a_row():
+    progress = Progress(lambda: False, lists_failures=True)
+    first, second, third = (CaseInfo("s", "t.txt", n, 1, f"case {n}") for n in range(3))
+    for event in (SuiteStarted("s", 0, ""), *map(CaseStarted, (first, second, third))):
+        progress(event)
+    progress(Waiting(first, "a port", 100))
+    progress(CaseFinished(CaseResult(second, Status.PASSED)))
+    rows = [line.plain for line in progress.frame(80, 24)[:-1]]
+    assert len(rows) == 3
+    assert "t: case 0" in rows[0] and "waiting for a port" in rows[1] and "t: case 2" in rows[2]

@@ -1,15 +1,10 @@
-"""Colour a diff, and within a changed line the words that changed."""
+"""Find the places that differ within the changed lines of a diff."""
 
 import re
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, groupby, pairwise
 
-from rich.text import Text
-
-from cctr.report.terminal.lines import plain
-
-_STYLES = {"-": "red", "+": "green", " ": ""}
-_CHANGED = "bold reverse"
 _WORD = re.compile(r"\{\{[^{}]{1,80}\}\}|<<[^<>]{1,80}>>|\w+(?:\.[0-9]+)?|\s+|.")
 # Comparing is quadratic at best, so it is done for this many words, between this many lines.
 _MOST_WORDS = 60
@@ -20,30 +15,30 @@ _LEAST_SHARED = 0.3
 Stretches = list[tuple[int, int]]
 
 
-def diff_lines(lines: list[str]) -> list[Text]:
-    styled = [plain(line, _STYLES.get(line[:1], "dim")) for line in lines]
+def marks(diff: Sequence[str]) -> dict[int, Stretches]:
+    """By the number of a line, the stretches of it that its partner lacks."""
     # A remark that lines are left out may stand between the two sides of a change.
-    proper = (line for line in styled if line.plain[:1] in _STYLES)
-    runs = [(mark, list(run)) for mark, run in groupby(proper, lambda line: line.plain[0])]
-    for (mark, removed), (next_mark, added) in pairwise(runs):
-        if (mark, next_mark) == ("-", "+"):
-            _mark_words(removed, added)
-    return styled
+    proper = (number for number, line in enumerate(diff) if line[:1] != "@")
+    runs = [(sign, list(run)) for sign, run in groupby(proper, lambda number: diff[number][:1])]
+    found: dict[int, Stretches] = {}
+    for (sign, removed), (next_sign, added) in pairwise(runs):
+        if (sign, next_sign) == ("-", "+"):
+            found |= _paired(diff, removed, added)
+    return found
 
 
-def _mark_words(removed: list[Text], added: list[Text]) -> None:
+def _paired(diff: Sequence[str], removed: list[int], added: list[int]) -> dict[int, Stretches]:
     """Each removed line is paired with the added line near it that is most like it."""
     reach = 1 if len(removed) == len(added) else _NEARBY_LINES
-    start = 0
+    found, start = {}, 0
     for index, old in enumerate(removed):
         start = index if reach == 1 else start
-        options = [_compare(old.plain, new.plain) for new in added[start : start + reach]]
+        options = [_compare(diff[old], diff[new]) for new in added[start : start + reach]]
         best = max(options, key=lambda option: option[0], default=None)
         if best and best[0] >= _LEAST_SHARED:
             start += options.index(best) + 1
-            for line, stretches in zip((old, added[start - 1]), best[1:], strict=True):
-                for begin, end in stretches:
-                    line.stylize(_CHANGED, begin, end)
+            _, found[old], found[added[start - 1]] = best
+    return found
 
 
 def _compare(old_line: str, new_line: str) -> tuple[float, Stretches, Stretches]:
@@ -69,7 +64,7 @@ def _common(old: list[str], new: list[str]) -> int:
 
 def _stretches(words: list[str], ranges: Stretches) -> Stretches:
     """From words to characters. A space between two changes is part of one change."""
-    offsets = list(accumulate(map(len, words), initial=1))
+    offsets = list(accumulate(map(len, words), initial=0))
     found: Stretches = []
     last = 0
     for begin, end in ranges:
