@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from importlib import import_module
 
 
 def main() -> None:
@@ -39,7 +40,7 @@ def _import_lark_alone() -> None:
     if "regex" not in sys.modules:
         sys.modules["regex"] = None  # type: ignore[assignment]
         try:
-            import lark  # noqa: F401
+            import_module("lark")
         finally:
             del sys.modules["regex"]
 

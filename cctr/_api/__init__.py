@@ -1,20 +1,24 @@
 """The Python API, which `cctr` exports."""
 
+import operator
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
-import click
-
-from cctr._api.embedded import run_embedded
 from cctr._api.results import CaseResult, Problem, RunResult, published
-from cctr.cli.arguments import Arguments
-from cctr.cli.command import command
-from cctr.cli.planning import planned
-from cctr.process.control import Control
+from cctr.engine.options import Options
+from cctr.model.plan import Selection
+from cctr.model.source import Invalid
+from cctr.model.units import parse_duration
+from cctr.runner.embedded import run_embedded
+from cctr.runner.invocation import Invocation, UsageError, tags_in
+from cctr.runner.planning import planned
+from cctr.syntax.literals import compile_regex
 
 __all__ = ["CaseResult", "Problem", "RunResult", "run"]
 
 Path = str | os.PathLike[str]
+Value = TypeVar("Value")
 
 
 def run(
@@ -34,25 +38,26 @@ def run(
     refuse raises ValueError. A corpus that fails or does not parse raises nothing: see `ok`.
     A KeyboardInterrupt is raised once teardown has run.
     """
-    places = [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    places = tuple(map(os.fsdecode, [paths] if isinstance(paths, str | os.PathLike) else paths))
     if not places:
         raise ValueError("no path is given")
-    values = [
-        ("--pattern", pattern),
-        ("--jobs", jobs),
-        ("--timeout", None if timeout is None else f"{timeout:f}s"),
-        *(("--tag", tag) for tag in _listed(tags)),
-        *(("--skip-tag", tag) for tag in _listed(skip_tags)),
-    ]
-    words = [f"{flag}={value}" for flag, value in values if value is not None]
-    words += ["--strict"] * strict + ["--fail-fast"] * fail_fast
+    if jobs is not None and operator.index(jobs) < 1:
+        raise UsageError(f"{jobs} is less than 1", "jobs")
+    if pattern is not None:
+        _read("pattern", compile_regex, pattern)
+    options = Options(jobs=jobs or Options().jobs, strict=strict, fail_fast=fail_fast)
+    if timeout is not None:
+        options = options._replace(timeout=_read("timeout", parse_duration, f"{timeout:f}s"))
+    invocation = Invocation(Selection(places, pattern, _tags(tags), _tags(skip_tags)), options)
+    return published(run_embedded(invocation, planned(invocation)))
+
+
+def _read(keyword: str, parse: Callable[[str], Value], text: str) -> Value:
     try:
-        arguments = Arguments(**command.make_context("cctr", [*words, "--", *places]).params)
-    except click.UsageError as error:
-        raise ValueError(error.format_message()) from None
-    plan = planned(arguments)
-    return published(run_embedded(plan, arguments.selection, arguments.options, Control()))
+        return parse(text)
+    except Invalid as invalid:
+        raise UsageError(invalid.message, keyword) from None
 
 
-def _listed(tags: Iterable[str]) -> Iterable[str]:
-    return [tags] if isinstance(tags, str) else tags
+def _tags(tags: Iterable[str]) -> tuple[str, ...]:
+    return tags_in([tags] if isinstance(tags, str) else tags)

@@ -11,6 +11,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("cctr") or config.getoption("cctr_strict"):
-        from cctr._pytest_plugin.collect import Collection
-
-        config.pluginmanager.register(Collection(config), "cctr-collection")
+        config.pluginmanager.import_plugin("cctr._pytest_plugin.collect")
+        if config.pluginmanager.has_plugin("xdist"):
+            config.pluginmanager.import_plugin("cctr._pytest_plugin.scheduling")

@@ -20,6 +20,10 @@ from cctr.report.summary import error_lines
 _ROLES = list(Role)
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    config.pluginmanager.register(Collection(config), "cctr-collection")
+
+
 class CorpusFile(pytest.File):
     def __init__(self, *, file: File, suite: SuiteRun, **more: Any) -> None:
         super().__init__(**more)
@@ -123,12 +127,6 @@ class Collection:
         report = (yield).get_result()
         if isinstance(item, CaseItem):
             item.correct(report)
-
-    @pytest.hookimpl(optionalhook=True, tryfirst=True)
-    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> object:
-        from cctr._pytest_plugin.scheduling import SuiteScheduling
-
-        return None if config.getvalue("dist") == "each" else SuiteScheduling(config, log)
 
 
 def _absolute(path: str) -> Path:

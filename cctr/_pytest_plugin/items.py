@@ -1,25 +1,21 @@
 """A suite runs whole when pytest reaches its first item. Each item then gives its verdict."""
 
 import os
-import threading
 import warnings
-from contextlib import chdir, nullcontext
+from contextlib import chdir
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from cctr._api.embedded import run_embedded
-from cctr.engine.options import Options
-from cctr.model.plan import Case, Plan, Selection, Suite
+from cctr.model.plan import Case, Suite
 from cctr.model.result import GREEN, PASSING, CaseResult, Status
 from cctr.model.source import Diagnostic, Severity
-from cctr.plan.select import select
-from cctr.process.control import Control
 from cctr.report.run import Run
 from cctr.report.summary import error_lines
 from cctr.report.wording import failure_lines, headline
+from cctr.runner.embedded import run_cases
 
 
 def warn(found: Diagnostic) -> None:
@@ -48,16 +44,8 @@ class SuiteRun:
 
     @cached_property
     def _run(self) -> Run:
-        selection, control = Selection((self.suite.directory,)), Control()
-        is_main = threading.current_thread() is threading.main_thread()
-        with chdir(self._directory), control.handling_signals() if is_main else nullcontext():
-            whole = Plan((self.suite,), ())
-            plan = select(whole, selection, [lambda _, case: case.info.key in self._wanted])
-            plan = plan._replace(suites=plan.suites or (self.suite._replace(files=()),))
-            run = run_embedded(plan, selection, Options(strict=self._strict), control)
-        if control.signal:
-            raise KeyboardInterrupt(f"interrupted by {control.signal.name}, after teardown")
-        return run
+        with chdir(self._directory):
+            return run_cases(self.suite, self._wanted, self._strict)
 
     @cached_property
     def results(self) -> dict[tuple[str, int], CaseResult]:

@@ -1,5 +1,8 @@
 """Under pytest-xdist, keep each suite on one worker."""
 
+from typing import Any
+
+import pytest
 from xdist.scheduler import LoadFileScheduling, LoadGroupScheduling, LoadScopeScheduling
 
 _BY_MODE = {
@@ -7,6 +10,11 @@ _BY_MODE = {
     "loadfile": LoadFileScheduling,
     "loadgroup": LoadGroupScheduling,
 }
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_xdist_make_scheduler(config: pytest.Config, log: Any) -> object:
+    return None if config.getvalue("dist") == "each" else SuiteScheduling(config, log)
 
 
 class SuiteScheduling(LoadScopeScheduling):

@@ -1,1 +1,1 @@
-"""Click options and wiring."""
+"""The command line: it reads flags, calls `cctr.runner` and talks to the person."""

@@ -1,58 +1,21 @@
 """The command line, once it is read."""
 
-from typing import NamedTuple
+from types import SimpleNamespace
 
+from cctr.cli.flags import FLAGS
 from cctr.engine.options import Options
 from cctr.model.plan import Selection
 from cctr.process.machine import DEFAULT_JOBS
+from cctr.runner.invocation import Invocation
 
 
-class Arguments(NamedTuple):
-    paths: tuple[str, ...]
-    pattern: str | None
-    tag: tuple[str, ...]
-    skip_tag: tuple[str, ...]
-    last_failed: bool
-    shard: str | None
-    durations: tuple[str, ...]
-    sequential: bool
-    jobs: int | None
-    fail_fast: bool
-    strict: bool
-    timeout: float
-    max_output: int
-    keep: bool
-    verbose: int
-    no_color: bool
-    slowest: int | None
-    list_cases: bool
-    check: bool
-    audit: bool
-    update: bool
-    review: bool
-    init: str | None
-    record: str | None
-    watch: bool
-    watch_path: tuple[str, ...]
-    events: str | None
-    junit: str | None
-    tap: str | None
-    markdown: str | None
-    html: str | None
-    github: bool
-    artifacts: str | None
-    replay: str | None
-    verify: tuple[str, ...]
-    recover: str | None
+class Arguments(SimpleNamespace):
+    """The paths, and the value of each flag under its name."""
 
     @property
-    def selection(self) -> Selection:
+    def invocation(self) -> Invocation:
         paths = self.paths or (".",)
-        return Selection(paths, self.pattern, self.tag, self.skip_tag, self.shard, self.last_failed)
-
-    @property
-    def options(self) -> Options:
-        return Options(
+        options = Options(
             jobs=1 if self.sequential else self.jobs or DEFAULT_JOBS,
             fail_fast=self.fail_fast,
             keep=self.keep,
@@ -64,8 +27,13 @@ class Arguments(NamedTuple):
             audit=self.audit,
             artifacts=self.artifacts,
         )
-
-    @property
-    def wants_reports(self) -> bool:
-        files = (self.events, self.junit, self.tap, self.markdown, self.html, self.artifacts)
-        return self.github or any(file is not None for file in files)
+        reports = {flag.report: getattr(self, flag.report) for flag in FLAGS if flag.report}
+        return Invocation(
+            Selection(paths, self.pattern, self.tag, self.skip_tag, self.shard, self.last_failed),
+            options,
+            self.durations,
+            {name: path for name, path in reports.items() if path is not None},
+            self.events,
+            self.github,
+            in_name_order=self.sequential,
+        )

@@ -7,19 +7,17 @@ import click
 
 from cctr.authoring.lint import lint
 from cctr.cli.arguments import Arguments
-from cctr.cli.planning import planned
-from cctr.engine.state import declared_secrets
 from cctr.model.source import Diagnostic, Severity
 from cctr.model.units import counted
-from cctr.redact import Redactor
 from cctr.report.wording import located
+from cctr.runner.planning import planned
+from cctr.runner.secrets import known_secrets
 
 
 def main(arguments: Arguments) -> int:
-    plan = planned(arguments)
+    plan = planned(arguments.invocation)
     suites = (*plan.suites, *plan.broken)
-    redactor = Redactor()
-    redactor.add_environment(os.environ, sum(map(declared_secrets, suites), ()))
+    redactor = known_secrets(plan)
     found = lint(plan)
     click.echo("".join(f"{redactor.hide(_line(item))}\n" for item in found), nl=False)
     counts = Counter(item.severity for item in found)

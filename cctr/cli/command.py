@@ -9,7 +9,8 @@ import click
 
 from cctr._version import VERSION
 from cctr.cli.arguments import Arguments
-from cctr.cli.flags import GROUPS
+from cctr.cli.flags import FLAGS, GROUPS
+from cctr.runner.invocation import Failed, UsageError
 
 _ABOUT = """Run the contract tests in PATHS: directories, files, FILE:LINE, or - for standard input.
 The default is the current directory."""
@@ -27,29 +28,10 @@ _EXIT_CODES = [
     ("130, 143", "Interrupted by SIGINT or SIGTERM, after teardown."),
 ]
 
-# Each mode is the `main` of a module in this package, imported only if it is asked for.
-_MODES = {
-    "list_cases": "listing",
-    "check": "check",
-    "init": "init",
-    "record": "record",
-    "replay": "replay",
-    "verify": "verify",
-    "recover": "recover",
-    "watch": "watch",
-}
-_REPORTS = ("junit", "tap", "markdown", "html", "github")
-_ONLY_IN = {
-    **dict.fromkeys(("update", "review"), ("run",)),
-    **dict.fromkeys(("audit", "events"), ("run", "watch")),
-    **dict.fromkeys((*_REPORTS, "artifacts"), ("run", "watch", "replay", "verify", "recover")),
-}
-
 
 class _Command(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        grouped = [option for options in GROUPS.values() for option in options]
-        others = [parameter for parameter in self.get_params(ctx) if parameter not in grouped]
+        others = [parameter for parameter in self.get_params(ctx) if parameter not in FLAGS]
         sections: dict[str, Sequence[click.Parameter]] = {**GROUPS, "Other": others}
         for title, options in sections.items():
             records = (
@@ -64,29 +46,21 @@ class _Command(click.Command):
                 formatter.write_dl(rows)
 
 
-def _spelling(name: str) -> str:
-    return "--" + name.removesuffix("_cases").replace("_", "-")
-
-
 def _mode(values: dict[str, Any]) -> str:
-    given = {name for name, value in values.items() if value or value == ""}
-    modes = [
-        name for name in _MODES if name in given or (name == "watch" and "watch_path" in given)
-    ]
-    mode = modes[0] if modes else "run"
-    clashes = modes[1:] + [
-        name for name in _ONLY_IN if name in given and mode not in _ONLY_IN[name]
-    ]
-    if clashes:
-        raise click.UsageError(f"{_spelling(clashes[0])} does not go with {_spelling(mode)}")
-    return _MODES.get(mode, "session")
+    given = [flag for flag in FLAGS if (value := values[str(flag.name)]) or value == ""]
+    # In a clash, it is -u that is out of place.
+    modes = sorted((flag for flag in given if flag.mode), key=lambda flag: flag.mode == "update")
+    for flag in given if modes else ():
+        if flag.only_in and modes[0].mode not in flag.only_in:
+            raise click.UsageError(f"{flag.opts[-1]} does not go with {modes[0].opts[-1]}")
+    return modes[0].mode if modes else "run"
 
 
 @click.command(
     "cctr",
     cls=_Command,
     help=_ABOUT,
-    params=[option for options in GROUPS.values() for option in options],
+    params=list(FLAGS),
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(VERSION, "-V", "--version", message="%(prog)s %(version)s")
@@ -97,4 +71,9 @@ def command(context: click.Context, /, **values: Any) -> None:
         os.getcwd()
     except OSError as error:
         raise click.ClickException(f"the current directory is gone: {error.strerror}") from None
-    context.exit(import_module(f"cctr.cli.{_mode(values)}").main(Arguments(**values)))
+    try:
+        context.exit(import_module(f"cctr.cli.{_mode(values)}").main(Arguments(**values)))
+    except UsageError as error:
+        raise click.UsageError(str(error)) from None
+    except Failed as error:
+        raise click.ClickException(str(error)) from None

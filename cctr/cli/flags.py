@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
@@ -10,6 +11,28 @@ from click import Option
 from cctr.model.limits import CASE_SECONDS, OUTPUT_BYTES
 from cctr.model.source import Invalid
 from cctr.model.units import parse_duration, parse_size
+from cctr.runner.invocation import tags_in
+from cctr.syntax.literals import compile_regex
+
+Modes = tuple[str, ...]
+_RUNNING = ("run", "update", "watch")
+_REPORTING = (*_RUNNING, "replay", "verify", "recover")
+
+
+class Flag(Option):
+    """An option, and what it asks for.
+
+    `mode` names the module of `cctr.cli` whose `main` it chooses, and `report` the module of
+    `cctr.report` whose `render` writes its file. `only_in` are the modes that it goes with.
+    """
+
+    def __init__(
+        self, *names: str, mode: str = "", report: str = "", only_in: Modes = (), **more: Any
+    ) -> None:
+        super().__init__(names, **more)
+        self.mode = mode
+        self.report = report
+        self.only_in = (mode,) if mode else only_in
 
 
 def _read_by(parse: Callable[[Any], object], default: object = None) -> Callable[..., object]:
@@ -25,8 +48,6 @@ def _read_by(parse: Callable[[Any], object], default: object = None) -> Callable
 
 
 def _pattern(text: str) -> str:
-    from cctr.syntax.literals import compile_regex
-
     compile_regex(text)
     return text
 
@@ -38,85 +59,84 @@ def _shard(text: str) -> str:
     return f"{int(found[1])}/{int(found[2])}"
 
 
-def _tags(values: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(tag for value in values for tag in re.findall(r"[^,\s]+", value))
+_flag = partial(Flag, is_flag=True)
 
 
-def _flag(*names: str, help: str) -> Option:
-    return Option(names, is_flag=True, help=help)
+def _path(name: str, metavar: str, **more: Any) -> Flag:
+    return Flag(name, type=click.Path(readable=False), metavar=metavar, **more)
 
 
-def _path(name: str, metavar: str, help: str, multiple: bool = False) -> Option:
-    return Option(
-        [name], type=click.Path(readable=False), metavar=metavar, multiple=multiple, help=help
-    )
-
-
-def _value(*names: str, metavar: str, help: str, **more: Any) -> Option:
-    return Option(names, metavar=metavar, help=help, **more)
+def _report(name: str, help: str) -> Flag:
+    return _path(f"--{name}", "FILE", report=name, only_in=_REPORTING, help=help)
 
 
 # fmt: off
 GROUPS = {
     "Choosing cases": [
-        _value("-p", "--pattern", metavar="REGEX", callback=_read_by(_pattern),
-               help="Run the cases whose name or file stem matches, and those that they need."),
-        _value("--tag", metavar="TAG", multiple=True, callback=_read_by(_tags),
-               help="Run only cases with one of these tags."),
-        _value("--skip-tag", metavar="TAG", multiple=True, callback=_read_by(_tags),
-               help="Leave out cases with one of these tags."),
+        Flag("-p", "--pattern", metavar="REGEX", callback=_read_by(_pattern),
+             help="Run the cases whose name or file stem matches, and those that they need."),
+        Flag("--tag", metavar="TAG", multiple=True, callback=_read_by(tags_in),
+             help="Run only cases with one of these tags."),
+        Flag("--skip-tag", metavar="TAG", multiple=True, callback=_read_by(tags_in),
+             help="Leave out cases with one of these tags."),
         _flag("--last-failed", help="Run only what failed the last time it ran."),
-        _value("--shard", metavar="I/N", callback=_read_by(_shard),
-               help="Run the I-th of N shares of the suites."),
+        Flag("--shard", metavar="I/N", callback=_read_by(_shard),
+             help="Run the I-th of N shares of the suites."),
         _path("--durations", "LOG", multiple=True,
               help="Balance shards, and start long suites first, by the times in this event log."),
     ],
     "Running": [
         _flag("-s", "--sequential", help="Run one suite at a time, in name order."),
-        _value("-j", "--jobs", metavar="N", type=click.IntRange(min=1),
-               help="Run N suites at once (the number of processors plus 4 unless given)."),
+        Flag("-j", "--jobs", metavar="N", type=click.IntRange(min=1),
+             help="Run N suites at once (the number of processors plus 4 unless given)."),
         _flag("-x", "--fail-fast", help="Stop at the first failure. Teardown still runs."),
         _flag("--strict", help="Make every warning a failure."),
-        _value("--timeout", metavar="T", callback=_read_by(parse_duration, CASE_SECONDS),
-               help="The time limit of a case without %timeout (30m unless given)."),
-        _value("--max-output", metavar="SIZE", callback=_read_by(parse_size, OUTPUT_BYTES),
-               help="The most that one case may print (64M unless given)."),
+        Flag("--timeout", metavar="T", callback=_read_by(parse_duration, CASE_SECONDS),
+             help="The time limit of a case without %timeout (30m unless given)."),
+        Flag("--max-output", metavar="SIZE", callback=_read_by(parse_size, OUTPUT_BYTES),
+             help="The most that one case may print (64M unless given)."),
         _flag("--keep", help="Keep work directories and background processes."),
     ],
     "The console": [
-        Option(["-v", "--verbose"], count=True,
-               help="Print a line per case. -vv also streams output."),
+        Flag("-v", "--verbose", count=True,
+             help="Print a line per case. -vv also streams output."),
         _flag("--no-color", help="Use no colour. Setting NO_COLOR does the same."),
-        _value("--slowest", metavar="N", type=click.IntRange(min=1),
-               help="List the N slowest cases."),
+        Flag("--slowest", metavar="N", type=click.IntRange(min=1),
+             help="List the N slowest cases."),
     ],
     "Writing cases": [
-        _flag("-l", "--list", "list_cases", help="List cases and run nothing."),
-        _flag("--check", help="List every error and warning, and run nothing."),
-        _flag("--audit", help="Warn of passing cases that would also pass on wrong output."),
-        _flag("-u", "--update", help="Rewrite expected output from the real output."),
-        _flag("--review", help="Like -u, but show each change and ask."),
-        _path("--init", "DIR", help="Make a small suite to learn from."),
-        _value("--record", metavar="COMMAND",
-               help="Append a case for COMMAND to the file given. The command really runs twice."),
-        _flag("--watch", help="Run suites again when their files change."),
-        _path("--watch-path", "PATH", multiple=True,
+        _flag("-l", "--list", mode="listing", help="List cases and run nothing."),
+        _flag("--check", mode="check", help="List every error and warning, and run nothing."),
+        _flag("--audit", only_in=_RUNNING,
+              help="Warn of passing cases that would also pass on wrong output."),
+        _flag("-u", "--update", mode="update",
+              help="Rewrite expected output from the real output."),
+        _flag("--review", mode="update", help="Like -u, but show each change and ask."),
+        _path("--init", "DIR", mode="init", help="Make a small suite to learn from."),
+        Flag("--record", metavar="COMMAND", mode="record",
+             help="Append a case for COMMAND to the file given. The command really runs twice."),
+        _flag("--watch", mode="watch", help="Run suites again when their files change."),
+        _path("--watch-path", "PATH", multiple=True, mode="watch",
               help="Watch, and run everything again when PATH changes."),
     ],
     "Reports": [
-        _path("--events", "FILE", help="Write the event log, as JSON Lines."),
-        _path("--junit", "FILE", help="Write JUnit XML."),
-        _path("--tap", "FILE", help="Write TAP."),
-        _path("--markdown", "FILE", help="Write a job summary."),
-        _path("--html", "FILE", help="Write one self-contained page."),
-        _flag("--github", help="Print annotations for GitHub Actions."),
-        _path("--artifacts", "DIR", help="Keep %artifact files and service logs."),
+        _path("--events", "FILE", only_in=_RUNNING, help="Write the event log, as JSON Lines."),
+        _report("junit", help="Write JUnit XML."),
+        _report("tap", help="Write TAP."),
+        _report("markdown", help="Write a job summary."),
+        _report("html", help="Write one self-contained page."),
+        _flag("--github", only_in=_REPORTING, help="Print annotations for GitHub Actions."),
+        _path("--artifacts", "DIR", only_in=_REPORTING,
+              help="Keep %artifact files and service logs."),
     ],
     "Working from event logs": [
-        _path("--replay", "LOG", help="Rebuild the reports of a run, and exit as it did."),
-        _path("--verify", "LOGS", multiple=True,
+        _path("--replay", "LOG", mode="replay",
+              help="Rebuild the reports of a run, and exit as it did."),
+        _path("--verify", "LOGS", multiple=True, mode="verify",
               help="Run nothing. Succeed only if these logs show every case of PATHS passing."),
-        _path("--recover", "LOG", help="Run the teardowns that a killed run left undone."),
+        _path("--recover", "LOG", mode="recover",
+              help="Run the teardowns that a killed run left undone."),
     ],
 }
 # fmt: on
+FLAGS = [flag for flags in GROUPS.values() for flag in flags]

@@ -1,145 +1,17 @@
-"""`--record`: run a command twice as the last case of a file, and write that case."""
-
-import gc
-import os
-import time
-from collections.abc import Iterator
-from contextlib import ExitStack
-from datetime import UTC, datetime
+"""`--record`."""
 
 import click
 
-from cctr.authoring.append import Appender
-from cctr.authoring.audit import audit
-from cctr.authoring.generalise import Occasion, generalise
-from cctr.authoring.update import replace_file
-from cctr.check.verdict import judge
 from cctr.cli.arguments import Arguments
-from cctr.cli.rehearsal import Sighting, rehearse
-from cctr.model.observation import Refused
-from cctr.model.plan import Case, Suite
-from cctr.model.source import Severity
-from cctr.plan.build import plan_suite
-from cctr.plan.discover import Found, is_test_name
-from cctr.process.control import Control
-from cctr.report.summary import error_lines
-from cctr.report.wording import located
-from cctr.syntax.placeholders import references
-from cctr.syntax.text import Unreadable, decode
-
-_SHOWN_LINES = 40
+from cctr.runner.invocation import UsageError
+from cctr.runner.record import record
 
 
 def main(arguments: Arguments) -> int:
-    if len(arguments.paths) != 1 or not (arguments.record or "").strip():
-        raise click.UsageError("--record takes a command and one file: cctr --record 'ls' c/t.txt")
-    if not is_test_name(os.path.basename(arguments.paths[0])):
-        raise click.UsageError("the file's name must end in .txt, and not begin with '_' or '.'")
-    control = Control()
-    gc.enable()
-    try:
-        with control.handling_signals():
-            _Recorder(arguments, control).record()
-    except (Refused, Unreadable, OSError) as error:
-        cause = f"{arguments.paths[0]}: {error.strerror}" if isinstance(error, OSError) else error
-        click.echo(f"Nothing was recorded: {cause}", err=True)
-        return 128 + control.signal if control.signal else 1
-    return 0
+    if len(arguments.paths) != 1 or not arguments.record.strip():
+        raise UsageError("--record takes a command and one file: cctr --record 'ls' c/t.txt")
+    return record(arguments.invocation, arguments.record, click.echo, _complain)
 
 
-class _Recorder:
-    def __init__(self, arguments: Arguments, control: Control) -> None:
-        self.arguments = arguments
-        self.control = control
-        directory, name = os.path.split(arguments.paths[0])
-        directory = os.path.realpath(directory) if ".." in directory else os.path.abspath(directory)
-        self.found = Found(os.path.basename(directory), directory)
-        self.found.files[name] = True
-        self.path = self.found.path(name)
-        self.old = _content(self.path)
-        self.appender = Appender(self.old or b"", self.path, arguments.record or "")
-
-    def record(self) -> None:
-        suite = self.planned(self.appender.appended(self.appender.case()))
-        if suite.files[0].cases[-1].settings.xfail:
-            raise Refused(f"%xfail governs {self.path}, so a case that passes would fail there")
-        first = rehearse(suite, self.arguments, self.control)
-        # The second run must not see the same time of day as the first.
-        self.control.interrupt.sleep(1 - time.time() % 1)
-        second = rehearse(suite, self.arguments, self.control)
-        text = self.written(suite, first, second)
-        content = self.appender.appended(text)
-        case = self.planned(content).files[0].cases[-1]
-        for observation, context, hide in (first, second):
-            if hide(text) != text:
-                raise Refused("the command holds a secret; pass it in a variable")
-            if misses := judge(case, observation, context).misses:
-                cause = misses[0].explain(hide).message or "the outputs differ too much"
-                raise Refused(f"the new case would not pass: {cause}")
-        _write(self.path, self.old, content)
-        _show(case, text, second)
-
-    def planned(self, content: bytes) -> Suite:
-        suite, problems = plan_suite(self.found, {self.path: content})
-        if errors := [found for found in problems if found.severity is Severity.ERROR]:
-            raise Refused("\n".join(["the suite would not parse", *error_lines(errors)]))
-        return suite
-
-    def written(self, suite: Suite, first: Sighting, second: Sighting) -> str:
-        one, other = first.observation, second.observation
-        endings = [
-            seen.response.status if seen.response else seen.exit_status for seen in (one, other)
-        ]
-        if endings[0] != endings[1]:
-            raise Refused(
-                f"the status was {endings[0]} the first time, and {endings[1]} the second"
-            )
-        settings, directives = suite.files[0].cases[-1].settings, []
-        if one.exit_status is not None and one.exit_status != (settings.exit or 0):
-            directives.append(f"%exit {one.exit_status}")
-        if not (one.output or other.output or settings.silent):
-            directives.append("%silent")
-        today = (datetime.now().date(), datetime.now(UTC).date())
-        occasion = Occasion(self.appender.command, today)
-        block = generalise(one.output, other.output, _names(suite), occasion)
-        return self.appender.case(directives, block)
-
-
-def _content(path: str) -> bytes | None:
-    if not os.path.exists(path):
-        return None
-    if not os.path.isfile(path):
-        raise Refused(f"{path} is not a regular file")
-    with open(path, "rb") as file:
-        return file.read()
-
-
-def _names(suite: Suite) -> Iterator[str]:
-    """Names that mean something in the suite, or would begin to once a case captured them."""
-    for file in suite.all_files():
-        yield from (found.name for found in references(decode(file.content, file.path)))
-    for case in suite.cases():
-        ports = (port.name for port in case.settings.ports)
-        yield from (*case.defines, *case.uses, *case.settings.secrets, *ports)
-
-
-def _write(path: str, old: bytes | None, new: bytes) -> None:
-    with ExitStack() as undo:
-        if old is None:
-            real = os.path.realpath(path)
-            os.makedirs(os.path.dirname(real), exist_ok=True)
-            open(real, "xb").close()
-            undo.callback(os.unlink, real)
-        replace_file(path, old or b"", new)
-        undo.pop_all()
-
-
-def _show(case: Case, text: str, sighting: Sighting) -> None:
-    lines = text.splitlines()
-    if len(lines) > _SHOWN_LINES:
-        lines[_SHOWN_LINES:] = [f"… and {len(lines) - _SHOWN_LINES} more lines"]
-    click.echo("\n".join([f"Recorded at {case.info.file}:{case.info.line}", "", *lines]))
-    findings, _ = audit(case, sighting.observation, sighting.context, (), sighting.hide)
-    for found in findings:
-        if found.severity is Severity.WARNING:
-            click.echo(f"\nWarning: {located(found)}")
+def _complain(text: str) -> None:
+    click.echo(text, err=True)

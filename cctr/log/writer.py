@@ -2,17 +2,16 @@
 
 import hashlib
 import json
-import os
 from typing import Any, BinaryIO
 
-from cctr.log.codec import CLOSING, EVENTS, FORMAT, RECOVERY_EVENTS, encode
+from cctr.log.codec import CLOSING, EVENTS, FORMAT, encode
 from cctr.log.inputs import Inputs
 from cctr.model.events import Event, RunFinished, RunStarted
 
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
-def _line(record: dict[str, Any]) -> bytes:
+def json_line(record: dict[str, Any]) -> bytes:
     return f"{_to_json(record)}\n".encode()
 
 
@@ -38,23 +37,7 @@ class LogWriter:
                 self._write({"event": CLOSING, "sha256": self._digest.hexdigest()})
 
     def _write(self, record: dict[str, Any]) -> None:
-        line = _line(record)
+        line = json_line(record)
         self._digest.update(line)
         self._file.write(line)
         self._file.flush()
-
-
-class RecoveryWriter:
-    """A subscriber that adds to the log of a killed run, and changes nothing that is in it."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self._names = {kind: name for name, kind in (EVENTS | RECOVERY_EVENTS).items()}
-        file.seek(-1, os.SEEK_END)
-        self._line_end = b"" if file.read(1) == b"\n" else b"\n"
-
-    def __call__(self, event: Event) -> None:
-        if name := self._names.get(type(event)):
-            self._file.write(self._line_end + _line({"event": name, **encode(event)}))
-            self._file.flush()
-            self._line_end = b""

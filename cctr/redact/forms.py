@@ -1,13 +1,15 @@
 """The ways in which programs write a value."""
 
+import json
 import re
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import suppress
+from html import escape
+from urllib.parse import quote
 
-# An undeclared secret, or a piece of any, that is shorter than this would hide ordinary words.
-TELLING_LENGTH = 8
-# The same for a base64 form, and for the beginning of a secret that was cut off.
-FRAGMENT_LENGTH = 4
+from cctr.redact.places import FRAGMENT_LENGTH, TELLING_LENGTH
+
 # What the URL encoders of common languages leave as it is.
 _URL_SAFE = ("", "/", "*", "!*'()", "$&+:=@", ";,/?:@&=+$!*'()#")
 
@@ -16,8 +18,6 @@ def pieces_of(value: str) -> Iterator[str]:
     """The lines of a key file, or the strings in a JSON credential, are secrets too."""
     pieces = value.splitlines() if "\n" in value else []
     if value.lstrip().startswith(("{", "[", '"')):
-        import json
-
         with suppress(ValueError):
             strings = re.finditer(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?', value)
             pieces += [json.loads(found[1]) for found in strings if not found[2]]
@@ -32,8 +32,6 @@ def _raw(value: str) -> bytes:
 
 
 def _json_forms(value: str) -> set[str]:
-    import json
-
     return {json.dumps(value, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False)}
 
 
@@ -43,9 +41,6 @@ def _with_json(forms: set[str]) -> set[str]:
 
 
 def written_forms(value: str) -> set[str]:
-    from html import escape
-    from urllib.parse import quote
-
     raw = _raw(value)
     escaped = _json_forms(value)
     for form in list(escaped):
@@ -66,8 +61,6 @@ def written_forms(value: str) -> set[str]:
 
 def base64_forms(value: str) -> Iterator[str]:
     """Inside a larger text a value has three encodings, less the letters at their edges."""
-    from base64 import b64encode
-
     forms = [b64encode(_raw(value) + ending).decode() for ending in (b"", b"\n")]
     forms.append(forms[0].rstrip("="))
     # A JWT is the base64 of JSON.

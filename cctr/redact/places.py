@@ -5,6 +5,10 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
+# An undeclared secret, or a piece of any, that is shorter than this would hide ordinary words.
+TELLING_LENGTH = 8
+# The same for a base64 form, and for the beginning of a secret that was cut off.
+FRAGMENT_LENGTH = 4
 # YAML indents the lines that it wraps, and JSON escapes the breaks.
 _LINE_BREAK = re.compile(r"[\r\n] *|\\\\?[rn] *")
 

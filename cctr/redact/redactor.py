@@ -5,14 +5,16 @@ import threading
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, TypeVar
 
-from cctr.redact.forms import (
+from cctr.redact.places import (
     FRAGMENT_LENGTH,
     TELLING_LENGTH,
-    base64_forms,
-    pieces_of,
-    written_forms,
+    Joined,
+    Place,
+    find,
+    find_beginnings,
+    mask,
+    masked,
 )
-from cctr.redact.places import Joined, Place, find, find_beginnings, mask, masked
 
 _SECRET_ENDINGS = ("TOKEN", "SECRET", "PASSWORD", "_KEY")
 # Names, paths and marks that reports are matched up by, and that no command prints.
@@ -46,6 +48,9 @@ class Redactor:
                 self.add(name, value)
 
     def add(self, name: str, value: str) -> None:
+        # The encoders take a while to load, and most runs have no secret.
+        from cctr.redact.forms import base64_forms, pieces_of, written_forms
+
         with self._lock:
             if not value.strip() or value in self._known:
                 return

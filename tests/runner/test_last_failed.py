@@ -7,7 +7,7 @@ import pytest
 from harness import case
 
 from cctr.cache import failures_path
-from cctr.cli import failure_store
+from cctr.runner import failure_store
 
 
 def step(name, *directives, mark=None):

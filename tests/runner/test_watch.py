@@ -163,11 +163,11 @@ def test_ctrl_c_ends_it_after_teardown(project, terminal, save):
 
 
 COUNTING = """
-import gc, os, sys, cctr.__main__ as entry, cctr.cli.watch as watch
-def counted(*args, run=watch.run_session):
+import gc, os, sys, cctr.__main__ as entry, cctr.runner.session as session
+def counted(*args, run=session.Session.execute):
     print("blocks", sys.getallocatedblocks(), "files", len(os.listdir("/dev/fd")))
     return run(*args)
-watch.run_session = counted
+session.Session.execute = counted
 entry.main()
 """
 

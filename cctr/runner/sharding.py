@@ -1,40 +1,37 @@
-"""`--shard` and `--durations`."""
+"""Cut a plan down to one shard, and order it by the times in earlier logs."""
 
-import click
-
-from cctr.cli.arguments import Arguments
+from cctr.log.inputs import pair_up
+from cctr.log.reader import CUT, log_paths, read_log
 from cctr.model.events import SuiteFinished, SuiteStarted
 from cctr.model.plan import Plan
 from cctr.model.source import Diagnostic, Severity, Span
 from cctr.plan.shard import longest_first, share
+from cctr.report.wording import located
+from cctr.runner.invocation import Invocation, UsageError
 
 
-def arranged(plan: Plan, arguments: Arguments) -> Plan:
+def arranged(plan: Plan, invocation: Invocation) -> Plan:
     """Every shard keeps the plan's errors, so none is green beside a file that does not parse."""
-    seconds = _measured(plan, arguments.durations) if arguments.durations else {}
+    seconds = _measured(plan, invocation.durations) if invocation.durations else {}
     suites = list(plan.suites)
-    if arguments.shard:
-        number, count = map(int, arguments.shard.split("/"))
+    if shard := invocation.selection.shard:
+        number, count = map(int, shard.split("/"))
         suites = share(suites, seconds, number, count)
         if plan.suites and not suites:
-            message = f"shard {arguments.shard} is empty: there are more shards than suites"
+            message = f"shard {shard} is empty: there are more shards than suites"
             note = Diagnostic(Severity.NOTE, "empty-shard", message, Span(""))
             plan = plan._replace(diagnostics=(*plan.diagnostics, note))
-    if seconds and not arguments.sequential:
+    if seconds and not invocation.in_name_order:
         suites = longest_first(suites, seconds)
     return plan._replace(suites=tuple(suites))
 
 
 def _measured(plan: Plan, logs: tuple[str, ...]) -> dict[str, float]:
     """The longest time that each suite took. The log of a killed run knows some of them too."""
-    from cctr.log.inputs import pair_up
-    from cctr.log.reader import CUT, log_paths, read_log
-    from cctr.report.wording import located
-
     seconds: dict[str, float] = {}
     for log in map(read_log, log_paths(logs)):
         if log.damage and log.damage.kind != CUT:
-            raise click.BadParameter(located(log.damage), param_hint="--durations")
+            raise UsageError(located(log.damage), "--durations")
         suites = pair_up(log.inputs.suites, plan.suites)
         starts = {e.suite: e.time for e in log.events if isinstance(e, SuiteStarted)}
         for event in log.events:

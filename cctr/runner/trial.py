@@ -1,11 +1,9 @@
-"""Run a file to see what its last case prints, for `--record`."""
+"""A trial run of a file, to see what its last case prints."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
-import click
-
 from cctr.check.context import Context, Hide
-from cctr.cli.arguments import Arguments
 from cctr.engine.run import run_plan
 from cctr.model.events import Subscriber
 from cctr.model.limits import MIB
@@ -18,38 +16,43 @@ from cctr.process.control import Control
 from cctr.report.run import Run
 from cctr.report.stuck import StuckNotice
 from cctr.report.wording import failure_lines, located
+from cctr.runner.invocation import Invocation
 
 _LONGEST_OUTPUT = MIB
 
 
-class Sighting(NamedTuple):
+class Trial(NamedTuple):
+    """What a case printed, the values that it ran with, and what hides the run's secrets."""
+
     observation: Observation
     context: Context
     hide: Hide
 
 
-def rehearse(suite: Suite, arguments: Arguments, control: Control) -> Sighting:
+def try_out(
+    suite: Suite, invocation: Invocation, control: Control, notice: Callable[[str], None]
+) -> Trial:
     """A whole run of a suite of one file. Raises Refused unless a case could expect the result."""
     *earlier, last = suite.files[0].cases
     once = last._replace(settings=last.settings._replace(wait=None, retry=None))
     file = suite.files[0]._replace(cases=(*earlier, once))
-    sightings = []
+    trials = []
 
     def witness(case: Case, observation: Observation, context: Context, hide: Hide) -> None:
         if case.info.key == last.info.key:
             bindings = dict(context.bindings)
-            sightings.append(Sighting(observation, context._replace(bindings=bindings), hide))
+            trials.append(Trial(observation, context._replace(bindings=bindings), hide))
 
     run = Run()
-    options = arguments.options._replace(witness=witness, strict=False, fail_fast=False)
-    subscribers: list[Subscriber] = [run, StuckNotice(lambda line: click.echo(line, err=True))]
+    options = invocation.options._replace(witness=witness, strict=False, fail_fast=False)
+    subscribers: list[Subscriber] = [run, StuckNotice(notice)]
     plan = Plan((suite._replace(files=(file,)),), ())
-    run_plan(plan, arguments.selection, options, subscribers, control)
+    run_plan(plan, invocation.selection, options, subscribers, control)
     if control.signal:
         raise Refused(f"interrupted by {control.signal.name}")
-    _require_sound(run, last, bool(sightings))
-    _require_recordable(sightings[0])
-    return sightings[0]
+    _require_sound(run, last, bool(trials))
+    _require_recordable(trials[0])
+    return trials[0]
 
 
 def _require_sound(run: Run, last: Case, has_run: bool) -> None:
@@ -64,8 +67,8 @@ def _require_sound(run: Run, last: Case, has_run: bool) -> None:
             raise Refused(f"the case was {result.status}: {result.reason or 'by %skip'}")
 
 
-def _require_recordable(sighting: Sighting) -> None:
-    seen, _, hide = sighting
+def _require_recordable(trial: Trial) -> None:
+    seen, _, hide = trial
     status, response = seen.exit_status, seen.response
     last_line = hide(seen.output).rpartition("\n")[2][-300:]
     reasons = {

@@ -9,8 +9,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-from cctr.cli import failure_store
-from cctr.cli.failure_store import Failures
 from cctr.model.plan import Case, File, Plan, Role, Selection, Suite
 from cctr.model.result import GREEN, CaseResult, Status
 from cctr.model.source import Severity
@@ -18,6 +16,8 @@ from cctr.plan.build import build_plan
 from cctr.plan.discover import is_test_name, split_line
 from cctr.plan.select import Filter
 from cctr.report.run import Run
+from cctr.runner import failure_store
+from cctr.runner.failure_store import Failures
 
 # No case has this name.
 _WHOLE_FILE = "\n"
@@ -43,17 +43,6 @@ def _to_rerun(file: File, names: set[str]) -> list[Case]:
     return cases if all_found and not shares_a_shell else list(file.cases)
 
 
-def explained(plan: Plan) -> Plan:
-    """Say why `--last-failed` selects nothing."""
-    hint = "no case that is asked for failed the last time it ran, so nothing was run"
-    return plan._replace(
-        diagnostics=tuple(
-            found._replace(hint=hint) if found.kind == "nothing-selected" else found
-            for found in plan.diagnostics
-        )
-    )
-
-
 def remember(plan: Plan, run: Run, selection: Selection) -> None:
     narrowed = bool(
         selection.pattern is not None
@@ -77,13 +66,13 @@ def remember(plan: Plan, run: Run, selection: Selection) -> None:
         if all(file.path in suite.inputs and os.path.isfile(file.path) for file in suite.files):
             ran = results.get(suite.name, [])
             is_troubled = not ran or suite.name in troubled
-            news = _News(suite, ran, is_troubled, narrowed, ignored)
-            changes[suite.directory] = news.applied_to
+            outcome = _SuiteOutcome(suite, ran, is_troubled, narrowed, ignored)
+            changes[suite.directory] = outcome.applied_to
     failure_store.change(changes)
 
 
-class _News:
-    """What one run has learnt of a suite. A troubled one did not parse, or lost a service."""
+class _SuiteOutcome:
+    """The results of a suite in one run. A troubled one did not parse, or lost a service."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""The state of the files that `--watch` cares about. Two surveys differ if one of them changed."""
+"""The state of the files that are watched."""
 
 import os
 import re
@@ -9,8 +9,8 @@ from contextlib import suppress
 from watchfiles import DefaultFilter
 
 from cctr.cache import cache_directory
-from cctr.cli.arguments import Arguments
 from cctr.plan.discover import FIXTURE, SETUP, TEARDOWN, discover, split_line
+from cctr.runner.invocation import Invocation
 
 # What tools and editors leave beside the sources, and the work directories of runs.
 _LITTER = re.compile(
@@ -29,16 +29,21 @@ EVERYTHING = ""
 Stamps = dict[str, tuple[int, ...]]
 
 
-class Survey:
-    """`inputs` are the files that each suite reads beside its corpus, by the suite's directory."""
+class Snapshot:
+    """The versions of the files of the selected suites, and of the `others`, at one moment.
 
-    def __init__(self, arguments: Arguments, inputs: dict[str, set[str]]) -> None:
+    `inputs` are the files that each suite reads beside its corpus, by the suite's directory.
+    """
+
+    def __init__(
+        self, invocation: Invocation, others: Iterable[str], inputs: dict[str, set[str]]
+    ) -> None:
         self._folders: set[str] = set()
         self._entries: set[str] = set()
-        self._written = _written_by_runs(arguments)
+        self._written = _written_by_runs(invocation)
         self._outputs = {_identity(stream) for stream in (1, 2)}
-        self._own = {EVERYTHING: self._stamps(arguments.watch_path)}
-        paths = arguments.selection.paths
+        self._own = {EVERYTHING: self._stamps(others)}
+        paths = invocation.selection.paths
         for path in paths:
             self._note(split_line(path)[0])
             self._note_where_suites_may_appear(path)
@@ -62,14 +67,14 @@ class Survey:
         return path in self._entries or (folder in self._folders and not _LITTER.search(name))
 
     def set_inputs(self, inputs: dict[str, set[str]]) -> None:
-        """A file that was surveyed already keeps the stamp that it had then."""
+        """A file that is known already keeps the stamp that it had then."""
         earlier, self._read = self._read, {}
         for directory, paths in inputs.items():
             known = earlier.get(directory, {})
             stamps = self._stamps(paths).items()
             self._read[directory] = {path: known.get(path, stamp) for path, stamp in stamps}
 
-    def changes_since(self, before: "Survey") -> dict[str, set[str]]:
+    def changes_since(self, before: "Snapshot") -> dict[str, set[str]]:
         """The paths that differ, by suite directory or under EVERYTHING."""
         changes: dict[str, set[str]] = {}
         for old, new in ((before._own, self._own), (before._read, self._read)):
@@ -127,9 +132,8 @@ class Survey:
         self._folders |= seen
 
 
-def _written_by_runs(arguments: Arguments) -> set[str]:
-    reports = (arguments.events, arguments.junit, arguments.tap, arguments.markdown, arguments.html)
-    paths = (*reports, arguments.artifacts, cache_directory())
+def _written_by_runs(invocation: Invocation) -> set[str]:
+    paths = (*invocation.files.values(), invocation.options.artifacts, cache_directory())
     return {os.path.realpath(path) for path in paths if path}
 
 

@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-import click
-
 from cctr.model.plan import Plan
+from cctr.runner.invocation import UsageError
 
 
 def claim(files: Mapping[str, str], plan: Plan, logs: Iterable[str] = ()) -> None:
@@ -54,8 +53,7 @@ def refusing(flag: str, path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        message = f"cannot write '{path}': {error.strerror}"
-        raise click.BadParameter(message, param_hint=flag) from None
+        raise UsageError(f"cannot write '{path}': {error.strerror}", flag) from None
 
 
 def _check(path: str, use: str | None, fixtures: set[str]) -> None:

@@ -1,14 +1,16 @@
-"""`--review`: show each change that `-u` would make, and ask."""
+"""`--update`, and `--review`, which shows each change and asks."""
 
 import os
 import select
 import sys
 from contextlib import suppress
 
-from cctr.cli.display import Display
+from cctr.authoring.update import Updater
+from cctr.cli.arguments import Arguments
+from cctr.cli.display import ChangeDisplay, display
 from cctr.model.result import Revision
-from cctr.process.control import Control
-from cctr.report.run import Run
+from cctr.runner.planning import planned
+from cctr.runner.session import Session
 
 _STDIN = 0
 # A signal that another thread receives is handled only when this one wakes.
@@ -21,13 +23,20 @@ _HELP = """\
   q  write those accepted so far, and no more (Ctrl-C writes nothing)"""
 
 
-class Reviewer:
-    """Given the revisions of a run, returns those to write."""
+def main(arguments: Arguments) -> int:
+    session = Session(arguments.invocation, planned(arguments.invocation))
+    shown = display(arguments, session)
+    updater = Updater(session.plan, _Reviewer(session, shown) if arguments.review else list)
+    return session.execute(shown, updater, finale=updater.write)
 
-    def __init__(self, run: Run, display: Display, control: Control) -> None:
-        self._run = run
-        self._display = display
-        self._control = control
+
+class _Reviewer:
+    """Asks which revisions of a run to write."""
+
+    def __init__(self, session: Session, shown: ChangeDisplay) -> None:
+        self._run = session.run
+        self._display = shown
+        self._control = session.control
 
     def __call__(self, revisions: list[Revision]) -> list[Revision]:
         accepted: list[Revision] = []

@@ -1,0 +1,30 @@
+"""The display for a terminal."""
+
+import os
+import sys
+from functools import cache
+
+from cctr.cli.arguments import Arguments
+from cctr.model.limits import CASE_SECONDS, OUTPUT_BYTES
+from cctr.model.plan import Case
+from cctr.model.units import show_duration
+from cctr.report.rerun import Rerun
+from cctr.report.terminal.view import Look, TerminalView
+from cctr.runner.session import Session
+
+
+def terminal_view(arguments: Arguments, session: Session) -> TerminalView:
+    @cache
+    def cases() -> dict[tuple[str, int], Case]:
+        return {case.info.key: case for suite in session.plan.suites for case in suite.cases()}
+
+    limits = []
+    if arguments.timeout != CASE_SECONDS:
+        limits += ["--timeout", show_duration(arguments.timeout)]
+    if arguments.max_output != OUTPUT_BYTES:
+        limits += ["--max-output", str(arguments.max_output)]
+    strictness = ["--audit", "--strict"] if arguments.audit else ["--strict"]
+    rerun = Rerun(session.run, limits, strictness, lambda info: cases().get(info.key))
+    color = not (arguments.no_color or os.environ.get("NO_COLOR"))
+    look = Look(color, arguments.verbose > 0, arguments.slowest or 0, arguments.review)
+    return TerminalView(session.run, sys.stdout, look, rerun, lambda: bool(session.control.signal))

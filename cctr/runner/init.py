@@ -1,0 +1,50 @@
+"""Write a small suite to learn from."""
+
+import os
+import shlex
+from collections.abc import Callable
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from cctr.runner.invocation import Failed
+
+_SUFFIX = ".jinja"
+_NEXT_STEPS = "next-steps"
+
+
+def write_starter(directory: str, say: Callable[[str], None]) -> None:
+    files = _rendered(directory)
+    next_steps = files.pop(_NEXT_STEPS)
+    paths = {os.path.join(directory, name): text for name, text in files.items()}
+    # An existing fixture may be a link to the user's own program, so nothing is added to it.
+    for path in filter(os.path.lexists, (*paths, os.path.join(directory, "fixture"))):
+        raise Failed(f"{path} exists, so nothing was written; name a new directory")
+    for path, text in paths.items():
+        try:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with open(path, "x", encoding="utf-8") as file:
+                file.write(text)
+        except OSError as error:
+            raise Failed(f"cannot write {path}: {error.strerror}") from None
+        say(f"Created {path}")
+    say(next_steps.removesuffix("\n"))
+
+
+def _rendered(directory: str) -> dict[str, str]:
+    # A corpus has its own use for jinja's usual braces.
+    templates = Environment(
+        loader=PackageLoader("cctr.runner", "starter"),
+        variable_start_string="[[",
+        variable_end_string="]]",
+        keep_trailing_newline=True,
+        undefined=StrictUndefined,
+    )
+    # The path goes into comments and commands, and must stay one word on one line in both.
+    path = " ".join(os.path.normpath(directory).splitlines())
+    path = shlex.quote(f"./{path}" if path.startswith("-") else path)
+    return {
+        name.removesuffix(_SUFFIX): templates.get_template(name).render(
+            directory=path.encode(errors="replace").decode()
+        )
+        for name in templates.list_templates([_SUFFIX[1:]])
+    }

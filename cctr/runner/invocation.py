@@ -1,0 +1,43 @@
+"""What a front end asks for, and the error for asking wrongly."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from cctr.engine.options import Options
+from cctr.model.plan import Selection
+
+
+class Invocation(NamedTuple):
+    """The cases to run, the way to run them, and the reports to make of them."""
+
+    selection: Selection = Selection()
+    options: Options = Options()
+    # Event logs that tell how long suites take.
+    durations: tuple[str, ...] = ()
+    # The file for each report, by the name of its module in `cctr.report`.
+    reports: Mapping[str, str] = {}
+    events: str | None = None
+    github: bool = False
+    in_name_order: bool = False
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The files to write, by flag."""
+        files = {"events": self.events, **self.reports}
+        return {f"--{name}": path for name, path in files.items() if path is not None}
+
+
+class UsageError(ValueError):
+    """An invocation that cannot be carried out. It is raised before anything runs."""
+
+    def __init__(self, message: str, flag: str = "") -> None:
+        super().__init__(f"Invalid value for {flag}: {message}" if flag else message)
+
+
+class Failed(Exception):
+    """The reason why a mode that writes files wrote none."""
+
+
+def tags_in(lists: Iterable[str]) -> tuple[str, ...]:
+    return tuple(tag for text in lists for tag in re.findall(r"[^,\s]+", text))

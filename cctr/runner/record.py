@@ -1,0 +1,141 @@
+"""Run a command twice as the last case of a file, and write that case."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from datetime import UTC, datetime
+
+from cctr.authoring.append import Appender
+from cctr.authoring.audit import audit
+from cctr.authoring.generalise import Occasion, generalise
+from cctr.authoring.update import replace_file
+from cctr.check.verdict import judge
+from cctr.model.observation import Refused
+from cctr.model.plan import Case, Suite
+from cctr.model.source import Severity
+from cctr.plan.build import plan_suite
+from cctr.plan.discover import Found, is_test_name
+from cctr.process.control import Control
+from cctr.report.summary import error_lines
+from cctr.report.wording import located
+from cctr.runner.guards import owning_the_process
+from cctr.runner.invocation import Invocation, UsageError
+from cctr.runner.trial import Trial, try_out
+from cctr.syntax.placeholders import references
+from cctr.syntax.text import Unreadable, decode
+
+_SHOWN_LINES = 40
+
+Say = Callable[[str], None]
+
+
+def record(invocation: Invocation, command: str, say: Say, complain: Say) -> int:
+    """Append a case to the one file that is selected, and return the exit code."""
+    path, control = invocation.selection.paths[0], Control()
+    if not is_test_name(os.path.basename(path)):
+        raise UsageError("the file's name must end in .txt, and not begin with '_' or '.'")
+    try:
+        with owning_the_process(control):
+            say(_Recorder(invocation, command, control).record(complain))
+    except (Refused, Unreadable, OSError) as error:
+        cause = f"{path}: {error.strerror}" if isinstance(error, OSError) else error
+        complain(f"Nothing was recorded: {cause}")
+        return 128 + control.signal if control.signal else 1
+    return 0
+
+
+class _Recorder:
+    def __init__(self, invocation: Invocation, command: str, control: Control) -> None:
+        self.invocation = invocation
+        self.control = control
+        directory, name = os.path.split(invocation.selection.paths[0])
+        directory = os.path.realpath(directory) if ".." in directory else os.path.abspath(directory)
+        self.found = Found(os.path.basename(directory), directory)
+        self.found.files[name] = True
+        self.path = self.found.path(name)
+        self.old = _content(self.path)
+        self.appender = Appender(self.old or b"", self.path, command)
+
+    def record(self, notice: Say) -> str:
+        suite = self.planned(self.appender.appended(self.appender.case()))
+        if suite.files[0].cases[-1].settings.xfail:
+            raise Refused(f"%xfail governs {self.path}, so a case that passes would fail there")
+        first = try_out(suite, self.invocation, self.control, notice)
+        # The second run must not see the same time of day as the first.
+        self.control.interrupt.sleep(1 - time.time() % 1)
+        second = try_out(suite, self.invocation, self.control, notice)
+        text = self.written(suite, first, second)
+        content = self.appender.appended(text)
+        case = self.planned(content).files[0].cases[-1]
+        for observation, context, hide in (first, second):
+            if hide(text) != text:
+                raise Refused("the command holds a secret; pass it in a variable")
+            if misses := judge(case, observation, context).misses:
+                cause = misses[0].explain(hide).message or "the outputs differ too much"
+                raise Refused(f"the new case would not pass: {cause}")
+        _write(self.path, self.old, content)
+        return _summary(case, text, second)
+
+    def planned(self, content: bytes) -> Suite:
+        suite, problems = plan_suite(self.found, {self.path: content})
+        if errors := [found for found in problems if found.severity is Severity.ERROR]:
+            raise Refused("\n".join(["the suite would not parse", *error_lines(errors)]))
+        return suite
+
+    def written(self, suite: Suite, first: Trial, second: Trial) -> str:
+        one, other = first.observation, second.observation
+        endings = [
+            seen.response.status if seen.response else seen.exit_status for seen in (one, other)
+        ]
+        if endings[0] != endings[1]:
+            raise Refused(
+                f"the status was {endings[0]} the first time, and {endings[1]} the second"
+            )
+        settings, directives = suite.files[0].cases[-1].settings, []
+        if one.exit_status is not None and one.exit_status != (settings.exit or 0):
+            directives.append(f"%exit {one.exit_status}")
+        if not (one.output or other.output or settings.silent):
+            directives.append("%silent")
+        today = (datetime.now().date(), datetime.now(UTC).date())
+        occasion = Occasion(self.appender.command, today)
+        block = generalise(one.output, other.output, _names(suite), occasion)
+        return self.appender.case(directives, block)
+
+
+def _content(path: str) -> bytes | None:
+    if not os.path.exists(path):
+        return None
+    if not os.path.isfile(path):
+        raise Refused(f"{path} is not a regular file")
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def _names(suite: Suite) -> Iterator[str]:
+    """Names that mean something in the suite, or would begin to once a case captured them."""
+    for file in suite.all_files():
+        yield from (found.name for found in references(decode(file.content, file.path)))
+    for case in suite.cases():
+        ports = (port.name for port in case.settings.ports)
+        yield from (*case.defines, *case.uses, *case.settings.secrets, *ports)
+
+
+def _write(path: str, old: bytes | None, new: bytes) -> None:
+    with ExitStack() as undo:
+        if old is None:
+            real = os.path.realpath(path)
+            os.makedirs(os.path.dirname(real), exist_ok=True)
+            open(real, "xb").close()
+            undo.callback(os.unlink, real)
+        replace_file(path, old or b"", new)
+        undo.pop_all()
+
+
+def _summary(case: Case, text: str, trial: Trial) -> str:
+    lines = text.splitlines()
+    if len(lines) > _SHOWN_LINES:
+        lines[_SHOWN_LINES:] = [f"… and {len(lines) - _SHOWN_LINES} more lines"]
+    findings, _ = audit(case, trial.observation, trial.context, (), trial.hide)
+    lines += (f"\nWarning: {located(f)}" for f in findings if f.severity is Severity.WARNING)
+    return "\n".join([f"Recorded at {case.info.file}:{case.info.line}", "", *lines])

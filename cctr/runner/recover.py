@@ -1,0 +1,68 @@
+"""Run the teardowns that a killed run left undone."""
+
+from collections.abc import Callable
+from typing import BinaryIO
+
+from cctr.engine.run import run_plan
+from cctr.log.reader import CUT, Log, read_log
+from cctr.model.events import Subscriber
+from cctr.model.plan import Selection
+from cctr.model.result import Status
+from cctr.plan.build import build_plan
+from cctr.recovery import orphans
+from cctr.recovery.owed import remains_of
+from cctr.recovery.release import Recovery
+from cctr.recovery.remainder import remaining_plan
+from cctr.recovery.writer import RecoveryWriter
+from cctr.report.wording import located
+from cctr.runner.guards import owning_the_process
+from cctr.runner.invocation import Invocation, UsageError
+from cctr.runner.session import OpenDisplay, Session
+
+_FLAG = "--recover"
+
+
+def recover(
+    invocation: Invocation, path: str, open_display: OpenDisplay, say: Callable[[str], None]
+) -> int:
+    selection = invocation.selection
+    if selection != Selection(selection.paths):
+        raise UsageError("--recover tears down all that is left, and takes no selection")
+    try:
+        file = open(path, "r+b")  # noqa: SIM115 (only a failure to open is the user's fault)
+    except OSError as error:
+        raise UsageError(f"cannot add to '{path}': {error.strerror or error}", _FLAG) from None
+    with file:
+        log = _log_of_dead_run(path, file)
+        suites = remains_of(log.events, log.recovery)
+        left = {remains.name: remains for remains in suites if not remains.is_torn_down}
+        session = Session(invocation, build_plan(selection.paths), [path])
+        plan, recovery = remaining_plan(session.plan, log, left), Recovery(left)
+        for step in (step for remains in suites for step in remains.done.values()):
+            if step.status is Status.FAILED:
+                say(f"Failed earlier, and is not run again: {step.case.label}")
+        own: list[Subscriber] = [recovery]
+        if any(left[suite.name].needs_recovery for suite in plan.suites):
+            own.append(RecoveryWriter(file))
+        if left:
+            subscribers = session.subscribers(open_display(session), *own)
+        else:
+            say(f"Nothing to recover from {path}")
+            subscribers = [session.run, *session.reports]
+        options = invocation.options._replace(strict=False, fail_fast=False)
+        with owning_the_process(session.control):
+            return run_plan(
+                plan, selection, options, subscribers, session.control, runner=recovery.run_suite
+            )
+
+
+def _log_of_dead_run(path: str, file: BinaryIO) -> Log:
+    if not orphans.lock(file):
+        raise UsageError(f"another --recover is at work on '{path}'", _FLAG)
+    log = read_log(path)
+    if log.damage and log.damage.kind != CUT:
+        raise UsageError(located(log.damage), _FLAG)
+    if log.started and not log.finished and orphans.is_alive(log.started.runner):
+        pid = log.started.runner.pid
+        raise UsageError(f"the run of '{path}' still goes on, as process {pid}", _FLAG)
+    return log

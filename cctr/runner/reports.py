@@ -1,0 +1,77 @@
+"""The subscribers that write the reports of a run."""
+
+import errno
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib import import_module
+
+from cctr.log.inputs import inputs_of
+from cctr.log.writer import LogWriter
+from cctr.model.events import Event, RunFinished, Subscriber
+from cctr.model.plan import Plan
+from cctr.report import github
+from cctr.report.run import Run
+from cctr.runner.destinations import claim, claim_directory, make_parent, refusing
+from cctr.runner.invocation import Invocation
+
+
+def report_subscribers(
+    invocation: Invocation, plan: Plan, run: Run, logs: Iterable[str], is_live: bool
+) -> list[Subscriber]:
+    """Raises UsageError if a destination will not do. `logs` are the logs being read."""
+    artifacts = invocation.options.artifacts
+    # Without a run, the directory is only what the page links to.
+    if artifacts is not None and is_live:
+        claim_directory("--artifacts", artifacts)
+    claim(invocation.files, plan, logs)
+    subscribers = [_event_log(invocation.events, plan)] if invocation.events else []
+    subscribers += (partial(_write, *item, run, artifacts) for item in invocation.reports.items())
+    return [*subscribers, partial(_annotate, run)] if invocation.github else subscribers
+
+
+def _event_log(path: str, plan: Plan) -> Subscriber:
+    with refusing("--events", path):
+        file = open(path, "wb")  # noqa: SIM115 (the writer closes it when the run ends)
+    writer = LogWriter(file, inputs_of(plan))
+
+    def store(event: Event) -> None:
+        if not isinstance(event, RunFinished):
+            writer(event)
+            return
+        with _telling_of_failure(path):
+            writer(event)
+            if not os.path.exists(path):
+                raise FileNotFoundError(errno.ENOENT, "it was removed during the run")
+
+    return store
+
+
+@contextmanager
+def _telling_of_failure(path: str) -> Iterator[None]:
+    """The run is over, so no event can carry the failure to the console."""
+    try:
+        yield
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or repr(error)
+        print(f"Error: cannot write '{path}': {cause}", file=sys.stderr)
+        raise
+
+
+def _write(name: str, path: str, run: Run, artifacts: str | None, event: Event) -> None:
+    if isinstance(event, RunFinished):
+        with _telling_of_failure(path):
+            render = import_module(f"cctr.report.{name}").render
+            link = artifacts and os.path.relpath(artifacts, os.path.dirname(os.path.abspath(path)))
+            # A case may have removed the directory meanwhile.
+            make_parent(path)
+            with open(path, "w", encoding="utf-8", errors="backslashreplace") as file:
+                file.writelines(render(run, link) if name == "html" else render(run))
+
+
+def _annotate(run: Run, event: Event) -> None:
+    # An annotation must begin its line, and the console's dots have not ended theirs.
+    if isinstance(event, RunFinished) and (text := "".join(github.render(run))):
+        print(f"\n{text}", end="", flush=True)

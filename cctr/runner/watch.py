@@ -1,0 +1,159 @@
+"""Run suites again when their files change.
+
+What changed is told by comparing snapshots. Notifications only say when to look, so a
+change during a run is not lost, and a file that came and went counts for nothing.
+"""
+
+import gc
+import os
+import signal
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from itertools import filterfalse
+
+import watchfiles
+
+from cctr.model.plan import Plan, Suite
+from cctr.model.source import has_error
+from cctr.plan.discover import STDIN, shown_path
+from cctr.process.control import Control
+from cctr.report.rerun import quoted
+from cctr.runner import failure_store
+from cctr.runner.guards import handling_signals
+from cctr.runner.invocation import Invocation, UsageError
+from cctr.runner.planning import planned
+from cctr.runner.session import OpenDisplay, Session
+from cctr.runner.snapshot import EVERYTHING, Snapshot
+
+_FIRST_LOOK_MS = 200
+_RETRY_SECONDS = 0.5
+_NAMED = 3
+
+
+class Watch:
+    """Runs the selected suites as their files change, and all of them when one of `others` does."""
+
+    def __init__(
+        self,
+        invocation: Invocation,
+        others: Sequence[str],
+        open_display: OpenDisplay,
+        say: Callable[[str], None],
+    ) -> None:
+        if STDIN in invocation.selection.paths:
+            raise UsageError("--watch cannot read standard input again; give it a file")
+        for path in filterfalse(os.path.exists, others):
+            raise UsageError(f"'{path}' does not exist", "--watch-path")
+        self._first = invocation
+        # Once the failures are mended, `--last-failed` would leave nothing to watch.
+        selection = invocation.selection._replace(last_failed=False)
+        self._invocation = invocation._replace(selection=selection)
+        self._others = others
+        self._open_display = open_display
+        self._print = say
+        self._control = Control()
+        self._inputs: dict[str, set[str]] = {}
+
+    def loop(self) -> int:
+        """Go on until a signal comes, and return its exit code."""
+        with handling_signals(self._control):
+            snapshot = self._snapshot()
+            self._run(snapshot, None)
+            while newer := self._next_change(snapshot):
+                self._run(newer, newer.changes_since(snapshot))
+                snapshot = newer
+        return 128 + (self._control.signal or 0)
+
+    def is_set(self) -> bool:
+        """Whether to stop, under the name by which watchfiles asks."""
+        return self._control.signal is not None
+
+    def _snapshot(self) -> Snapshot:
+        return Snapshot(self._invocation, self._others, self._inputs)
+
+    def _run(self, snapshot: Snapshot, changes: dict[str, set[str]] | None) -> None:
+        """The snapshot is older than the plan, so an edit between the two is not lost."""
+        invocation, plan = self._invocation, planned(self._invocation)
+        self._inputs = _inputs(
+            plan, snapshot.directories if invocation.selection.pattern else set()
+        )
+        snapshot.set_inputs(self._inputs)
+        if changes is None and self._first.selection.last_failed:
+            invocation, plan = self._first, planned(self._first)
+        if changes and EVERYTHING not in changes:
+            plan = plan._replace(suites=tuple(s for s in plan.suites if s.directory in changes))
+        if self.is_set() or (changes and not plan.suites and not has_error(plan.diagnostics)):
+            return
+        if changes:
+            changed = _some(set().union(*changes.values()))
+            self._say(f"\n── {time.strftime('%H:%M:%S')} changed: {changed}\n")
+        self._control.halted = False
+        session = Session(invocation, plan, control=self._control)
+        session.execute(self._open_display(session))
+        others = snapshot.directories - {suite.directory for suite in (*plan.suites, *plan.broken)}
+        red = set(filter(failure_store.load, others))
+        reminder = f"Failed in an earlier run: {_some(red)}\n" if red else ""
+        self._say(f"\n{reminder}Watching for changes. Ctrl-C ends it.")
+
+    def _say(self, text: str) -> None:
+        try:
+            if not self.is_set():
+                self._print(text)
+        except OSError:
+            self._control.request_stop(signal.SIGPIPE)
+
+    def _next_change(self, before: Snapshot) -> Snapshot | None:
+        # A run freezes its plan, which the collector would otherwise keep for ever.
+        gc.unfreeze()
+        gc.collect()
+        while not self.is_set():
+            snapshot = self._snapshot()
+            if snapshot.changes_since(before):
+                return snapshot
+            try:
+                self._wait(snapshot)
+            except (OSError, RuntimeError, UnicodeError):
+                # A folder has gone, a name is not UTF-8, or the system has no watches left.
+                self._control.interrupt.sleep(_RETRY_SECONDS)
+        return None
+
+    def _wait(self, snapshot: Snapshot) -> None:
+        """Until the snapshot is out of date."""
+        news = watchfiles.watch(
+            *snapshot.folders,
+            watch_filter=lambda _, path: snapshot.may_concern(path),
+            recursive=False,
+            stop_event=self,
+            rust_timeout=_FIRST_LOOK_MS,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        )
+        with closing(news):
+            for count, events in enumerate(news):
+                # The first look covers the time before the notifications began.
+                if events or not count:
+                    now = self._snapshot()
+                    if now.changes_since(snapshot) or now.folders != snapshot.folders:
+                        return
+
+
+def _inputs(plan: Plan, candidates: set[str]) -> dict[str, set[str]]:
+    """`candidates` are suites that a new row of a table might bring into the selection."""
+    # The table that such a suite or a broken one lacks may be any file in its directory.
+    inputs = {directory: {shown_path(directory)} for directory in candidates}
+    inputs |= {
+        suite.directory: {shown_path(suite.directory), *_read(suite)} for suite in plan.broken
+    }
+    return inputs | {suite.directory: _read(suite) for suite in plan.suites}
+
+
+def _read(suite: Suite) -> set[str]:
+    named = {(*case.settings.env_files, *case.settings.sources) for case in suite.cases()}
+    return set(suite.inputs).union(*named)
+
+
+def _some(paths: set[str]) -> str:
+    names = sorted(set(map(shown_path, paths)))
+    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return ", ".join(map(quoted, names[:_NAMED])) + more
