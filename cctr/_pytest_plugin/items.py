@@ -12,9 +12,10 @@ import pytest
 from cctr.model.plan import Case, Suite
 from cctr.model.result import GREEN, PASSING, CaseResult, Status
 from cctr.model.source import Diagnostic, Severity
+from cctr.report.failure import failure_lines
 from cctr.report.run import Run
 from cctr.report.summary import error_lines
-from cctr.report.wording import failure_lines, headline
+from cctr.report.wording import headline
 from cctr.runner.embedded import run_cases
 
 

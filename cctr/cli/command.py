@@ -9,6 +9,7 @@ import click
 
 from cctr._version import VERSION
 from cctr.cli.arguments import Arguments
+from cctr.cli.display import Person
 from cctr.cli.flags import FLAGS, GROUPS
 from cctr.runner.invocation import Failed, UsageError
 
@@ -72,7 +73,10 @@ def command(context: click.Context, /, **values: Any) -> None:
     except OSError as error:
         raise click.ClickException(f"the current directory is gone: {error.strerror}") from None
     try:
-        context.exit(import_module(f"cctr.cli.{_mode(values)}").main(Arguments(**values)))
+        arguments, mode = Arguments(**values), _mode(values)
+        own = {str(flag.name): values[str(flag.name)] for flag in FLAGS if flag.mode == mode}
+        main = import_module(f"cctr.runner.{mode}").main
+        context.exit(main(arguments.invocation, Person(arguments), **own))
     except UsageError as error:
         raise click.UsageError(str(error)) from None
     except Failed as error:

@@ -1,35 +1,42 @@
-"""The display: the terminal view, or through a pipe the classic text."""
+"""What the person sees: the terminal view, or through a pipe the classic text."""
 
 import sys
 from collections.abc import Callable
 from importlib import import_module
-from typing import Protocol
 
 from cctr.cli.arguments import Arguments
-from cctr.model.result import CaseResult
+from cctr.model.result import CaseResult, Revision
 from cctr.report.console import Console
+from cctr.report.failure import failure_lines
 from cctr.report.run import Run
-from cctr.report.wording import failure_lines
 from cctr.runner.session import Display, Session
 
 
-class ChangeDisplay(Display, Protocol):
-    def show_change(self, result: CaseResult) -> None:
-        """Show a case that could be updated, at the start of a line."""
+class Person:
+    """The user of the command."""
 
+    def __init__(self, arguments: Arguments) -> None:
+        self._arguments = arguments
 
-def display(arguments: Arguments, session: Session) -> ChangeDisplay:
-    if not sys.stdout.isatty():
-        return _Piped(session.run, arguments)
-    from cctr.cli.terminal import terminal_view
+    def say(self, text: str, err: bool = False) -> None:
+        print(text, file=sys.stderr if err else sys.stdout, flush=True)
 
-    return terminal_view(arguments, session)
+    def display(self, session: Session) -> Display:
+        if not sys.stdout.isatty():
+            return _Piped(session.run, self._arguments)
+        from cctr.cli.terminal import terminal_view
+
+        return terminal_view(self._arguments, session)
+
+    def reviewer(self, session: Session) -> Callable[[list[Revision]], list[Revision]]:
+        from cctr.cli.review import Reviewer
+
+        return Reviewer(session)
 
 
 class _Piped(Console):
     def __init__(self, run: Run, arguments: Arguments) -> None:
-        super().__init__(run, sys.stdout, verbose=arguments.verbose > 0)
-        self._slowest = arguments.slowest
+        super().__init__(run, sys.stdout, arguments.verbose > 0, arguments.slowest or 0)
         self._inert: Callable[[str], str] = (
             import_module("cctr.report.github").inert if arguments.github else str
         )
@@ -46,7 +53,4 @@ class _Piped(Console):
         self._say([*opening, f"↺ {result.case.label}", *failure_lines(result, verbose=True)])
 
     def _say(self, lines: list[str]) -> None:
-        if self._slowest and self._run.finished:
-            slowest = import_module("cctr.report.slowest")
-            lines = slowest.with_slowest(lines, self._run, self._slowest)
         super()._say(list(map(self._inert, lines)))

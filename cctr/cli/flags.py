@@ -22,8 +22,9 @@ _REPORTING = (*_RUNNING, "replay", "verify", "recover")
 class Flag(Option):
     """An option, and what it asks for.
 
-    `mode` names the module of `cctr.cli` whose `main` it chooses, and `report` the module of
-    `cctr.report` whose `render` writes its file. `only_in` are the modes that it goes with.
+    `mode` names the module of `cctr.runner` whose `main` is then called, with the flag's value as
+    a keyword. `report` names the module of `cctr.report` whose `render` writes the flag's file.
+    `only_in` are the modes that the flag goes with.
     """
 
     def __init__(

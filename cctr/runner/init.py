@@ -2,17 +2,19 @@
 
 import os
 import shlex
-from collections.abc import Callable
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from cctr.runner.invocation import Failed
+from cctr.runner.invocation import Failed, Invocation, UsageError
+from cctr.runner.session import User
 
 _SUFFIX = ".jinja"
 _NEXT_STEPS = "next-steps"
 
 
-def write_starter(directory: str, say: Callable[[str], None]) -> None:
+def main(invocation: Invocation, user: User, init: str) -> int:
+    if not (directory := init) or invocation.selection.paths != (".",):
+        raise UsageError("--init takes one directory, as in: cctr --init contracts")
     files = _rendered(directory)
     next_steps = files.pop(_NEXT_STEPS)
     paths = {os.path.join(directory, name): text for name, text in files.items()}
@@ -26,8 +28,9 @@ def write_starter(directory: str, say: Callable[[str], None]) -> None:
                 file.write(text)
         except OSError as error:
             raise Failed(f"cannot write {path}: {error.strerror}") from None
-        say(f"Created {path}")
-    say(next_steps.removesuffix("\n"))
+        user.say(f"Created {path}")
+    user.say(next_steps.removesuffix("\n"))
+    return 0
 
 
 def _rendered(directory: str) -> dict[str, str]:

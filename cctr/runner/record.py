@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
@@ -21,26 +21,26 @@ from cctr.report.summary import error_lines
 from cctr.report.wording import located
 from cctr.runner.guards import owning_the_process
 from cctr.runner.invocation import Invocation, UsageError
+from cctr.runner.session import User
 from cctr.runner.trial import Trial, try_out
 from cctr.syntax.placeholders import references
 from cctr.syntax.text import Unreadable, decode
 
 _SHOWN_LINES = 40
 
-Say = Callable[[str], None]
 
-
-def record(invocation: Invocation, command: str, say: Say, complain: Say) -> int:
-    """Append a case to the one file that is selected, and return the exit code."""
-    path, control = invocation.selection.paths[0], Control()
+def main(invocation: Invocation, user: User, record: str) -> int:
+    (path, *others), control = invocation.selection.paths, Control()
+    if others or path == "." or not record.strip():
+        raise UsageError("--record takes a command and one file: cctr --record 'ls' c/t.txt")
     if not is_test_name(os.path.basename(path)):
         raise UsageError("the file's name must end in .txt, and not begin with '_' or '.'")
     try:
         with owning_the_process(control):
-            say(_Recorder(invocation, command, control).record(complain))
+            user.say(_Recorder(invocation, record, control).record(user))
     except (Refused, Unreadable, OSError) as error:
         cause = f"{path}: {error.strerror}" if isinstance(error, OSError) else error
-        complain(f"Nothing was recorded: {cause}")
+        user.say(f"Nothing was recorded: {cause}", err=True)
         return 128 + control.signal if control.signal else 1
     return 0
 
@@ -57,14 +57,14 @@ class _Recorder:
         self.old = _content(self.path)
         self.appender = Appender(self.old or b"", self.path, command)
 
-    def record(self, notice: Say) -> str:
+    def record(self, user: User) -> str:
         suite = self.planned(self.appender.appended(self.appender.case()))
         if suite.files[0].cases[-1].settings.xfail:
             raise Refused(f"%xfail governs {self.path}, so a case that passes would fail there")
-        first = try_out(suite, self.invocation, self.control, notice)
+        first = try_out(suite, self.invocation, self.control, user)
         # The second run must not see the same time of day as the first.
         self.control.interrupt.sleep(1 - time.time() % 1)
-        second = try_out(suite, self.invocation, self.control, notice)
+        second = try_out(suite, self.invocation, self.control, user)
         text = self.written(suite, first, second)
         content = self.appender.appended(text)
         case = self.planned(content).files[0].cases[-1]

@@ -1,6 +1,5 @@
 """Run the teardowns that a killed run left undone."""
 
-from collections.abc import Callable
 from typing import BinaryIO
 
 from cctr.engine.run import run_plan
@@ -17,15 +16,13 @@ from cctr.recovery.writer import RecoveryWriter
 from cctr.report.wording import located
 from cctr.runner.guards import owning_the_process
 from cctr.runner.invocation import Invocation, UsageError
-from cctr.runner.session import OpenDisplay, Session
+from cctr.runner.session import Session, User
 
 _FLAG = "--recover"
 
 
-def recover(
-    invocation: Invocation, path: str, open_display: OpenDisplay, say: Callable[[str], None]
-) -> int:
-    selection = invocation.selection
+def main(invocation: Invocation, user: User, recover: str) -> int:
+    path, selection = recover, invocation.selection
     if selection != Selection(selection.paths):
         raise UsageError("--recover tears down all that is left, and takes no selection")
     try:
@@ -36,18 +33,18 @@ def recover(
         log = _log_of_dead_run(path, file)
         suites = remains_of(log.events, log.recovery)
         left = {remains.name: remains for remains in suites if not remains.is_torn_down}
-        session = Session(invocation, build_plan(selection.paths), [path])
+        session = Session(invocation, build_plan(selection.paths), user, [path])
         plan, recovery = remaining_plan(session.plan, log, left), Recovery(left)
         for step in (step for remains in suites for step in remains.done.values()):
             if step.status is Status.FAILED:
-                say(f"Failed earlier, and is not run again: {step.case.label}")
+                user.say(f"Failed earlier, and is not run again: {step.case.label}")
         own: list[Subscriber] = [recovery]
         if any(left[suite.name].needs_recovery for suite in plan.suites):
             own.append(RecoveryWriter(file))
         if left:
-            subscribers = session.subscribers(open_display(session), *own)
+            subscribers = session.subscribers(*own)
         else:
-            say(f"Nothing to recover from {path}")
+            user.say(f"Nothing to recover from {path}")
             subscribers = [session.run, *session.reports]
         options = invocation.options._replace(strict=False, fail_fast=False)
         with owning_the_process(session.control):

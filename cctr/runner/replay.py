@@ -2,11 +2,16 @@
 
 from cctr.log.reader import read_log
 from cctr.log.replay import retold
-from cctr.model.plan import Plan
-from cctr.runner.invocation import Invocation
-from cctr.runner.session import OpenDisplay, Session
+from cctr.model.plan import Plan, Selection
+from cctr.runner.invocation import Invocation, UsageError
+from cctr.runner.session import Session, User
 
 
-def replay(invocation: Invocation, path: str, open_display: OpenDisplay) -> int:
-    session = Session(invocation, Plan((), ()), [path], is_live=False)
-    return session.retell(open_display(session), retold(read_log(path)))
+def main(invocation: Invocation, user: User, replay: str) -> int:
+    if invocation.selection != Selection() or invocation.options.strict:
+        raise UsageError(
+            "--replay shows a run as it was, and takes no paths, selection or --strict; "
+            "--verify does"
+        )
+    session = Session(invocation, Plan((), ()), user, [replay], is_live=False)
+    return session.retell(retold(read_log(replay)))

@@ -68,7 +68,7 @@ def _write(name: str, path: str, run: Run, artifacts: str | None, event: Event) 
             # A case may have removed the directory meanwhile.
             make_parent(path)
             with open(path, "w", encoding="utf-8", errors="backslashreplace") as file:
-                file.writelines(render(run, link) if name == "html" else render(run))
+                file.writelines(render(run, link))
 
 
 def _annotate(run: Run, event: Event) -> None:

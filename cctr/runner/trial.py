@@ -1,6 +1,5 @@
 """A trial run of a file, to see what its last case prints."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from cctr.check.context import Context, Hide
@@ -13,10 +12,12 @@ from cctr.model.result import Status
 from cctr.model.source import Severity
 from cctr.model.units import show_size
 from cctr.process.control import Control
+from cctr.report.failure import failure_lines
 from cctr.report.run import Run
 from cctr.report.stuck import StuckNotice
-from cctr.report.wording import failure_lines, located
+from cctr.report.wording import located
 from cctr.runner.invocation import Invocation
+from cctr.runner.session import User
 
 _LONGEST_OUTPUT = MIB
 
@@ -29,9 +30,7 @@ class Trial(NamedTuple):
     hide: Hide
 
 
-def try_out(
-    suite: Suite, invocation: Invocation, control: Control, notice: Callable[[str], None]
-) -> Trial:
+def try_out(suite: Suite, invocation: Invocation, control: Control, user: User) -> Trial:
     """A whole run of a suite of one file. Raises Refused unless a case could expect the result."""
     *earlier, last = suite.files[0].cases
     once = last._replace(settings=last.settings._replace(wait=None, retry=None))
@@ -45,7 +44,7 @@ def try_out(
 
     run = Run()
     options = invocation.options._replace(witness=witness, strict=False, fail_fast=False)
-    subscribers: list[Subscriber] = [run, StuckNotice(notice)]
+    subscribers: list[Subscriber] = [run, StuckNotice(lambda line: user.say(line, err=True))]
     plan = Plan((suite._replace(files=(file,)),), ())
     run_plan(plan, invocation.selection, options, subscribers, control)
     if control.signal:

@@ -8,7 +8,6 @@ import gc
 import os
 import signal
 import time
-from collections.abc import Callable, Sequence
 from contextlib import closing
 from itertools import filterfalse
 
@@ -23,7 +22,7 @@ from cctr.runner import failure_store
 from cctr.runner.guards import handling_signals
 from cctr.runner.invocation import Invocation, UsageError
 from cctr.runner.planning import planned
-from cctr.runner.session import OpenDisplay, Session
+from cctr.runner.session import Session, User
 from cctr.runner.snapshot import EVERYTHING, Snapshot
 
 _FIRST_LOOK_MS = 200
@@ -31,27 +30,24 @@ _RETRY_SECONDS = 0.5
 _NAMED = 3
 
 
-class Watch:
+def main(invocation: Invocation, user: User, watch_path: tuple[str, ...], **_: bool) -> int:
+    if STDIN in invocation.selection.paths:
+        raise UsageError("--watch cannot read standard input again; give it a file")
+    for path in filterfalse(os.path.exists, watch_path):
+        raise UsageError(f"'{path}' does not exist", "--watch-path")
+    return _Watch(invocation, user, watch_path).loop()
+
+
+class _Watch:
     """Runs the selected suites as their files change, and all of them when one of `others` does."""
 
-    def __init__(
-        self,
-        invocation: Invocation,
-        others: Sequence[str],
-        open_display: OpenDisplay,
-        say: Callable[[str], None],
-    ) -> None:
-        if STDIN in invocation.selection.paths:
-            raise UsageError("--watch cannot read standard input again; give it a file")
-        for path in filterfalse(os.path.exists, others):
-            raise UsageError(f"'{path}' does not exist", "--watch-path")
+    def __init__(self, invocation: Invocation, user: User, others: tuple[str, ...]) -> None:
         self._first = invocation
         # Once the failures are mended, `--last-failed` would leave nothing to watch.
         selection = invocation.selection._replace(last_failed=False)
         self._invocation = invocation._replace(selection=selection)
         self._others = others
-        self._open_display = open_display
-        self._print = say
+        self._user = user
         self._control = Control()
         self._inputs: dict[str, set[str]] = {}
 
@@ -89,8 +85,7 @@ class Watch:
             changed = _some(set().union(*changes.values()))
             self._say(f"\n── {time.strftime('%H:%M:%S')} changed: {changed}\n")
         self._control.halted = False
-        session = Session(invocation, plan, control=self._control)
-        session.execute(self._open_display(session))
+        Session(invocation, plan, self._user, control=self._control).execute()
         others = snapshot.directories - {suite.directory for suite in (*plan.suites, *plan.broken)}
         red = set(filter(failure_store.load, others))
         reminder = f"Failed in an earlier run: {_some(red)}\n" if red else ""
@@ -99,7 +94,7 @@ class Watch:
     def _say(self, text: str) -> None:
         try:
             if not self.is_set():
-                self._print(text)
+                self._user.say(text)
         except OSError:
             self._control.request_stop(signal.SIGPIPE)
 

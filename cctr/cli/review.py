@@ -1,15 +1,11 @@
-"""`--update`, and `--review`, which shows each change and asks."""
+"""`--review`: show each change that `-u` would make, and ask."""
 
 import os
 import select
 import sys
 from contextlib import suppress
 
-from cctr.authoring.update import Updater
-from cctr.cli.arguments import Arguments
-from cctr.cli.display import ChangeDisplay, display
 from cctr.model.result import Revision
-from cctr.runner.planning import planned
 from cctr.runner.session import Session
 
 _STDIN = 0
@@ -23,19 +19,12 @@ _HELP = """\
   q  write those accepted so far, and no more (Ctrl-C writes nothing)"""
 
 
-def main(arguments: Arguments) -> int:
-    session = Session(arguments.invocation, planned(arguments.invocation))
-    shown = display(arguments, session)
-    updater = Updater(session.plan, _Reviewer(session, shown) if arguments.review else list)
-    return session.execute(shown, updater, finale=updater.write)
-
-
-class _Reviewer:
+class Reviewer:
     """Asks which revisions of a run to write."""
 
-    def __init__(self, session: Session, shown: ChangeDisplay) -> None:
+    def __init__(self, session: Session) -> None:
         self._run = session.run
-        self._display = shown
+        self._display = session.display
         self._control = session.control
 
     def __call__(self, revisions: list[Revision]) -> list[Revision]:

@@ -1,0 +1,9 @@
+"""An ordinary run."""
+
+from cctr.runner.invocation import Invocation
+from cctr.runner.planning import planned
+from cctr.runner.session import Session, User
+
+
+def main(invocation: Invocation, user: User) -> int:
+    return Session(invocation, planned(invocation), user).execute()
