@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TextIO
 
@@ -16,7 +17,7 @@ from cctr.model.events import (
     Waiting,
 )
 from cctr.model.result import SETUP_FAILED_REASON, CaseResult, Status
-from cctr.report.failure import command_warnings
+from cctr.report.failure import command_warnings, failure_lines
 from cctr.report.line import Line, Style, signed
 from cctr.report.run import Run
 from cctr.report.summary import summary_lines
@@ -32,6 +33,7 @@ MARKS = {
     Status.INTERRUPTED: ("!", Style.FAILED),
     Status.NOT_RUN: ("", Style.SKIPPED),
 }
+Escape = Callable[[str], str]
 _FIRST_NEWS_SECONDS = 0.9
 _NEWS_SECONDS = 10.0
 
@@ -64,13 +66,16 @@ def time_left(seconds: float) -> str:
 
 
 class Console:
-    """The subscriber that prints the classic text, ending in the `slowest` cases if asked."""
+    """The subscriber that prints the classic text. `inert` disarms what a reader would obey."""
 
-    def __init__(self, run: Run, out: TextIO, verbose: bool, slowest: int = 0) -> None:
+    def __init__(
+        self, run: Run, out: TextIO, verbose: bool, slowest: int = 0, inert: Escape = str
+    ) -> None:
         self._run = run
         self._out = out
         self._verbose = verbose
-        self._timed = slowest
+        self._slowest = slowest
+        self._escape = inert
         self._in_dots = False
         self._proposed: set[tuple[str, int]] = set()
         self._next_news: dict[tuple[str, int], float] = {}
@@ -94,9 +99,24 @@ class Console:
                 # A report that is written at the very end can still fail the run.
                 self._say([f"✗ {diagnostic.message}"])
             case RunFinished():
-                lines = list(map(str, summary_lines(self._run, self._verbose, self._timed)))
+                lines = list(map(str, summary_lines(self._run, self._verbose, self._slowest)))
                 opening = ["", ""] if self._in_dots else [""] if self._run.suites else []
                 self._say([*opening, *lines] if opening else lines[1:])
+
+    def make_way(self) -> None:
+        """The classic text ends its own line of dots."""
+
+    def end_dots(self) -> None:
+        if self._in_dots:
+            self._in_dots = False
+            self._write("\n")
+
+    def notice(self, line: str) -> None:
+        print(self._escape(line), file=sys.stderr, flush=True)
+
+    def show_change(self, result: CaseResult) -> None:
+        self.end_dots()
+        self._say([f"↺ {result.case.label}", *failure_lines(result, verbose=True)])
 
     def _finished(self, result: CaseResult) -> None:
         proposed = bool(self._proposed) and result.case.key in self._proposed
@@ -108,7 +128,7 @@ class Console:
             self._write("U" if proposed else dot)
 
     def _say(self, lines: list[str]) -> None:
-        self._write("".join(f"{line}\n" for line in lines))
+        self._write("".join(f"{self._escape(line)}\n" for line in lines))
 
     def _write(self, text: str) -> None:
         try:

@@ -7,7 +7,6 @@ from cctr.check.context import shorten
 from cctr.model.observation import Cause
 from cctr.model.result import Attempt, CaseResult
 from cctr.model.source import Diagnostic, Span
-from cctr.report.failure import failure_lines as failure_lines
 
 _VALUE_LENGTH = 300
 _SOURCE_WIDTH = 160

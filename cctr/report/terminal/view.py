@@ -1,9 +1,8 @@
 """The subscriber that shows a run on a terminal."""
 
-import io
 import sys
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TextIO, cast
+from typing import NamedTuple, TextIO
 
 from rich.text import Text
 
@@ -47,12 +46,8 @@ class TerminalView:
         self._progress = Progress(is_stopping, lists_failures=not look.verbose)
         self._proposals: set[tuple[str, int]] = set()
         # A terminal that cannot move its cursor follows the run in the classic dots and lines.
-        self._dumb = _Escaped(out)
-        self._follow = (
-            self._follow_live
-            if self._screen.can_redraw
-            else Console(run, cast(TextIO, self._dumb), look.verbose)
-        )
+        self._dumb = Console(run, out, look.verbose, inert=_safe_lines)
+        self._follow = self._follow_live if self._screen.can_redraw else self._dumb
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, RunFinished):
@@ -66,11 +61,11 @@ class TerminalView:
 
     def make_way(self) -> None:
         self._screen.stop()
-        self._dumb.end_line()
+        self._dumb.end_dots()
 
     def notice(self, line: str) -> None:
         with self._screen.cleared():
-            self._dumb.end_line()
+            self._dumb.end_dots()
             print(safe(line), file=sys.stderr, flush=True)
 
     def show_change(self, result: CaseResult) -> None:
@@ -127,19 +122,5 @@ def _title(style: Style, result: CaseResult) -> Text:
     return Text.assemble(led(signed(style, result.case.label)), style="bold")
 
 
-class _Escaped(io.TextIOBase):
-    """Passes on lines and parts of lines, without what a terminal would act on."""
-
-    def __init__(self, out: TextIO) -> None:
-        self._out = out
-        self._in_line = False
-
-    def write(self, text: str) -> int:
-        self._in_line = not text.endswith("\n")
-        self._out.write("\n".join(map(safe, text.split("\n"))))
-        self._out.flush()
-        return len(text)
-
-    def end_line(self) -> None:
-        if self._in_line:
-            self.write("\n")
+def _safe_lines(text: str) -> str:
+    return "\n".join(map(safe, text.split("\n")))
