@@ -4,11 +4,14 @@ from harness import case
 
 from cctr.check.context import Context
 from cctr.check.verdict import judge
-from cctr.model.observation import Observation, Response
-from cctr.model.plan import Binding
+from cctr.drivers.http import client
+from cctr.model.observation import Observation
+from cctr.model.plan import Binding, CaseInfo
+from cctr.model.result import Revision
 from cctr.model.source import Severity
 from cctr.plan.build import plan_suite
 from cctr.plan.discover import Found
+from cctr.sources import format_of
 
 PATH = "s/t.txt"
 
@@ -42,8 +45,7 @@ def said(text, beside=None):
 
 def answered(status, body="", headers=None):
     """What the HTTP driver makes of a response."""
-    output = f"{status}\n{body}".rstrip("\n")
-    return Observation(output, response=Response(status, headers or {}, body, 7))
+    return client.answered(status, headers or {}, body, 7)
 
 
 def situation(expected, seen, *, directives=(), where=(), earlier=None, beside=None):
@@ -68,3 +70,9 @@ def judged(expected, seen, **options):
 
 def failures(expected, seen, hide=str, **options):
     return [miss.explain(hide) for miss in judged(expected, seen, **options).misses]
+
+
+def edited(content, path, blocks):
+    """The file with a new block for the case at each line."""
+    revisions = [Revision(CaseInfo("s", path, 0, line, ""), new) for line, new in blocks.items()]
+    return format_of(path).revised(content, path, revisions)

@@ -9,6 +9,7 @@ from typing import Any
 
 import pytest
 
+from cctr.directives.choosing import TAG
 from cctr.model.plan import Case, Suite
 from cctr.model.result import GREEN, PASSING, CaseResult, Status
 from cctr.model.source import Diagnostic, Severity
@@ -82,7 +83,7 @@ class CaseItem(pytest.Item):
         super().__init__(**more)
         self.info = case.info
         self.suite = suite
-        self.extra_keyword_matches.update(case.settings.tags)
+        self.extra_keyword_matches.update(case.settings[TAG])
         self._result: CaseResult | None = None
 
     def runtest(self) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cctr.model.document import Document
 from cctr.model.observation import Refused
 from cctr.model.source import has_error
-from cctr.sources.plain.reader import parse_document
+from cctr.sources.plain.reader import parse
 from cctr.syntax.text import decode
 
 _NAME_LENGTH = 60
@@ -20,7 +20,7 @@ class Appender:
         self.path = path
         self.command = command.replace("\r\n", "\n").strip()
         text = decode(content, path)
-        self.before = parse_document(text, path, may_lack_cases=True)
+        self.before = parse(text, path, may_lack_cases=True)
         if has_error(self.before.diagnostics):
             raise Refused(f"{path} has errors; --check lists them")
         if not self.before.cases and re.search(r"(?m)^[ \t]*[^\s#%]", text):
@@ -45,7 +45,7 @@ class Appender:
             result = self.content + (gap + case).encode().replace(b"\n", line_end)
         except UnicodeError:
             raise Refused("the command is not UTF-8 text") from None
-        after = parse_document(decode(result, self.path), self.path)
+        after = parse(decode(result, self.path), self.path)
         if (
             has_error(after.diagnostics)
             or (after.directives, after.cases[:-1]) != (self.before.directives, self.before.cases)

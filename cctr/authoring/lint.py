@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from cctr.directives.environment import SECRET
 from cctr.model.document import Capture, Kind, Reference
 from cctr.model.plan import Case, File, Plan, Role, Suite
 from cctr.model.source import Diagnostic, Span, likely_spelling, warning
@@ -22,8 +23,9 @@ def lint(plan: Plan) -> list[Diagnostic]:
 
 def _defined(cases: Iterable[Case]) -> Iterator[tuple[str, Case]]:
     for case in cases:
-        ports = (port.name for port in case.settings.ports)
-        yield from ((name, case) for name in (*case.defines, *ports))
+        yield from (
+            (name, case) for name in case.defines | case.constants.difference(case.row or ())
+        )
 
 
 def _lint_suite(suite: Suite) -> Iterator[Diagnostic]:
@@ -48,7 +50,7 @@ def _misspelt_secrets(suite: Suite, homes: dict[str, Case]) -> Iterator[Diagnost
     """Any name may be that of a variable, so only a near miss of a capture is doubted."""
     first: dict[str, Case] = {}
     for case in suite.cases():
-        for name in case.settings.secrets:
+        for name in case.settings[SECRET]:
             first.setdefault(name, case)
     for name, case in first.items():
         if (
@@ -85,7 +87,7 @@ class _CaseLint:
         self.earlier = earlier
         self.homes = homes
         self.used = used
-        self.constants = {*(case.row or ()), *(port.name for port in case.settings.ports)}
+        self.constants = case.constants
 
     def is_visible(self, name: str) -> bool:
         return name in self.earlier or name in self.constants or name in self.case.uses

@@ -3,13 +3,20 @@
 import json
 import re
 
+from cctr.authoring.revise_json import revised_json
 from cctr.check.align import align, block_lines
 from cctr.check.context import Context, Hide
+from cctr.check.inspection import Judged, Remarks
 from cctr.check.text import compared_text
 from cctr.check.verdict import Judgement, judge
+from cctr.directives.comparing import JSON
+from cctr.directives.timing import WAIT
+from cctr.directives.verdicts import EXIT, SILENT
 from cctr.model.document import Block, Capture, Quoted, Reference
 from cctr.model.observation import Cause, Observation, Refused
-from cctr.model.plan import Case
+from cctr.model.plan import STDIN_PATH, Case
+from cctr.model.result import Revision, Status
+from cctr.model.source import Diagnostic, Severity
 from cctr.syntax.block import parse_block, seems_to_hold_a_case
 from cctr.syntax.placeholders import scan
 
@@ -34,6 +41,23 @@ def literal_line(line: str, delimiter: int | None = None) -> str:
     return written if reads_back else _quoted(line)
 
 
+def inspect(judged: Judged) -> Remarks | None:
+    """The block for a case that failed, or a note of why there is none."""
+    case = judged.case
+    if judged.status is not Status.FAILED or not judged.judgement.misses:
+        return None
+    try:
+        if case.info.file == STDIN_PATH:
+            raise Refused("it came from standard input")
+        if judged.is_withheld:
+            raise Refused("the output may hold a secret")
+        expected = revise(case, judged.observation, judged.judgement, judged.context, judged.hide)
+    except Refused as refused:
+        message = f"not updated: {refused}"
+        return Remarks((Diagnostic(Severity.NOTE, "not-updated", message, case.info.span),))
+    return Remarks(revision=Revision(case.info, expected))
+
+
 def revise(
     case: Case, observation: Observation, judgement: Judgement, context: Context, hide: Hide
 ) -> str:
@@ -41,8 +65,7 @@ def revise(
     _refuse_by_kind(case, observation, judgement)
     written = _revised_lines(case, observation, context)
     expected = "\n".join(written)
-    constants = {name for name, binding in context.bindings.items() if binding.constant}
-    block, _ = parse_block(expected, case.info.span, constants, context.bindings)
+    block, _ = parse_block(expected, case.info.span, case.constants, context.bindings)
     if any(hide(text) != text for text in (expected, _without_escapes(block))):
         raise Refused("the output holds a secret")
     kept = {part.name for part in block if isinstance(part, Capture)}
@@ -65,17 +88,17 @@ def _without_escapes(block: Block) -> str:
 
 
 def _refuse_by_kind(case: Case, observation: Observation, judgement: Judgement) -> None:
-    settings, response = case.settings, observation.response
+    settings = case.settings
     reasons = {
         "it did not fail on its text alone": [m.cause for m in judgement.misses] != [Cause.TEXT],
         "it is a table case, whose rows share one block": case.row is not None,
-        "it is a service": settings.service,
-        "it waited for a state that never came": settings.wait,
-        "it expects no output": settings.silent or not case.block,
+        "it is a service": not case.action.ends,
+        "it waited for a state that never came": settings[WAIT],
+        "it expects no output": settings[SILENT] or not case.block,
         f"the command exited {observation.exit_status}, and no %exit says that it should": (
-            observation.exit_status and settings.exit is None
+            observation.exit_status and settings[EXIT] is None
         ),
-        "the server answered with an error": response and response.status >= 500,
+        "the server answered with an error": observation.is_server_error,
         "there is no output, and a blank block would check none": not observation.output.strip(),
         "its block may hold constraints that lack their '---'": re.search(
             r"(?m)^[ \t]*where[ \t]*$", case.text.expected
@@ -91,9 +114,7 @@ def _refuse_by_kind(case: Case, observation: Observation, judgement: Judgement) 
 
 
 def _revised_lines(case: Case, observation: Observation, context: Context) -> list[str]:
-    if case.settings.json:
-        from cctr.authoring.revise_json import revised_json
-
+    if case.settings[JSON]:
         return revised_json(case, observation, context)
     expected = block_lines(case.block, context)
     actual = compared_text(case, observation).split("\n")
@@ -106,6 +127,6 @@ def _revised_lines(case: Case, observation: Observation, context: Context) -> li
             written += (line.source for line in expected[rows.start : rows.stop])
     if not written[-1].strip():
         written[-1] = _quoted(written[-1])
-    if observation.response and len(written) == 1 and "\n" in case.text.expected:
+    if observation.head and len(written) == 1 and "\n" in case.text.expected:
         raise Refused("there is no body, and a block of one line would check none")
     return written

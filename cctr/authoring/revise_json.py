@@ -7,6 +7,7 @@ from cctr.check.json_match import Comparison
 from cctr.check.matcher import match
 from cctr.check.references import resolve
 from cctr.check.values import parse_json, show
+from cctr.directives.comparing import JSON
 from cctr.model.document import Block
 from cctr.model.observation import Observation, Refused
 from cctr.model.plan import Case
@@ -14,11 +15,11 @@ from cctr.syntax.json_block import Hole, Pattern, parse_json_block, split_status
 
 
 def revised_json(case: Case, observation: Observation, context: Context) -> list[str]:
-    lines, text = [], observation.output
+    lines, text = [], observation.written
     body: Block | None = case.block
-    if observation.response:
+    if observation.head:
         line, body = split_status(case.block)
-        status, text = str(observation.response.status), observation.response.text
+        status = str(observation.head)
         still_fits = match(resolve(line, context), status) is not None
         lines.append(case.text.expected.partition("\n")[0] if still_fits else status)
     if body:
@@ -26,7 +27,7 @@ def revised_json(case: Case, observation: Observation, context: Context) -> list
             actual = parse_json(text)
         except ValueError:
             raise Refused("the output is not JSON") from None
-        writer = _Writer(Comparison(context, case.settings.json == "subset"))
+        writer = _Writer(Comparison(context, case.settings[JSON] == "subset"))
         spread = "\n" in case.text.expected.split("\n", len(lines))[-1]
         lines += writer.write(parse_json_block(body), actual, "\n" if spread else "").split("\n")
     return lines

@@ -12,7 +12,7 @@ from cctr.model.observation import Refused
 from cctr.model.plan import Plan
 from cctr.model.result import Revision
 from cctr.model.source import Diagnostic, Severity, Span
-from cctr.sources.plain.edit import edited
+from cctr.sources import format_of
 
 # Given all revisions of a run, returns those to write.
 Review = Callable[[list[Revision]], list[Revision]]
@@ -43,9 +43,9 @@ class Updater:
         for revision in self._review(safe):
             by_file.setdefault(revision.case.file, []).append(revision)
         for path, revisions in by_file.items():
-            blocks = {revision.case.line: revision.expected for revision in revisions}
+            old = self._contents[path]
             try:
-                replace_file(path, self._contents[path], edited(self._contents[path], path, blocks))
+                replace_file(path, old, format_of(path).revised(old, path, revisions))
             except (Refused, OSError, UnicodeError) as error:
                 message = f"not updated: {getattr(error, 'strerror', None) or error}"
                 emit(Problem(Diagnostic(Severity.ERROR, "update", message, Span(path))))

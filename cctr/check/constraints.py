@@ -1,7 +1,7 @@
 """Evaluate a constraint, and say why it does not hold."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from cctr.check.arithmetic import calculate
@@ -9,7 +9,7 @@ from cctr.check.context import Context, Deadline, Hide, Miss, layered, shorten
 from cctr.check.operations import FUNCTIONS, operate
 from cctr.check.values import Wrong, expect, item_of, number, parse_json, show, typed
 from cctr.model.document import Constraint, Node
-from cctr.model.observation import Cause, Refused, Response
+from cctr.model.observation import Cause, JsonText, Observation, Refused
 from cctr.model.result import Failure
 from cctr.syntax.expression import TYPE_NAMES
 
@@ -17,17 +17,14 @@ from cctr.syntax.expression import TYPE_NAMES
 class Names(dict[str, Any]):
     """The value of each name, worked out when a constraint first reads it."""
 
-    def __init__(self, context: Context, response: Response | None) -> None:
+    def __init__(self, context: Context, observation: Observation, channels: Collection[str]):
         self.context = context
-        self.response = response
+        self.observation = observation
+        self.channels = channels
 
     def __missing__(self, name: str) -> Any:
-        if name == "response" and self.response:
-            self[name] = self.response._asdict()
-            try:
-                self[name]["json"] = parse_json(self.response.text)
-            except ValueError:
-                self[name]["json"] = None
+        if name in self.channels and name in self.observation.channels:
+            self[name] = _with_json(self.observation.channels[name](self.observation))
         elif name in self.context.bindings:
             self[name] = typed(self.context.bindings[name])
         elif name in TYPE_NAMES:
@@ -35,6 +32,17 @@ class Names(dict[str, Any]):
         else:
             raise Wrong(f"'{name}' has no value")
         return self[name]
+
+
+def _with_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_json, value))
+    try:
+        return parse_json(str(value)) if isinstance(value, JsonText) else value
+    except ValueError:
+        return None
 
 
 def check_constraint(constraint: Constraint, names: Names) -> Miss | None:

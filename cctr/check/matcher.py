@@ -7,9 +7,11 @@ rules those places out for all placeholders before it. That keeps usual blocks l
 
 import re
 from collections.abc import Iterator, Sequence
+from json import JSONDecodeError
 from typing import TYPE_CHECKING, NamedTuple
 
 from cctr.check.context import Deadline
+from cctr.check.values import json_at, parse_json
 from cctr.model.document import Capture, Kind
 from cctr.model.limits import REGEX_SECONDS
 from cctr.model.observation import Refused
@@ -90,8 +92,6 @@ def _with_optional_lines(texts: list[str], captures: list[Capture]) -> tuple[str
 
 def _binding(capture: Capture, text: str | None) -> Binding:
     if text is not None and capture.kind is Kind.JSON_STRING:
-        from cctr.check.values import parse_json
-
         text = parse_json(text)
     return Binding(text, capture.kind)
 
@@ -240,10 +240,6 @@ class _Search:
         yield self.text[start:]
 
     def json_ends(self, start: int) -> Iterator[int]:
-        from json import JSONDecodeError
-
-        from cctr.check.values import json_at
-
         for window in self.windows(start):
             try:
                 yield start + json_at(window, 0)[1]

@@ -3,6 +3,7 @@
 from typing import Any
 
 from cctr.check.context import Context
+from cctr.check.values import Wrong, item_of, show, typed
 from cctr.model.document import Block, Capture, Kind, Quoted, Reference, Template
 from cctr.model.observation import Data, Filled, Refused
 
@@ -10,8 +11,6 @@ _STRING_KINDS = (Kind.STRING, Kind.LINE, Kind.WORD, Kind.REGEX, Kind.JSON_STRING
 
 
 def value_of(reference: Reference, context: Context) -> Any:
-    from cctr.check.values import Wrong, item_of, typed
-
     value = typed(context.bindings[reference.name])
     for step in reference.steps:
         try:
@@ -31,8 +30,6 @@ def text_of(reference: Reference, context: Context) -> str:
     if not reference.steps:
         text = context.bindings[reference.name].text
         return "null" if text is None else text
-    from cctr.check.values import show
-
     value = value_of(reference, context)
     return value if isinstance(value, str) else show(value, compact=True)
 

@@ -2,16 +2,23 @@
 
 from typing import NamedTuple
 
+from cctr.check.align import align, block_lines
 from cctr.check.context import Context, Hide, Miss, miss
+from cctr.check.diff import diff, output_lines
+from cctr.check.json_match import Comparison
+from cctr.check.matcher import match
 from cctr.check.references import resolve
+from cctr.check.values import parse_json
+from cctr.directives.comparing import JSON
 from cctr.model.document import Block
 from cctr.model.observation import Cause, Observation
 from cctr.model.plan import Binding, Case
 from cctr.model.result import Failure
+from cctr.syntax.json_block import parse_json_block, split_status
 
 
 class Compared(NamedTuple):
-    """After a miss, `captures` holds those that are certain nevertheless."""
+    """How a block fits. After a miss, `captures` holds those that are certain nevertheless."""
 
     captures: dict[str, Binding]
     miss: Miss | None = None
@@ -19,14 +26,14 @@ class Compared(NamedTuple):
 
 
 def compared_text(case: Case, observation: Observation) -> str:
-    """For an HTTP case whose block is one line, only the status counts."""
-    if observation.response and "\n" not in case.text.expected:
-        return str(observation.response.status)
+    """Where the output opens with a status, a block of one line is compared with that alone."""
+    if observation.head and "\n" not in case.text.expected:
+        return str(observation.head)
     return observation.output
 
 
 def compare(case: Case, observation: Observation, context: Context) -> Compared:
-    if case.settings.json:
+    if case.settings[JSON]:
         return _compare_json(case, observation, context)
     if not case.block:
         return Compared({})
@@ -36,8 +43,6 @@ def compare(case: Case, observation: Observation, context: Context) -> Compared:
 def _compare_lines(block: Block, output: str, context: Context) -> Compared:
     if block == (output,):
         return Compared({})
-    from cctr.check.matcher import match
-
     parts = resolve(block, context)
     for without_tabs in (False, True) if "\t" in output else (False,):
         text = output.replace("\t", "").rstrip("\n") if without_tabs else output
@@ -50,33 +55,25 @@ def _compare_lines(block: Block, output: str, context: Context) -> Compared:
             return Compared(captures, None, without_tabs)
 
     def explain(hide: Hide) -> Failure:
-        from cctr.check.align import block_lines
-        from cctr.check.diff import diff
-
         return Failure(Cause.TEXT, diff=diff(block_lines(block, context), output, hide))
 
     return Compared({}, Miss(Cause.TEXT, explain))
 
 
 def _compare_json(case: Case, observation: Observation, context: Context) -> Compared:
-    from cctr.check.json_match import Comparison
-    from cctr.check.values import parse_json
-    from cctr.syntax.json_block import parse_json_block, split_status
-
     body: Block | None = case.block
-    text, status = observation.output, Compared({})
-    if observation.response:
+    text, status = observation.written, Compared({})
+    if observation.head:
         line, body = split_status(case.block)
-        text = observation.response.text
         if line:
-            status = _compare_lines(line, str(observation.response.status), context)
+            status = _compare_lines(line, str(observation.head), context)
         if status.miss or not body:
             return status
     try:
         actual = parse_json(text)
     except ValueError as error:
         return Compared({}, miss(Cause.TEXT, f"the output is not JSON: {error}"))
-    comparison = Comparison(context, case.settings.json == "subset")
+    comparison = Comparison(context, case.settings[JSON] == "subset")
     if body:
         comparison.compare(parse_json_block(body), actual)
     differences = comparison.differences
@@ -86,9 +83,6 @@ def _compare_json(case: Case, observation: Observation, context: Context) -> Com
 
 def salvage(case: Case, observation: Observation, context: Context) -> dict[str, Binding]:
     """The captures of those lines that match, in an output that as a whole does not."""
-    from cctr.check.align import align, block_lines
-    from cctr.check.diff import output_lines
-
     expected = block_lines(case.block, context)
     stretches = align(expected, output_lines(observation.output, len(expected)))
     return {name: value for found in stretches for name, value in (found.captures or {}).items()}

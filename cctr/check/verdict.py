@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+from cctr.check.constraints import Names, check_constraint
 from cctr.check.context import Context, Miss, layered, miss
 from cctr.check.text import Compared, compare
+from cctr.directives.verdicts import EXIT, SILENT
 from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.plan import Binding, Case
 from cctr.model.source import Diagnostic, warning
@@ -12,7 +14,7 @@ _CANNOT_RUN = {126: "a command could not be executed", 127: "a command was not f
 
 
 class Judgement(NamedTuple):
-    """The case passes if there are no `misses`. `captures` may be there even if it does not."""
+    """The verdict on one observation, which passes without `misses`. Any may have captures."""
 
     misses: tuple[Miss, ...]
     captures: dict[str, Binding]
@@ -35,9 +37,8 @@ def judge(case: Case, observation: Observation, context: Context) -> Judgement:
 
 
 def _check_ending(case: Case, observation: Observation) -> Miss | None:
-    status, wanted = observation.exit_status, case.settings.exit
-    if observation.response:
-        code = observation.response.status
+    status, wanted = observation.exit_status, case.settings[EXIT]
+    if code := observation.head:
         if case.block or 200 <= code < 300:
             return None
         return miss(Cause.EXIT, f"expected a 2xx status, got {code}")
@@ -53,19 +54,18 @@ def _check_ending(case: Case, observation: Observation) -> Miss | None:
 
 
 def _check_silence(case: Case, observation: Observation) -> Miss | None:
-    output = observation.response.text if observation.response else observation.output
-    return miss(Cause.TEXT, "expected no output") if case.settings.silent and output else None
+    return (
+        miss(Cause.TEXT, "expected no output")
+        if case.settings[SILENT] and observation.written
+        else None
+    )
 
 
 def _check_constraints(
     case: Case, observation: Observation, context: Context, captures: dict[str, Binding]
 ) -> tuple[Miss, ...]:
-    from cctr.check.constraints import Names, check_constraint
-
-    # What the case itself calls `response` is what its author means by that.
-    is_taken = "response" in captures or "response" in (case.row or ())
     context = context._replace(bindings=layered(captures, context.bindings))
-    names = Names(context, None if is_taken else observation.response)
+    names = Names(context, observation, case.channels)
     for constraint in case.text.constraints:
         if found := check_constraint(constraint, names):
             return (found,)
@@ -74,7 +74,7 @@ def _check_constraints(
 
 def _warnings(case: Case, observation: Observation, compared: Compared) -> tuple[Diagnostic, ...]:
     found = []
-    if observation.exit_status and case.settings.exit is None:
+    if observation.exit_status and case.settings[EXIT] is None:
         message = f"the output matched, but the command exited {observation.exit_status}"
         hint = "if that is intended, say so with %exit"
         found.append(warning("nonzero-exit", message, case.info.span, hint))

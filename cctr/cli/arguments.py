@@ -6,7 +6,7 @@ from cctr.cli.flags import FLAGS
 from cctr.engine.options import Options
 from cctr.model.plan import Selection
 from cctr.process.machine import DEFAULT_JOBS
-from cctr.runner.invocation import Invocation
+from cctr.runner.invocation import Invocation, inspectors
 
 
 class Arguments(SimpleNamespace):
@@ -23,9 +23,8 @@ class Arguments(SimpleNamespace):
             timeout=self.timeout,
             max_output=self.max_output,
             stream=self.verbose > 1,
-            update=self.update or self.review,
-            audit=self.audit,
             artifacts=self.artifacts,
+            inspectors=inspectors(audit=self.audit, revise=self.update or self.review),
         )
         reports = {flag.report: getattr(self, flag.report) for flag in FLAGS if flag.report}
         return Invocation(

@@ -52,5 +52,7 @@ def observe(collected: Collected, limits: Limits) -> Observation:
     if cut_short:
         return Observation(output, None, cut_short, problem(cut_short, limits))
     if status is not None and status < 0:
-        return Observation(output, None, Cause.SIGNAL, f"killed by {signal_name(-status)}")
+        return Observation(
+            output, None, Cause.SIGNAL, f"killed by {signal_name(-status)}", signal=-status
+        )
     return Observation(output, status, skip_reason=guard)

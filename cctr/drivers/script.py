@@ -1,6 +1,7 @@
 """Turn a command into the arguments of a shell."""
 
 import os
+import shlex
 import shutil
 import sys
 from collections.abc import Callable, Mapping
@@ -8,6 +9,10 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple, Self
 
+from cctr.directives.shells import SHELL, SOURCE
+from cctr.drivers.protocol import Task
+from cctr.drivers.quoting import with_variables
+from cctr.model.document import Template
 from cctr.model.observation import Cause, Data, Filled, Observation, Refused, plain
 from cctr.process.child import Launch
 from cctr.process.workspace import work_directory
@@ -19,7 +24,7 @@ _SYSTEM_SPEAKS_UTF8 = sys.getfilesystemencoding() == "utf-8"
 
 
 class Command(NamedTuple):
-    """`scratch` is the suite's private directory, and `sources` are the files to source first.
+    """A script for a shell, with its private directory and the files to source first.
 
     The shell tells the values of the `watched` variables, for `read_watched`.
     """
@@ -32,10 +37,16 @@ class Command(NamedTuple):
     watched: tuple[str, ...] = ()
 
 
+def command_of(task: Task, script: Template, watched: tuple[str, ...] = ()) -> Command:
+    settings = task.case.settings
+    text, environment = task.fill(script), task.environment
+    return Command(text, settings[SHELL], environment, task.scratch, settings[SOURCE], watched)
+
+
 def quote(text: str) -> str:
     if "\0" in text:
         raise Refused("a value with a NUL character cannot reach a shell")
-    return "'" + text.replace("'", "'\\''") + "'"
+    return shlex.quote(text)
 
 
 def encode(script: str) -> bytes:
@@ -57,13 +68,13 @@ def tell_sourced(command: Command) -> str:
     return f"{{ : >>{quote(_sourced_mark(command))}; }} 2>/dev/null; " if command.sources else ""
 
 
-def past_sources(command: Command, run: Callable[[Command], Observation]) -> Observation:
+def past_sources(command: Command, run: Callable[[], Observation]) -> Observation:
     """A sourced file that calls `exit 0` must not pass a command that never ran."""
     if not command.sources:
-        return run(command)
+        return run()
     with suppress(FileNotFoundError):
         os.unlink(_sourced_mark(command))
-    seen = run(command)
+    seen = run()
     if seen.cut_short or os.path.exists(_sourced_mark(command)):
         return seen
     problem = (
@@ -100,8 +111,6 @@ def split_values(command: Command, prefix: str = "__cctr_") -> tuple[str, str]:
         return "", plain(command.text)
     if command.shell not in STRICT_FLAGS:
         raise Refused(f"references need bash, sh or zsh, not {command.shell}")
-    from cctr.drivers.quoting import with_variables
-
     variables = {text: f"{prefix}{number}" for number, text in enumerate(texts)}
     assignments = "".join(f"{name}={quote(text)}\n" for text, name in variables.items())
     return assignments, with_variables(command.text, variables, command.shell)

@@ -1,5 +1,6 @@
-"""A command that keeps running, and writes to a log file."""
+"""The driver of services: commands that keep running."""
 
+import json
 import os
 import signal
 import subprocess
@@ -7,38 +8,107 @@ import threading
 import time
 from contextlib import ExitStack
 
-from cctr.drivers.output import clean
-from cctr.drivers.script import Command, PrivateFiles, fresh_shell
-from cctr.model.units import show_size
-from cctr.process.child import start
+from cctr.directives.services import READY, SERVICE
+from cctr.directives.timing import TIMEOUT
+from cctr.drivers.output import clean, skip_reason
+from cctr.drivers.protocol import Task
+from cctr.drivers.readiness import probe_of
+from cctr.drivers.script import PrivateFiles, command_of, fresh_shell
+from cctr.model.observation import Cause, Observation, Refused
+from cctr.model.units import show_duration, show_size
+from cctr.process.child import Limits, start
 from cctr.process.groups import signal_name, stop_session
 
 _WATCH_SECONDS = 0.05
 _LINE_BYTES = 1 << 16
+# Without `%ready`, a service that is still there after this long counts as started.
+_SETTLING_SECONDS = 0.2
 
 
-class Service:
-    """A file, unlike a pipe, lets the service outlive a killed runner until it is recovered."""
+def observe(task: Task, limits: Limits) -> Observation:
+    name = task.case.settings[SERVICE]
+    namesakes = task.namesakes(name)
+    for other in namesakes:
+        if other.starter is task:
+            # An earlier attempt of this very case started it.
+            other.stop()
+        elif other.is_running:
+            raise Refused(f"a service '{name}' is running already; stop it with %stop")
+    log = f"{name}-{len(namesakes) + 1}.log" if namesakes else f"{name}.log"
+    service = Program(task, os.path.join(task.scratch, log), limits.max_output)
+    task.adopt(service)
+    seen = service.start(task)
+    if limits.on_output and seen.output:
+        limits.on_output(0, seen.output.encode())
+    return seen
 
-    def __init__(self, name: str, command: Command, log: str, max_output: int) -> None:
-        self.name = name
-        self.command = command
+
+class Program:
+    """A service that is a process. Its log is a file, so that it can outlive a killed runner."""
+
+    def __init__(self, task: Task, log: str, max_output: int) -> None:
+        self.name = task.case.settings[SERVICE]
         self.log = log
+        self.starter: Task | None = task
+        self.command = command_of(task, task.case.command, task.watched)
         self.max_output = max_output
         self.process: subprocess.Popen[bytes] | None = None
-        self.log_start = 0
+        self.log_start = self.pid = 0
         self._files = ExitStack()
         self._flooded = False
 
-    def start(self) -> int:
+    @property
+    def is_running(self) -> bool:
+        return self.process is not None
+
+    def value(self) -> str:
+        return json.dumps({"pid": self.pid, "log": self.log})
+
+    def start(self, task: Task) -> Observation:
+        assert self.starter
+        timeout, task = task.case.settings[TIMEOUT], self.starter.on_behalf_of(task)
+        self._launch()
+        task.announce(self, self.pid)
+        cause: Cause | None = Cause.ERROR
+        try:
+            cause, problem = self._await_ready(task, task.limits(timeout))
+        finally:
+            status = self.status()
+            if cause:
+                self.stop()
+        output = self.logged()
+        guard = skip_reason(output) if cause and status and status > 0 else None
+        return Observation(output, None, cause, problem, guard)
+
+    def _launch(self) -> None:
         files = self._files.enter_context(PrivateFiles(self.command.scratch))
         launch = fresh_shell(self.command, files)
         with open(self.log, "ab") as log:
             self.log_start = log.tell()
             self.process = start(launch, subprocess.DEVNULL, log.fileno(), log.fileno())
-        self._flooded = False
+        self.pid, self._flooded = self.process.pid, False
         threading.Thread(target=self._watch, args=[self.process], daemon=True).start()
-        return self.process.pid
+
+    def _await_ready(self, task: Task, limits: Limits) -> tuple[Cause | None, str]:
+        ready, subject, obstacle = task.case.settings[READY], f"the service '{self.name}'", ""
+        if ready is None:
+            limits.alarm.sleep(_SETTLING_SECONDS)
+        seconds = min(ready.seconds if ready else _SETTLING_SECONDS, limits.seconds)
+        probe = probe_of(ready, self, task) if ready else lambda _: ""
+        with task.pacing(f"{subject} to be ready", seconds, longest=0.2) as pacing:
+            while True:
+                latest = probe(max(pacing.left(), 0.05))
+                # The try that the deadline cut short says less than the one before it.
+                obstacle = latest if pacing.left() > 0 else obstacle or latest
+                if death := self.fault():
+                    return Cause.ERROR, f"{subject} {death} before it was ready"
+                if not latest:
+                    return None, ""
+                if not pacing.pause():
+                    break
+        if pacing.must_stop():
+            return Cause.INTERRUPT, "interrupted"
+        return Cause.TIMEOUT, f"{subject} was not ready within {show_duration(seconds)}: {obstacle}"
 
     def _watch(self, process: "subprocess.Popen[bytes]") -> None:
         while self.process is process and process.returncode is None:
@@ -52,8 +122,7 @@ class Service:
         """None while it runs, and once it has been stopped."""
         return self.process.poll() if self.process else None
 
-    def death(self) -> str | None:
-        """How it ended, if it did so without being stopped."""
+    def fault(self) -> str | None:
         status = self.status()
         if status is None:
             return None
@@ -83,9 +152,9 @@ class Service:
         except OSError:
             return 0
 
-    def logged(self, since: int) -> str:
+    def logged(self, since: int | None = None) -> str:
         """It begins with a whole line, since half of one may hold half of a secret."""
-        size = self.log_size()
+        size, since = self.log_size(), self.log_start if since is None else since
         if size in (0, since):
             return ""
         # A service can empty its log, by opening /dev/stderr anew.

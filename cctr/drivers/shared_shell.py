@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from cctr.drivers.output import observe
+from cctr.drivers.protocol import Task
 from cctr.drivers.script import (
     LONG_SCRIPT,
     STRICT_FLAGS,
@@ -12,6 +13,7 @@ from cctr.drivers.script import (
     PrivateFiles,
     encode,
     launch_of,
+    past_sources,
     quote,
     source,
     split_values,
@@ -19,36 +21,46 @@ from cctr.drivers.script import (
     tell_watched,
 )
 from cctr.model.observation import Observation
+from cctr.model.source import Diagnostic, Severity
 from cctr.process.child import Child, Collected, Limits
 from cctr.process.groups import GRACE_SECONDS, Leftovers
 
 # The shell reads from a socket and answers on it, which leaves every other descriptor free.
 # Only a case's own text gets standard error, so `set -x` traces nothing of the runner's.
 _OPENING = b"exec 8>&1 9>&2 2>/dev/null\n"
+_NEW_SHELL = "an earlier case ended the shared shell, so this one got a new shell"
 _CASE = (
     '{values}set -e; eval {script} </dev/null >&8 2>&9 8>&- 9>&-; {tell}{echo} "$? ${{!:-0}}" >&0\n'
 )
+
+
+def observe_shared(task: Task, command: Command, limits: Limits) -> Observation:
+    shell = task.file.resource(
+        (SharedShell, command.shell),
+        lambda: SharedShell(task.leftovers),
+        lambda it: it.close(limits),
+    )
+    seen = past_sources(command, lambda: shell.run(command, limits))
+    note = Diagnostic(Severity.NOTE, "new-shell", _NEW_SHELL, task.case.info.span)
+    return seen._replace(remarks=(note,)) if shell.is_new else seen
 
 
 class SharedShell:
     def __init__(self, leftovers: Leftovers) -> None:
         self._leftovers = leftovers
         self._session: _Session | None = None
-        self._has_ended = False
+        self._has_ended = self.is_new = False
 
     def run(self, command: Command, limits: Limits) -> Observation:
-        note = ""
         if self._session and not self._session.is_alive():
             self.close(limits)
+        self.is_new = self._has_ended and self._session is None
         if self._session is None:
             self._session = _Session(command, self._leftovers)
-            if self._has_ended:
-                note = "an earlier case ended the shared shell, so this one got a new shell"
         collected = self._session.run(command, limits)
         if self._session.child.process.returncode is not None:
             self.close(limits)
-        observation = observe(collected, limits)
-        return observation._replace(note=note) if note else observation
+        return observe(collected, limits)
 
     def close(self, limits: Limits) -> None:
         if self._session:

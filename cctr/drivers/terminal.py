@@ -1,6 +1,7 @@
 """Run a command on a pseudo-terminal, and answer its prompts."""
 
 import os
+import re
 import signal
 import time
 from collections import deque
@@ -10,9 +11,13 @@ from typing import Any, NamedTuple
 
 import pexpect
 
-from cctr.drivers.output import clean, observe, skip_reason
-from cctr.drivers.script import Command, PrivateFiles, encode, fresh_shell
-from cctr.model.observation import Cause, Observation
+from cctr.directives.terminals import DIALOG, PTY, Exchange
+from cctr.drivers import output
+from cctr.drivers.output import clean, skip_reason
+from cctr.drivers.protocol import Task
+from cctr.drivers.script import Command, PrivateFiles, command_of, encode, fresh_shell, past_sources
+from cctr.drivers.search import finder
+from cctr.model.observation import Cause, Data, Observation, Refused, plain
 from cctr.model.units import show_duration
 from cctr.process.child import LINGER_SECONDS, Collected, Launch, Limits
 from cctr.process.groups import Leftovers, stop_session
@@ -25,11 +30,28 @@ _TYPING_DELAY = 0.05
 
 
 class Prompt(NamedTuple):
-    """`find` gives the end of the prompt in a text, if it is there."""
+    """A question to wait for, and its reply. `find` gives its end in a text, if it is there."""
 
     shown: str
     find: Callable[[str], int | None]
     reply: str
+
+
+def observe(task: Task, limits: Limits) -> Observation:
+    settings, command = task.case.settings, command_of(task, task.case.command, task.watched)
+    dialog = [_prompt(exchange, task) for exchange in settings[DIALOG]]
+    return past_sources(
+        command, lambda: run_on_terminal(command, settings[PTY], dialog, limits, task.leftovers)
+    )
+
+
+def _prompt(exchange: Exchange, task: Task) -> Prompt:
+    prompt, reply = task.fill(exchange.prompt), task.fill(exchange.reply)
+    for part in reply:
+        if isinstance(part, Data) and re.search(r"[\x00-\x08\x0a-\x1f\x7f]", part.text):
+            raise Refused(f"{part.source} holds a line break or control key, so it cannot be typed")
+    shown = f"/{plain(prompt)}/" if exchange.is_regex else f'"{plain(prompt)}"'
+    return Prompt(shown, finder(prompt, exchange.is_regex), plain(reply))
 
 
 def run_on_terminal(
@@ -53,7 +75,9 @@ def run_on_terminal(
             child.close()
             leftovers.note(child.pid)
     status = -child.signalstatus if child.signalstatus else child.exitstatus
-    observation = observe(Collected(session.transcript, bytearray(), status, cut_short), limits)
+    observation = output.observe(
+        Collected(session.transcript, bytearray(), status, cut_short), limits
+    )
     if observation.exit_status:
         observation = observation._replace(skip_reason=skip_reason(observation.output))
     if session.dialog and cut_short in (None, Cause.TIMEOUT):

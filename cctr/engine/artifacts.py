@@ -3,34 +3,39 @@
 import glob
 import hashlib
 import os
-import re
+from collections.abc import Callable
 from contextlib import suppress
 
-from cctr.engine.state import SuiteState
+from cctr.directives.environment import ARTIFACT
 from cctr.model.plan import Case
 from cctr.model.source import Span
 from cctr.process.workspace import work_directory
-from cctr.redact import Sieve
+from cctr.redact import Redactor, Sieve
 
 _PIECE = 1 << 22
 
 
-def keeper(suite: SuiteState) -> "Artifacts":
-    suite.artifacts = suite.artifacts or Artifacts(suite)
-    return suite.artifacts
-
-
 class Artifacts:
-    def __init__(self, suite: SuiteState) -> None:
-        self._suite = suite
-        self._folder = re.sub(r"(?<![^/])\.\.(?![^/])", "__", suite.suite.name).strip("/")
+    """What is kept of one suite below `directory`, which is that of `--artifacts`."""
+
+    def __init__(
+        self,
+        suite: str,
+        directory: str | None,
+        redactor: Redactor,
+        error: Callable[[str, str, Span], None],
+    ) -> None:
+        self._directory = directory or ""
+        self._redactor = redactor
+        self._error = error
+        self._folder = "/".join("__" if part == ".." else part for part in suite.split("/"))
         # A file that has not changed since an earlier case is kept once.
         self._kept: dict[tuple[str, bytes], str] = {}
 
-    def keep_files(self, case: Case) -> tuple[str, ...]:
-        work = work_directory(self._suite.scratch)
+    def keep_files(self, case: Case, scratch: str) -> tuple[str, ...]:
+        work = work_directory(scratch)
         names = set()
-        for pattern in case.settings.artifacts:
+        for pattern in case.settings[ARTIFACT] if self._directory else ():
             for wider in (pattern, f"{pattern}/**"):
                 names.update(glob.glob(wider, root_dir=work, recursive=True))
         below = f"{case.info.stem}-{case.info.number + 1}"
@@ -41,19 +46,14 @@ class Artifacts:
         )
         return tuple(dict.fromkeys(filter(None, kept)))
 
-    def keep_logs(self) -> tuple[str, ...]:
-        logs = filter(os.path.isfile, (service.log for service, _ in self._suite.services))
-        return tuple(filter(None, (self._keep(log, os.path.basename(log)) for log in logs)))
-
-    def clean_logs(self) -> None:
-        """Take the secrets out of the logs themselves, which `--keep` leaves in place."""
-        for service, _ in self._suite.services:
-            self._clean(service.log)
-
-    def clean_files(self) -> None:
-        """A file may have been kept before a later case captured the secret in it."""
-        for relative in self._kept.values():
-            self._clean(os.path.join(self._suite.run.options.artifacts or "", relative))
+    def finish(self, logs: list[str], stay: bool) -> tuple[str, ...]:
+        """Keep the services' logs too. If they `stay` in place, they lose their secrets there."""
+        # A file may have been kept before a later case captured the secret in it.
+        kept = [os.path.join(self._directory, relative) for relative in self._kept.values()]
+        for path in kept + logs if stay else kept:
+            self._clean(path)
+        wanted = filter(os.path.isfile, logs if self._directory else ())
+        return tuple(filter(None, (self._keep(log, os.path.basename(log)) for log in wanted)))
 
     def _clean(self, path: str) -> None:
         with suppress(OSError):
@@ -61,9 +61,8 @@ class Artifacts:
             os.replace(f"{path}.clean", path)
 
     def _keep(self, source: str, name: str) -> str | None:
-        run = self._suite.run
-        relative = f"{self._folder}/{run.redactor.hide(name)}"
-        target = os.path.join(run.options.artifacts or "", relative)
+        relative = f"{self._folder}/{self._redactor.hide(name)}".lstrip("/")
+        target = os.path.join(self._directory, relative)
         try:
             with open(source, "rb") as file:
                 version = (source, hashlib.file_digest(file, "sha256").digest())
@@ -73,12 +72,12 @@ class Artifacts:
                 self._kept[version] = relative
         except OSError as error:
             message = f"the artifact could not be kept: {error.strerror}"
-            run.error("artifact", message, Span(target), self._suite.suite.name)
+            self._error("artifact", message, Span(target))
             return None
         return self._kept[version]
 
     def _copy(self, source: str, target: str) -> None:
-        sieve = Sieve(self._suite.run.redactor)
+        sieve = Sieve(self._redactor)
         with (
             open(source, encoding="utf-8", errors="surrogateescape", newline="") as reader,
             open(target, "w", encoding="utf-8", errors="surrogateescape", newline="") as writer,

@@ -1,51 +1,54 @@
 """Try a case once, or again and again for `%wait` and `%retry`."""
 
+import os
+import signal
 import time
-from typing import TYPE_CHECKING
 
 from cctr.check.context import Miss, miss
 from cctr.check.verdict import Judgement, judge
-from cctr.engine.evidence import BRIEF, Try, excerpt, record
-from cctr.engine.observe import observe
-from cctr.engine.prepare import Prepared
-from cctr.model.document import Capture
+from cctr.directives.services import ORDERS, Order
+from cctr.directives.shells import ONE_SHELL, SOURCE
+from cctr.directives.timing import ABORT, RETRY, TIMEOUT, WAIT, Wait
+from cctr.drivers.protocol import Service
+from cctr.engine.evidence import BRIEF, Try, evidence_of
+from cctr.engine.secrets import CaseSecrets
+from cctr.engine.stream import LineStream
+from cctr.engine.task import CaseScope
+from cctr.model.document import Capture, source_of
 from cctr.model.events import AttemptFailed, Output
 from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.plan import Role
-from cctr.model.settings import Wait
 from cctr.model.units import counted, show_duration
 from cctr.process.child import Limits
+from cctr.process.pacing import Pacing
 from cctr.process.workspace import work_directory
-
-if TYPE_CHECKING:
-    from cctr.engine.pacing import Pacing
-    from cctr.engine.secrets import CaseSecrets
 
 # How long the main thread may take to notice a signal.
 _NOTICE_SECONDS = 0.5
 
 
 class Attempts:
-    def __init__(self, prepared: Prepared) -> None:
-        self.prepared = prepared
-        self.case, self.context, self.file = prepared
+    def __init__(self, task: CaseScope) -> None:
+        self.task, self.case, self.file = task, task.case, task.scope
         self.count = 0
         self.retries = 0
         self.secrets: CaseSecrets | None = None
-        settings = self.case.settings
-        may_assign = settings.sources or (settings.one_shell and "=" in self.case.text.command)
-        if may_assign or self.file.suite.secrets:
-            from cctr.engine import secrets
-
-            self.secrets = secrets.CaseSecrets(prepared)
+        if (
+            self.file.suite.secrets
+            or SOURCE in self.case.settings
+            or ONE_SHELL in self.case.settings
+        ):
+            self.secrets = CaseSecrets(task)
+            task.watched = self.secrets.variables
 
     def run(self) -> Try:
         settings = self.case.settings
-        if settings.actions and (failed := self._act()):
+        if ORDERS in settings and (failed := self._obey(settings[ORDERS])):
             return failed
+        wait, retry = settings[WAIT], settings[RETRY]
         while True:
-            tried = self._waited(settings.wait) if settings.wait else self._once(settings.timeout)
-            if not settings.retry or not self._may_retry(tried, *settings.retry):
+            tried = self._waited(wait) if wait else self._once(settings[TIMEOUT])
+            if not retry or not self._may_retry(tried, *retry):
                 return tried
             self.retries += 1
             self._tell_of(tried)
@@ -55,13 +58,15 @@ class Attempts:
             return False
         return not only_on_timeout or any(m.cause is Cause.TIMEOUT for m in tried.judgement.misses)
 
-    def _act(self) -> Try | None:
+    def _obey(self, orders: tuple[Order, ...]) -> Try | None:
         """Services are stopped or restarted once. If that fails, so does the case."""
-        from cctr.engine.services import act
-
-        marks, started = self._log_marks(), time.monotonic()
-        for action in self.case.settings.actions:
-            if seen := act(action, self.prepared):
+        services, marks, started = self.file.suite.services, self._log_marks(), time.monotonic()
+        for order in orders:
+            services.report_last_faults()
+            if not (namesakes := services.named(order.service)):
+                raise Refused(f"the service '{order.service}' is not one that this run started")
+            namesakes[-1].stop(signal.Signals[order.signal])
+            if order.restart and (seen := namesakes[-1].start(self.task)).cut_short:
                 # What the service said is shown as its log, and is no output of this case's.
                 seen = seen._replace(output="")
                 judgement = Judgement((miss(seen.cut_short or Cause.ERROR, seen.problem),), {})
@@ -69,11 +74,9 @@ class Attempts:
         return None
 
     def _waited(self, wait: Wait) -> Try:
-        from cctr.engine.pacing import Pacing
-
-        timeout = self.file.limits(self.case.settings.timeout).seconds
+        timeout = self.file.limits(self.case.settings[TIMEOUT]).seconds
         earlier, previous = self.count, None
-        with Pacing(self.file, self.case.info, self._awaited(), wait.seconds, wait.every) as pacing:
+        with self.task.pacing(self._awaited(), wait.seconds, every=wait.every) as pacing:
             while True:
                 tried = self._once(min(timeout, max(pacing.left(), 0.001)))
                 if tried.is_final:
@@ -89,19 +92,19 @@ class Attempts:
         judgement = tried.judgement._replace(misses=(ending, *tried.judgement.misses))
         return tried._replace(judgement=judgement)
 
-    def _aborted(self, pacing: "Pacing", made: str) -> Miss | None:
-        condition = self.case.settings.abort
+    def _aborted(self, pacing: Pacing, made: str) -> Miss | None:
+        condition = self.case.settings[ABORT]
         if not condition or (left := pacing.left()) <= 0:
             return None
-        seen = self.prepared.try_condition(condition, left)
+        seen = self.task.try_condition(condition, left)
         if seen.exit_status != 0:
             return None
-        written = "".join(part if isinstance(part, str) else part.source for part in condition)
-        said = excerpt(self.file.run.redactor, seen.output, BRIEF).splitlines()
+        written = source_of(condition)
+        said = self.file.run.redactor.excerpt(seen.output, BRIEF).splitlines()
         message = f"gave up after {made}: the %abort condition holds"
         return miss(Cause.ERROR, message, f"Condition: {written}", *(f"| {line}" for line in said))
 
-    def _paused(self, pacing: "Pacing", wait: Wait, made: str) -> Miss | None:
+    def _paused(self, pacing: Pacing, wait: Wait, made: str) -> Miss | None:
         if pacing.pause():
             return None
         if self.file.must_stop():
@@ -115,8 +118,8 @@ class Attempts:
         if not (wishes and takes_anything):
             wishes.insert(0, text.expected.partition("\n")[0])
         words = ", ".join(filter(None, wishes))
-        success = "a 2xx status" if self.case.request else "the command to succeed"
-        return excerpt(self.file.run.redactor, words, 120) or success
+        success = "a 2xx status" if self.case.action.has_head else "the command to succeed"
+        return self.file.run.redactor.excerpt(words, 120) or success
 
     def _once(self, timeout: float | None) -> Try:
         file = self.file
@@ -133,11 +136,9 @@ class Attempts:
         if seen.cut_short is not Cause.SIGNAL or seen.output:
             return False
         control.interrupt.sleep(_NOTICE_SECONDS)
-        return control.signal is not None and seen.problem.endswith(control.signal.name)
+        return control.signal == seen.signal
 
     def _streamed(self, limits: Limits) -> Try:
-        from cctr.engine.stream import LineStream
-
         run, info, secrets = self.file.run, self.case.info, self.secrets
         hold = bool(secrets and (secrets.captures or secrets.variables))
         stream = LineStream(run.redactor, lambda t: run.emit(Output(info, t)), limits.alarm, hold)
@@ -154,28 +155,27 @@ class Attempts:
         secrets, hopeless = self.secrets, False
         marks, started = self._log_marks(), time.monotonic()
         try:
-            seen = observe(self.prepared, limits, secrets.variables if secrets else ())
+            seen = self.task.observe(limits)
         except Refused as refused:
             seen, hopeless = Observation(cut_short=Cause.ERROR, problem=str(refused)), True
         except (OSError, ValueError) as error:
             seen = Observation(cut_short=Cause.ERROR, problem=self._why_not_started(error))
         seconds = time.monotonic() - started
-        judgement = judge(self.case, seen, self.context)
+        judgement = judge(self.case, seen, self.task.context)
         withheld = secrets is not None and not secrets.learn(seen, judgement)
         if judgement.misses:
             for name, value in judgement.captures.items():
                 if value.text and value.text.strip():
-                    self.file.suite.remember(name, value)
+                    self.file.suite.names.remember(name, value)
         return Try(self.count, seconds, seen, judgement, marks, withheld, hopeless)
 
     def _why_not_started(self, error: Exception) -> str:
-        work = work_directory(self.file.suite.scratch)
-        if isinstance(error, FileNotFoundError) and work in str(error):
+        if not os.path.isdir(work_directory(self.task.scratch)):
             return "could not start: an earlier command removed the work directory"
         return f"could not start: {error}"
 
-    def _log_marks(self) -> dict[str, int]:
-        return {service.log: service.log_size() for service, _ in self.file.suite.services}
+    def _log_marks(self) -> dict[Service, int]:
+        return {service: service.log_size() for service in self.file.suite.services}
 
     def _tell_of(self, tried: Try) -> None:
-        self.file.run.emit(AttemptFailed(self.case.info, record(tried, self.prepared, BRIEF)))
+        self.file.run.emit(AttemptFailed(self.case.info, evidence_of(tried, self.task, BRIEF)))

@@ -8,7 +8,9 @@ from functools import cache
 
 from cctr.check.context import Context
 from cctr.check.references import fill
-from cctr.model.document import Reference, Template
+from cctr.directives.choosing import NEEDS
+from cctr.directives.environment import ENV, ENV_FILE, ISOLATE
+from cctr.model.document import names_of
 from cctr.model.observation import Refused, plain
 from cctr.model.plan import Bindings, Suite
 from cctr.model.settings import Settings
@@ -36,13 +38,8 @@ def read_text(path: str) -> str:
         raise Refused(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
 
 
-def has_values(template: Template, bindings: Bindings) -> bool:
-    references = (part for part in template if isinstance(part, Reference))
-    return all(name in bindings or name[0] == "$" for part in references for name in part.names())
-
-
 class Environments:
-    """From weakest to strongest: env files, the caller's variables, `%env`."""
+    """Makes a case's variables. From weakest to strongest: env files, the caller's, `%env`."""
 
     def __init__(self, suite: Suite, scratch: str, redactor: Redactor, secrets: tuple[str, ...]):
         self._scratch = scratch
@@ -57,22 +54,21 @@ class Environments:
         self.plain = self._caller | self._own
 
     def of(self, settings: Settings, bindings: Bindings) -> Mapping[str, str]:
-        if not (settings.env or settings.env_files or settings.isolate is not None):
+        if not (ENV in settings or ENV_FILE in settings or ISOLATE in settings):
             return self.plain
         environment: dict[str, str] = {}
-        for path in filter(os.path.isfile, settings.env_files):
+        kept = settings[ISOLATE]
+        for path in filter(os.path.isfile, settings[ENV_FILE]):
             values = self._parsed(read_text(path), path)
             # A value that the caller overrides is still there to be read in the file.
             self._redactor.add_environment(values, self._secrets)
             environment |= values
-        environment |= (
-            self._caller if settings.isolate is None else self._isolated(settings.isolate)
-        )
+        environment |= self._caller if kept is None else self._isolated(kept)
         environment |= self._own
-        for name, value in settings.env:
-            if has_values(value, bindings):
+        for name, value in settings[ENV]:
+            if all(needed in bindings for needed in names_of(value)):
                 # `<<$NAME>>` is how one variable of the caller's is let into an isolated case.
-                known = self._caller | environment if settings.isolate is not None else environment
+                known = self._caller | environment if kept is not None else environment
                 environment[name] = plain(fill(value, Context(bindings, known, read_text)))
         self._redactor.add_environment(environment, self._secrets)
         return environment
@@ -107,8 +103,8 @@ def lacking(settings: Settings, environment: Mapping[str, str]) -> str:
     """Why the settings cannot be met, or nothing if they can."""
     work = environment["CCTR_WORK_DIR"]
     search = os.pathsep.join(os.path.join(work, entry) for entry in os.get_exec_path(environment))
-    missing = [path for path in settings.env_files if not os.path.isfile(path)]
-    for need in settings.needs:
+    missing = [path for path in settings[ENV_FILE] if not os.path.isfile(path)]
+    for need in settings[NEEDS]:
         if need.startswith("$"):
             is_there = bool(environment.get(need[1:]))
         else:

@@ -1,129 +1,101 @@
 """Decide whether a case runs, and give it its settings and values if it does."""
 
-from typing import NamedTuple
+from functools import partial
 
 from cctr.check.context import Context
-from cctr.check.references import fill, text_of
-from cctr.drivers.script import Command, past_sources
-from cctr.drivers.shell import run_in_fresh_shell
+from cctr.check.references import text_of
+from cctr.directives.choosing import NEEDS, PLATFORM, SKIP, Skip
+from cctr.directives.environment import ENV, ENV_FILE
+from cctr.directives.resolver import UNSETTLED, settle
+from cctr.directives.services import PORT
+from cctr.directives.timing import TIMEOUT
 from cctr.engine.environment import lacking, read_text
-from cctr.engine.state import FileState
-from cctr.model.document import Kind, Template
-from cctr.model.observation import Cause, Observation, Refused
+from cctr.engine.scope import FileScope
+from cctr.engine.task import CaseScope, NotRun
+from cctr.model.document import Reference, source_of
+from cctr.model.observation import Refused
 from cctr.model.plan import Binding, Bindings, Case
-from cctr.model.result import Status
-from cctr.model.settings import Settings, Skip
-from cctr.plan.names import filled_name
-from cctr.plan.settings import names_in, settle
+from cctr.model.result import Reason, Status
+from cctr.model.settings import Settings
 from cctr.process.machine import PLATFORMS
+from cctr.syntax.placeholders import filled_name
+
+_skipped = partial(NotRun, Status.SKIPPED)
 
 
-class Withheld(Exception):
-    """The case does not run."""
-
-    def __init__(self, status: Status, reason: str) -> None:
-        self.status = status
-        self.reason = reason
-
-
-class Starved(Withheld):
-    """It lacks a value that an earlier case should have captured."""
-
-
-class Prepared(NamedTuple):
-    case: Case
-    context: Context
-    file: FileState
-
-    def command(self, template: Template, watched: tuple[str, ...] = ()) -> Command:
-        settings, context = self.case.settings, self.context
-        text, scratch = fill(template, context), self.file.suite.scratch
-        return Command(
-            text, settings.shell, context.environment, scratch, settings.sources, watched
-        )
-
-    def try_condition(self, condition: Template, seconds: float | None) -> Observation:
-        """Run the command after an `if:`."""
-        limits, leftovers = self.file.limits(seconds), self.file.run.leftovers
-        seen = past_sources(
-            self.command(condition), lambda command: run_in_fresh_shell(command, limits, leftovers)
-        )
-        if seen.cut_short is Cause.INTERRUPT:
-            raise Withheld(Status.INTERRUPTED, "interrupted")
-        return seen
-
-
-def settle_scope(
-    settings: Settings, file: FileState, bindings: Bindings
-) -> tuple[Settings, Context]:
-    environments = file.suite.environments
-    if settings.deferred:
-        before = Context(bindings, environments.of(settings, bindings), read_text)
-        ready = (item for item in settings.deferred if bindings.keys() >= set(names_in(item)))
-        settings = settle(
-            settings._replace(deferred=tuple(ready)), lambda found: text_of(found, before)
-        )
-    return settings, Context(bindings, environments.of(settings, bindings), read_text)
-
-
-def take_ports(settings: Settings, file: FileState) -> None:
-    suite = file.suite
-    for port in settings.ports:
-        if port not in suite.ports:
-            suite.ports[port] = Binding(str(file.run.ports.take()), Kind.UNTYPED, constant=True)
-        file.bind(port.name, suite.ports[port])
-
-
-def blocked_scope(settings: Settings, file: FileState, bindings: Bindings) -> str:
-    """What the scope lacks. A variable that `%needs` names comes before the use of it in `%env`."""
-    try:
-        settled, context = settle_scope(settings, file, bindings)
-    except Refused:
-        without_env = settings._replace(env=(), deferred=())
-        if reason := lacking(without_env, file.suite.environments.of(without_env, bindings)):
-            return reason
-        raise
-    return lacking(settled, context.environment)
-
-
-def prepare(case: Case, file: FileState) -> Prepared:
-    """Raises Withheld if the case is skipped or blocked."""
+def prepare(case: Case, file: FileScope) -> CaseScope:
+    """Raises NotRun if the case is skipped or blocked."""
     settings = case.settings
-    if settings.platforms and PLATFORMS.isdisjoint(settings.platforms):
-        raise Withheld(Status.SKIPPED, f"platform: {', '.join(settings.platforms)}")
-    if settings.ports:
-        take_ports(settings, file)
+    if (platforms := settings[PLATFORM]) and PLATFORMS.isdisjoint(platforms):
+        raise _skipped(Reason.PLATFORM, f"platform: {', '.join(platforms)}")
+    take_ports(settings, file)
+    if case.left_out:
+        raise _skipped(Reason.LEFT_OUT, f"tagged {case.left_out}")
     bindings = {**file.bindings, **case.row} if case.row else file.bindings
-    for skip in settings.skips:
+    skips = settings[SKIP]
+    for skip in skips:
         if skip.condition is None:
-            raise Withheld(Status.SKIPPED, _reason(skip, bindings))
+            raise _by(skip, bindings)
     if missing := case.uses and sorted(name for name in case.uses if name not in bindings):
         # A condition that skipped the case which captures the value is the truer reason.
-        for skip in settings.skips:
+        for skip in skips:
             if _is_for_file(skip, case) and file.conditions.get(skip.span):
-                raise Withheld(Status.SKIPPED, _reason(skip, bindings))
-        cause = file.suite.lost.get(missing[0], "no case that ran captured it")
-        raise Starved(Status.SKIPPED, f"<<{missing[0]}>> has no value: {cause}")
-    can_block = settings.needs or settings.env_files or settings.deferred
-    blocked = blocked_scope(settings, file, bindings) if can_block else ""
+                raise _by(skip, bindings)
+        cause = file.suite.names.lost.get(missing[0], "no case that ran captured it")
+        raise _skipped(Reason.NO_VALUE, f"<<{missing[0]}>> has no value: {cause}")
+    blocked = blocked_by(settings, file, bindings)
     # A skip comes before a block, so its condition runs even without what the case needs.
-    usable = settings._replace(env=(), deferred=()) if blocked else settings
-    settled, context = settle_scope(usable, file, bindings)
-    if settled is not settings:
-        case = case._replace(settings=settled)
-    prepared = Prepared(case, context, file)
-    for skip in settings.skips:
-        if _applies(skip, prepared):
-            raise Withheld(Status.SKIPPED, _reason(skip, bindings))
-    if blocked:
-        raise Withheld(Status.BLOCKED, blocked)
-    return prepared
-
-
-def _reason(skip: Skip, bindings: Bindings) -> str:
-    return filled_name(
-        "".join(p if isinstance(p, str) else p.source for p in skip.reason), bindings
+    usable = settings.without(ENV, UNSETTLED) if blocked else settings
+    settled, context = _settled(usable, file, bindings)
+    task = CaseScope(
+        case if settled is settings else case._replace(settings=settled), context, file
     )
+    for skip in skips:
+        if _applies(skip, task):
+            raise _by(skip, bindings)
+    if blocked:
+        raise blocked
+    return task
+
+
+def take_ports(settings: Settings, file: FileScope) -> None:
+    for port in settings[PORT]:
+        taken = file.suite.resource(
+            port, lambda: Binding(str(file.run.ports.take()), constant=True)
+        )
+        file.bind(port.name, taken)
+
+
+def blocked_by(settings: Settings, file: FileScope, bindings: Bindings) -> NotRun | None:
+    """What the scope lacks. A variable that `%needs` names comes before the use of it in `%env`."""
+    if not (NEEDS in settings or ENV_FILE in settings or UNSETTLED in settings):
+        return None
+    try:
+        settled, context = _settled(settings, file, bindings)
+        reason = lacking(settled, context.environment)
+    except Refused:
+        plain = settings.without(ENV)
+        if not (reason := lacking(plain, file.suite.environments.of(plain, bindings))):
+            raise
+    return NotRun(Status.BLOCKED, Reason.LACKING, reason) if reason else None
+
+
+def _settled(settings: Settings, file: FileScope, bindings: Bindings) -> tuple[Settings, Context]:
+    environments = file.suite.environments
+    context = Context(bindings, environments.of(settings, bindings), read_text)
+    if (header := settings[UNSETTLED]) is None:
+        return settings, context
+
+    def value_of(reference: Reference) -> str | None:
+        is_known = all(name in bindings or name[0] == "$" for name in reference.names())
+        return text_of(reference, context) if is_known else None
+
+    settings = settle(header, value_of).settings
+    return settings, context._replace(environment=environments.of(settings, bindings))
+
+
+def _by(skip: Skip, bindings: Bindings) -> NotRun:
+    return _skipped(Reason.SKIP, filled_name(source_of(skip.reason), bindings))
 
 
 def _is_for_file(skip: Skip, case: Case) -> bool:
@@ -132,11 +104,11 @@ def _is_for_file(skip: Skip, case: Case) -> bool:
     return is_fixed and skip.span.line < case.text.line
 
 
-def _applies(skip: Skip, prepared: Prepared) -> bool:
+def _applies(skip: Skip, task: CaseScope) -> bool:
     assert skip.condition
-    case, known = prepared.case, prepared.file.conditions
-    if skip.span not in known or not _is_for_file(skip, case):
-        seen = prepared.try_condition(skip.condition, case.settings.timeout)
+    known = task.scope.conditions
+    if skip.span not in known or not _is_for_file(skip, task.case):
+        seen = task.try_condition(skip.condition, task.case.settings[TIMEOUT])
         if seen.cut_short:
             raise Refused(f"the command after 'if:' did not finish: {seen.problem}")
         known[skip.span] = seen.exit_status == 0

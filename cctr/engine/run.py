@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable
 
 from cctr._version import VERSION
 from cctr.check.context import Hide
+from cctr.directives.environment import declared_secrets
 from cctr.engine.emitter import Emitter
 from cctr.engine.options import Options
-from cctr.engine.state import RunState, declared_secrets
+from cctr.engine.scope import RunScope
 from cctr.engine.suite import run_suite
 from cctr.model.events import Problem, RunFinished, RunStarted, Subscriber, SuiteOutline
 from cctr.model.plan import Plan, Selection, Suite
-from cctr.model.source import Span, warning
-from cctr.process import workspace
+from cctr.model.source import Span
 from cctr.process.control import Control
 from cctr.process.groups import mark
 from cctr.process.machine import make_room_for
@@ -23,7 +23,7 @@ from cctr.process.machine import make_room_for
 # Python handles signals on its main thread alone, and only when that thread is awake.
 _WAKE_SECONDS = 0.1
 
-SuiteRunner = Callable[[Suite, RunState], None]
+SuiteRunner = Callable[[Suite, RunScope], None]
 Finale = Callable[[Subscriber, Hide], None]
 
 
@@ -41,7 +41,7 @@ def run_plan(
     `finale` may emit events of its own once all suites are done, unless the run was interrupted.
     """
     emit = Emitter(subscribers, control)
-    run = RunState(options, control, emit)
+    run = RunScope(options, control, emit)
     secrets = tuple(
         name for suite in (*plan.suites, *plan.broken) for name in declared_secrets(suite)
     )
@@ -55,10 +55,8 @@ def run_plan(
     emit(RunStarted(VERSION, time.time(), selection, options.strict, outlines, mark(os.getpid())))
     for diagnostic in plan.diagnostics:
         emit(Problem(diagnostic))
-    try:
+    with run:
         _run_suites(plan.suites, run, runner)
-    finally:
-        _clear_up(run)
     if finale and not control.signal:
         finale(emit, run.redactor.hide)
     if options.strict and emit.tally.skipped_everything() and not emit.tally.exit_code(True):
@@ -74,7 +72,7 @@ def run_plan(
     return code or int(emit.lost_subscriber)
 
 
-def _run_suites(suites: tuple[Suite, ...], run: RunState, runner: SuiteRunner) -> None:
+def _run_suites(suites: tuple[Suite, ...], run: RunScope, runner: SuiteRunner) -> None:
     queue = deque(suites)
 
     def work() -> None:
@@ -98,14 +96,3 @@ def _run_suites(suites: tuple[Suite, ...], run: RunState, runner: SuiteRunner) -
             if run.control.signal:
                 run.control.while_stopping()
             worker.join(_WAKE_SECONDS)
-
-
-def _clear_up(run: RunState) -> None:
-    if run.options.keep:
-        return
-    run.leftovers.stop()
-    for path in run.debris:
-        if not workspace.remove(path):
-            run.emit(
-                Problem(warning("left-behind", "this directory could not be removed", Span(path)))
-            )

@@ -6,9 +6,11 @@ from contextlib import suppress
 
 from cctr.check.text import salvage
 from cctr.check.verdict import Judgement
+from cctr.directives.comparing import JSON
+from cctr.directives.shells import ONE_SHELL, SOURCE
 from cctr.drivers.script import read_watched
 from cctr.engine.environment import read_text
-from cctr.engine.prepare import Prepared
+from cctr.engine.task import CaseScope
 from cctr.model.document import Capture
 from cctr.model.observation import Cause, Observation, Refused
 from cctr.redact import sounds_secret
@@ -17,14 +19,14 @@ _ASSIGNMENT = re.compile(r"(?a)\b([A-Za-z_]\w*):?=")
 
 
 class CaseSecrets:
-    """`captures` are those of the block. `variables` are set by shell code that outlasts a case."""
+    """The secrets that a case may bring: captures, and variables that outlast its shell code."""
 
-    def __init__(self, prepared: Prepared) -> None:
-        self._prepared = prepared
-        case, declared = prepared.case, prepared.file.suite.secrets
+    def __init__(self, task: CaseScope) -> None:
+        self._task = task
+        case, declared = task.case, task.scope.suite.secrets
         self.captures = [p for p in case.block if isinstance(p, Capture) and p.name in declared]
-        scripts = [case.text.command] if case.settings.one_shell else []
-        for path in case.settings.sources:
+        scripts = [case.text.command] if case.settings[ONE_SHELL] else []
+        for path in case.settings[SOURCE]:
             # The shell says best what is wrong with the file.
             with suppress(Refused):
                 scripts += [read_text(path)] if os.path.isfile(path) else []
@@ -33,9 +35,9 @@ class CaseSecrets:
 
     def learn(self, observation: Observation, judgement: Judgement) -> bool:
         """Whether the output is safe to show once the secrets are hidden in it."""
-        suite = self._prepared.file.suite
+        suite = self._task.scope.suite
         if self.variables:
-            for variable in read_watched(suite.scratch):
+            for variable in read_watched(self._task.scratch):
                 suite.run.redactor.add_environment(variable, suite.secrets)
         if not self.captures:
             return True
@@ -44,9 +46,9 @@ class CaseSecrets:
         return self._learn_captures(observation, judgement) or not observation.output
 
     def _learn_captures(self, observation: Observation, judgement: Judgement) -> bool:
-        case, context, file = self._prepared
+        case, context, file = self._task.case, self._task.context, self._task.scope
         found = judgement.captures
-        if not found and not case.settings.json:
+        if not found and not case.settings[JSON]:
             try:
                 found = salvage(case, observation, context)
             except Refused:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from cctr.directives.environment import ENV_FILE
 from cctr.model.plan import Plan, Suite
 
 # By path from the current directory. None stands for an env file or one that cannot be read.
@@ -45,7 +46,7 @@ def inputs_of(plan: Plan) -> Inputs:
 
 def env_files(suites: Iterable[Suite]) -> set[str]:
     """Their real paths. They are never hashed: a digest would let a weak secret be guessed."""
-    lists = {case.settings.env_files for suite in suites for case in suite.cases()}
+    lists = {case.settings[ENV_FILE] for suite in suites for case in suite.cases()}
     return {os.path.realpath(path) for paths in lists for path in paths}
 
 

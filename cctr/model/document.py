@@ -5,6 +5,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from cctr.model.source import Diagnostic, Span
 
+# That of the files which are found without being named.
+SUFFIX = ".txt"
+
 
 class Kind(StrEnum):
     """The type of a placeholder, and of the value that it captures."""
@@ -57,6 +60,17 @@ class Quoted(NamedTuple):
 Template = tuple[str | Reference, ...]
 Block = tuple[str | Capture | Reference | Quoted, ...]
 
+
+def names_of(template: Block) -> list[str]:
+    """The names that its references need, environment variables aside."""
+    found = (part.names() for part in template if isinstance(part, Reference))
+    return [name for names in found for name in names if name[0] != "$"]
+
+
+def source_of(template: Block) -> str:
+    return "".join(part if isinstance(part, str) else part.source for part in template)
+
+
 Text = TypeVar("Text")
 
 
@@ -80,7 +94,7 @@ class Node(NamedTuple):
 
 
 class Constraint(NamedTuple):
-    """`names` are the names that it reads, each with its offset in `text`."""
+    """A line under `where`. `names` are those that it reads, each with its offset in `text`."""
 
     text: str
     tree: Node
@@ -105,7 +119,7 @@ class Directive(NamedTuple):
 
 
 class CaseText(NamedTuple):
-    """`line` is that of the opening delimiter. The block has no blank lines at its end."""
+    """A case as it is written, from `line` to `end`. The block has no blank lines at its end."""
 
     name: str
     line: int
@@ -117,9 +131,15 @@ class CaseText(NamedTuple):
     constraints: tuple[Constraint, ...]
     delimiter: int = 3
 
+    @property
+    def end(self) -> int:
+        if self.constraints:
+            return self.constraints[-1].span.line
+        return self.expected_line + self.expected.count("\n") - (not self.expected)
+
 
 class Document(NamedTuple):
-    """`delimiter` is the length of the file's delimiters, or 0 if it has none."""
+    """A parsed file. `delimiter` is the length of its delimiters, or 0 if it has none."""
 
     path: str
     directives: tuple[Directive, ...]

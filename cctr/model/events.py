@@ -22,7 +22,7 @@ class SuiteOutline(NamedTuple):
 
 
 class RunStarted(NamedTuple):
-    """Times are seconds since the epoch."""
+    """The first event of a run. All times are seconds since the epoch."""
 
     version: str
     time: float
@@ -98,7 +98,7 @@ class CaseFinished(NamedTuple):
 
 
 class SuiteFinished(NamedTuple):
-    """`kept` is the work directory under `--keep`, and `logs` the service logs among artifacts."""
+    """A suite is over. `kept` is its work directory under `--keep`, and `logs` are artifacts."""
 
     suite: str
     time: float
@@ -113,7 +113,7 @@ class FileUpdated(NamedTuple):
 
 
 class RunFinished(NamedTuple):
-    """`interrupt` is the name of the signal that ended the run, if one did."""
+    """The last event. `interrupt` is the name of the signal that ended the run, if one did."""
 
     time: float
     exit_code: int

@@ -1,7 +1,11 @@
 """What a driver is asked to do, and what it saw."""
 
+from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
-from typing import NamedTuple
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from cctr.model.source import Diagnostic
 
 
 class Data(NamedTuple):
@@ -42,23 +46,44 @@ class Refused(Exception):
     """A case cannot be run or judged as it is written."""
 
 
-class Response(NamedTuple):
-    status: int
-    headers: dict[str, str]
+class JsonText(str):
+    """Text in a channel that a constraint sees as its JSON value, or as null if it has none."""
+
+
+class Exhibit(NamedTuple):
+    """A text that helps to understand a failure, such as the request as it was sent."""
+
+    title: str
     text: str
-    ms: int
+
+
+# Channels are worked out when they are read, and from the observation, which the audit alters.
+Channels = Mapping[str, Callable[["Observation"], Any]]
 
 
 class Observation(NamedTuple):
-    """`cut_short` says why, and `problem` how, the command did not come to its own end.
-
-    `skip_reason` is set if the command ended in the manner of a `SKIP:` guard.
-    """
+    """What a driver saw. `output` is the text that a block is compared with."""
 
     output: str = ""
     exit_status: int | None = None
+    # Why, and in words how, the command did not come to its own end.
     cut_short: Cause | None = None
     problem: str = ""
+    # Set if the command ended in the manner of a `SKIP:` guard.
     skip_reason: str | None = None
-    response: Response | None = None
-    note: str = ""
+    # The status that is the output's first line, where there is no exit status.
+    head: int | None = None
+    # The rest of the output as it was written, if that differs.
+    body: str | None = None
+    channels: Channels = MappingProxyType({})
+    exhibits: Callable[[], Iterable[Exhibit]] = tuple
+    remarks: tuple[Diagnostic, ...] = ()
+    signal: int | None = None
+
+    @property
+    def written(self) -> str:
+        return self.output if self.body is None else self.body
+
+    @property
+    def is_server_error(self) -> bool:
+        return (self.head or 0) >= 500

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from cctr.model.document import Block, CaseText, Kind, Request, Template
-from cctr.model.settings import Settings
+from cctr.model.document import SUFFIX, Block, CaseText, Kind, Template
+from cctr.model.settings import Action, Settings
 from cctr.model.source import Diagnostic, Span
+
+# The path of a corpus that came from standard input.
+STDIN_PATH = "stdin"
 
 
 class Binding(NamedTuple):
@@ -21,6 +24,7 @@ class Binding(NamedTuple):
 
 
 Bindings = Mapping[str, Binding]
+CaseKey = tuple[str, int]
 
 
 class Role(StrEnum):
@@ -56,7 +60,7 @@ class CaseInfo(NamedTuple):
     origin: str = ""
 
     @property
-    def key(self) -> tuple[str, int]:
+    def key(self) -> CaseKey:
         return self.file, self.number
 
     @property
@@ -73,29 +77,34 @@ class CaseInfo(NamedTuple):
 
 
 def stem_of(path: str) -> str:
-    return path.rpartition("/")[2].removesuffix(".txt")
+    return path.rpartition("/")[2].removesuffix(SUFFIX)
 
 
 class Case(NamedTuple):
-    """`uses` are the earlier names that it needs, and `defines` the names that it binds.
-
-    `row` holds its table cells, and is None outside a table.
-    """
+    """A case that is ready to run, or one row of a table."""
 
     info: CaseInfo
     text: CaseText
     settings: Settings
+    action: Action
     command: Template
     block: Block
+    # What its action reads the command as, if that is not shell.
+    parsed: Any = None
+    # The earlier names that it needs, the names that it binds, and the channels that it reads.
     uses: frozenset[str] = frozenset()
     defines: frozenset[str] = frozenset()
-    row: Bindings | None = None
+    channels: frozenset[str] = frozenset()
+    # The names that stand for their value in its block: cells, ports and the like.
+    constants: frozenset[str] = frozenset()
     warnings: tuple[Diagnostic, ...] = ()
-    request: Request[Template] | None = None
+    row: Bindings | None = None
+    # The tag for which it is skipped, if it was selected only for the sake of other cases.
+    left_out: str = ""
 
 
 class File(NamedTuple):
-    """`settings` are those above its first case, and `content` is the bytes that were parsed."""
+    """A planned file: its cases, the settings above the first, and the bytes that were parsed."""
 
     path: str
     settings: Settings
@@ -104,7 +113,7 @@ class File(NamedTuple):
 
 
 class Suite(NamedTuple):
-    """`inputs` are the corpus, table, schema and sourced files that it reads, the fixture aside."""
+    """A directory of cases. `inputs` are all files that it reads, the fixture aside."""
 
     name: str
     directory: str
@@ -122,7 +131,7 @@ class Suite(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """A suite with a parse error is among `broken`, and runs nothing."""
+    """The suites of a run. One with a parse error is among `broken`, and runs nothing."""
 
     suites: tuple[Suite, ...]
     diagnostics: tuple[Diagnostic, ...]

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from cctr.model.observation import Cause
+from cctr.model.observation import Cause, Exhibit
 from cctr.model.plan import CaseInfo
 from cctr.model.source import Diagnostic, Span
 
@@ -21,11 +21,27 @@ class Status(StrEnum):
 
 PASSING = frozenset({Status.PASSED, Status.FLAKY})
 GREEN = PASSING | {Status.XFAILED, Status.SKIPPED}
-SETUP_FAILED_REASON = "setup failed"
+
+
+class Reason(StrEnum):
+    """Why a case was not run to a verdict. Behaviour depends on this, and never on the words."""
+
+    SKIP = "skip"
+    PLATFORM = "platform"
+    GUARD = "guard"
+    LEFT_OUT = "left-out"
+    NO_VALUE = "no-value"
+    REQUIRED_FAILED = "required-failed"
+    SETUP_FAILED = "setup-failed"
+    LACKING = "lacking"
+    LOST_SECRET = "lost-secret"
+    STOPPED = "stopped"
 
 
 class Failure(NamedTuple):
-    """`message` is empty where the diff, or a plain exit status of 1, says it all.
+    """One way in which an attempt failed.
+
+    `message` is empty where the diff, or a plain exit status of 1, says it all.
 
     `span` is that of a failed constraint, and `variables` are the names that it used with their
     values. Each line of `diff` begins with a space, `-`, `+` or, for a remark, `@`.
@@ -45,7 +61,7 @@ class ServiceLog(NamedTuple):
 
 
 class Attempt(NamedTuple):
-    """Only a failed attempt keeps its output, what services logged, and its references' values."""
+    """One try at a case. Only one that failed keeps its output and the other evidence."""
 
     number: int
     seconds: float
@@ -54,6 +70,7 @@ class Attempt(NamedTuple):
     output: str = ""
     logs: tuple[ServiceLog, ...] = ()
     references: tuple[tuple[str, str], ...] = ()
+    exhibits: tuple[Exhibit, ...] = ()
 
 
 class AuditScore(NamedTuple):
@@ -64,7 +81,10 @@ class AuditScore(NamedTuple):
 
 
 class CaseResult(NamedTuple):
-    """`attempt` is the last one, and `artifacts` are paths below the `--artifacts` directory."""
+    """What became of a case. `reason` puts `why` into words, or names a known bug.
+
+    `attempt` is the last one, and `artifacts` are paths below the `--artifacts` directory.
+    """
 
     case: CaseInfo
     status: Status
@@ -75,6 +95,7 @@ class CaseResult(NamedTuple):
     diagnostics: tuple[Diagnostic, ...] = ()
     artifacts: tuple[str, ...] = ()
     audit: AuditScore | None = None
+    why: Reason | None = None
 
 
 class Revision(NamedTuple):

@@ -1,89 +1,53 @@
 """What the directives that govern a case come to."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from cctr.model.document import Directive, Template
-from cctr.model.source import Span
+from cctr.model.document import Template
 
-
-class Skip(NamedTuple):
-    reason: Template
-    condition: Template | None
-    span: Span
+Value = TypeVar("Value")
 
 
-class Wait(NamedTuple):
-    seconds: float
-    every: float | None
+class Setting(Generic[Value]):
+    """A key of `Settings`, with the value that it has if no directive gives one."""
+
+    def __init__(self, default: Value) -> None:
+        self.default = default
 
 
-class Retry(NamedTuple):
-    times: int
-    only_on_timeout: bool
+class Settings(dict[Setting[Any], Any]):
+    """The value of each setting for a case. Many cases share one, so it is never changed."""
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, key: Setting[Value]) -> Value: ...
+
+    def __missing__(self, key: Setting[Value]) -> Value:
+        return key.default
+
+    def changed(self, key: Setting[Value], value: Value) -> "Settings":
+        return Settings({**self, key: value})
+
+    def without(self, *keys: Setting[Any]) -> "Settings":
+        return Settings({key: value for key, value in self.items() if key not in keys})
 
 
-class Variable(NamedTuple):
-    name: str
-    value: Template
+class Action(NamedTuple):
+    """A kind of case: what is done with its command, and by which module of `cctr.drivers`."""
 
+    driver: str
+    # The directive that asks for it, as messages name it.
+    directive: str = ""
+    # Reads a command that is not shell, given a function that cuts text at its references.
+    read: Callable[[str, Callable[[str], Template]], Any] | None = None
+    # Whether it comes to an end within the case, as a service does not.
+    ends: bool = True
+    # Whether the output opens with a line of status.
+    has_head: bool = False
+    # The names by which constraints read the observation, and those that hide an earlier capture.
+    channels: frozenset[str] = frozenset()
+    hiding: frozenset[str] = frozenset()
 
-class Port(NamedTuple):
-    name: str
-    span: Span
-
-
-class Ready(NamedTuple):
-    """`how` is one of url, tcp, log and if."""
-
-    how: str
-    target: Template
-    seconds: float
-
-
-class ServiceAction(NamedTuple):
-    service: str
-    restart: bool
-    signal: str
-    span: Span
-
-
-class Exchange(NamedTuple):
-    """A prompt to wait for on a terminal, and what to type then."""
-
-    prompt: Template
-    is_regex: bool
-    reply: Template
-
-
-class Settings(NamedTuple):
-    """`deferred` holds the directives whose arguments wait for the value of a reference."""
-
-    skips: tuple[Skip, ...] = ()
-    require: bool = False
-    platforms: tuple[str, ...] = ()
-    shell: str = "bash"
-    exit: int | str | None = None
-    silent: bool = False
-    timeout: float | None = None
-    xfail: str | None = None
-    wait: Wait | None = None
-    abort: Template | None = None
-    retry: Retry | None = None
-    needs: tuple[str, ...] = ()
-    env: tuple[Variable, ...] = ()
-    env_files: tuple[str, ...] = ()
-    isolate: tuple[str, ...] | None = None
-    sources: tuple[str, ...] = ()
-    one_shell: bool = False
-    secrets: tuple[str, ...] = ()
-    tags: tuple[str, ...] = ()
-    artifacts: tuple[str, ...] = ()
-    service: str | None = None
-    ports: tuple[Port, ...] = ()
-    ready: Ready | None = None
-    actions: tuple[ServiceAction, ...] = ()
-    http: bool = False
-    json: str | None = None
-    pty: tuple[int, int] | None = None
-    dialog: tuple[Exchange, ...] = ()
-    deferred: tuple[Directive, ...] = ()
+    @property
+    def is_script(self) -> bool:
+        return self.read is None

@@ -1,5 +1,6 @@
 """Places in a file, and what is said about them."""
 
+import difflib
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
@@ -30,7 +31,7 @@ class Severity(StrEnum):
 
 
 class Diagnostic(NamedTuple):
-    """`kind` groups diagnostics in reports, and `source` is the line that `span` points into."""
+    """A remark on a place. `kind` groups remarks, and `source` is the line that it points into."""
 
     severity: Severity
     kind: str
@@ -72,8 +73,6 @@ class Invalid(Exception):
 
 def likely_spelling(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A hint that names the nearest known word, or nothing if none is near."""
-    import difflib
-
     spellings = {candidate.lower(): candidate for candidate in sorted(known)}
     near = difflib.get_close_matches(word[:100].lower(), spellings, n=1, cutoff=cutoff)
     return f"did you mean '{spellings[near[0]]}'?" if near else ""

@@ -6,18 +6,10 @@ from collections.abc import Iterable, Mapping
 from cctr.model.plan import File, Plan, Role, Suite
 from cctr.model.source import Diagnostic, has_error
 from cctr.plan.cases import FilePlanner
-from cctr.plan.discover import (
-    FIXTURE,
-    SETUP,
-    STDIN,
-    TEARDOWN,
-    Found,
-    discover,
-    is_test_name,
-    path_error,
-)
+from cctr.plan.discover import FIXTURE, STDIN, Found, discover, path_error
 from cctr.plan.load import Loader
 from cctr.plan.scope import Scope
+from cctr.sources import SETUP, TEARDOWN, is_corpus_name
 
 
 def build_plan(paths: Iterable[str]) -> Plan:
@@ -71,7 +63,7 @@ def _plan_file(found: Found, name: str, role: Role, scope: Scope, loader: Loader
 
 def _other_scopes(found: Found, shared: Scope) -> list[Scope]:
     """Whether `<<id>>` is a reference must not depend on which files were asked for."""
-    names = filter(is_test_name, set(os.listdir(found.directory)) - found.files.keys())
+    names = filter(is_corpus_name, set(os.listdir(found.directory)) - found.files.keys())
     scopes = {name: Scope(shared) for name in names}
     for name, scope in scopes.items():
         _plan_file(found, name, Role.TEST, scope, Loader())

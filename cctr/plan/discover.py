@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterable
 
 from cctr.model.source import Diagnostic, Severity, Span, likely_spelling, warning
+from cctr.sources import SETUP, TEARDOWN, is_corpus_name, is_source
 
 STDIN = "-"
-SETUP, TEARDOWN, FIXTURE = "_setup.txt", "_teardown.txt", "fixture"
+FIXTURE = "fixture"
 
 
 class Found:
@@ -47,11 +48,6 @@ def split_line(argument: str) -> tuple[str, int | None]:
     if found and not os.path.lexists(argument) and os.path.isfile(found[1]):
         return found[1], int(found[2])
     return argument, None
-
-
-def is_test_name(name: str) -> bool:
-    """macOS and Emacs leave `._t.txt` and `.#t.txt` beside a file."""
-    return name.endswith(".txt") and not name.startswith(("_", "._", ".#"))
 
 
 def path_error(message: str, path: str, hint: str = "") -> Diagnostic:
@@ -129,12 +125,12 @@ class _Search:
                     (links if entry.is_symlink() else pending).append(entry.path)
 
     def file(self, suite: str, directory: str, name: str) -> None:
-        if is_test_name(name):
+        if is_corpus_name(name):
             self.suite(suite, directory).files.setdefault(name, False)
             self.files_found += 1
-        elif name.startswith("_") and name.endswith(".txt") and name not in (SETUP, TEARDOWN):
+        elif name.startswith("_") and is_source(name) and name not in (SETUP, TEARDOWN):
             # A teardown that silently never runs can cost money.
-            stem = name.removesuffix(".txt")
+            stem = os.path.splitext(name)[0]
             if hint := likely_spelling(stem, ("_setup", "_teardown"), cutoff=0.8):
                 span = Span(shown_path(os.path.join(directory, name)))
                 self.diagnostics.append(warning("ignored-file", "this file never runs", span, hint))

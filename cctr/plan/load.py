@@ -7,12 +7,12 @@ import sys
 
 from cctr.model.document import Document
 from cctr.model.limits import FILE_BYTES
+from cctr.model.plan import STDIN_PATH
 from cctr.model.source import Diagnostic, Span, parse_error, warning
-from cctr.plan.discover import SETUP, STDIN, TEARDOWN
-from cctr.sources.plain.reader import parse_document
+from cctr.plan.discover import STDIN
+from cctr.sources import SETUP, TEARDOWN, format_of
 from cctr.syntax.text import Unreadable, decode
 
-STDIN_PATH = "stdin"
 _FENCE_IN_ANY_ENCODING = rb"(?m)^(?:\xef\xbb\xbf)?===+[ \t]*\r?$|=\0{1,3}=\0{1,3}="
 
 
@@ -72,7 +72,7 @@ class Loader:
                 self.diagnostics.append(unreadable.diagnostic)
                 return None
             text = ""
-        document = parse_document(text, path, may_lack_cases=name == SETUP)
+        document = format_of(path).parse(text, path, may_lack_cases=name == SETUP)
         self.diagnostics += document.diagnostics
         if document.cases or document.directives:
             return document

@@ -1,15 +1,13 @@
 """What a case inherits from all that stands before it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
+from cctr.directives.entry import Header, Reach, Values
+from cctr.directives.registry import REGISTRY
+from cctr.directives.resolver import names_in, resolve
 from cctr.model.document import Directive
-from cctr.model.settings import Settings
-from cctr.model.source import Diagnostic, Invalid, parse_error
-from cctr.plan.settings import apply, names_in
-from cctr.syntax.directives import REGISTRY, Reach
-
-# Their arguments are shell, in which a name that nothing defines is no reference.
-_SCRIPTS = ("skip", "abort")
+from cctr.model.plan import Role
+from cctr.model.source import Diagnostic, parse_error
 
 
 class Scope:
@@ -17,8 +15,8 @@ class Scope:
 
     def __init__(self, *outer: "Scope") -> None:
         self.names: set[str] = set().union(*(scope.names for scope in outer))
-        self.ports: set[str] = set().union(*(scope.ports for scope in outer))
-        self.services: set[str] = set(outer[0].services if outer else ())
+        self.constants: frozenset[str] = frozenset().union(*(scope.constants for scope in outer))
+        self.services: frozenset[str] = outer[0].services if outer else frozenset()
         self.directives: tuple[Directive, ...] = outer[0].for_suite() if outer else ()
         # The directives with references that have governed a case, in any scope of the suite.
         self.applied: set[Directive] = outer[0].applied if outer else set()
@@ -28,12 +26,13 @@ class Scope:
             item for item in self.directives if REGISTRY[item.name].reach is not Reach.FILE
         )
 
-    def governing(self, known: set[str]) -> tuple[Directive, ...]:
+    def governing(self, known: Set[str]) -> tuple[Directive, ...]:
         """An inherited directive governs the cases that can see the names it refers to."""
         found = tuple(
             directive
             for directive in self.directives
-            if directive.name in _SCRIPTS or known.issuperset(names_in(directive))
+            if REGISTRY[directive.name].values is Values.SCRIPT
+            or all(name in known for name in names_in(directive))
         )
         self.applied.update(found)
         return found
@@ -44,9 +43,7 @@ class Scope:
     def errors(self, names: set[str]) -> Iterator[Diagnostic]:
         """For the directives that govern nothing. `names` are all that the suite defines."""
         for directive in self.unapplied():
-            try:
-                apply(Settings(), directive, names, {})
-            except Invalid as invalid:
-                yield invalid.at(directive.start)
-            else:
-                yield parse_error("no case comes after the one that defines this", directive.start)
+            header = Header((), (directive,), None, Role.TEST, False, frozenset(), self.services)
+            yield from resolve(header, names, lambda _: None).errors or [
+                parse_error("no case comes after the one that defines this", directive.start)
+            ]

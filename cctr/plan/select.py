@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable, Iterable
 
+from cctr.directives.choosing import REQUIRE, TAG
 from cctr.model.limits import REGEX_SECONDS
 from cctr.model.plan import Case, File, Plan, Selection, Suite
-from cctr.model.settings import Skip
 from cctr.model.source import Diagnostic
 from cctr.model.units import show_duration
 from cctr.plan.discover import path_error, split_line
@@ -47,9 +47,9 @@ def _filters(selection: Selection) -> list[Filter]:
             )
         )
     if tags := set(selection.tags):
-        filters.append(lambda _, case: not tags.isdisjoint(case.settings.tags))
+        filters.append(lambda _, case: not tags.isdisjoint(case.settings[TAG]))
     if skip_tags := set(selection.skip_tags):
-        filters.append(lambda _, case: skip_tags.isdisjoint(case.settings.tags))
+        filters.append(lambda _, case: skip_tags.isdisjoint(case.settings[TAG]))
     return filters
 
 
@@ -91,12 +91,11 @@ def _narrow_file(file: File, filters: list[Filter], skip_tags: set[str]) -> File
     kept: list[Case] = []
     needed: set[str] = set()
     for case in reversed(file.cases):
-        supports = (kept and case.settings.require) or not needed.isdisjoint(case.defines)
+        supports = (kept and case.settings[REQUIRE]) or not needed.isdisjoint(case.defines)
         if not supports and not all(wanted(file, case) for wanted in filters):
             continue
-        if tags := skip_tags.intersection(case.settings.tags):
-            skip = Skip((f"tagged {min(tags)}",), None, case.info.span)
-            case = case._replace(settings=case.settings._replace(skips=(skip,)))
+        if tags := skip_tags.intersection(case.settings[TAG]):
+            case = case._replace(left_out=min(tags))
         kept.append(case)
         needed -= case.defines
         needed |= case.uses

@@ -6,22 +6,21 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from cctr.directives.resolver import read_arguments
+from cctr.directives.tables import EACH, GRID, Grid
 from cctr.model.document import Capture, CaseText, Directive, Reference, Row
 from cctr.model.limits import TABLE_CASES
 from cctr.model.plan import Binding, Cell
 from cctr.model.source import Diagnostic, Invalid, Span, likely_spelling, parse_error, warning
 from cctr.model.units import counted
 from cctr.plan.load import Loader
-from cctr.plan.names import filled_name
 from cctr.plan.scope import Scope
-from cctr.plan.settings import read_arguments
 from cctr.plan.spreadsheet import csv_rows, folded
-from cctr.syntax.arguments import Grid
-from cctr.syntax.placeholders import Earlier, Mistyped, references, scan
+from cctr.syntax.placeholders import Earlier, Mistyped, filled_name, references, scan
 from cctr.syntax.text import Unreadable
 
 
-class Entry(NamedTuple):
+class TableCase(NamedTuple):
     """One case of a table, and its constants."""
 
     name: str
@@ -34,12 +33,14 @@ def _broken(message: str, span: Span, hint: str = "") -> Unreadable:
     return Unreadable(parse_error(message, span, hint))
 
 
-def expand(text: CaseText, scope: Scope, loader: Loader) -> list[Entry]:
-    """The entries of a case that has `%each`, or none if its table is wrong."""
+def expand(text: CaseText, scope: Scope, loader: Loader) -> list[TableCase] | None:
+    """The cases of a table, which are none if it is wrong. None for a case without one."""
     directives = {directive.name: directive for directive in text.directives}
-    each, mentioned = directives["each"], _mentioned(text, scope.directives)
+    if EACH.name not in directives:
+        return None
+    each, mentioned = directives[EACH.name], _mentioned(text, scope.directives)
     try:
-        grid = _grid(directives["grid"]) if "grid" in directives else None
+        grid = _grid(directives[GRID.name]) if GRID.name in directives else None
         spread = grid.columns if grid else ()
         rows = _rows(each, mentioned.union(spread), loader)
         if rows is None:
@@ -50,7 +51,7 @@ def expand(text: CaseText, scope: Scope, loader: Loader) -> list[Entry]:
         if not each.rows:
             columns = _as_the_case_spells(columns, mentioned.union(spread) - scope.names)
         if grid:
-            _check_grid(grid, columns, directives["grid"].start)
+            _check_grid(grid, columns, directives[GRID.name].start)
         offered = {*columns, *(grid[:2] if grid else ())} - {""}
         loader.diagnostics += _doubts(text, mentioned, scope.names, offered, each.span)
     except Unreadable as broken:
@@ -167,7 +168,7 @@ def _doubts(
 
 def _entries(
     text: CaseText, columns: list[str], rows: list[Row], grid: Grid | None, mentioned: set[str]
-) -> Iterator[Entry]:
+) -> Iterator[TableCase]:
     constant = cache(lambda cell: Binding(cell, constant=True))
     spread = set(grid.columns if grid else ())
     for number, row in enumerate(rows):
@@ -177,24 +178,24 @@ def _entries(
             n: constant(cell) for n, cell in cells.items() if n not in spread or n in mentioned
         }
         if grid is None:
-            yield Entry(filled_name(text.name, shared), shared, row.span)
+            yield TableCase(filled_name(text.name, shared), shared, row.span)
             continue
         label = " ".join(cell for name, cell in cells.items() if name not in spread)
         for column in grid.columns:
             own = {**shared, grid.by: constant(column), grid.value: constant(cells[column])}
             place = Cell(text.line, text.name, number, label, column, cells[column])
-            yield Entry(filled_name(text.name, own), own, row.span, place)
+            yield TableCase(filled_name(text.name, own), own, row.span, place)
 
 
-def _told_apart(entries: list[Entry]) -> list[Entry]:
+def _told_apart(entries: list[TableCase]) -> list[TableCase]:
     """Rows that the case's name does not tell apart get their cells added to it."""
     counts = Counter(entry.name for entry in entries)
 
-    def named(entry: Entry) -> Entry:
+    def named(entry: TableCase) -> TableCase:
         name, row, span, cell = entry
         if counts[name] > 1:
             cells = (cell.row, cell.column) if cell else (str(item.text) for item in row.values())
             name = f"{name} [{', '.join(cells)}]"
-        return Entry(" ".join(name.splitlines()), row, span, cell)
+        return TableCase(" ".join(name.splitlines()), row, span, cell)
 
     return list(map(named, entries))

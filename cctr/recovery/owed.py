@@ -12,14 +12,13 @@ from cctr.model.events import (
     SuiteStarted,
 )
 from cctr.model.plan import Binding, CaseInfo, Role
-from cctr.model.result import CaseResult, Status
+from cctr.model.result import CaseResult, Reason, Status
 
 _CUT_OFF = {Status.NOT_RUN, Status.INTERRUPTED}
-NEEDS_A_SECRET = "needs a secret, which no log holds"
 
 
-class Remains:
-    """Of one suite that was started. A value of None is a secret's."""
+class Owed:
+    """What is left to do for one suite that was started. A value of None is a secret's."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -42,7 +41,7 @@ class Remains:
     @property
     def needs_recovery(self) -> bool:
         """Whether another try could do any good. It cannot bring back a secret."""
-        retryable = (not r.reason.startswith(NEEDS_A_SECRET) for r in self.undone.values())
+        retryable = (r.why is not Reason.LOST_SECRET for r in self.undone.values())
         return not self.is_finished or (self.has_begun and any(retryable))
 
     def add(self, event: Event, in_recovery: bool) -> None:
@@ -74,14 +73,14 @@ class Remains:
         (self.undone if is_undone else self.done)[result.case.number] = result
 
 
-def remains_of(events: Iterable[Event], recovery: Iterable[Event]) -> list[Remains]:
-    suites: dict[str, Remains] = {}
+def owed_by(events: Iterable[Event], recovery: Iterable[Event]) -> list[Owed]:
+    suites: dict[str, Owed] = {}
     for in_recovery, part in ((False, events), (True, recovery)):
         for event in part:
             if isinstance(event, SuiteStarted):
-                suites.setdefault(event.suite, Remains(event.suite))
-            if remains := suites.get(_suite_of(event)):
-                remains.add(event, in_recovery)
+                suites.setdefault(event.suite, Owed(event.suite))
+            if owed := suites.get(_suite_of(event)):
+                owed.add(event, in_recovery)
     return list(suites.values())
 
 

@@ -84,6 +84,15 @@ class Redactor:
             places += (p for p in self._begun(window) if p.end - p.start >= FRAGMENT_LENGTH)
         return masked(window, places, start - offset, end - offset)
 
+    def excerpt(self, text: str, length: int, is_cut: bool = False) -> str:
+        """Both ends of a long text. Only these are searched for secrets."""
+        end, half = len(text), length // 2
+        if end <= length:
+            return self.hide_part(text, 0, end, is_cut)
+        head = self.hide_part(text, 0, half)
+        tail = self.hide_part(text, end - half, end, is_cut)
+        return f"{head}[… {end - 2 * half:,} characters …]{tail}"
+
     def settled(self, lines: str) -> int:
         """How much of these whole lines cannot turn out to be a secret when more are added."""
         # Many a line ends in the first letter of some form. Few such lines are wrapped base64.

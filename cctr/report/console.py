@@ -16,7 +16,7 @@ from cctr.model.events import (
     RunFinished,
     Waiting,
 )
-from cctr.model.result import SETUP_FAILED_REASON, CaseResult, Status
+from cctr.model.result import CaseResult, Reason, Status
 from cctr.report.failure import command_warnings, failure_lines
 from cctr.report.line import Line, Style, signed
 from cctr.report.run import Run
@@ -123,7 +123,7 @@ class Console:
         if self._verbose:
             self._next_news.pop(result.case.key, None)
             self._say(list(map(str, verbose_lines(result, proposed))))
-        elif result.reason != SETUP_FAILED_REASON and (dot := MARKS[result.status][0]):
+        elif result.why is not Reason.SETUP_FAILED and (dot := MARKS[result.status][0]):
             self._in_dots = True
             self._write("U" if proposed else dot)
 

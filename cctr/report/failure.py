@@ -79,6 +79,8 @@ def _sections(
     yield _facts(Part.ABOUT, "⚠ Warning", command_warnings(result))
     yield _facts(Part.FACT, "Details", (cut(d) for failure in told for d in failure.details), "")
     yield from _evidence(attempt, verbose)
+    for title, text in attempt.exhibits:
+        yield _quoted(Part.EXHIBIT, title, text, verbose)
     for log in attempt.logs:
         yield _quoted(Part.EXHIBIT, f"Log of {log.service}", log.text, verbose)
 

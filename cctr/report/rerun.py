@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Callable
 from typing import NamedTuple
 
+from cctr.directives.shells import ONE_SHELL
 from cctr.model.observation import Cause
 from cctr.model.plan import Case, CaseInfo, Role
 from cctr.model.result import CaseResult
@@ -47,7 +48,7 @@ class Rerun(NamedTuple):
             # It works on what the cases captured.
             return [os.path.dirname(case.file) or "."]
         planned = self.planned(case)
-        if case.role is Role.SETUP or (planned and planned.settings.one_shell):
+        if case.role is Role.SETUP or (planned and planned.settings[ONE_SHELL]):
             return [case.file]
         if any(update.path == case.file for update in self.run.updates):
             # The lines have moved.

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
+from cctr.directives.environment import ENV_FILE
 from cctr.model.plan import Plan
 from cctr.runner.invocation import UsageError
 
@@ -84,7 +85,7 @@ def _holds_cases(path: str) -> bool:
 def _inputs(plan: Plan) -> set[str]:
     paths: set[str] = set()
     for suite in (*plan.suites, *plan.broken):
-        paths.update(suite.inputs, *{case.settings.env_files for case in suite.cases()})
+        paths.update(suite.inputs, *{case.settings[ENV_FILE] for case in suite.cases()})
     return paths
 
 

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from importlib import import_module
 from typing import NamedTuple
 
+from cctr.check.inspection import Inspector
 from cctr.engine.options import Options
 from cctr.model.plan import Selection
 
@@ -37,6 +39,11 @@ class UsageError(ValueError):
 
 class Failed(Exception):
     """The reason why a mode that writes files wrote none."""
+
+
+def inspectors(**wanted: bool) -> tuple[Inspector, ...]:
+    """Each keyword names a module of `cctr.authoring`."""
+    return tuple(import_module(f"cctr.authoring.{name}").inspect for name in wanted if wanted[name])
 
 
 def tags_in(lists: Iterable[str]) -> tuple[str, ...]:

@@ -9,15 +9,17 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
+from cctr.directives.shells import ONE_SHELL
 from cctr.model.plan import Case, File, Plan, Role, Selection, Suite
 from cctr.model.result import GREEN, CaseResult, Status
 from cctr.model.source import Severity
 from cctr.plan.build import build_plan
-from cctr.plan.discover import is_test_name, split_line
+from cctr.plan.discover import split_line
 from cctr.plan.select import Filter
 from cctr.report.run import Run
 from cctr.runner import failure_store
 from cctr.runner.failure_store import Failures
+from cctr.sources import is_corpus_name
 
 # No case has this name.
 _WHOLE_FILE = "\n"
@@ -39,7 +41,7 @@ def failed_before(plan: Plan) -> Filter:
 def _to_rerun(file: File, names: set[str]) -> list[Case]:
     cases = [case for case in file.cases if case.info.name in names]
     all_found = len({case.info.name for case in cases}) == len(names)
-    shares_a_shell = any(case.settings.one_shell for case in cases)
+    shares_a_shell = any(case.settings[ONE_SHELL] for case in cases)
     return cases if all_found and not shares_a_shell else list(file.cases)
 
 
@@ -106,7 +108,9 @@ class _SuiteOutcome:
         # A file that did not parse may be missing from the plan, as all are if only setup ran.
         if self._is_broken or (not self._suite.files and (self._all_failed or self._setup_failed)):
             with suppress(OSError):
-                new |= {name: {_WHOLE_FILE} for name in os.listdir(directory) if is_test_name(name)}
+                new |= {
+                    name: {_WHOLE_FILE} for name in os.listdir(directory) if is_corpus_name(name)
+                }
         paths = {name: os.path.join(directory, name) for name in new}
         return {
             name: new[name]

@@ -11,11 +11,13 @@ from cctr.authoring.audit import audit
 from cctr.authoring.generalise import Occasion, generalise
 from cctr.authoring.update import replace_file
 from cctr.check.verdict import judge
+from cctr.directives.environment import SECRET
+from cctr.directives.verdicts import EXIT, SILENT, XFAIL
 from cctr.model.observation import Refused
 from cctr.model.plan import Case, Suite
 from cctr.model.source import Severity
 from cctr.plan.build import plan_suite
-from cctr.plan.discover import Found, is_test_name
+from cctr.plan.discover import Found
 from cctr.process.control import Control
 from cctr.report.summary import error_lines
 from cctr.report.wording import located
@@ -23,6 +25,7 @@ from cctr.runner.guards import owning_the_process
 from cctr.runner.invocation import Invocation, UsageError
 from cctr.runner.session import User
 from cctr.runner.trial import Trial, try_out
+from cctr.sources import is_corpus_name
 from cctr.syntax.placeholders import references
 from cctr.syntax.text import Unreadable, decode
 
@@ -33,7 +36,7 @@ def main(invocation: Invocation, user: User, record: str) -> int:
     (path, *others), control = invocation.selection.paths, Control()
     if others or path == "." or not record.strip():
         raise UsageError("--record takes a command and one file: cctr --record 'ls' c/t.txt")
-    if not is_test_name(os.path.basename(path)):
+    if not is_corpus_name(os.path.basename(path)):
         raise UsageError("the file's name must end in .txt, and not begin with '_' or '.'")
     try:
         with owning_the_process(control):
@@ -59,7 +62,7 @@ class _Recorder:
 
     def record(self, user: User) -> str:
         suite = self.planned(self.appender.appended(self.appender.case()))
-        if suite.files[0].cases[-1].settings.xfail:
+        if suite.files[0].cases[-1].settings[XFAIL]:
             raise Refused(f"%xfail governs {self.path}, so a case that passes would fail there")
         first = try_out(suite, self.invocation, self.control, user)
         # The second run must not see the same time of day as the first.
@@ -85,17 +88,15 @@ class _Recorder:
 
     def written(self, suite: Suite, first: Trial, second: Trial) -> str:
         one, other = first.observation, second.observation
-        endings = [
-            seen.response.status if seen.response else seen.exit_status for seen in (one, other)
-        ]
+        endings = [seen.head or seen.exit_status for seen in (one, other)]
         if endings[0] != endings[1]:
             raise Refused(
                 f"the status was {endings[0]} the first time, and {endings[1]} the second"
             )
         settings, directives = suite.files[0].cases[-1].settings, []
-        if one.exit_status is not None and one.exit_status != (settings.exit or 0):
+        if one.exit_status is not None and one.exit_status != (settings[EXIT] or 0):
             directives.append(f"%exit {one.exit_status}")
-        if not (one.output or other.output or settings.silent):
+        if not (one.output or other.output or settings[SILENT]):
             directives.append("%silent")
         today = (datetime.now().date(), datetime.now(UTC).date())
         occasion = Occasion(self.appender.command, today)
@@ -117,8 +118,7 @@ def _names(suite: Suite) -> Iterator[str]:
     for file in suite.all_files():
         yield from (found.name for found in references(decode(file.content, file.path)))
     for case in suite.cases():
-        ports = (port.name for port in case.settings.ports)
-        yield from (*case.defines, *case.uses, *case.settings.secrets, *ports)
+        yield from (*case.defines, *case.uses, *case.settings[SECRET], *case.constants)
 
 
 def _write(path: str, old: bytes | None, new: bytes) -> None:

@@ -9,7 +9,7 @@ from cctr.model.plan import Selection
 from cctr.model.result import Status
 from cctr.plan.build import build_plan
 from cctr.recovery import orphans
-from cctr.recovery.owed import remains_of
+from cctr.recovery.owed import owed_by
 from cctr.recovery.release import Recovery
 from cctr.recovery.remainder import remaining_plan
 from cctr.recovery.writer import RecoveryWriter
@@ -31,11 +31,11 @@ def main(invocation: Invocation, user: User, recover: str) -> int:
         raise UsageError(f"cannot add to '{path}': {error.strerror or error}", _FLAG) from None
     with file:
         log = _log_of_dead_run(path, file)
-        suites = remains_of(log.events, log.recovery)
-        left = {remains.name: remains for remains in suites if not remains.is_torn_down}
+        suites = owed_by(log.events, log.recovery)
+        left = {owed.name: owed for owed in suites if not owed.is_torn_down}
         session = Session(invocation, build_plan(selection.paths), user, [path])
         plan, recovery = remaining_plan(session.plan, log, left), Recovery(left)
-        for step in (step for remains in suites for step in remains.done.values()):
+        for step in (step for owed in suites for step in owed.done.values()):
             if step.status is Status.FAILED:
                 user.say(f"Failed earlier, and is not run again: {step.case.label}")
         own: list[Subscriber] = [recovery]

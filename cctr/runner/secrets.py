@@ -2,7 +2,7 @@
 
 import os
 
-from cctr.engine.state import declared_secrets
+from cctr.directives.environment import declared_secrets
 from cctr.model.plan import Plan
 from cctr.redact import Redactor
 

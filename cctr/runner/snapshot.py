@@ -9,8 +9,9 @@ from contextlib import suppress
 from watchfiles import DefaultFilter
 
 from cctr.cache import cache_directory
-from cctr.plan.discover import FIXTURE, SETUP, TEARDOWN, discover, split_line
+from cctr.plan.discover import FIXTURE, discover, split_line
 from cctr.runner.invocation import Invocation
+from cctr.sources import SETUP, TEARDOWN
 
 # What tools and editors leave beside the sources, and the work directories of runs.
 _LITTER = re.compile(

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 from cctr.check.context import Context, Hide
+from cctr.check.inspection import Judged
+from cctr.directives.timing import RETRY, WAIT
 from cctr.engine.run import run_plan
 from cctr.model.events import Subscriber
 from cctr.model.limits import MIB
@@ -33,17 +35,17 @@ class Trial(NamedTuple):
 def try_out(suite: Suite, invocation: Invocation, control: Control, user: User) -> Trial:
     """A whole run of a suite of one file. Raises Refused unless a case could expect the result."""
     *earlier, last = suite.files[0].cases
-    once = last._replace(settings=last.settings._replace(wait=None, retry=None))
+    once = last._replace(settings=last.settings.without(WAIT, RETRY))
     file = suite.files[0]._replace(cases=(*earlier, once))
     trials = []
 
-    def witness(case: Case, observation: Observation, context: Context, hide: Hide) -> None:
-        if case.info.key == last.info.key:
-            bindings = dict(context.bindings)
-            trials.append(Trial(observation, context._replace(bindings=bindings), hide))
+    def witness(judged: Judged) -> None:
+        if judged.case.info.key == last.info.key:
+            context = judged.context._replace(bindings=dict(judged.context.bindings))
+            trials.append(Trial(judged.observation, context, judged.hide))
 
     run = Run()
-    options = invocation.options._replace(witness=witness, strict=False, fail_fast=False)
+    options = invocation.options._replace(inspectors=(witness,), strict=False, fail_fast=False)
     subscribers: list[Subscriber] = [run, StuckNotice(lambda line: user.say(line, err=True))]
     plan = Plan((suite._replace(files=(file,)),), ())
     run_plan(plan, invocation.selection, options, subscribers, control)
@@ -68,13 +70,13 @@ def _require_sound(run: Run, last: Case, has_run: bool) -> None:
 
 def _require_recordable(trial: Trial) -> None:
     seen, _, hide = trial
-    status, response = seen.exit_status, seen.response
+    status = seen.exit_status
     last_line = hide(seen.output).rpartition("\n")[2][-300:]
     reasons = {
         hide(seen.problem): seen.cut_short,
         f"the command could not run (exit status {status}): {last_line}": status in (126, 127),
         f"the command skipped itself: {last_line}": seen.skip_reason,
-        f"the server answered with an error: {last_line}": response and response.status >= 500,
+        f"the server answered with an error: {last_line}": seen.is_server_error,
         "the output holds a secret": hide(seen.output) != seen.output,
         f"the output is past the limit of {show_size(_LONGEST_OUTPUT)} for a recorded case": (
             len(seen.output) > _LONGEST_OUTPUT

@@ -13,6 +13,8 @@ from itertools import filterfalse
 
 import watchfiles
 
+from cctr.directives.environment import ENV_FILE
+from cctr.directives.shells import SOURCE
 from cctr.model.plan import Plan, Suite
 from cctr.model.source import has_error
 from cctr.plan.discover import STDIN, shown_path
@@ -144,7 +146,7 @@ def _inputs(plan: Plan, candidates: set[str]) -> dict[str, set[str]]:
 
 
 def _read(suite: Suite) -> set[str]:
-    named = {(*case.settings.env_files, *case.settings.sources) for case in suite.cases()}
+    named = {(*case.settings[ENV_FILE], *case.settings[SOURCE]) for case in suite.cases()}
     return set(suite.inputs).union(*named)
 
 

@@ -9,6 +9,7 @@ from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
 from cctr.model.document import Capture, Kind, Quoted, Reference, Template
 from cctr.model.limits import NESTING
+from cctr.model.plan import Bindings
 from cctr.syntax.grammars import build_parser, grammar_text
 from cctr.syntax.literals import REGEX, STRING, unquote
 
@@ -121,3 +122,20 @@ def split_template(text: str, is_reference: Callable[[Reference], bool]) -> Temp
         parts += [text[position : reference.offset], reference]
         position = reference.offset + len(reference.source)
     return tuple(part for part in (*parts, text[position:]) if part != "")
+
+
+def filled_name(name: str, constants: Bindings) -> str:
+    """A case's name, with each of these constants in the place of its placeholder."""
+    return "".join(
+        str(constants[key].text) if key in constants else source for key, source in _pieces(name)
+    )
+
+
+@lru_cache(maxsize=16)
+def _pieces(name: str) -> list[tuple[str, str]]:
+    pieces, position = [], 0
+    for offset, source, found in scan(name):
+        if isinstance(found, Capture):
+            pieces += [("", name[position:offset]), (found.name, source)]
+            position = offset + len(source)
+    return [*pieces, ("", name[position:])]

@@ -6,12 +6,13 @@ import pytest
 from harness import case
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from inprocess import answered
 
 from cctr.authoring.audit import audit
 from cctr.authoring.audit.regex_examples import example_of
 from cctr.check.context import Context
 from cctr.check.verdict import judge
-from cctr.model.observation import Observation, Response
+from cctr.model.observation import Observation
 from cctr.model.plan import Binding
 from cctr.plan.build import plan_suite
 from cctr.plan.discover import Found
@@ -35,11 +36,10 @@ def audited(block, output, where=(), directives=()):
     files = {"t.txt": text} | {name: json.dumps(schema) for name, schema in SCHEMAS.items()}
     suite, problems = plan_suite(found, {found.path(n): t.encode() for n, t in files.items()})
     assert not problems
-    response = None
+    seen = Observation(output, 0)
     if is_http:
         status, _, body = output.partition("\n")
-        response = Response(int(status), {"content-type": "text/plain"}, body, 12)
-    seen = Observation(output, None if is_http else 0, response=response)
+        seen = answered(int(status), body, {"content-type": "text/plain"})
     bindings = {name: Binding(text) for name, text in EARLIER.items()}
     context = Context(bindings, {"MODE": "test"}, lambda path: files[path.removeprefix("s/")])
     planned = suite.files[0].cases[1]

@@ -5,9 +5,9 @@ import re
 
 import pytest
 from harness import case
+from inprocess import edited
 
 from cctr.model.observation import Refused
-from cctr.sources.plain.edit import edited
 
 STALE, FRESH = case("echo new", "old"), case("echo new", "new")
 

@@ -1,10 +1,12 @@
 """What each directive's arguments come to, and what is said when they are wrong."""
 
+import re
+
 import pytest
 from harness import case
 from inprocess import cases_of, said
 
-from cctr.syntax.directives import REGISTRY
+from cctr.directives.registry import REGISTRY
 
 COMPANY = {"abort": "%wait 1s", "ready": "%service a", "answer": "%pty", "press": "%pty"}
 API = case("serve", directives=["%service api"])
@@ -24,44 +26,44 @@ def without_spans(value):
 
 # fmt: off
 MEANINGS = [
-    ("%skip", "skips", ((("skipped",), None),)),
-    ("%skip(see f(x) :)) if: test $(a) = b", "skips", ((("see f(x) :)",), ("test $(a) = b",)),)),
-    ("%skip if:cat <<EOF>>log", "skips", ((("skipped",), ("cat <<EOF>>log",)),)),
-    ("%require", "require", True),
-    ("%platform Linux,macos", "platforms", ("linux", "macos")),
-    ("%shell ZSH", "shell", "zsh"),
-    ("%exit 255", "exit", 255),
-    ("%exit nonzero", "exit", "nonzero"),
-    ("%silent", "silent", True),
-    ("%timeout 1m 30s", "timeout", 90),
-    ("%xfail (bug (7))", "xfail", "bug (7)"),
-    ("%xfail", "xfail", "a known bug"),
-    ("%wait 2m every 500ms", "wait", (120, 0.5)),
-    ("%abort if: test -e x", "abort", ("test -e x",)),
-    ("%retry 2 on timeout", "retry", (2, True)),
-    ("%retry 1", "retry", (1, False)),
-    ("%needs jq, $TOKEN ./tool", "needs", ("jq", "$TOKEN", "./tool")),
-    ('%env A="b # $c"', "env", (("A", ("b # $c",)),)),
-    ("%env A=", "env", (("A", ()),)),
-    ('%env-file "../my env"', "env_files", ("my env",)),
-    ("%isolate", "isolate", ()),
-    ("%isolate keep A, $B", "isolate", ("A", "B")),
-    ("%secret $A, b", "secrets", ("A", "b")),
-    ("%tag slow, @smoke team:a", "tags", ("slow", "@smoke", "team:a")),
-    ('%artifact logs/*.log, "a b"', "artifacts", ("logs/*.log", "a b")),
-    ("%port a, b", "ports", (("a",), ("b",))),
-    ("%ready http://localhost/a within 2m", "ready", ("url", ("http://localhost/a",), 120)),
-    ("%ready tcp 80", "ready", ("tcp", ("80",), 60)),
-    ("%ready log /up within 5s/", "ready", ("log", ("up within 5s",), 60)),
-    ("%ready if: test -e x within 5s", "ready", ("if", ("test -e x",), 5)),
-    ("%restart api kill", "actions", (("api", True, "SIGKILL"),)),
-    ("%stop api", "actions", (("api", False, "SIGTERM"),)),
-    ("%http", "http", True),
-    ("%json subset", "json", "subset"),
-    ("%pty 120x40", "pty", (120, 40)),
-    ("%pty", "pty", (80, 24)),
-    ('%answer /a"+/ "b\\"c"', "dialog", ((('a"+',), True, ('b"c', "\r")),)),
-    ('%press "a" down, # ctrl-c', "dialog", ((("a",), False, ("\x1b[B", "#", "\x03")),)),
+    ("%skip", ((("skipped",), None),)),
+    ("%skip(see f(x) :)) if: test $(a) = b", ((("see f(x) :)",), ("test $(a) = b",)),)),
+    ("%skip if:cat <<EOF>>log", ((("skipped",), ("cat <<EOF>>log",)),)),
+    ("%require", True),
+    ("%platform Linux,macos", ("linux", "macos")),
+    ("%shell ZSH", "zsh"),
+    ("%exit 255", 255),
+    ("%exit nonzero", "nonzero"),
+    ("%silent", True),
+    ("%timeout 1m 30s", 90),
+    ("%xfail (bug (7))", "bug (7)"),
+    ("%xfail", "a known bug"),
+    ("%wait 2m every 500ms", (120, 0.5)),
+    ("%abort if: test -e x", ("test -e x",)),
+    ("%retry 2 on timeout", (2, True)),
+    ("%retry 1", (1, False)),
+    ("%needs jq, $TOKEN ./tool", ("jq", "$TOKEN", "./tool")),
+    ('%env A="b # $c"', (("A", ("b # $c",)),)),
+    ("%env A=", (("A", ()),)),
+    ('%env-file "../my env"', ("my env",)),
+    ("%isolate", ()),
+    ("%isolate keep A, $B", ("A", "B")),
+    ("%secret $A, b", ("A", "b")),
+    ("%tag slow, @smoke team:a", ("slow", "@smoke", "team:a")),
+    ('%artifact logs/*.log, "a b"', ("logs/*.log", "a b")),
+    ("%port a, b", (("a",), ("b",))),
+    ("%ready http://localhost/a within 2m", ("url", ("http://localhost/a",), 120)),
+    ("%ready tcp 80", ("tcp", ("80",), 60)),
+    ("%ready log /up within 5s/", ("log", ("up within 5s",), 60)),
+    ("%ready if: test -e x within 5s", ("if", ("test -e x",), 5)),
+    ("%restart api kill", (("api", True, "SIGKILL"),)),
+    ("%stop api", (("api", False, "SIGTERM"),)),
+    ("%http", True),
+    ("%json subset", "subset"),
+    ("%pty 120x40", (120, 40)),
+    ("%pty", (80, 24)),
+    ('%answer /a"+/ "b\\"c"', ((('a"+',), True, ('b"c', "\r")),)),
+    ('%press "a" down, # ctrl-c', ((("a",), False, ("\x1b[B", "#", "\x03")),)),
 ]
 DURATIONS = "(durations read 500ms, 30s, 5m or 1h)"
 MISTAKES = [
@@ -104,9 +106,10 @@ WRONG_ARGUMENTS = [
 # fmt: on
 
 
-@pytest.mark.parametrize(("directive", "field", "value"), MEANINGS)
-def test_meaning(directive, field, value):
-    assert without_spans(getattr(cases_of(corpus(directive))[1].settings, field)) == value
+@pytest.mark.parametrize(("directive", "value"), MEANINGS)
+def test_meaning(directive, value):
+    setting = REGISTRY[re.findall(r"[\w-]+", directive)[0]].setting
+    assert without_spans(cases_of(corpus(directive))[1].settings[setting]) == value
 
 
 @pytest.mark.parametrize(("directive", "message"), MISTAKES)

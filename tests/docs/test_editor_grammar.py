@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from cctr.syntax.directives import REGISTRY
+from cctr.directives.registry import REGISTRY
 from cctr.syntax.expression import CONSTANTS, FUNCTIONS, TYPE_NAMES
 from cctr.syntax.literals import REGEX, STRING
 

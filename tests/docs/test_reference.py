@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from cctr.cli.flags import GROUPS
-from cctr.syntax.directives import REGISTRY
+from cctr.directives.registry import FAMILIES
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 GENERATED = re.compile(r"(<!-- generated: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -21,11 +21,12 @@ def table(heading, rows):
 
 
 def directive_tables():
-    sections = {}
-    for entry in REGISTRY.values():
-        forms = "<br>".join(f"`{form}`" for form in entry.forms)
-        sections.setdefault(entry.section, []).append([forms, entry.help, entry.reach.value])
-    return {name: table(["Directive", "Meaning", "Scope"], rows) for name, rows in sections.items()}
+    def row(entry):
+        return ["<br>".join(f"`{form}`" for form in entry.forms), entry.help, entry.reach.value]
+
+    heading = ["Directive", "Meaning", "Scope"]
+    tables = {title: table(heading, map(row, entries)) for title, entries in FAMILIES.items()}
+    return {"directives": "".join(f"\n### {title}\n\n{text}" for title, text in tables.items())}
 
 
 def flag_tables():

@@ -4,9 +4,16 @@ import pytest
 from harness import case
 from inprocess import cases_of, said
 
+from cctr.directives.choosing import PLATFORM, REQUIRE, SKIP, TAG
+from cctr.directives.comparing import JSON
+from cctr.directives.environment import ENV
+from cctr.directives.http import HTTP
+from cctr.directives.resolver import UNSETTLED, settle
+from cctr.directives.shells import SHELL
+from cctr.directives.timing import TIMEOUT, WAIT
+from cctr.directives.verdicts import EXIT, SILENT
 from cctr.model.observation import Refused
 from cctr.plan.build import build_plan
-from cctr.plan.settings import settle
 
 
 def suite_cases(*paths):
@@ -26,7 +33,7 @@ def test_the_nearest_setting_wins_and_lists_add_up(folder):
             "s/_teardown.txt": case("true", name="teardown"),
         }
     )
-    assert {n: (c.settings.timeout, c.settings.tags) for n, c in suite_cases().items()} == {
+    assert {n: (c.settings[TIMEOUT], c.settings[TAG]) for n, c in suite_cases().items()} == {
         "own": (3, ("suite", "file", "case")),
         "file": (2, ("suite", "file")),
         "suite": (1, ("suite",)),
@@ -38,8 +45,9 @@ def test_the_classic_directives_stay_in_the_setup_file(folder):
     top = "%skip\n%require\n%shell sh\n%platform linux\n"
     folder({"s/_setup.txt": top + case("true", name="setup"), "s/t.txt": case("true", name="test")})
     setup, test = (found.settings for found in suite_cases().values())
-    assert (len(setup.skips), *setup[1:4]) == (1, True, ("linux",), "sh")
-    assert test[:4] == ((), False, (), "bash")
+    others = (REQUIRE, PLATFORM, SHELL)
+    assert [len(setup[SKIP]), *map(setup.__getitem__, others)] == [1, True, ("linux",), "sh"]
+    assert [test[SKIP], *map(test.__getitem__, others)] == [(), False, (), "bash"]
 
 
 @pytest.mark.parametrize("path", ["s", "s/b.txt"])
@@ -77,7 +85,7 @@ def test_an_inherited_directive_governs_the_cases_that_can_see_its_names(folder)
             "s/b.txt": case("true", name="elsewhere"),
         }
     )
-    assert [name for name, found in suite_cases().items() if found.settings.env] == ["after"]
+    assert [name for name, found in suite_cases().items() if found.settings[ENV]] == ["after"]
     assert list(suite_cases("s/b.txt")) == ["elsewhere"]
 
 
@@ -102,8 +110,8 @@ def test_arguments_wait_for_a_value_and_the_nearest_still_wins():
     text = (
         "%timeout <<t>>\n" + case("a", "<<t>>") + case("b") + case("c", directives=["%timeout 9s"])
     )
-    _, inherits, overrides = (found.settings for found in cases_of(text))
-    assert [settle(s, lambda _: "2m").timeout for s in (inherits, overrides)] == [120, 9]
+    _, inherits, overrides = (found.settings[UNSETTLED] for found in cases_of(text))
+    assert [settle(s, lambda _: "2m").settings[TIMEOUT] for s in (inherits, overrides)] == [120, 9]
     with pytest.raises(Refused, match="%timeout <<t>>: 'soon' is not a duration"):
         settle(inherits, lambda _: "soon")
 
@@ -115,12 +123,12 @@ def test_a_case_drops_what_it_inherits_but_has_no_use_for():
         + case("ask", directives=["%pty", "%exit 1"])
         + case("GET http://localhost:<<port>>/", "200\n<<port>>")
     )
-    assert (service.settings.http, service.settings.wait, service.settings.json) == (
+    assert (service.settings[HTTP], service.settings[WAIT], service.settings[JSON]) == (
         False,
         None,
         None,
     )
     assert (service.defines, service.uses) == ({"api", "port"}, set())
-    assert (terminal.settings.http, terminal.settings.exit) == (False, 1)
-    assert (request.settings.exit, request.settings.silent) == (None, False)
+    assert (terminal.settings[HTTP], terminal.settings[EXIT]) == (False, 1)
+    assert (request.settings[EXIT], request.settings[SILENT]) == (None, False)
     assert (request.defines, request.uses) == (set(), {"port"})

@@ -59,7 +59,7 @@ def test_pattern_and_tags(selected, options, wanted):
 
 def test_a_needed_case_with_a_skipped_tag_is_skipped_and_not_run(selected):
     gate = next(selected(pattern="wanted", skip_tags=("slow",)).suites[0].cases())
-    assert (gate.info.name, gate.settings.skips[0][:2]) == ("gate", (("tagged slow",), None))
+    assert (gate.info.name, gate.left_out) == ("gate", "slow")
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,9 @@ import pytest
 from harness import case
 from inprocess import cases_of, said
 
+from cctr.directives.choosing import TAG
+from cctr.directives.verdicts import EXIT
+
 
 def table(*header, name="<<plan>>", command="echo <<plan>>", expected="<<price>>"):
     return case(command, expected, name=name, directives=header)
@@ -42,7 +45,7 @@ def test_a_grid_case_can_name_another_cell_of_its_row():
 def test_a_cell_can_be_the_argument_of_a_directive():
     header = ["%tag <<plan>>", "%each", "| plan | price | code |", "| a | 1 | 0 |", "| b | 1 | 3 |"]
     cases = cases_of("%exit <<code>>\n" + table(*header))
-    assert [(c.settings.exit, c.settings.tags) for c in cases] == [(0, ("a",)), (3, ("b",))]
+    assert [(c.settings[EXIT], c.settings[TAG]) for c in cases] == [(0, ("a",)), (3, ("b",))]
 
 
 def test_a_bad_argument_is_told_once_with_its_row():

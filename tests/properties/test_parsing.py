@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from inprocess import cases_of, planned
 from running import examples
 
+from cctr.directives.registry import REGISTRY
 from cctr.report.wording import excerpt
-from cctr.syntax.directives import REGISTRY
 
 FORMS = [form for entry in REGISTRY.values() for form in entry.forms]
 LINES = [

@@ -5,7 +5,7 @@ import json
 from harness import Project, case
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from inprocess import PATH, cases_of
+from inprocess import PATH, cases_of, edited
 from running import examples
 
 from cctr.authoring.revise import revise
@@ -14,7 +14,6 @@ from cctr.check.verdict import judge
 from cctr.drivers.output import clean
 from cctr.model.observation import Observation
 from cctr.model.plan import Binding
-from cctr.sources.plain.edit import edited
 
 PIECES = [
     *("\n", "\n", "\n", "===", "---", "=", "-", "where", "* ", " ", "\t", "\r", "\u00a0", "\u2028"),

@@ -266,7 +266,7 @@ def test_a_service_is_stopped_although(project, cctr, killed, mishap):
 # Forks a runner on one line of input, and kills it on the next. This saves fifty start-ups.
 FORKER = """
 import os, signal, sys, tempfile
-import cctr.cli.command, cctr.cli.reports, cctr.cli.session, cctr.engine.services, cctr.log.writer
+import cctr.cli.command, cctr.cli.run, cctr.runner.reports, cctr.drivers.service, cctr.log.writer
 from cctr.__main__ import main
 from cctr.plan.build import build_plan
 

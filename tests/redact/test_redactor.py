@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from leaks import FORMS, SECRETS, assert_unreadable
 from running import examples
 
-from cctr.engine.evidence import excerpt
 from cctr.engine.stream import LineStream
 from cctr.process.control import Alarm
 from cctr.redact import Redactor, Sieve
@@ -57,14 +56,14 @@ def test_a_secret_is_hidden_whole_streamed_or_in_pieces(secret, form, before, af
 @pytest.mark.parametrize("length", range(2, 40, 2))
 def test_an_excerpt_shows_no_part_of_a_secret(length):
     secret = "QWZXJVKYQZ"
-    shown = excerpt(redactor_of(secret), f"..{secret}.{secret}..{secret}.", length)
+    shown = redactor_of(secret).excerpt(f"..{secret}.{secret}..{secret}.", length)
     assert not set(shown.replace("[secret S]", "")) & set(secret)
 
 
 def test_a_text_that_was_cut_off_does_not_end_in_half_a_secret():
     redactor = redactor_of("sw0rdf1sh-77")
-    assert excerpt(redactor, "a sw0rdf1s", 99, is_cut=True) == "a [secret S]"
-    assert excerpt(redactor, "a sw", 99, is_cut=True) == "a sw"
+    assert redactor.excerpt("a sw0rdf1s", 99, is_cut=True) == "a [secret S]"
+    assert redactor.excerpt("a sw", 99, is_cut=True) == "a sw"
 
 
 @pytest.mark.parametrize(

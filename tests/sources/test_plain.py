@@ -4,7 +4,8 @@ import pytest
 from harness import case
 from inprocess import cases_of, said
 
-from cctr.sources.plain.reader import parse_document
+from cctr.directives.choosing import REQUIRE
+from cctr.sources.plain.reader import parse
 
 OK = case("echo hi", "hi")
 HEADER_HINT = "a name takes one line; below it come directives, and comments that begin with '#'"
@@ -49,7 +50,7 @@ true
 
 
 def test_every_part_of_a_file_is_read():
-    document = parse_document(FULL, "t.txt")
+    document = parse(FULL, "t.txt")
     first, second = document.cases
     assert (document.diagnostics, document.delimiter) == ((), 4)
     assert [directive[:2] for directive in document.directives] == [("platform", "unix")]
@@ -66,7 +67,7 @@ def test_every_part_of_a_file_is_read():
 @pytest.mark.parametrize("name", ["% of users", "%d formats", "| piped", "* starred", "where"])
 def test_a_name_may_look_like_something_else(name):
     (found,) = cases_of(case("true", name=name, directives=["%require"]))
-    assert (found.info.name, found.settings.require) == (name, True)
+    assert (found.info.name, found.settings[REQUIRE]) == (name, True)
 
 
 @pytest.mark.parametrize(
@@ -175,7 +176,7 @@ def test_mistake_in_a_json_block(more, block, message):
 
 def test_a_request_is_read_into_its_parts():
     command = "\nPOST http://localhost/<<$A>> HTTP/1.1\nX-A:  b: c \n \n{\n\n}"
-    method, url, headers, body = cases_of(case(command, directives=["%http"]))[0].request
+    method, url, headers, body = cases_of(case(command, directives=["%http"]))[0].parsed
     assert (method, headers, body) == (("POST",), ((("X-A",), ("b: c",)),), ("{\n\n}",))
     assert (url[0], url[1].name) == ("http://localhost/", "$A")
 

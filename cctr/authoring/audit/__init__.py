@@ -6,11 +6,21 @@ from cctr.authoring.audit.falsify import can_fail
 from cctr.authoring.audit.findings import Findings
 from cctr.authoring.audit.outputs import Outputs
 from cctr.check.context import Context, Hide
+from cctr.check.inspection import Judged, Remarks
+from cctr.directives.environment import SECRET
 from cctr.model.document import Capture, Kind
 from cctr.model.observation import Observation
 from cctr.model.plan import Case
-from cctr.model.result import AuditScore
+from cctr.model.result import PASSING, AuditScore
 from cctr.model.source import Diagnostic
+
+
+def inspect(judged: Judged) -> Remarks | None:
+    if judged.status not in PASSING:
+        return None
+    return Remarks(
+        *audit(judged.case, judged.observation, judged.context, judged.used, judged.hide)
+    )
 
 
 def audit(
@@ -34,6 +44,6 @@ def audit(
 def _unchecked(outputs: Outputs, used: Container[str]) -> Iterator[Capture]:
     """A pattern is a check in itself, and a capture under `%secret` serves to hide its value."""
     for name, capture in outputs.placeholders.items():
-        has_a_use = name in outputs.read or name in used or name in outputs.case.settings.secrets
+        has_a_use = name in outputs.read or name in used or name in outputs.case.settings[SECRET]
         if not (has_a_use or name.startswith("_") or capture.kind is Kind.REGEX):
             yield capture

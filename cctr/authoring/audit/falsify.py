@@ -47,7 +47,7 @@ class _Scope(NamedTuple):
 
 def can_fail(constraint: Constraint, names: Names, captures: Mapping[str, Capture]) -> bool:
     search = _Search(constraint, names, captures)
-    own = frozenset((*captures, "response") if names.response else captures)
+    own = frozenset((*captures, *names.channels))
     keys = frozenset(strings_in(constraint.tree))
     try:
         state = {name: shrunk(names[name], keys) for name, _ in constraint.names}
@@ -89,7 +89,7 @@ class _Search:
     def __init__(self, constraint: Constraint, names: Names, captures: Mapping[str, Capture]):
         self.constraint = constraint
         self.context = names.context
-        self.is_http = names.response is not None
+        self.is_http = names.observation.head is not None
         self.captures = captures
         self.deadline = Deadline(_SECONDS)
         self.evaluations_left = _EVALUATIONS

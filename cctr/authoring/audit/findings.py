@@ -48,7 +48,7 @@ class Findings:
 
     def accepts_error(self, error: Observation) -> Diagnostic:
         message = f"'{self.case.text.name}' would pass if its output were {_quoted(error.output)}"
-        if error.response:
+        if error.head:
             advice = f"expect the status itself, which is {self.output[:3]}"
         elif self.output.strip():
             line = shorten(self.output.strip().partition("\n")[0], _WIDTH)

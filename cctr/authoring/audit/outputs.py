@@ -13,8 +13,12 @@ from cctr.check.references import resolve
 from cctr.check.text import compare
 from cctr.check.values import bare, parse_json, show, typed
 from cctr.check.verdict import judge
+from cctr.directives.comparing import JSON
+from cctr.directives.services import READY
+from cctr.directives.terminals import DIALOG
+from cctr.directives.verdicts import SILENT
 from cctr.model.document import Capture, Constraint, Kind
-from cctr.model.observation import Observation, Refused, Response
+from cctr.model.observation import Observation, Refused
 from cctr.model.plan import Bindings, Case
 from cctr.model.result import AuditScore
 
@@ -44,7 +48,7 @@ class Outputs:
         """The captures of an output that matches, and all that a constraint can see then."""
         captures = compare(self.case, observation, self.context).captures
         context = self.context._replace(bindings=layered(captures, self.context.bindings))
-        return captures, Names(context, observation.response)
+        return captures, Names(context, observation, self.case.channels)
 
     def passes(self, observation: Observation, only: Constraint | None = None) -> bool:
         case = self.case
@@ -54,10 +58,10 @@ class Outputs:
 
     def score(self) -> AuditScore | None:
         case, seen = self.case, self.observation
-        if not (case.block or case.settings.silent or (seen.response and "response" in self.read)):
+        if not any((case.block, case.settings[SILENT], case.channels)):
             return None
         wrong = [self.with_error(_ERRORS[0])]
-        if not seen.response or "\n" in case.text.expected:
+        if not seen.head or "\n" in case.text.expected:
             wrong += self.bounded(iter([self.with_output(f"{seen.output}\n{_ERRORS[0]}")]))
         meant = {name for name in (*self.captures, *self.read) if not name.startswith("_")}
         verdicts = [self.passes(other) for other in chain(wrong, self.with_slips(meant))]
@@ -67,13 +71,13 @@ class Outputs:
         """An error message that passes, if the case is deaf also to those with its own words."""
         settings = self.case.settings
         # A prompt that does not come, or a service that is never ready, fails the case anyway.
-        if not self.case.block or settings.dialog or settings.ready:
+        if not self.case.block or settings[DIALOG] or settings[READY]:
             return None
         trace = _TRACE * min(self.case.text.expected.count("\n"), 100)
-        families = [_JSON_ERRORS] if settings.json else [_ERRORS, [e + trace for e in _ERRORS]]
+        families = [_JSON_ERRORS] if settings[JSON] else [_ERRORS, [e + trace for e in _ERRORS]]
         for messages in families:
             if all(self.passes(self.with_error(message)) for message in messages):
-                pointed = () if settings.json else self.pointed(messages[0])
+                pointed = () if settings[JSON] else self.pointed(messages[0])
                 if all(self.passes(self.with_error(text)) for text in islice(pointed, _MOST)):
                     return self.with_error(messages[0])
         return None
@@ -104,16 +108,16 @@ class Outputs:
                 yield observation
 
     def in_document(self, names: Container[str]) -> Iterator[Observation]:
-        output, response = self.observation.output, self.observation.response
-        if self.case.settings.json or (response and "response" in names):
-            status = f"{response.status}\n" if response else ""
+        seen = self.observation
+        if self.case.settings[JSON] or any(name in names for name in self.case.channels):
+            status = f"{seen.head}\n" if seen.head else ""
             with suppress(ValueError):
-                for other in slips(parse_json(response.text if response else output)):
+                for other in slips(parse_json(seen.written)):
                     yield self.with_output(status + show(other, compact=True))
 
     def in_captures(self, names: Container[str]) -> Iterator[Observation]:
         output, position = self.observation.output, 0
-        for part in () if self.case.settings.json else resolve(self.case.block, self.context):
+        for part in () if self.case.settings[JSON] else resolve(self.case.block, self.context):
             if isinstance(part, str):
                 position += len(part) * output.startswith(part, position)
                 continue
@@ -128,17 +132,16 @@ class Outputs:
                 yield self.with_output(output[:start] + written + output[position:])
 
     def with_output(self, output: str) -> Observation:
-        response = self.observation.response
-        if response:
-            status, _, body = output.partition("\n")
-            is_status = len(status) == 3 and status.isdigit()
-            response = response._replace(status=int(status) if is_status else 500, text=body)
-            output = f"{response.status}\n{body}".rstrip("\n")
-        return self.observation._replace(output=output, response=response)
+        if not self.observation.head:
+            return self.observation._replace(output=output, body=None)
+        status, _, body = output.partition("\n")
+        head = int(status) if len(status) == 3 and status.isdigit() and int(status) else 500
+        return self.observation._replace(
+            output=f"{head}\n{body}".rstrip("\n"), head=head, body=body
+        )
 
     def with_error(self, message: str) -> Observation:
         """A server says in its status that it failed. A command's exit status stays as it is."""
-        response: Response | None = self.observation.response
-        if response:
-            message = f"{500 if response.status < 500 else 404}\n{message}"
+        if self.observation.head:
+            message = f"{404 if self.observation.is_server_error else 500}\n{message}"
         return self.with_output(message)

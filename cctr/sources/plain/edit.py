@@ -1,17 +1,18 @@
 """Put new blocks into a file's bytes, and prove the result by parsing it again."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from cctr.model.document import CaseText, Document
 from cctr.model.observation import Refused
+from cctr.model.result import Revision
 from cctr.model.source import has_error
-from cctr.sources.plain.reader import parse_document
+from cctr.sources.plain.reader import parse
 from cctr.syntax.text import Unreadable, decode
 
 
-def edited(content: bytes, path: str, blocks: Mapping[int, str]) -> bytes:
-    """`blocks` holds the new block of each case, by the line on which the case starts."""
-    before = parse_document(decode(content, path), path)
+def revised(content: bytes, path: str, revisions: Iterable[Revision]) -> bytes:
+    blocks = {revision.case.line: revision.expected for revision in revisions}
+    before = parse(decode(content, path), path)
     lines = content.split(b"\n")
     for case in reversed(before.cases):
         if case.line in blocks:
@@ -22,7 +23,7 @@ def edited(content: bytes, path: str, blocks: Mapping[int, str]) -> bytes:
             )
     result = b"\n".join(lines)
     try:
-        after = parse_document(decode(result, path), path)
+        after = parse(decode(result, path), path)
     except Unreadable as unreadable:
         raise Refused(f"after the update, {unreadable}") from None
     if has_error(after.diagnostics) or _meaning(after, {}) != _meaning(before, blocks):

@@ -5,6 +5,7 @@ from typing import Any
 
 from lark import Token, Tree
 
+from cctr.directives.registry import REGISTRY
 from cctr.model.document import Directive, Row
 from cctr.model.source import Diagnostic, Span, parse_error
 
@@ -50,8 +51,6 @@ def _kind(item: Token | Tree[Any]) -> str:
 
 def _name(items: list[Any], path: str, errors: list[Diagnostic]) -> tuple[str, list[Any]]:
     """The first line is the name whatever it looks like, unless it is plainly not."""
-    from cctr.syntax.directives import REGISTRY
-
     place = next((n for n, item in enumerate(items) if _kind(item) != "COMMENT"), 0)
     if _kind(items[place]) != "TEXT":
         place = 0
@@ -67,8 +66,6 @@ def _name(items: list[Any], path: str, errors: list[Diagnostic]) -> tuple[str, l
 
 
 def _stray_hint(line: str) -> str:
-    from cctr.syntax.directives import REGISTRY
-
     word = re.split(r"[\s(]", line.strip(), maxsplit=1)[0]
     if word in REGISTRY:
         return f"did you mean '%{word}'?"

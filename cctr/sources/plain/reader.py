@@ -1,7 +1,6 @@
 """Parse a corpus file into a document. Every line gets a meaning or a diagnostic."""
 
 import re
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -10,6 +9,7 @@ from lark import Lark, Token, Tree
 from cctr.model.document import CaseText, Constraint, Directive, Document
 from cctr.model.source import Diagnostic, Invalid, Span, likely_spelling, parse_error, warning
 from cctr.sources.plain.heading import read_directive, read_heading, span_of
+from cctr.syntax.expression import parse_constraint
 from cctr.syntax.grammars import build_parser, grammar_text
 
 _FIRST_FENCE = re.compile(r"^(===+)[ \t]*$", re.MULTILINE)
@@ -25,7 +25,7 @@ def file_parser(delimiter: int) -> Lark:
     return build_parser(grammar_text("file").replace("{3}", f"{{{delimiter}}}"))
 
 
-def parse_document(text: str, path: str, may_lack_cases: bool = False) -> Document:
+def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
     first = _FIRST_FENCE.search(text)
     if not first and ((near := _near_fences(text, path)) or not may_lack_cases):
         return Document(path, (), (), tuple(near), 0)
@@ -198,14 +198,7 @@ class _Reader:
         text = item.lstrip()[1:].lstrip()
         span = Span(self.path, item.line or 0, len(item) - len(text) + 1)
         try:
-            return _expression_parser()(text.rstrip(), span)
+            return parse_constraint(text.rstrip(), span)
         except Invalid as invalid:
             self.diagnostics.append(invalid.at(span))
             return None
-
-
-@cache
-def _expression_parser() -> Callable[[str, Span], Constraint]:
-    from cctr.syntax.expression import parse_constraint
-
-    return parse_constraint

@@ -2,30 +2,31 @@
 
 import threading
 import time
+from collections.abc import Callable
 from typing import Self
 
-from cctr.engine.state import FileState
-from cctr.model.events import Waiting
-from cctr.model.plan import CaseInfo
+from cctr.process.control import Alarm
 
 _FIRST_PAUSE = 0.02
 _NEWS_SECONDS = 1.0
 
 
 class Pacing:
-    """Inside `with`, it tells what is awaited. Without `every`, pauses grow to `longest`."""
+    """Inside `with`, it tells the time left. Without `every`, pauses grow to `longest`."""
 
     def __init__(
         self,
-        file: FileState,
-        case: CaseInfo,
-        what: str,
+        alarm: Alarm,
+        must_stop: Callable[[], bool],
+        tell: Callable[[float], None],
         seconds: float,
-        every: float | None = None,
-        longest: float = 1.0,
+        every: float | None,
+        longest: float,
     ) -> None:
-        self._file = file
-        self._news = Waiting(case, what, seconds)
+        self._alarm = alarm
+        self.must_stop = must_stop
+        self._say = tell
+        self._seconds = seconds
         self._deadline = time.monotonic() + seconds
         self._every = every
         self._pause = _FIRST_PAUSE
@@ -50,11 +51,11 @@ class Pacing:
         pause = self._every or min(self._pause, max(self.left() / 2, 5 * _FIRST_PAUSE))
         self._pause = min(self._pause * 1.5, self._longest)
         end = min(time.monotonic() + pause, self._deadline)
-        while not self._file.must_stop() and (rest := end - time.monotonic()) > 0:
-            self._file.alarm.sleep(min(rest, _NEWS_SECONDS))
-        return self.left() > 0 and not self._file.must_stop()
+        while not self.must_stop() and (rest := end - time.monotonic()) > 0:
+            self._alarm.sleep(min(rest, _NEWS_SECONDS))
+        return self.left() > 0 and not self.must_stop()
 
     def _tell(self) -> None:
-        self._file.run.emit(self._news)
+        self._say(self._seconds)
         while not self._over.wait(_NEWS_SECONDS) and self.left() > 0:
-            self._file.run.emit(self._news._replace(seconds_left=self.left()))
+            self._say(self.left())

@@ -14,9 +14,9 @@ from urllib.parse import urlsplit
 import httpx
 
 from cctr._version import VERSION
-from cctr.drivers.http_request import Message
+from cctr.drivers.http.message import Message
 from cctr.drivers.output import clean, problem, visible
-from cctr.model.observation import Cause, Observation, Refused, Response
+from cctr.model.observation import Cause, JsonText, Observation, Refused
 from cctr.process.child import Limits
 
 _SLICE_SECONDS = 0.05
@@ -30,9 +30,9 @@ class _Route(NamedTuple):
     authorities: str | None
 
 
-class HttpDriver:
+class Connections:
     def __init__(self) -> None:
-        self._cookies = httpx.Cookies().jar
+        self.cookies = httpx.Cookies().jar
         self._workers: dict[_Route, _Worker] = {}
 
     def send(self, message: Message, environment: Mapping[str, str], limits: Limits) -> Observation:
@@ -51,9 +51,6 @@ class HttpDriver:
         self._workers.pop(route).dismiss()
         return exchange.cut_short(Cause.INTERRUPT if limits.alarm.is_set else Cause.TIMEOUT)
 
-    def forget_cookies(self) -> None:
-        self._cookies.clear()
-
     def close(self) -> None:
         while self._workers:
             self._workers.popitem()[1].dismiss()
@@ -61,13 +58,28 @@ class HttpDriver:
     def _client(self, route: _Route) -> httpx.Client:
         try:
             return httpx.Client(
-                cookies=self._cookies,
+                cookies=self.cookies,
                 headers={"User-Agent": f"cctr/{VERSION}"},
                 trust_env=not route.is_local,
                 verify=_trust(route),
             )
         except (ImportError, ValueError, httpx.InvalidURL) as error:
             raise Refused(f"the proxy in the environment cannot be used: {error}") from None
+
+
+def answered(status: int, headers: dict[str, str], body: str, ms: int) -> Observation:
+    def response(seen: Observation) -> dict[str, object]:
+        text = seen.written
+        return {
+            "status": seen.head,
+            "headers": headers,
+            "text": text,
+            "ms": ms,
+            "json": JsonText(text),
+        }
+
+    output = f"{status}\n{visible(body)}".rstrip("\n")
+    return Observation(output, head=status, body=body, channels={"response": response})
 
 
 def _route(url: str, environment: Mapping[str, str]) -> _Route:
@@ -142,8 +154,7 @@ class _Exchange:
         ms = round((time.monotonic() - started) * 1000)
         text = self._content.decode(answer.encoding or "utf-8", "backslashreplace")
         self._content = bytearray()
-        response = Response(answer.status_code, dict(answer.headers), text, ms)
-        return Observation(f"{answer.status_code}\n{visible(text)}".rstrip("\n"), response=response)
+        return answered(answer.status_code, dict(answer.headers), text, ms)
 
     def _stream(self, piece: bytes) -> None:
         if self.limits.on_output and not self.is_abandoned:

@@ -1,0 +1,76 @@
+"""The arguments of a directive, and the ways of reading them that several share."""
+
+import os
+import re
+from collections.abc import Callable, Collection
+from itertools import accumulate
+from typing import NamedTuple
+
+from cctr.model.document import Template
+from cctr.model.source import Invalid, Span, likely_spelling
+from cctr.syntax.literals import compile_regex
+
+NAME = r"[^\W\d]\w*"
+VARIABLE = r"[A-Za-z_][A-Za-z0-9_]*"
+# Taken at their word, `%tag(slow)`, `%tag: slow` and `%tag slow # why` would go unnoticed.
+WORD = r"[^#(\[:=\"'$].*"
+
+
+class Arguments(NamedTuple):
+    """The text after a directive's name.
+
+    `template` cuts text at its references. `script` does so for shell, where `<<` is common.
+    An `Invalid` without a message makes the resolver show the directive's forms.
+    """
+
+    text: str
+    span: Span
+    template: Callable[[str], Template]
+    script: Callable[[str], Template]
+
+    def read(self, pattern: str) -> re.Match[str]:
+        found = re.fullmatch(pattern, self.text)
+        if not found:
+            raise Invalid("")
+        return found
+
+    def items(self, pattern: str = WORD) -> tuple[str, ...]:
+        """A list, separated by commas or spaces."""
+        items = tuple(re.findall(r"[^,\s]+", self.text))
+        if not items or not all(re.fullmatch(pattern, item) for item in items):
+            raise Invalid("")
+        return items
+
+    def regex(self, pattern: str) -> Template:
+        template = self.template(pattern)
+        compile_regex("".join(part if isinstance(part, str) else "x" for part in template))
+        return template
+
+
+def one_of(word: str, known: Collection[str], what: str) -> str:
+    for candidate in known:
+        if candidate.lower() == word.lower():
+            return candidate
+    hint = likely_spelling(word, known) or f"there are {', '.join([*known][:12])}"
+    raise Invalid(f"there is no {what} '{word}'", hint=hint)
+
+
+def flag(arguments: Arguments) -> bool:
+    arguments.read("")
+    return True
+
+
+def reason(text: str | None) -> str:
+    """A reason that closes early has swallowed what followed it, such as a misspelt `if:`."""
+    text = (text or "").strip()
+    depths = accumulate({"(": 1, ")": -1}.get(character, 0) for character in text.rstrip(")"))
+    if min(depths, default=0) < 0 and re.search(r"\)\s*if|\(", text):
+        raise Invalid("")
+    return text
+
+
+def paths(arguments: Arguments) -> tuple[str, ...]:
+    """One path, which counts from the folder of the corpus file."""
+    name = arguments.read(r"\"(.+)\"|[^\0]+")
+    beside = os.path.dirname(arguments.span.path)
+    return (os.path.normpath(os.path.join(beside, name[1] or name[0])),)

@@ -1,0 +1,50 @@
+"""Directives that say whether a case runs."""
+
+from typing import NamedTuple
+
+from cctr.directives.arguments import VARIABLE, WORD, Arguments, flag, one_of, reason
+from cctr.directives.entry import Entry, Reach, Values
+from cctr.model.document import Template
+from cctr.model.source import Span
+
+TITLE = "Whether a case runs"
+_PLATFORMS = ("linux", "macos", "unix", "windows")
+
+
+class Skip(NamedTuple):
+    reason: Template
+    condition: Template | None
+    span: Span
+
+
+def _skip(arguments: Arguments) -> tuple[Skip, ...]:
+    why, condition = arguments.read(r"(?:\((.*?)\))?\s*(?:if:\s*(\S.*))?").groups()
+    script = arguments.script(condition) if condition else None
+    return (Skip(arguments.script(reason(why) or "skipped"), script, arguments.span),)
+
+
+def _platforms(arguments: Arguments) -> tuple[str, ...]:
+    return tuple(one_of(word, _PLATFORMS, "platform") for word in arguments.items())
+
+
+# fmt: off
+SKIP = Entry[tuple[Skip, ...]](
+    ("%skip", "%skip(REASON)", "%skip(REASON) if: COMMAND"),
+    "Skip. With `if:`, only when the command exits 0.",
+    _skip, (), reach=Reach.FILE, values=Values.SCRIPT, adds=True)
+REQUIRE = Entry(
+    ("%require",),
+    "If the case fails, skip the rest of its file.",
+    flag, False, reach=Reach.FILE, values=Values.NONE)
+PLATFORM = Entry[tuple[str, ...]](
+    ("%platform linux, macos",),
+    "Skip on any other system. There are also `unix` and `windows`.",
+    _platforms, (), reach=Reach.FILE, values=Values.CELL)
+NEEDS = Entry[tuple[str, ...]](
+    ("%needs jq, $API_TOKEN",),
+    "Programs and non-empty variables without which the scope is blocked.",
+    lambda arguments: arguments.items(rf"\${VARIABLE}|{WORD}"), (), adds=True)
+TAG = Entry[tuple[str, ...]](
+    ("%tag slow, cloud",),
+    "Label cases for `--tag` and `--skip-tag`.",
+    Arguments.items, (), values=Values.CELL, adds=True)

@@ -1,0 +1,101 @@
+"""What a directive declares about itself."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass
+from enum import Enum
+from typing import Any, NamedTuple
+
+from cctr.directives.arguments import Arguments
+from cctr.model.document import Directive
+from cctr.model.plan import Role
+from cctr.model.settings import Action, Setting, Settings, Value
+from cctr.model.source import Invalid
+
+
+class Reach(Enum):
+    """Where a directive may stand. The value says so in the reference page."""
+
+    CASE = "case"
+    FILE = "case, file"
+    SUITE = "case, file, suite"
+    NO_CASE = "file, suite"
+
+
+class Values(Enum):
+    """What becomes of a `<<reference>>` among the arguments."""
+
+    NONE = "there can be none"
+    CELL = "a table cell is put in, and the arguments are read then"
+    TEXT = "its value is put in, and the arguments are read then"
+    DATA = "the arguments are read first, and the value stays data"
+    SCRIPT = "as data, but they are shell, where a name that nothing defines is no reference"
+
+
+class Header(NamedTuple):
+    """The directives that govern a case, and all else that its settings depend on.
+
+    The top of a file has no `action`. `known` are the defined names that the directives mention.
+    """
+
+    own: tuple[Directive, ...]
+    inherited: tuple[Directive, ...]
+    action: Action | None
+    role: Role
+    has_block: bool
+    known: frozenset[str]
+    services: frozenset[str]
+
+    def has_own(self, name: str) -> bool:
+        return any(directive.name == name for directive in self.own)
+
+
+def _nothing(*_: object) -> Iterable[Any]:
+    return ()
+
+
+def _always(*_: object) -> bool:
+    return True
+
+
+@dataclass(eq=False, repr=False)
+class Entry(Setting[Value]):
+    """A directive, and the key under which a case's settings hold its value."""
+
+    forms: tuple[str, ...]
+    help: str
+    read: Callable[[Arguments], Value]
+    default: Value
+    _: KW_ONLY
+    reach: Reach = Reach.SUITE
+    values: Values = Values.TEXT
+    # Whether its value, a tuple, is added to that of a farther one instead of replacing it.
+    adds: bool = False
+    # The setting that it shares with other directives, whose order among them counts.
+    into: Setting[Value] | None = None
+    takes_rows: bool = False
+    # The kind of case that it asks for, if it claims the case by its arguments and the command.
+    makes: Action | None = None
+    claims: Callable[[str, str], bool] = _always
+    # In the header of another kind of case it is an error. Inherited, it is passed over.
+    applies: Callable[[Action], bool] = _always
+    is_inherited: Callable[[Header], bool] = _always
+    # One of `needs` must govern the case too, and none of `excludes` may be in the same header.
+    needs: tuple[str, ...] = ()
+    excludes: tuple[str, ...] = ()
+    # Any further rule. Each error is placed at the nearest such directive.
+    check: Callable[[Header, Settings], Iterable[Invalid]] = _nothing
+    # The names that it gives a value. In a block, a `constant` stands for it and captures nothing.
+    defines: Callable[[Value], Iterable[str]] | None = None
+    constant: bool = False
+    # The names that it needs, besides those of its references.
+    uses: Callable[[Value], Iterable[str]] = _nothing
+    # The files that the verdict rests on.
+    reads: Callable[[Value], Iterable[str]] = _nothing
+
+    @property
+    def name(self) -> str:
+        return self.forms[0][1:].replace("(", " ").split()[0]
+
+    @property
+    def setting(self) -> Setting[Value]:
+        return self.into or self

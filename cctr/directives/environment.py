@@ -1,0 +1,71 @@
+"""Directives about what a command sees, and what is kept of it."""
+
+import re
+from typing import NamedTuple
+
+from cctr.directives.arguments import NAME, VARIABLE, Arguments, paths
+from cctr.directives.entry import Entry, Values
+from cctr.model.document import Template
+from cctr.model.plan import Suite
+from cctr.model.source import Invalid
+
+TITLE = "Environment"
+
+
+class Variable(NamedTuple):
+    name: str
+    value: Template
+
+
+def _variable(arguments: Arguments) -> tuple[Variable, ...]:
+    name, value = arguments.read(rf"({VARIABLE})\s*=\s*(.*)").groups()
+    quoted = re.fullmatch(r"\"([^\"]*)\"|'([^']*)'", value)
+    return (Variable(name, arguments.template(value[1:-1] if quoted else value)),)
+
+
+def _names(arguments: Arguments) -> tuple[str, ...]:
+    return tuple(item.removeprefix("$") for item in arguments.items(rf"\$?{NAME}"))
+
+
+def _kept(arguments: Arguments) -> tuple[str, ...]:
+    kept = arguments.read(r"(?:keep\s+(.+))?")[1]
+    return _names(arguments._replace(text=kept)) if kept else ()
+
+
+def _patterns(arguments: Arguments) -> tuple[str, ...]:
+    found = tuple(item.strip('"') for item in re.findall(r'"[^"]+"|[^,\s]+', arguments.text))
+    if not found:
+        raise Invalid("")
+    if any(item.startswith("/") or ".." in item.split("/") for item in found):
+        raise Invalid("an artifact must be inside the work directory")
+    return found
+
+
+def declared_secrets(suite: Suite) -> tuple[str, ...]:
+    """A name that is secret anywhere in a suite is secret in all of it."""
+    lists = {case.settings[SECRET] for case in suite.cases()}
+    lists.update(file.settings[SECRET] for file in suite.all_files())
+    return tuple(sorted({name for names in lists for name in names}))
+
+
+# fmt: off
+ENV = Entry[tuple[Variable, ...]](
+    ("%env NAME=value",),
+    "Set a variable. Quotes around the whole value are dropped, and nothing is expanded.",
+    _variable, (), values=Values.DATA, adds=True)
+ENV_FILE = Entry[tuple[str, ...]](
+    ("%env-file .dev.vars",),
+    "Load a dotenv file that lies beside the corpus file. The caller's variables win.",
+    paths, (), adds=True)
+ISOLATE = Entry[tuple[str, ...] | None](
+    ("%isolate", "%isolate keep AWS_PROFILE"),
+    "Hide the caller's environment and home directory, but for the variables named.",
+    _kept, None)
+SECRET = Entry[tuple[str, ...]](
+    ("%secret API_TOKEN, token",),
+    "Hide the values of these variables or captures in all that cctr prints or stores.",
+    _names, (), values=Values.CELL, adds=True)
+ARTIFACT = Entry[tuple[str, ...]](
+    ("%artifact logs/*.log",),
+    "Files of the work directory that `--artifacts` keeps.",
+    _patterns, (), adds=True)

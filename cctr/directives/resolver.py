@@ -1,0 +1,164 @@
+"""Turn the directives that govern a case into its settings, when it is planned and when it runs."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from cctr.directives.arguments import Arguments
+from cctr.directives.entry import Header, Values
+from cctr.directives.registry import REGISTRY
+from cctr.directives.shells import COMMAND
+from cctr.model.document import Directive, Reference, Template
+from cctr.model.observation import Refused
+from cctr.model.settings import Action, Setting, Settings
+from cctr.model.source import Diagnostic, Invalid, Span, likely_spelling, parse_error
+from cctr.syntax.placeholders import references, split_template
+
+# Gives the text of a reference, or None if it has none yet.
+ValueOf = Callable[[Reference], str | None]
+# The header of a case with a directive that waits for a value, and so is resolved again.
+UNSETTLED = Setting[Header | None](None)
+
+_MAKERS = [(name, entry) for name, entry in REGISTRY.items() if entry.makes]
+
+
+class Resolved(NamedTuple):
+    """A header's settings, with the names that they need and each file that they name."""
+
+    settings: Settings
+    uses: frozenset[str]
+    reads: list[tuple[str, Span]]
+    errors: list[Diagnostic]
+
+
+@lru_cache(maxsize=1024)
+def _names_in(arguments: str) -> list[str]:
+    found = references(arguments)
+    return [name for reference in found for name in reference.names() if name[0] != "$"]
+
+
+def names_in(directive: Directive) -> list[str]:
+    """The names, environment variables aside, that its arguments seem to refer to."""
+    return _names_in(directive.arguments)
+
+
+def names_defined(directives: tuple[Directive, ...], constant: bool) -> set[str]:
+    names: set[str] = set()
+    for directive in directives:
+        entry = REGISTRY[directive.name]
+        if entry.defines and entry.constant is constant:
+            # Resolving them says what is wrong.
+            with suppress(Invalid):
+                names.update(entry.defines(read_arguments(directive)))
+    return names
+
+
+def require_defined(reference: Reference, known: Collection[str]) -> bool:
+    for name in reference.names():
+        if name[0] != "$" and name not in known:
+            raise Invalid(f"nothing defines '{name}'", hint=likely_spelling(name, known))
+    return True
+
+
+def read_arguments(directive: Directive, known: Collection[str] = ()) -> Any:
+    """The directive's value. `known` are the names that references may use."""
+    entry = REGISTRY[directive.name]
+
+    def template(text: str) -> Template:
+        return split_template(text, lambda reference: require_defined(reference, known))
+
+    def script(text: str) -> Template:
+        return split_template(
+            text, lambda found: found.name in known and require_defined(found, known)
+        )
+
+    try:
+        return entry.read(Arguments(directive.arguments, directive.span, template, script))
+    except Invalid as invalid:
+        problem = "does not take these arguments" if directive.arguments else "needs an argument"
+        hint = invalid.hint or f"it reads: {'  or  '.join(entry.forms)}"
+        raise Invalid(invalid.message or f"'%{directive.name}' {problem}", hint=hint) from None
+
+
+def action_of(own: tuple[Directive, ...], inherited: tuple[Directive, ...], command: str) -> Action:
+    """The kind of a case. Its own header has the first word."""
+    for directives in filter(None, (own, inherited)):
+        nearest = {directive.name: directive.arguments for directive in directives}
+        for name, entry in _MAKERS:
+            if entry.makes and name in nearest and entry.claims(nearest[name], command):
+                return entry.makes
+    return COMMAND
+
+
+def resolve(header: Header, known: Collection[str], value_of: ValueOf) -> Resolved:
+    """`known` are all names that references may use."""
+    settings, uses, reads, errors = Settings(), set[str](), [], list(_clashes(header))
+    nearest = {}
+    for index, directive in enumerate(header.inherited + header.own):
+        entry = REGISTRY[directive.name]
+        try:
+            filled = _filled(directive, known, value_of)
+            value = filled and read_arguments(filled, known)
+        except Invalid as invalid:
+            errors.append(invalid.at(directive.start))
+            continue
+        is_own = index >= len(header.inherited)
+        if header.action and not (
+            entry.applies(header.action) and (is_own or entry.is_inherited(header))
+        ):
+            continue
+        uses.update(header.known.intersection(names_in(directive)))
+        if filled is None:
+            settings[UNSETTLED] = header
+            continue
+        nearest[entry] = directive
+        settings[entry.setting] = settings[entry.setting] + value if entry.adds else value
+        uses.update(entry.uses(value))
+        reads += [(path, directive.start) for path in entry.reads(value)]
+    for entry, directive in nearest.items():
+        errors += (invalid.at(directive.span) for invalid in entry.check(header, settings))
+    return Resolved(settings, frozenset(uses), reads, errors)
+
+
+def settle(header: Header, value_of: ValueOf) -> Resolved:
+    """Resolve a header again, now that its references have values. An error is a refusal."""
+    resolved = resolve(header, header.known, value_of)
+    for error in resolved.errors:
+        for directive in header.inherited + header.own:
+            if directive.span[:2] == error.span[:2]:
+                raise Refused(f"%{directive.name} {directive.arguments}: {error.message}")
+    return resolved
+
+
+def _filled(directive: Directive, known: Collection[str], value_of: ValueOf) -> Directive | None:
+    """The directive with values in its arguments, or None if it has to wait for one."""
+    values = REGISTRY[directive.name].values
+    if values not in (Values.CELL, Values.TEXT) or "<<" not in directive.arguments:
+        return directive
+    pieces = []
+    for part in split_template(directive.arguments, lambda found: require_defined(found, known)):
+        if isinstance(part, str):
+            pieces.append(part)
+        elif (text := value_of(part)) is not None:
+            pieces.append(text)
+        elif values is Values.CELL:
+            raise Invalid(f"'%{directive.name}' cannot wait for the value of {part.source}")
+        else:
+            return None
+    return directive._replace(arguments="".join(pieces).strip())
+
+
+def _clashes(header: Header) -> Iterator[Diagnostic]:
+    own = {directive.name: directive for directive in header.own}
+    present = own.keys() | {directive.name for directive in header.inherited}
+    for name, directive in own.items():
+        entry, action = REGISTRY[name], header.action
+        if entry.needs and present.isdisjoint(entry.needs):
+            needed = " or ".join(f"'%{other}'" for other in entry.needs)
+            yield parse_error(f"'%{name}' needs {needed}", directive.span)
+        elif action and not entry.applies(action):
+            kind = f"'{action.directive}'" if action.directive else "a shell command"
+            yield parse_error(f"'%{name}' does not go with {kind}", directive.span)
+        for other in filter(own.__contains__, entry.excludes):
+            yield parse_error(f"'%{other}' does not go with '%{name}'", own[other].span)

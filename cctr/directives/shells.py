@@ -1,0 +1,43 @@
+"""Directives about the shell that runs a command."""
+
+from collections.abc import Iterator
+
+from cctr.directives.arguments import flag, one_of, paths
+from cctr.directives.choosing import PLATFORM
+from cctr.directives.entry import Entry, Header, Reach, Values
+from cctr.model.settings import Action, Settings
+from cctr.model.source import Invalid
+
+TITLE = "Shells"
+# What a case is, unless a directive makes it something else.
+COMMAND = Action("shell")
+
+_SHELLS = ("bash", "sh", "zsh", "powershell", "cmd")
+_UNIX = {"unix", "linux", "macos"}
+_ONLY_ON = {"cmd": {"windows"}, "sh": _UNIX, "zsh": _UNIX}
+_CLASSIC_SPELLING = {"macos": "MacOS"}
+
+
+def _fits_the_rest(_: Header, settings: Settings) -> Iterator[Invalid]:
+    shell, platforms = settings[SHELL], settings[PLATFORM]
+    if shell in _ONLY_ON and platforms and _ONLY_ON[shell].isdisjoint(platforms):
+        names = ", ".join(_CLASSIC_SPELLING.get(name, name.title()) for name in platforms)
+        yield Invalid(f"shell '{shell.title()}' is not compatible with platforms [{names}]")
+    if shell in ("cmd", "powershell") and (settings[ONE_SHELL] or settings[SOURCE]):
+        yield Invalid("'%one-shell' and '%source' need bash, sh or zsh")
+
+
+# fmt: off
+SHELL: Entry[str] = Entry(
+    ("%shell sh",),
+    "Run the command in `bash` (the default), `sh`, `zsh`, `powershell` or `cmd`.",
+    lambda arguments: one_of(arguments.read(r"\S+")[0], _SHELLS, "shell"), "bash",
+    reach=Reach.FILE, values=Values.CELL, check=_fits_the_rest)
+SOURCE = Entry[tuple[str, ...]](
+    ("%source lib.sh",),
+    "Source a file that lies beside the corpus file, before the command.",
+    paths, (), adds=True, reads=iter)
+ONE_SHELL = Entry(
+    ("%one-shell",),
+    "Run a file's cases in one shell, which keeps its directory, variables and functions.",
+    flag, False, reach=Reach.NO_CASE, values=Values.NONE)

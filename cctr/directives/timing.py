@@ -1,0 +1,50 @@
+"""Directives about how long and how often a case is tried."""
+
+from typing import NamedTuple
+
+from cctr.directives.arguments import Arguments
+from cctr.directives.entry import Entry, Values
+from cctr.model.document import Template
+from cctr.model.units import parse_duration
+
+TITLE = "Time"
+
+
+class Wait(NamedTuple):
+    seconds: float
+    every: float | None
+
+
+class Retry(NamedTuple):
+    times: int
+    only_on_timeout: bool
+
+
+def _wait(arguments: Arguments) -> Wait:
+    limit, every = arguments.read(r"(.+?)(?:\s+every\s+(.+))?").groups()
+    return Wait(parse_duration(limit), parse_duration(every) if every else None)
+
+
+def _retry(arguments: Arguments) -> Retry:
+    times, on_timeout = arguments.read(r"([0-9]{1,6})(\s+on\s+timeout)?").groups()
+    return Retry(int(times), bool(on_timeout))
+
+
+# fmt: off
+TIMEOUT = Entry[float | None](
+    ("%timeout 30s",),
+    "How long one attempt may take.",
+    lambda arguments: parse_duration(arguments.read(r".+")[0]), None)
+WAIT = Entry[Wait | None](
+    ("%wait 2m", "%wait 2m every 1s"),
+    "Repeat the command until the case passes or the time is up. A late pass is a plain pass.",
+    _wait, None, applies=lambda action: action.ends)
+ABORT = Entry[Template | None](
+    ("%abort if: COMMAND",),
+    "End a `%wait` as failed once this command exits 0.",
+    lambda arguments: arguments.script(arguments.read(r"if:\s*(\S.*)")[1]), None,
+    values=Values.SCRIPT, needs=("wait",))
+RETRY = Entry[Retry | None](
+    ("%retry 2", "%retry 2 on timeout"),
+    "Allow that many more attempts. A late pass is reported as flaky.",
+    _retry, None)

@@ -1,0 +1,41 @@
+"""Directives about how a command must end."""
+
+from collections.abc import Iterator
+
+from cctr.directives.arguments import Arguments, flag, one_of, reason
+from cctr.directives.entry import Entry, Header, Values
+from cctr.model.settings import Settings
+from cctr.model.source import Invalid
+
+TITLE = "Verdicts"
+
+
+def _exit_status(arguments: Arguments) -> int | str:
+    word = arguments.read(r"[0-9]{1,9}|[^\W\d][\w-]*")[0]
+    if not (word.isascii() and word.isdigit()):
+        return one_of(word, ("nonzero", "any"), "exit status")
+    if int(word) > 255:
+        raise Invalid("an exit status is at most 255")
+    return int(word)
+
+
+def _expects_nothing(header: Header, _: Settings) -> Iterator[Invalid]:
+    if header.has_block and header.action and not header.action.has_head:
+        yield Invalid("a '%silent' case cannot expect output")
+
+
+# fmt: off
+EXIT = Entry[int | str | None](
+    ("%exit 3", "%exit nonzero", "%exit any"),
+    "The exit status that the command must have.",
+    _exit_status, None, applies=lambda action: action.is_script and action.ends)
+SILENT = Entry(
+    ("%silent",),
+    "The command must print nothing.",
+    flag, False, values=Values.NONE, excludes=("json",), check=_expects_nothing,
+    is_inherited=lambda header: not header.has_block)
+XFAIL = Entry[str | None](
+    ("%xfail(REASON)",),
+    "Mark a known bug. A failure is expected, and a pass fails the run.",
+    lambda arguments: reason(arguments.read(r"(?:\((.*)\))?")[1]) or "a known bug", None,
+    applies=lambda action: action.ends)

@@ -1,0 +1,94 @@
+"""A case that is about to run, as its driver sees it."""
+
+from collections.abc import Mapping
+from functools import cache
+from importlib import import_module
+from typing import cast
+
+from cctr.check.context import Context, layered
+from cctr.check.references import fill
+from cctr.drivers.protocol import Driver, Service, Task
+from cctr.drivers.shell import run_condition
+from cctr.engine.scope import FileScope
+from cctr.model.document import Kind, Template
+from cctr.model.events import ServiceStarted, Waiting
+from cctr.model.observation import Cause, Filled, Observation
+from cctr.model.plan import Binding, Case
+from cctr.model.result import Reason, Status
+from cctr.process.child import Limits
+from cctr.process.groups import mark
+from cctr.process.lifetime import Lifetime
+from cctr.process.pacing import Pacing
+
+
+class NotRun(Exception):
+    """The case does not run. The same serves for all cases that an earlier one takes along."""
+
+    def __init__(self, status: Status, why: Reason, reason: str) -> None:
+        self.status = status
+        self.why = why
+        self.reason = reason
+
+
+@cache
+def _driver(name: str) -> Driver:
+    return cast(Driver, import_module(f"cctr.drivers.{name}"))
+
+
+class CaseScope:
+    """A case with its settled settings, its row's names and its environment. It is a `Task`."""
+
+    def __init__(self, case: Case, context: Context, scope: FileScope) -> None:
+        self.case = case
+        self.context = context
+        self.scope = scope
+        self.environment: Mapping[str, str] = context.environment
+        self.scratch = scope.suite.scratch
+        self.leftovers = scope.run.leftovers
+        self.watched: tuple[str, ...] = ()
+        self.suite: Lifetime = scope.suite
+        self.file: Lifetime = scope
+
+    def observe(self, limits: Limits) -> Observation:
+        return _driver(self.case.action.driver).observe(self, limits)
+
+    def fill(self, template: Template) -> Filled:
+        return fill(template, self.context)
+
+    def limits(self, seconds: float | None) -> Limits:
+        return self.scope.limits(seconds)
+
+    def pacing(
+        self, what: str, seconds: float, *, longest: float = 1.0, every: float | None = None
+    ) -> Pacing:
+        def tell(left: float) -> None:
+            self.scope.run.emit(Waiting(self.case.info, what, left))
+
+        return Pacing(self.scope.alarm, self.scope.must_stop, tell, seconds, every, longest)
+
+    def try_condition(self, condition: Template, seconds: float | None) -> Observation:
+        seen = run_condition(self, condition, self.limits(seconds))
+        if seen.cut_short is Cause.INTERRUPT:
+            raise NotRun(Status.INTERRUPTED, Reason.STOPPED, "interrupted")
+        return seen
+
+    def on_behalf_of(self, other: Task) -> Task:
+        return CaseScope(
+            self.case._replace(info=other.case.info), self.context, cast(CaseScope, other).scope
+        )
+
+    def adopt(self, service: Service) -> None:
+        self.scope.suite.services.add(service)
+
+    def namesakes(self, name: str) -> list[Service]:
+        return self.scope.suite.services.named(name)
+
+    def announce(self, service: Service, pid: int | None) -> None:
+        if pid:
+            self.scope.run.emit(ServiceStarted(self.case.info.suite, service.name, mark(pid)))
+        value = Binding(service.value(), Kind.JSON_OBJECT)
+        for scope in {self.scope, cast(CaseScope, service.starter).scope}:
+            scope.bind(service.name, value)
+        self.context = self.context._replace(
+            bindings=layered({service.name: value}, self.context.bindings)
+        )

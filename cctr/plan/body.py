@@ -1,0 +1,169 @@
+"""Read a case's command, block and constraints in the light of the names that it can see."""
+
+import os
+import re
+from collections.abc import Set
+from typing import Any
+
+from cctr.directives.choosing import SKIP
+from cctr.directives.comparing import JSON
+from cctr.directives.resolver import require_defined
+from cctr.directives.services import ORDERS
+from cctr.directives.verdicts import XFAIL
+from cctr.model.document import Block, Capture, CaseText, Constraint, Reference, Template
+from cctr.model.plan import Case, CaseInfo
+from cctr.model.settings import Action, Settings
+from cctr.model.source import (
+    Diagnostic,
+    Invalid,
+    Severity,
+    Span,
+    likely_spelling,
+    parse_error,
+    warning,
+)
+from cctr.plan.load import Loader
+from cctr.syntax.block import parse_block, seems_to_hold_a_case
+from cctr.syntax.expression import CONSTANTS, TYPE_NAMES, regexes_as_text
+from cctr.syntax.json_block import parse_json_block, split_status
+from cctr.syntax.placeholders import split_template
+
+_NO_NAMES = frozenset[str]()
+
+
+class BodyReader:
+    """Works out which names a case defines and uses, and refuses those that nothing defines."""
+
+    def __init__(
+        self,
+        info: CaseInfo,
+        text: CaseText,
+        settings: Settings,
+        action: Action,
+        known: Set[str],
+        loader: Loader,
+    ) -> None:
+        self.info = info
+        self.text = text
+        self.settings = settings
+        self.action = action
+        self.known = known
+        self.loader = loader
+        self.uses = self.captures = self.channels = _NO_NAMES
+        self.warnings: tuple[Diagnostic, ...] = ()
+
+    def case(self, constants: frozenset[str]) -> Case:
+        text = self.text
+        command, block = self.template(text.command), self.block(constants)
+        self.use_names_in(command, text.command, text.command_line)
+        self.use_names_in(block, text.expected, text.expected_line)
+        for constraint in text.constraints:
+            self.read_constraint(constraint, constants)
+        parsed = self.parsed() if self.action.read else None
+        if self.settings[JSON]:
+            self.check_json(block)
+        self.doubt()
+        return Case(
+            self.info, text, self.settings, self.action, command, block, parsed,
+            self.uses, self.captures, self.channels, constants, self.warnings,
+        )  # fmt: skip
+
+    def tell(self, found: Diagnostic) -> None:
+        if found.severity is Severity.ERROR:
+            self.loader.diagnostics.append(found)
+        else:
+            self.warnings += (self.loader.quoted(found),)
+
+    def is_reference(self, reference: Reference) -> bool:
+        """A shell has its own way to read a variable."""
+        name = reference.name
+        return name in self.known or (name[0] == "$" and not self.action.is_script)
+
+    def template(self, source: str) -> Template:
+        return split_template(source, self.is_reference) if "<<" in source else (source,)
+
+    def block(self, constants: frozenset[str]) -> Block:
+        expected = self.text.expected
+        if "<<" not in expected and "{{" not in expected:
+            return (expected,) if expected else ()
+        start = Span(self.info.file, self.text.expected_line)
+        block, diagnostics = parse_block(expected, start, constants, self.known)
+        for found in diagnostics:
+            self.tell(found)
+        self.captures = frozenset(part.name for part in block if isinstance(part, Capture))
+        return block
+
+    def parsed(self) -> Any:
+        command, start = self.text.command, Span(self.info.file, self.text.command_line)
+        try:
+            return self.action.read and self.action.read(command, self.template)
+        except Invalid as invalid:
+            span = start.after(command, invalid.offset)
+            return self.tell(parse_error(invalid.message, span, invalid.hint))
+
+    def use_names_in(self, parts: Block, source: str, line: int) -> None:
+        for part in parts:
+            if isinstance(part, Reference):
+                self.uses |= {name for name in part.names() if name[0] != "$"}
+                try:
+                    require_defined(part, self.known)
+                except Invalid as invalid:
+                    self.tell(invalid.at(Span(self.info.file, line).after(source, part.offset)))
+
+    def read_constraint(self, constraint: Constraint, constants: frozenset[str]) -> None:
+        action = self.action
+        for name, offset in constraint.names:
+            if name in self.captures:
+                continue
+            if name in self.known and (name in constants or name not in action.hiding):
+                self.uses |= {name}
+            elif name in action.channels:
+                self.channels |= {name}
+            elif name not in TYPE_NAMES:
+                names = {*self.known, *self.captures, *action.channels, *CONSTANTS, *TYPE_NAMES}
+                hint = likely_spelling(name, names) or (
+                    f'capture it as <<{name}>> in an expected block, or write "{name}" for text'
+                )
+                span = constraint.span.after("", offset)
+                self.tell(parse_error(f"nothing defines '{name}'", span, hint))
+        for node in regexes_as_text(constraint) if "/" in constraint.text else ():
+            message = "this regular expression is compared as plain text"
+            span = constraint.span.after("", node.start)
+            self.tell(warning("regex-as-text", message, span, "did you mean 'matches'?"))
+        for schema in constraint.schemas:
+            self.add_schema(os.path.join(os.path.dirname(self.info.file), schema), constraint.span)
+
+    def add_schema(self, path: str, blame: Span) -> None:
+        """The files that a schema refers to are inputs of the suite too."""
+        path = os.path.normpath(path)
+        if path not in self.loader.inputs:
+            text = self.loader.text(path, blame) or ""
+            for other in re.findall(r'"\$ref"\s*:\s*"([^"#:]+)["#]', text):
+                if os.path.isfile(beside := os.path.join(os.path.dirname(path), other)):
+                    self.add_schema(beside, blame)
+
+    def check_json(self, block: Block) -> None:
+        has_head = self.action.has_head
+        try:
+            if has_head and block and re.match(r"[ \t]*[{[\n]", str(block[0])):
+                kind = self.action.directive
+                raise Invalid(f"the block of an '{kind}' case begins with the status", -1)
+            if body := split_status(block)[1] if has_head else block:
+                parse_json_block(body)
+        except Invalid as invalid:
+            line = self.text.expected_line + has_head + invalid.offset
+            self.tell(parse_error(invalid.message, Span(self.info.file, line)))
+
+    def doubt(self) -> None:
+        text, settings = self.text, self.settings
+        if not text.command and not settings[ORDERS]:
+            self.tell(warning("empty-command", "this case has no command", self.info.span))
+        # Any other case would fail on such a block, and show it.
+        if (
+            "---" in text.expected
+            and seems_to_hold_a_case(text.expected)
+            and (settings[XFAIL] or any(skip.condition is None for skip in settings[SKIP]))
+        ):
+            message, size = "this case's expected output holds another case", text.delimiter
+            hint = f"each delimiter of this file is {size} characters, at the start of a line"
+            self.tell(warning("case-in-block", message, self.info.span, hint))
