@@ -6,33 +6,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TextIO
 
-from cctr.model.events import (
-    CaseFinished,
-    CaseStarted,
-    Event,
-    Output,
-    Problem,
-    Proposed,
-    RunFinished,
-    Waiting,
-)
+from cctr.model import events
+from cctr.model.plan import CaseKey
 from cctr.model.result import CaseResult, Reason, Status
 from cctr.report.failure import command_warnings, failure_lines
 from cctr.report.line import Line, Style, signed
+from cctr.report.outcome import SHOWN
 from cctr.report.run import Run
 from cctr.report.summary import summary_lines
 
-# For each status, its dot and the style of its line under -v.
-MARKS = {
-    Status.PASSED: (".", Style.PASSED),
-    Status.FLAKY: (".", Style.PASSED),
-    Status.FAILED: ("F", Style.FAILED),
-    Status.XFAILED: ("x", Style.SKIPPED),
-    Status.SKIPPED: ("s", Style.SKIPPED),
-    Status.BLOCKED: ("B", Style.SKIPPED),
-    Status.INTERRUPTED: ("!", Style.FAILED),
-    Status.NOT_RUN: ("", Style.SKIPPED),
-}
 Escape = Callable[[str], str]
 _FIRST_NEWS_SECONDS = 0.9
 _NEWS_SECONDS = 10.0
@@ -48,10 +30,10 @@ def verbose_lines(result: CaseResult, proposed: bool = False) -> list[Line]:
     took = f" {result.seconds:.2f}s" if result.attempt else ""
     text = result.case.label + took + (f" ({remark})" if remark else "")
     warnings = (Line("  ⚠ Warning: ", message) for message in command_warnings(result))
-    return [signed(Style.UPDATED if proposed else MARKS[result.status][1], text), *warnings]
+    return [signed(Style.UPDATED if proposed else SHOWN[result.status].style, text), *warnings]
 
 
-def streamed_text(event: Output) -> str:
+def streamed_text(event: events.Output) -> str:
     prefix = f"[{event.case.suite}/{event.case.stem}:{event.case.name}] "
     return prefix + event.text.replace("\n", f"\n{prefix}")
 
@@ -77,28 +59,25 @@ class Console:
         self._slowest = slowest
         self._escape = inert
         self._in_dots = False
-        self._proposed: set[tuple[str, int]] = set()
-        self._next_news: dict[tuple[str, int], float] = {}
+        self._next_news: dict[CaseKey, float] = {}
 
-    def __call__(self, event: Event) -> None:
+    def __call__(self, event: events.Event) -> None:
         match event:
-            case CaseStarted(case) if self._verbose:
+            case events.CaseStarted(case) if self._verbose:
                 self._next_news[case.key] = time.monotonic() + _FIRST_NEWS_SECONDS
                 self._say([f"starting {case.label}"])
-            case CaseFinished(result):
+            case events.CaseFinished(result):
                 self._finished(result)
-            case Output():
+            case events.Output():
                 self._say([streamed_text(event)])
-            case Waiting(case, what, left) if self._verbose:
+            case events.Waiting(case, what, left) if self._verbose:
                 if time.monotonic() >= self._next_news.get(case.key, 0):
                     self._next_news[case.key] = time.monotonic() + _NEWS_SECONDS
                     self._say([f"waiting {case.label}: for {what}, {time_left(left)}"])
-            case Proposed(revision):
-                self._proposed.add(revision.case.key)
-            case Problem(diagnostic) if self._run.finished:
+            case events.Problem(diagnostic) if self._run.finished:
                 # A report that is written at the very end can still fail the run.
                 self._say([f"✗ {diagnostic.message}"])
-            case RunFinished():
+            case events.RunFinished():
                 lines = list(map(str, summary_lines(self._run, self._verbose, self._slowest)))
                 opening = ["", ""] if self._in_dots else [""] if self._run.suites else []
                 self._say([*opening, *lines] if opening else lines[1:])
@@ -119,11 +98,11 @@ class Console:
         self._say([f"↺ {result.case.label}", *failure_lines(result, verbose=True)])
 
     def _finished(self, result: CaseResult) -> None:
-        proposed = bool(self._proposed) and result.case.key in self._proposed
+        proposed = result.case.key in self._run.proposed
         if self._verbose:
             self._next_news.pop(result.case.key, None)
             self._say(list(map(str, verbose_lines(result, proposed))))
-        elif result.why is not Reason.SETUP_FAILED and (dot := MARKS[result.status][0]):
+        elif result.why is not Reason.SETUP_FAILED and (dot := SHOWN[result.status].dot):
             self._in_dots = True
             self._write("U" if proposed else dot)
 

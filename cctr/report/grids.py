@@ -8,21 +8,14 @@ from cctr.model.result import GREEN, CaseResult, Status
 from cctr.report.run import Run
 
 
-class Verdict(NamedTuple):
-    """A cell of a matrix: what the table says there, and the result of its case."""
-
-    value: str
-    result: CaseResult
-
-
 class Row(NamedTuple):
     """A row of a matrix. A cell is None where that case has no result."""
 
     label: str
-    cells: tuple[Verdict | None, ...]
+    cells: tuple[CaseResult | None, ...]
 
     def is_red(self) -> bool:
-        return any(cell and cell.result.status not in GREEN for cell in self.cells)
+        return any(cell and cell.status not in GREEN for cell in self.cells)
 
 
 class Matrix(NamedTuple):
@@ -36,7 +29,12 @@ class Matrix(NamedTuple):
     rows: tuple[Row, ...]
 
     def counts(self) -> Counter[Status]:
-        return Counter(cell.result.status for row in self.rows for cell in row.cells if cell)
+        return Counter(cell.status for row in self.rows for cell in row.cells if cell)
+
+
+def value_of(cell: CaseResult) -> str:
+    """What the table says at the place of a case."""
+    return cell.case.cell.value if cell.case.cell else ""
 
 
 def matrices(run: Run) -> list[Matrix]:
@@ -50,9 +48,9 @@ def matrices(run: Run) -> list[Matrix]:
 
 def _matrix(placed: list[tuple[Cell, CaseResult]]) -> Matrix:
     columns = tuple(dict.fromkeys(cell.column for cell, _ in placed))
-    found: dict[tuple[int, str], dict[str, Verdict]] = {}
+    found: dict[tuple[int, str], dict[str, CaseResult]] = {}
     for cell, result in placed:
-        found.setdefault((cell.row_number, cell.row), {})[cell.column] = Verdict(cell.value, result)
+        found.setdefault((cell.row_number, cell.row), {})[cell.column] = result
     rows = tuple(
         Row(label, tuple(map(found[number, label].get, columns))) for number, label in sorted(found)
     )

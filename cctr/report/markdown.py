@@ -8,7 +8,7 @@ from cctr.check.context import shorten
 from cctr.model.result import CaseResult, Status
 from cctr.model.source import Diagnostic
 from cctr.model.units import counted
-from cctr.report.grids import Matrix, Row, Verdict, matrices
+from cctr.report.grids import Matrix, Row, matrices, value_of
 from cctr.report.outcome import BROKEN, STATUS_WORDS, State, count_words, outcome_of, scope_of
 from cctr.report.run import Run, SuiteRecord
 from cctr.report.text import diagnostic_text, failure_text, one_line
@@ -118,12 +118,10 @@ def _grid(grid: Matrix) -> str:
         text += f": {len(rows)} of {len(grid.rows):,} rows"
         text += f", {len(columns)} of {len(grid.columns):,} columns"
     text += "\n\n" + _row("", *map(_code, columns)) + _row(*[":--"] * (len(columns) + 1))
-    text += "".join(_row(_code(r.label), *map(_cell, r.cells[:_GRID_COLUMNS])) for r in rows)
+    for label, cells in rows:
+        text += _row(_code(label), *(_cell(cell) if cell else "" for cell in cells[:_GRID_COLUMNS]))
     return text + "\n"
 
 
-def _cell(cell: Verdict | None) -> str:
-    if cell is None:
-        return ""
-    status = cell.result.status
-    return f"{_MARKS.get(status) or STATUS_WORDS[status]} {_code(cell.value)}"
+def _cell(cell: CaseResult) -> str:
+    return f"{_MARKS.get(cell.status) or STATUS_WORDS[cell.status]} {_code(value_of(cell))}"

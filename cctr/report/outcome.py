@@ -9,19 +9,32 @@ from cctr.model.result import Status
 from cctr.model.source import Diagnostic, Severity, Span
 from cctr.model.tally import Tally
 from cctr.model.units import counted
+from cctr.report.line import Style
 from cctr.report.run import Run
 
+
+class Shown(NamedTuple):
+    """A status in words, as a dot, under `-v`, in a terminal's colour, and on the page."""
+
+    word: str
+    dot: str
+    style: Style
+    colour: str
+    mark: str
+
+
 # In the order in which a reader wants to hear of them.
-STATUS_WORDS = {
-    Status.FAILED: "failed",
-    Status.INTERRUPTED: "interrupted",
-    Status.BLOCKED: "blocked",
-    Status.NOT_RUN: "not run",
-    Status.FLAKY: "flaky",
-    Status.PASSED: "passed",
-    Status.XFAILED: "failed as expected",
-    Status.SKIPPED: "skipped",
+SHOWN = {
+    Status.FAILED: Shown("failed", "F", Style.FAILED, "bold red", "✗"),
+    Status.INTERRUPTED: Shown("interrupted", "!", Style.FAILED, "bold red", "!"),
+    Status.BLOCKED: Shown("blocked", "B", Style.SKIPPED, "yellow", "⊘"),
+    Status.NOT_RUN: Shown("not run", "", Style.SKIPPED, "dim", "○"),
+    Status.FLAKY: Shown("flaky", ".", Style.PASSED, "yellow", "↻"),
+    Status.PASSED: Shown("passed", ".", Style.PASSED, "green", "✓"),
+    Status.XFAILED: Shown("failed as expected", "x", Style.SKIPPED, "yellow", "≈"),
+    Status.SKIPPED: Shown("skipped", "s", Style.SKIPPED, "yellow", "–"),
 }
+STATUS_WORDS = {status: shown.word for status, shown in SHOWN.items()}
 BROKEN = frozenset({Status.FAILED, Status.INTERRUPTED})
 RED = BROKEN | {Status.BLOCKED}
 

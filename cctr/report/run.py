@@ -3,23 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from cctr.model.events import (
-    AttemptFailed,
-    CaseFinished,
-    Event,
-    FileUpdated,
-    Problem,
-    RunFinished,
-    RunStarted,
-    SuiteFinished,
-    SuiteStarted,
-)
+from cctr.model import events
+from cctr.model.plan import CaseKey
 from cctr.model.result import Attempt, CaseResult, Status
 from cctr.model.source import Diagnostic, Severity
 
 
 def _seconds(
-    started: RunStarted | SuiteStarted | None, finished: RunFinished | SuiteFinished | None
+    started: events.RunStarted | events.SuiteStarted | None,
+    finished: events.RunFinished | events.SuiteFinished | None,
 ) -> float:
     return max(0.0, finished.time - started.time) if started and finished else 0.0
 
@@ -29,8 +21,8 @@ class SuiteRecord:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.started: SuiteStarted | None = None
-        self.finished: SuiteFinished | None = None
+        self.started: events.SuiteStarted | None = None
+        self.finished: events.SuiteFinished | None = None
         self.results: list[CaseResult] = []
 
     @property
@@ -49,32 +41,35 @@ class Run:
     """A subscriber that keeps what is known of a run. Put it before those that read it."""
 
     def __init__(self) -> None:
-        self.started: RunStarted | None = None
-        self.finished: RunFinished | None = None
-        self.problems: list[Problem] = []
-        self.earlier: dict[tuple[str, int], list[Attempt]] = {}
-        self.updates: list[FileUpdated] = []
-        self.updated: set[tuple[str, int]] = set()
+        self.started: events.RunStarted | None = None
+        self.finished: events.RunFinished | None = None
+        self.problems: list[events.Problem] = []
+        self.earlier: dict[CaseKey, list[Attempt]] = {}
+        self.updates: list[events.FileUpdated] = []
+        self.updated: set[CaseKey] = set()
+        self.proposed: set[CaseKey] = set()
         self._suites: dict[str, SuiteRecord] = {}
 
-    def __call__(self, event: Event) -> None:
+    def __call__(self, event: events.Event) -> None:
         match event:
-            case CaseFinished(result):
+            case events.CaseFinished(result):
                 self.suite(result.case.suite).results.append(result)
-            case AttemptFailed(case, attempt):
+            case events.AttemptFailed(case, attempt):
                 self.earlier.setdefault(case.key, []).append(attempt)
-            case SuiteStarted():
+            case events.SuiteStarted():
                 self.suite(event.suite).started = event
-            case SuiteFinished():
+            case events.SuiteFinished():
                 self.suite(event.suite).finished = event
-            case Problem():
+            case events.Problem():
                 self.problems.append(event)
-            case FileUpdated():
+            case events.FileUpdated():
                 self.updates.append(event)
                 self.updated.update(case.key for case in event.cases)
-            case RunStarted():
+            case events.Proposed(revision):
+                self.proposed.add(revision.case.key)
+            case events.RunStarted():
                 self.started = event
-            case RunFinished():
+            case events.RunFinished():
                 self.finished = event
 
     def suite(self, name: str) -> SuiteRecord:

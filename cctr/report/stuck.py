@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from cctr.model.events import CaseFinished, CaseStarted, Event, RunFinished, RunStarted
-from cctr.model.plan import CaseInfo
+from cctr.model.plan import CaseInfo, CaseKey
 from cctr.model.units import show_duration
 
 
@@ -16,7 +16,7 @@ class StuckNotice:
     def __init__(self, say: Callable[[str], object], seconds: float = 60.0) -> None:
         self._say = say
         self._seconds = seconds
-        self._running: dict[tuple[str, int], tuple[float, CaseInfo]] = {}
+        self._running: dict[CaseKey, tuple[float, CaseInfo]] = {}
         self._over = threading.Event()
 
     def __call__(self, event: Event) -> None:

@@ -159,5 +159,5 @@ def test_a_grid_keeps_the_gaps_of_a_selection():
     )
     first, second = matrices(run)
     assert (first.line, first.columns, second.line, second.columns) == (1, ("A", "B"), 9, ("A",))
-    values = [[cell and cell.value for cell in row.cells] for row in first.rows]
+    values = [[cell and cell.case.cell.value for cell in row.cells] for row in first.rows]
     assert values == [["v0", "v1"], [None, "v2"]]

@@ -15,20 +15,18 @@ from cctr.model.units import counted
 from cctr.report.failure import sections
 from cctr.report.grids import matrices
 from cctr.report.line import Line
-from cctr.report.outcome import BROKEN, STATUS_WORDS, State, count_words, outcome_of, scope_of
+from cctr.report.outcome import (
+    BROKEN,
+    SHOWN,
+    STATUS_WORDS,
+    State,
+    count_words,
+    outcome_of,
+    scope_of,
+)
 from cctr.report.run import Run, SuiteRecord
 from cctr.report.wording import excerpt, failing_place, headline
 
-_MARKS = {
-    Status.FAILED: "✗",
-    Status.INTERRUPTED: "!",
-    Status.BLOCKED: "⊘",
-    Status.NOT_RUN: "○",
-    Status.FLAKY: "↻",
-    Status.PASSED: "✓",
-    Status.XFAILED: "≈",
-    Status.SKIPPED: "–",
-}
 # The status whose colour and mark the verdict borrows.
 _TONES = {
     State.PASSED: Status.PASSED,
@@ -54,22 +52,11 @@ class Bar(NamedTuple):
     width: float
 
 
-class Repeated(NamedTuple):
-    """Attempts in a row that failed alike, as those of a `%wait` do."""
-
-    first: int
-    last: Attempt
-
-
 def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
     outcome, results = outcome_of(run), list(run.results())
     broken = [result for result in results if result.status in BROKEN]
-    eventful = [
-        result
-        for result in results
-        if result.status not in BROKEN
-        and (result.status is Status.XFAILED or result.case.key in run.earlier)
-    ]
+    others = (result for result in results if result.status not in BROKEN)
+    eventful = [r for r in others if r.status is Status.XFAILED or r.case.key in run.earlier]
     eventful.sort(key=lambda result: result.status is not Status.FLAKY)
     began = run.started.time if run.started else 0
     remarks = outcome.warnings + outcome.notes
@@ -97,7 +84,7 @@ def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
         "findings": [found for found in remarks if _is_finding(found)],
         "remarks": [found for found in remarks if not _is_finding(found)],
         "words": STATUS_WORDS,
-        "marks": _MARKS,
+        "marks": {status: shown.mark for status, shown in SHOWN.items()},
         "href": href,
         "earlier": lambda result: _repeats(run.earlier.get(result.case.key, [])),
         "duration": _duration,
@@ -145,9 +132,10 @@ def _score(results: list[CaseResult]) -> AuditScore | None:
     return AuditScore(*map(sum, zip(*scores, strict=True))) if scores else None
 
 
-def _repeats(attempts: list[Attempt]) -> list[Repeated]:
+def _repeats(attempts: list[Attempt]) -> list[tuple[int, Attempt]]:
+    """Of attempts in a row that failed alike, the number of the first, and the last."""
     runs = (list(run) for _, run in groupby(attempts, lambda a: a._replace(number=0, seconds=0)))
-    return [Repeated(run[0].number, run[-1]) for run in runs]
+    return [(run[0].number, run[-1]) for run in runs]
 
 
 def _duration(seconds: float) -> str:

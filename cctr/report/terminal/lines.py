@@ -6,22 +6,11 @@ from collections.abc import Iterable, Iterator
 
 from rich.text import Text
 
-from cctr.model.result import Status
 from cctr.report.line import Line, Style
 
 # What a terminal would act on instead of showing it, and what reorders the text around it.
 UNSAFE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
-STATUS_STYLES = {
-    Status.PASSED: "green",
-    Status.FLAKY: "yellow",
-    Status.FAILED: "bold red",
-    Status.XFAILED: "yellow",
-    Status.SKIPPED: "yellow",
-    Status.BLOCKED: "yellow",
-    Status.INTERRUPTED: "bold red",
-    Status.NOT_RUN: "dim",
-}
 _LEAD_STYLES = {
     Style.TITLE: "bold",
     Style.ERROR_TITLE: "bold red",

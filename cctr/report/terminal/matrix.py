@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 from rich.text import Text
 
-from cctr.model.result import Status
+from cctr.model.result import CaseResult, Status
 from cctr.model.units import counted
-from cctr.report.console import MARKS
-from cctr.report.grids import Matrix, Verdict
+from cctr.report.grids import Matrix, value_of
 from cctr.report.line import signed
-from cctr.report.terminal.lines import STATUS_STYLES, fitted, plain, safe
+from cctr.report.outcome import SHOWN
+from cctr.report.terminal.lines import fitted, plain, safe
 
 _MOST_ROWS = 50
 _WIDEST_CELL = 16
@@ -57,13 +57,13 @@ def _bands(widths: list[int], room: int) -> list[list[int]]:
     return bands
 
 
-def _words(cell: Verdict | None) -> str:
-    return str(signed(MARKS[cell.result.status][1], cell.value)) if cell else ""
+def _words(cell: CaseResult | None) -> str:
+    return str(signed(SHOWN[cell.status].style, value_of(cell))) if cell else ""
 
 
-def _cell(cell: Verdict | None, width: int) -> Text:
-    style = STATUS_STYLES[cell.result.status] if cell else ""
-    if cell and cell.result.status is Status.FAILED:
+def _cell(cell: CaseResult | None, width: int) -> Text:
+    style = SHOWN[cell.status].colour if cell else ""
+    if cell and cell.status is Status.FAILED:
         style += " reverse"
     text = fitted(_words(cell), width, style)
     return Text.assemble(text, " " * (width - text.cell_len))

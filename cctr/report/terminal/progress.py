@@ -9,19 +9,12 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.text import Text
 
-from cctr.model.events import (
-    CaseFinished,
-    CaseStarted,
-    Event,
-    RunStarted,
-    SuiteFinished,
-    SuiteStarted,
-    Waiting,
-)
-from cctr.model.plan import CaseInfo, Role
+from cctr.model import events
+from cctr.model.plan import CaseInfo, CaseKey, Role
 from cctr.model.result import Status
 from cctr.report.console import clock, time_left
-from cctr.report.terminal.lines import STATUS_STYLES, fitted
+from cctr.report.outcome import SHOWN
+from cctr.report.terminal.lines import fitted
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _MOST_ROWS = 16
@@ -52,29 +45,29 @@ class Progress:
         self._done: Counter[str] = Counter()
         self._statuses = dict.fromkeys(Status, 0)
         self._suites: list[str] = []
-        self._running: dict[tuple[str, int], _Doing] = {}
+        self._running: dict[CaseKey, _Doing] = {}
         self._suites_done = 0
         self._failures: deque[CaseInfo] = deque(maxlen=_RECENT_FAILURES if lists_failures else 0)
 
-    def __call__(self, event: Event) -> None:
+    def __call__(self, event: events.Event) -> None:
         match event:
-            case CaseStarted(case):
+            case events.CaseStarted(case):
                 self._running[case.key] = _Doing(case, time.monotonic())
-            case CaseFinished(result):
+            case events.CaseFinished(result):
                 self._done[result.case.suite] += 1
                 self._statuses[result.status] += 1
                 if result.status is Status.FAILED:
                     self._failures.append(result.case)
                 self._running.pop(result.case.key, None)
-            case Waiting(case, what, left) if doing := self._running.get(case.key):
+            case events.Waiting(case, what, left) if doing := self._running.get(case.key):
                 deadline = time.monotonic() + left
                 self._running[case.key] = doing._replace(awaited=what, deadline=deadline)
-            case SuiteStarted():
+            case events.SuiteStarted():
                 self._suites = [*self._suites, event.suite]
-            case SuiteFinished():
+            case events.SuiteFinished():
                 self._suites = [name for name in self._suites if name != event.suite]
                 self._suites_done += 1
-            case RunStarted():
+            case events.RunStarted():
                 self._totals = {suite.name: suite.cases for suite in event.suites}
                 self._total = sum(self._totals.values())
 
@@ -125,7 +118,7 @@ class Progress:
         for status in _COUNTED:
             if self._statuses[status]:
                 words += Text.assemble(
-                    ", ", (f"{self._statuses[status]} {status}", STATUS_STYLES[status])
+                    ", ", (f"{self._statuses[status]} {status}", SHOWN[status].colour)
                 )
         if len(self._totals) > 1:
             words.append(f" · {self._suites_done}/{len(self._totals)} suites")

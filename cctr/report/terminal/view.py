@@ -6,7 +6,7 @@ from typing import NamedTuple, TextIO
 
 from rich.text import Text
 
-from cctr.model.events import CaseFinished, Event, Output, Proposed, RunFinished, RunStarted
+from cctr.model.events import CaseFinished, Event, Output, RunFinished, RunStarted
 from cctr.model.result import CaseResult
 from cctr.report.console import Console, streamed_text, verbose_lines
 from cctr.report.failure import lines_of, sections
@@ -44,7 +44,6 @@ class TerminalView:
         self._is_stopping = is_stopping
         self._screen = Screen(out, look.color)
         self._progress = Progress(is_stopping, lists_failures=not look.verbose)
-        self._proposals: set[tuple[str, int]] = set()
         # A terminal that cannot move its cursor follows the run in the classic dots and lines.
         self._dumb = Console(run, out, look.verbose, inert=_safe_lines)
         self._follow = self._follow_live if self._screen.can_redraw else self._dumb
@@ -75,12 +74,10 @@ class TerminalView:
         self._progress(event)
         match event:
             case CaseFinished(result) if self._look.verbose:
-                lines = verbose_lines(result, result.case.key in self._proposals)
+                lines = verbose_lines(result, result.case.key in self._run.proposed)
                 self._screen.print(map(led, lines))
             case Output():
                 self._screen.print(plain(line, "dim") for line in streamed_text(event).split("\n"))
-            case Proposed(revision):
-                self._proposals.add(revision.case.key)
             case RunStarted():
                 self._screen.start(self._progress.frame)
 
@@ -90,7 +87,7 @@ class TerminalView:
             yield Text()
         # Matrices are long, so they come first and push nothing else off the screen.
         for matrix in matrices(run):
-            if any(cell and cell.result.attempt for row in matrix.rows for cell in row.cells):
+            if any(cell and cell.attempt for row in matrix.rows for cell in row.cells):
                 yield from (*matrix_lines(matrix, look.verbose, width), Text())
         yield from drawn(opening_lines(run), width)
         for heading, style, results in failure_groups(run):
