@@ -16,6 +16,7 @@ from cctr.model.plan import File, Plan, Role
 from cctr.model.source import Severity
 from cctr.plan.build import build_plan
 from cctr.report.summary import error_lines
+from cctr.sources import is_source
 
 _ROLES = list(Role)
 
@@ -50,7 +51,7 @@ class Collection:
     @cached_property
     def _plan(self) -> Plan:
         paths = (argument.partition("::")[0] for argument in self._config.args)
-        return build_plan(path for path in paths if os.path.isdir(path) or path.endswith(".txt"))
+        return build_plan(path for path in paths if os.path.isdir(path) or is_source(path))
 
     @cached_property
     def _files(self) -> dict[Path, tuple[File, SuiteRun]]:

@@ -10,7 +10,7 @@ from typing import Any
 import pytest
 
 from cctr.directives.choosing import TAG
-from cctr.model.plan import Case, Suite
+from cctr.model.plan import Case, CaseKey, Suite
 from cctr.model.result import GREEN, PASSING, CaseResult, Status
 from cctr.model.source import Diagnostic, Severity
 from cctr.report.failure import failure_lines
@@ -37,7 +37,7 @@ class SuiteRun:
         self._strict = strict
         # The plan's paths start here, wherever other tests move to.
         self._directory = os.getcwd()
-        self._wanted: set[tuple[str, int]] = set()
+        self._wanted: set[CaseKey] = set()
         self._last: CaseItem | None = None
 
     def want(self, item: "CaseItem") -> None:
@@ -50,7 +50,7 @@ class SuiteRun:
             return run_cases(self.suite, self._wanted, self._strict)
 
     @cached_property
-    def results(self) -> dict[tuple[str, int], CaseResult]:
+    def results(self) -> dict[CaseKey, CaseResult]:
         return {result.case.key: result for result in self._run.results()}
 
     def check_the_rest(self, item: "CaseItem") -> None:

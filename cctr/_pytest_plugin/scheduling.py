@@ -5,6 +5,8 @@ from typing import Any
 import pytest
 from xdist.scheduler import LoadFileScheduling, LoadGroupScheduling, LoadScopeScheduling
 
+from cctr.sources import is_source
+
 _BY_MODE = {
     "loadscope": LoadScopeScheduling,
     "loadfile": LoadFileScheduling,
@@ -22,7 +24,7 @@ class SuiteScheduling(LoadScopeScheduling):
 
     def _split_scope(self, nodeid: str) -> str:
         path = nodeid.partition("::")[0]
-        if path.endswith(".txt"):
+        if is_source(path):
             return f"cctr:{path.rpartition('/')[0]}"
         mode = _BY_MODE.get(self.config.getvalue("dist"))
         return str(mode._split_scope(self, nodeid)) if mode else nodeid

@@ -11,7 +11,8 @@ from cctr._version import VERSION
 from cctr.cli.arguments import Arguments
 from cctr.cli.display import Person
 from cctr.cli.flags import FLAGS, GROUPS
-from cctr.runner.invocation import Failed, UsageError
+from cctr.model.observation import Refused
+from cctr.runner.invocation import UsageError
 
 _ABOUT = """Run the contract tests in PATHS: directories, files, FILE:LINE, or - for standard input.
 The default is the current directory."""
@@ -79,5 +80,5 @@ def command(context: click.Context, /, **values: Any) -> None:
         context.exit(main(arguments.invocation, Person(arguments), **own))
     except UsageError as error:
         raise click.UsageError(str(error)) from None
-    except Failed as error:
+    except Refused as error:
         raise click.ClickException(str(error)) from None

@@ -6,7 +6,7 @@ from functools import cache
 
 from cctr.cli.arguments import Arguments
 from cctr.model.limits import CASE_SECONDS, OUTPUT_BYTES
-from cctr.model.plan import Case
+from cctr.model.plan import Case, CaseKey
 from cctr.model.units import show_duration
 from cctr.report.rerun import Rerun
 from cctr.report.terminal.view import Look, TerminalView
@@ -15,7 +15,7 @@ from cctr.runner.session import Session
 
 def terminal_view(arguments: Arguments, session: Session) -> TerminalView:
     @cache
-    def cases() -> dict[tuple[str, int], Case]:
+    def cases() -> dict[CaseKey, Case]:
         return {case.info.key: case for suite in session.plan.suites for case in suite.cases()}
 
     limits = []

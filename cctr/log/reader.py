@@ -9,7 +9,8 @@ from typing import Any, BinaryIO
 
 from cctr.log.codec import CLOSING, EVENTS, FORMAT, RECOVERY_EVENTS, Misfit, decoder
 from cctr.log.inputs import Inputs
-from cctr.model.events import Event, RunFinished, RunStarted
+from cctr.log.released import with_reason
+from cctr.model.events import CaseFinished, Event, RunFinished, RunStarted
 from cctr.model.source import Diagnostic, Invalid, Severity, Span
 
 CUT = "log-cut"
@@ -112,7 +113,7 @@ class _Reader:
             raise Invalid("this line of the log names no event")
         elif log.recovery or name == "recovery_started":
             if name in _KINDS:
-                log.recovery.append(decoder(_KINDS[name])(record))
+                log.recovery.append(self.event(name, record))
         elif name == "run_started":
             raise Invalid("a second run starts here", hint="keep each log in a file of its own")
         elif name == CLOSING and log.finished and not self.closed:
@@ -122,9 +123,15 @@ class _Reader:
         elif self.closed or name == CLOSING or (log.finished and name in EVENTS):
             raise Invalid("the log was altered: this event is out of place")
         elif name in EVENTS:
-            log.events.append(event := decoder(EVENTS[name])(record))
+            log.events.append(event := self.event(name, record))
             if isinstance(event, RunFinished):
                 log.finished = event
+
+    def event(self, name: str, record: Any) -> Event:
+        event: Event = decoder(_KINDS[name])(record)
+        if isinstance(event, CaseFinished) and self.log.started:
+            return CaseFinished(with_reason(event.result, self.log.started))
+        return event
 
     def opening(self, name: object, record: Any) -> None:
         version = record.get("format") if name else None

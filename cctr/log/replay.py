@@ -13,8 +13,8 @@ from cctr.model.events import (
     RunFinished,
     RunStarted,
 )
-from cctr.model.plan import CaseInfo, Selection
-from cctr.model.result import CaseResult, Status
+from cctr.model.plan import CaseInfo, CaseKey, Selection
+from cctr.model.result import CaseResult, Reason, Status
 
 NO_RUN = RunStarted(VERSION, 0.0, Selection(), False, (), ProcessMark(0, ""))
 
@@ -28,17 +28,19 @@ def retold(log: Log) -> Iterator[Event]:
         yield NO_RUN
     yield from (event for event in log.events if not isinstance(event, RunFinished))
     for case in unfinished(log.events):
-        yield CaseFinished(CaseResult(case, Status.INTERRUPTED, reason="the log ends here"))
+        yield CaseFinished(
+            CaseResult(case, Status.INTERRUPTED, reason="the log ends here", why=Reason.STOPPED)
+        )
     yield Problem(log.damage)
     yield RunFinished(max((getattr(event, "time", 0.0) for event in log.events), default=0.0), 1)
 
 
 def unfinished(events: list[Event]) -> list[CaseInfo]:
     """The cases that were running when the events ended."""
-    running: dict[str, CaseInfo] = {}
+    running: dict[CaseKey, CaseInfo] = {}
     for event in events:
         if isinstance(event, CaseStarted):
-            running[event.case.suite] = event.case
+            running[event.case.key] = event.case
         elif isinstance(event, CaseFinished):
-            running.pop(event.result.case.suite, None)
+            running.pop(event.result.case.key, None)
     return list(running.values())

@@ -17,7 +17,7 @@ from cctr.model.events import (
     SuiteStarted,
 )
 from cctr.model.plan import CaseInfo, Plan, Role, Selection, Suite
-from cctr.model.result import CaseResult, Status
+from cctr.model.result import CaseResult, Reason, Status
 from cctr.model.source import Diagnostic, Severity, Span
 from cctr.model.tally import Tally
 from cctr.model.units import counted
@@ -45,9 +45,7 @@ class Merger:
         self._strict = strict
         self._today = Today(plan)
         self._wanted = {
-            _key(suite.name, case.info): case.info
-            for suite in plan.suites
-            for case in suite.cases()
+            _key(suite.name, case.info): case for suite in plan.suites for case in suite.cases()
         }
         self._results: dict[Key, list[tuple[str, CaseResult]]] = {}
         self._attempts: dict[Key, list[AttemptFailed]] = {}
@@ -65,14 +63,11 @@ class Merger:
         suites = pair_up(log.inputs.suites, self._plan.suites)
         self._check_inputs(log, suites)
         self._check_verdict(log)
-        # A case that --skip-tag kept only for the sake of others was left out, and not skipped.
-        skip_tags = set(log.started.selection.skip_tags if log.started else ())
-        left_out = {f"tagged {tag}" for tag in skip_tags.difference(self._selection.skip_tags)}
         for event in retold(log):
             match event:
-                case CaseFinished(result):
-                    is_left_out = result.status is Status.SKIPPED and result.reason in left_out
-                    if not is_left_out and (found := self._find(result.case, suites)):
+                case CaseFinished(result) if found := self._find(result.case, suites):
+                    # A case that --skip-tag kept for the sake of others did not get its turn.
+                    if result.why is not Reason.LEFT_OUT or self._wanted[found[0]].left_out:
                         entry = log.path, result._replace(case=found[1])
                         self._results.setdefault(found[0], []).append(entry)
                 case AttemptFailed(case) if found := self._find(case, suites):
@@ -91,9 +86,7 @@ class Merger:
         key = _key(suites[case.suite].name if case.suite in suites else "", case)
         if not (here := self._wanted.get(key)):
             return None
-        if (case.suite, case.file) != (here.suite, here.file):
-            case = case._replace(suite=here.suite, file=here.file)
-        return key, case
+        return key, case._replace(suite=here.info.suite, file=here.info.file)
 
     def _check_inputs(self, log: Log, suites: dict[str, Suite]) -> None:
         for logged in log.inputs.suites:
@@ -115,7 +108,7 @@ class Merger:
 
     def _check_coverage(self) -> None:
         faults: dict[tuple[str, str, str], list[CaseInfo]] = {}
-        for key, case in self._wanted.items():
+        for key, (case, *_) in self._wanted.items():
             logs = [path for path, _ in self._results.get(key, ())]
             # Setup and teardown rightly run in each log that has a part of their suite.
             if not logs or (len(logs) > 1 and case.role is Role.TEST):

@@ -27,11 +27,10 @@ class LogWriter:
     def __call__(self, event: Event) -> None:
         if not (name := self._names.get(type(event))):
             return
+        fields = encode(event)
         if isinstance(event, RunStarted):
-            opening = {"format": FORMAT, **encode(event), "inputs": encode(self._inputs)}
-            self._write({"event": name, **opening})
-        else:
-            self._write({"event": name, **encode(event)})
+            fields = {"format": FORMAT, **fields, "inputs": encode(self._inputs)}
+        self._write({"event": name, **fields})
         if isinstance(event, RunFinished):
             with self._file:
                 self._write({"event": CLOSING, "sha256": self._digest.hexdigest()})

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from cctr.directives.environment import ENV_FILE
 from cctr.model.plan import Plan
 from cctr.runner.invocation import UsageError
+from cctr.sources import is_source
 
 
 def claim(files: Mapping[str, str], plan: Plan, logs: Iterable[str] = ()) -> None:
@@ -76,7 +77,7 @@ def _check(path: str, use: str | None, fixtures: set[str]) -> None:
 
 def _holds_cases(path: str) -> bool:
     """In `cctr --junit a.txt b.txt` the report's name was forgotten."""
-    if not (path.endswith(".txt") and os.path.isfile(path)):
+    if not (is_source(path) and os.path.isfile(path)):
         return False
     with open(path, "rb") as file:
         return any(re.fullmatch(rb"(\xef\xbb\xbf)?===+\s*", line) for line in file)

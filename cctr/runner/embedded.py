@@ -8,7 +8,7 @@ from contextlib import nullcontext
 
 from cctr.engine.options import Options
 from cctr.engine.run import run_plan
-from cctr.model.plan import Plan, Selection, Suite
+from cctr.model.plan import CaseKey, Plan, Selection, Suite
 from cctr.plan.select import select
 from cctr.process.control import Control
 from cctr.report.run import Run
@@ -19,7 +19,7 @@ from cctr.runner.invocation import Invocation
 _WAKE_SECONDS = 0.1
 
 
-def run_cases(suite: Suite, keys: Container[tuple[str, int]], strict: bool) -> Run:
+def run_cases(suite: Suite, keys: Container[CaseKey], strict: bool) -> Run:
     """Run these cases of a suite. After a signal and teardown, it raises KeyboardInterrupt."""
     selection, control = Selection((suite.directory,)), Control()
     plan = select(Plan((suite,), ()), selection, [lambda _, case: case.info.key in keys])

@@ -4,7 +4,7 @@ import fcntl
 import json
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 
 from cctr.cache import cache_path, failures_path
@@ -19,22 +19,21 @@ def load(directory: str) -> Failures:
     return _read(failures_path(directory)).get(os.path.realpath(directory), {})
 
 
-def change(changes: Mapping[str, Callable[[Failures], Failures]]) -> None:
-    """Apply each change to what is stored for its directory, one process at a time."""
+def change(directory: str, changed: Callable[[Failures], Failures]) -> None:
+    """Change what is stored for a directory, one process at a time."""
+    path, key = failures_path(directory), os.path.realpath(directory)
     with suppress(OSError), open(cache_path("failed.lock"), "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        folder = os.path.dirname(failures_path("."))
-        os.makedirs(folder, exist_ok=True)
-        for directory, changed in changes.items():
-            path, key = failures_path(directory), os.path.realpath(directory)
-            stored = _read(path)
-            stored[key] = {
-                file: names for file, names in changed(stored.get(key, {})).items() if names
-            }
-            with suppress(OSError):
-                _write(path, {key: failures for key, failures in stored.items() if failures})
-        # Suites in temporary directories never come back to clear their own.
-        for entry in os.scandir(folder):
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        stored = _read(path)
+        stored[key] = {file: names for file, names in changed(stored.get(key, {})).items() if names}
+        _write(path, {key: failures for key, failures in stored.items() if failures})
+
+
+def forget_old() -> None:
+    """Suites in temporary directories never come back to clear their own."""
+    with suppress(OSError):
+        for entry in os.scandir(os.path.dirname(failures_path("."))):
             if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
                 os.unlink(entry)
 

@@ -5,7 +5,8 @@ import shlex
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from cctr.runner.invocation import Failed, Invocation, UsageError
+from cctr.model.observation import Refused
+from cctr.runner.invocation import Invocation, UsageError
 from cctr.runner.session import User
 
 _SUFFIX = ".jinja"
@@ -20,14 +21,14 @@ def main(invocation: Invocation, user: User, init: str) -> int:
     paths = {os.path.join(directory, name): text for name, text in files.items()}
     # An existing fixture may be a link to the user's own program, so nothing is added to it.
     for path in filter(os.path.lexists, (*paths, os.path.join(directory, "fixture"))):
-        raise Failed(f"{path} exists, so nothing was written; name a new directory")
+        raise Refused(f"{path} exists, so nothing was written; name a new directory")
     for path, text in paths.items():
         try:
             os.makedirs(os.path.dirname(path), exist_ok=True)
             with open(path, "x", encoding="utf-8") as file:
                 file.write(text)
         except OSError as error:
-            raise Failed(f"cannot write {path}: {error.strerror}") from None
+            raise Refused(f"cannot write {path}: {error.strerror}") from None
         user.say(f"Created {path}")
     user.say(next_steps.removesuffix("\n"))
     return 0

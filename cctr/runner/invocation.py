@@ -37,10 +37,6 @@ class UsageError(ValueError):
         super().__init__(f"Invalid value for {flag}: {message}" if flag else message)
 
 
-class Failed(Exception):
-    """The reason why a mode that writes files wrote none."""
-
-
 def inspectors(**wanted: bool) -> tuple[Inspector, ...]:
     """Each keyword names a module of `cctr.authoring`."""
     return tuple(import_module(f"cctr.authoring.{name}").inspect for name in wanted if wanted[name])

@@ -10,9 +10,11 @@ from cctr.authoring.append import Appender
 from cctr.authoring.audit import audit
 from cctr.authoring.generalise import Occasion, generalise
 from cctr.authoring.update import replace_file
+from cctr.check.inspection import Judged
 from cctr.check.verdict import judge
 from cctr.directives.environment import SECRET
 from cctr.directives.verdicts import EXIT, SILENT, XFAIL
+from cctr.model.document import SUFFIX
 from cctr.model.observation import Refused
 from cctr.model.plan import Case, Suite
 from cctr.model.source import Severity
@@ -24,7 +26,7 @@ from cctr.report.wording import located
 from cctr.runner.guards import owning_the_process
 from cctr.runner.invocation import Invocation, UsageError
 from cctr.runner.session import User
-from cctr.runner.trial import Trial, try_out
+from cctr.runner.trial import try_out
 from cctr.sources import is_corpus_name
 from cctr.syntax.placeholders import references
 from cctr.syntax.text import Unreadable, decode
@@ -37,7 +39,7 @@ def main(invocation: Invocation, user: User, record: str) -> int:
     if others or path == "." or not record.strip():
         raise UsageError("--record takes a command and one file: cctr --record 'ls' c/t.txt")
     if not is_corpus_name(os.path.basename(path)):
-        raise UsageError("the file's name must end in .txt, and not begin with '_' or '.'")
+        raise UsageError(f"the file's name must end in {SUFFIX}, and not begin with '_' or '.'")
     try:
         with owning_the_process(control):
             user.say(_Recorder(invocation, record, control).record(user))
@@ -71,11 +73,11 @@ class _Recorder:
         text = self.written(suite, first, second)
         content = self.appender.appended(text)
         case = self.planned(content).files[0].cases[-1]
-        for observation, context, hide in (first, second):
-            if hide(text) != text:
+        for trial in (first, second):
+            if trial.hide(text) != text:
                 raise Refused("the command holds a secret; pass it in a variable")
-            if misses := judge(case, observation, context).misses:
-                cause = misses[0].explain(hide).message or "the outputs differ too much"
+            if misses := judge(case, trial.observation, trial.context).misses:
+                cause = misses[0].explain(trial.hide).message or "the outputs differ too much"
                 raise Refused(f"the new case would not pass: {cause}")
         _write(self.path, self.old, content)
         return _summary(case, text, second)
@@ -86,7 +88,7 @@ class _Recorder:
             raise Refused("\n".join(["the suite would not parse", *error_lines(errors)]))
         return suite
 
-    def written(self, suite: Suite, first: Trial, second: Trial) -> str:
+    def written(self, suite: Suite, first: Judged, second: Judged) -> str:
         one, other = first.observation, second.observation
         endings = [seen.head or seen.exit_status for seen in (one, other)]
         if endings[0] != endings[1]:
@@ -132,7 +134,7 @@ def _write(path: str, old: bytes | None, new: bytes) -> None:
         undo.pop_all()
 
 
-def _summary(case: Case, text: str, trial: Trial) -> str:
+def _summary(case: Case, text: str, trial: Judged) -> str:
     lines = text.splitlines()
     if len(lines) > _SHOWN_LINES:
         lines[_SHOWN_LINES:] = [f"… and {len(lines) - _SHOWN_LINES} more lines"]

@@ -88,7 +88,7 @@ class Session:
             if code or any(os.path.exists(failures_path(s.directory)) for s in plan.suites):
                 from cctr.runner.last_failed import remember
 
-                remember(plan, self.run, selection)
+                remember(plan, self.run)
         return code
 
     def retell(self, events: Iterable[Event]) -> int:

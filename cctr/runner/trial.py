@@ -1,14 +1,11 @@
 """A trial run of a file, to see what its last case prints."""
 
-from typing import NamedTuple
-
-from cctr.check.context import Context, Hide
 from cctr.check.inspection import Judged
 from cctr.directives.timing import RETRY, WAIT
 from cctr.engine.run import run_plan
 from cctr.model.events import Subscriber
 from cctr.model.limits import MIB
-from cctr.model.observation import Observation, Refused
+from cctr.model.observation import Refused
 from cctr.model.plan import Case, Plan, Role, Suite
 from cctr.model.result import Status
 from cctr.model.source import Severity
@@ -24,15 +21,7 @@ from cctr.runner.session import User
 _LONGEST_OUTPUT = MIB
 
 
-class Trial(NamedTuple):
-    """What a case printed, the values that it ran with, and what hides the run's secrets."""
-
-    observation: Observation
-    context: Context
-    hide: Hide
-
-
-def try_out(suite: Suite, invocation: Invocation, control: Control, user: User) -> Trial:
+def try_out(suite: Suite, invocation: Invocation, control: Control, user: User) -> Judged:
     """A whole run of a suite of one file. Raises Refused unless a case could expect the result."""
     *earlier, last = suite.files[0].cases
     once = last._replace(settings=last.settings.without(WAIT, RETRY))
@@ -42,7 +31,7 @@ def try_out(suite: Suite, invocation: Invocation, control: Control, user: User) 
     def witness(judged: Judged) -> None:
         if judged.case.info.key == last.info.key:
             context = judged.context._replace(bindings=dict(judged.context.bindings))
-            trials.append(Trial(judged.observation, context, judged.hide))
+            trials.append(judged._replace(context=context))
 
     run = Run()
     options = invocation.options._replace(inspectors=(witness,), strict=False, fail_fast=False)
@@ -68,8 +57,8 @@ def _require_sound(run: Run, last: Case, has_run: bool) -> None:
             raise Refused(f"the case was {result.status}: {result.reason or 'by %skip'}")
 
 
-def _require_recordable(trial: Trial) -> None:
-    seen, _, hide = trial
+def _require_recordable(trial: Judged) -> None:
+    seen, hide = trial.observation, trial.hide
     status = seen.exit_status
     last_line = hide(seen.output).rpartition("\n")[2][-300:]
     reasons = {

@@ -102,17 +102,17 @@ def test_a_cache_that_cannot_be_written_changes_nothing(project):
 @pytest.mark.parametrize("junk", [b"", b"\xff{", b"[1]", b'{"a": 1}', b'{"a": {"b": 1}}'])
 def test_a_corrupt_cache_is_replaced(tmp_path, junk):
     suite = str(tmp_path)
-    failure_store.change({suite: lambda _: {"t.txt": {"a"}}})
+    failure_store.change(suite, lambda _: {"t.txt": {"a"}})
     with open(failures_path(suite), "wb") as file:
         file.write(junk)
     assert failure_store.load(suite) == {}
-    failure_store.change({suite: lambda old: old | {"t.txt": {"b"}}})
+    failure_store.change(suite, lambda old: old | {"t.txt": {"b"}})
     assert failure_store.load(suite) == {"t.txt": {"b"}}
 
 
 def test_concurrent_changes_all_count(tmp_path):
     def add(name):
-        failure_store.change({str(tmp_path): lambda old: old | {name: {"a"}}})
+        failure_store.change(str(tmp_path), lambda old: old | {name: {"a"}})
 
     threads = [threading.Thread(target=add, args=(f"{n}.txt",)) for n in range(30)]
     for thread in threads:
@@ -124,7 +124,8 @@ def test_concurrent_changes_all_count(tmp_path):
 
 def test_old_failures_are_dropped(tmp_path):
     old, new = str(tmp_path / "old"), str(tmp_path / "new")
-    failure_store.change({old: lambda _: {"t.txt": {"a"}}})
+    failure_store.change(old, lambda _: {"t.txt": {"a"}})
     os.utime(failures_path(old), (0, 0))
-    failure_store.change({new: lambda _: {"t.txt": {"a"}}})
+    failure_store.change(new, lambda _: {"t.txt": {"a"}})
+    failure_store.forget_old()
     assert (failure_store.load(old), failure_store.load(new)) == ({}, {"t.txt": {"a"}})
