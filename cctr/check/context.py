@@ -3,10 +3,11 @@
 import time
 from collections import ChainMap
 from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple, cast
 
 from cctr.model.limits import JUDGING_SECONDS
-from cctr.model.observation import Cause, Refused
+from cctr.model.observation import Cause, Filled, Refused
 from cctr.model.plan import Bindings
 from cctr.model.result import Failure
 from cctr.model.units import show_duration
@@ -21,6 +22,8 @@ class Context(NamedTuple):
     bindings: Bindings
     environment: Mapping[str, str]
     read: Callable[[str], str]
+    # For each cell that holds references, its text and their values apart.
+    parts: Mapping[str, Filled] = MappingProxyType({})
 
 
 def layered(nearer: Mapping[str, Any], farther: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -46,7 +46,9 @@ def _data(reference: Reference, context: Context) -> Data:
     if reference.steps:
         return Data(text, reference.source, is_string=isinstance(value_of(reference, context), str))
     is_string = binding.text is not None and binding.kind in _STRING_KINDS
-    return Data(text, reference.source, binding.constant, is_string)
+    return Data(
+        text, reference.source, binding.constant, is_string, context.parts.get(reference.name, ())
+    )
 
 
 def literal(part: str | Reference | Quoted, context: Context) -> str:

@@ -1,5 +1,7 @@
 """Decide whether one observation passes one case."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from cctr.check.constraints import Names, check_constraint
@@ -19,6 +21,9 @@ class Judgement(NamedTuple):
     misses: tuple[Miss, ...]
     captures: dict[str, Binding]
     warnings: tuple[Diagnostic, ...] = ()
+    # What each `let name[key]` adds, and the names of the lets that could not be worked out.
+    members: Mapping[str, Mapping[str, Binding]] = MappingProxyType({})
+    unbound: frozenset[str] = frozenset()
 
 
 def judge(case: Case, observation: Observation, context: Context) -> Judgement:
@@ -39,7 +44,8 @@ def judge(case: Case, observation: Observation, context: Context) -> Judgement:
 def _check_ending(case: Case, observation: Observation) -> Miss | None:
     status, wanted = observation.exit_status, case.settings[EXIT]
     if code := observation.head:
-        if case.block or 200 <= code < 300:
+        # What a debt should delete may be gone already.
+        if case.block or 200 <= code < 300 or (case.info.debt and code in (404, 410)):
             return None
         return miss(Cause.EXIT, f"expected a 2xx status, got {code}")
     if status is None or status == wanted:

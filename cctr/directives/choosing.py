@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cctr.directives.arguments import VARIABLE, WORD, Arguments, flag, one_of, reason
-from cctr.directives.entry import Entry, Reach, Values
+from cctr.directives.entry import Entry, Reach, Values, excuses
 from cctr.model.document import Template
 from cctr.model.source import Span
 
@@ -31,7 +31,7 @@ def _platforms(arguments: Arguments) -> tuple[str, ...]:
 SKIP = Entry[tuple[Skip, ...]](
     ("%skip", "%skip(REASON)", "%skip(REASON) if: COMMAND"),
     "Skip. With `if:`, only when the command exits 0.",
-    _skip, (), reach=Reach.FILE, values=Values.SCRIPT, adds=True)
+    _skip, (), reach=Reach.FILE, values=Values.SCRIPT, adds=True, effect=excuses)
 REQUIRE = Entry(
     ("%require",),
     "If the case fails, skip the rest of its file.",
@@ -39,11 +39,11 @@ REQUIRE = Entry(
 PLATFORM = Entry[tuple[str, ...]](
     ("%platform linux, macos",),
     "Skip on any other system. There are also `unix` and `windows`.",
-    _platforms, (), reach=Reach.FILE, values=Values.CELL)
+    _platforms, (), reach=Reach.FILE, values=Values.CELL, effect=excuses)
 NEEDS = Entry[tuple[str, ...]](
     ("%needs jq, $API_TOKEN",),
     "Programs and non-empty variables without which the scope is blocked.",
-    lambda arguments: arguments.items(rf"\${VARIABLE}|{WORD}"), (), adds=True)
+    lambda arguments: arguments.items(rf"\${VARIABLE}|{WORD}"), (), adds=True, for_cleanup=True)
 TAG = Entry[tuple[str, ...]](
     ("%tag slow, cloud",),
     "Label cases for `--tag` and `--skip-tag`.",

@@ -19,6 +19,7 @@ class Reach(Enum):
     FILE = "case, file"
     SUITE = "case, file, suite"
     NO_CASE = "file, suite"
+    SETUP = "top of `_setup.txt`"
 
 
 class Values(Enum):
@@ -29,6 +30,14 @@ class Values(Enum):
     TEXT = "its value is put in, and the arguments are read then"
     DATA = "the arguments are read first, and the value stays data"
     SCRIPT = "as data, but they are shell, where a name that nothing defines is no reference"
+
+
+class Effect(Enum):
+    """What a directive does to the strength of a gate, as `--diff` judges it."""
+
+    NONE = "neither"
+    EXCUSES = "more passes with it"
+    CHECKS = "less passes with it"
 
 
 class Header(NamedTuple):
@@ -44,9 +53,6 @@ class Header(NamedTuple):
     has_block: bool
     known: frozenset[str]
     services: frozenset[str]
-
-    def has_own(self, name: str) -> bool:
-        return any(directive.name == name for directive in self.own)
 
 
 def _nothing(*_: object) -> Iterable[Any]:
@@ -91,6 +97,11 @@ class Entry(Setting[Value]):
     uses: Callable[[Value], Iterable[str]] = _nothing
     # The files that the verdict rests on.
     reads: Callable[[Value], Iterable[str]] = _nothing
+    # Whether it also governs the commands of the case's `%defer`.
+    for_cleanup: bool = False
+    # The module of `cctr.engine` that judges each attempt further. It is an `Examiner`.
+    examiner: str = ""
+    effect: Callable[[Value], Effect] = lambda _: Effect.NONE
 
     @property
     def name(self) -> str:
@@ -99,3 +110,11 @@ class Entry(Setting[Value]):
     @property
     def setting(self) -> Setting[Value]:
         return self.into or self
+
+
+def excuses(_: object) -> Effect:
+    return Effect.EXCUSES
+
+
+def checks(_: object) -> Effect:
+    return Effect.CHECKS

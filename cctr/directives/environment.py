@@ -52,19 +52,19 @@ def declared_secrets(suite: Suite) -> tuple[str, ...]:
 ENV = Entry[tuple[Variable, ...]](
     ("%env NAME=value",),
     "Set a variable. Quotes around the whole value are dropped, and nothing is expanded.",
-    _variable, (), values=Values.DATA, adds=True)
+    _variable, (), values=Values.DATA, adds=True, for_cleanup=True)
 ENV_FILE = Entry[tuple[str, ...]](
     ("%env-file .dev.vars",),
     "Load a dotenv file that lies beside the corpus file. The caller's variables win.",
-    paths, (), adds=True)
+    paths, (), adds=True, for_cleanup=True)
 ISOLATE = Entry[tuple[str, ...] | None](
     ("%isolate", "%isolate keep AWS_PROFILE"),
     "Hide the caller's environment and home directory, but for the variables named.",
-    _kept, None)
+    _kept, None, for_cleanup=True)
 SECRET = Entry[tuple[str, ...]](
     ("%secret API_TOKEN, token",),
     "Hide the values of these variables or captures in all that cctr prints or stores.",
-    _names, (), values=Values.CELL, adds=True)
+    _names, (), values=Values.CELL, adds=True, for_cleanup=True)
 ARTIFACT = Entry[tuple[str, ...]](
     ("%artifact logs/*.log",),
     "Files of the work directory that `--artifacts` keeps.",

@@ -33,6 +33,8 @@ def _check_place(directive: Directive, in_case: bool, first: Directive) -> None:
         raise Invalid(f"'{name}' belongs in a case's header, below its name")
     if entry.reach is Reach.NO_CASE and in_case:
         raise Invalid(f"'{name}' belongs above the file's first case")
+    if entry.reach is Reach.SETUP and in_case:
+        raise Invalid(f"'{name}' belongs above the first case of a _setup.txt")
     if directive.rows and not entry.takes_rows:
         raise Invalid(f"a table belongs right below '%each', not below '{name}'")
     if not entry.adds and (first.arguments, first.rows) != (directive.arguments, directive.rows):

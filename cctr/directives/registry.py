@@ -6,7 +6,10 @@ from typing import Any
 from cctr.directives.entry import Entry
 
 # Where two directives ask for different kinds of case, the earlier family wins.
-_MODULES = "choosing shells verdicts comparing timing environment http services tables terminals"
+_MODULES = """
+    choosing shells verdicts comparing timing environment http services contracts tables
+    terminals output scopes
+"""
 
 REGISTRY: dict[str, Entry[Any]] = {}
 FAMILIES: dict[str, list[Entry[Any]]] = {}

@@ -19,6 +19,10 @@ from cctr.syntax.placeholders import references, split_template
 ValueOf = Callable[[Reference], str | None]
 # The header of a case with a directive that waits for a value, and so is resolved again.
 UNSETTLED = Setting[Header | None](None)
+# The directives that govern a case, as they are written and the farthest first.
+GOVERNING = Setting[tuple[Directive, ...]](())
+# The modules that judge each attempt further.
+EXAMINERS = Setting[tuple[str, ...]](())
 
 _MAKERS = [(name, entry) for name, entry in REGISTRY.items() if entry.makes]
 
@@ -84,7 +88,8 @@ def read_arguments(directive: Directive, known: Collection[str] = ()) -> Any:
 def action_of(own: tuple[Directive, ...], inherited: tuple[Directive, ...], command: str) -> Action:
     """The kind of a case. Its own header has the first word."""
     for directives in filter(None, (own, inherited)):
-        nearest = {directive.name: directive.arguments for directive in directives}
+        latest = {directive.name: directive.arguments for directive in inherited + own}
+        nearest = {directive.name: latest[directive.name] for directive in directives}
         for name, entry in _MAKERS:
             if entry.makes and name in nearest and entry.claims(nearest[name], command):
                 return entry.makes
@@ -108,6 +113,7 @@ def resolve(header: Header, known: Collection[str], value_of: ValueOf) -> Resolv
             entry.applies(header.action) and (is_own or entry.is_inherited(header))
         ):
             continue
+        settings[GOVERNING] += (directive,)
         uses.update(header.known.intersection(names_in(directive)))
         if filled is None:
             settings[UNSETTLED] = header
@@ -118,6 +124,8 @@ def resolve(header: Header, known: Collection[str], value_of: ValueOf) -> Resolv
         reads += [(path, directive.start) for path in entry.reads(value)]
     for entry, directive in nearest.items():
         errors += (invalid.at(directive.span) for invalid in entry.check(header, settings))
+        if entry.examiner:
+            settings[EXAMINERS] += (entry.examiner,)
     return Resolved(settings, frozenset(uses), reads, errors)
 
 

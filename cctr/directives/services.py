@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from cctr.directives.arguments import NAME, Arguments, one_of
-from cctr.directives.entry import Entry, Header, Reach, Values
+from cctr.directives.entry import Entry, Header, Reach, Values, checks
 from cctr.model.document import Template
 from cctr.model.settings import Action, Setting, Settings
 from cctr.model.source import Invalid, Span, likely_spelling
@@ -103,7 +103,7 @@ READY = Entry[Ready | None](
     ("%ready URL", "%ready tcp PORT", "%ready log /REGEX/", "%ready if: COMMAND",
      "%ready URL within 2m"),
     "How to tell that the service is ready. Each form takes `within`; the default is 60s.",
-    _ready, None, reach=Reach.CASE, values=Values.DATA, needs=("service",))
+    _ready, None, reach=Reach.CASE, values=Values.DATA, needs=("service",), effect=checks)
 ORDERS = Setting[tuple[Order, ...]](())
 RESTART = _ordering(
     "%restart", "Before the command, stop the service, start it again and wait until it is ready.")

@@ -32,12 +32,12 @@ SHELL: Entry[str] = Entry(
     ("%shell sh",),
     "Run the command in `bash` (the default), `sh`, `zsh`, `powershell` or `cmd`.",
     lambda arguments: one_of(arguments.read(r"\S+")[0], _SHELLS, "shell"), "bash",
-    reach=Reach.FILE, values=Values.CELL, check=_fits_the_rest)
+    reach=Reach.FILE, values=Values.CELL, check=_fits_the_rest, for_cleanup=True)
 SOURCE = Entry[tuple[str, ...]](
     ("%source lib.sh",),
     "Source a file that lies beside the corpus file, before the command.",
-    paths, (), adds=True, reads=iter)
+    paths, (), adds=True, reads=iter, for_cleanup=True)
 ONE_SHELL = Entry(
     ("%one-shell",),
     "Run a file's cases in one shell, which keeps its directory, variables and functions.",
-    flag, False, reach=Reach.NO_CASE, values=Values.NONE)
+    flag, False, reach=Reach.NO_CASE, values=Values.NONE, for_cleanup=True)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cctr.directives.arguments import Arguments
-from cctr.directives.entry import Entry, Values
+from cctr.directives.entry import Entry, Values, checks, excuses
 from cctr.model.document import Template
 from cctr.model.units import parse_duration
 
@@ -34,17 +34,17 @@ def _retry(arguments: Arguments) -> Retry:
 TIMEOUT = Entry[float | None](
     ("%timeout 30s",),
     "How long one attempt may take.",
-    lambda arguments: parse_duration(arguments.read(r".+")[0]), None)
+    lambda arguments: parse_duration(arguments.read(r".+")[0]), None, effect=checks)
 WAIT = Entry[Wait | None](
     ("%wait 2m", "%wait 2m every 1s"),
     "Repeat the command until the case passes or the time is up. A late pass is a plain pass.",
-    _wait, None, applies=lambda action: action.ends)
+    _wait, None, applies=lambda action: action.ends, effect=excuses)
 ABORT = Entry[Template | None](
     ("%abort if: COMMAND",),
     "End a `%wait` as failed once this command exits 0.",
     lambda arguments: arguments.script(arguments.read(r"if:\s*(\S.*)")[1]), None,
-    values=Values.SCRIPT, needs=("wait",))
+    values=Values.SCRIPT, needs=("wait",), effect=checks)
 RETRY = Entry[Retry | None](
     ("%retry 2", "%retry 2 on timeout"),
     "Allow that many more attempts. A late pass is reported as flaky.",
-    _retry, None)
+    _retry, None, effect=excuses)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from cctr.directives.arguments import Arguments, flag, one_of, reason
-from cctr.directives.entry import Entry, Header, Values
+from cctr.directives.entry import Effect, Entry, Header, Values, checks, excuses
+from cctr.model.plan import Role
 from cctr.model.settings import Settings
 from cctr.model.source import Invalid
 
@@ -28,14 +29,16 @@ def _expects_nothing(header: Header, _: Settings) -> Iterator[Invalid]:
 EXIT = Entry[int | str | None](
     ("%exit 3", "%exit nonzero", "%exit any"),
     "The exit status that the command must have.",
-    _exit_status, None, applies=lambda action: action.is_script and action.ends)
+    _exit_status, None, applies=lambda action: action.is_script and action.ends,
+    effect=lambda status: Effect.EXCUSES if status == "any" else Effect.CHECKS)
 SILENT = Entry(
     ("%silent",),
     "The command must print nothing.",
     flag, False, values=Values.NONE, excludes=("json",), check=_expects_nothing,
-    is_inherited=lambda header: not header.has_block)
+    is_inherited=lambda header: not header.has_block, effect=checks)
 XFAIL = Entry[str | None](
     ("%xfail(REASON)",),
     "Mark a known bug. A failure is expected, and a pass fails the run.",
     lambda arguments: reason(arguments.read(r"(?:\((.*)\))?")[1]) or "a known bug", None,
-    applies=lambda action: action.ends)
+    applies=lambda action: action.ends,
+    is_inherited=lambda header: header.role is Role.TEST, effect=excuses)

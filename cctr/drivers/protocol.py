@@ -1,6 +1,6 @@
 """What the engine and a driver promise each other."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from cctr.model.document import Template
@@ -28,8 +28,24 @@ class Task(Protocol):
     leftovers: Leftovers
     # The shell variables whose values the runner has to know.
     watched: tuple[str, ...]
+    # The names that `%secret` declares in the suite.
+    secret_names: tuple[str, ...]
+    run: Lifetime
     suite: Lifetime
     file: Lifetime
+    # The case's own lifetime if it is independent, and else the file's.
+    own: Lifetime
+
+    def accepts(self, observation: Observation) -> bool:
+        """Whether the case would pass on this."""
+
+    def hide(self, name: str, value: str) -> None:
+        """Make a value secret for the rest of the run."""
+
+    def learn(self, variables: Mapping[str, str]) -> None:
+        """Hide those of these variables that are declared secret, or sound so."""
+
+    def redact(self, text: str) -> str: ...
 
     def fill(self, template: Template) -> Filled: ...
 
@@ -47,7 +63,10 @@ class Task(Protocol):
         """Let the case's file, or for setup its suite, own a service that is about to start."""
 
     def namesakes(self, name: str) -> "list[Service]":
-        """The services of this name that the suite has had, the newest last."""
+        """The services of this name that the case can see, the newest last."""
+
+    def log_path(self, name: str) -> str:
+        """A path for a service's log that no other has."""
 
     def announce(self, service: "Service", pid: int | None) -> None:
         """Give a service's name its value, and put its process into the event log."""
@@ -76,6 +95,9 @@ class Service(Protocol):
 
     def fault(self) -> str | None:
         """How it has ended, if it did so without being stopped."""
+
+    def complaints(self) -> Iterable[tuple[str, str]]:
+        """All else that fails the run and was not told yet, each as a message and a hint."""
 
     def log_size(self) -> int: ...
 

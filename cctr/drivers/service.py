@@ -34,8 +34,7 @@ def observe(task: Task, limits: Limits) -> Observation:
             other.stop()
         elif other.is_running:
             raise Refused(f"a service '{name}' is running already; stop it with %stop")
-    log = f"{name}-{len(namesakes) + 1}.log" if namesakes else f"{name}.log"
-    service = Program(task, os.path.join(task.scratch, log), limits.max_output)
+    service = Program(task, task.log_path(name), limits.max_output)
     task.adopt(service)
     seen = service.start(task)
     if limits.on_output and seen.output:
@@ -145,6 +144,9 @@ class Program:
             stop_session(process.pid, first, collect)
             process.poll()
         self._files.close()
+
+    def complaints(self) -> tuple[()]:
+        return ()
 
     def log_size(self) -> int:
         try:

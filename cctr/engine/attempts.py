@@ -6,12 +6,13 @@ import time
 
 from cctr.check.context import Miss, miss
 from cctr.check.verdict import Judgement, judge
+from cctr.directives.resolver import EXAMINERS
 from cctr.directives.services import ORDERS, Order
-from cctr.directives.shells import ONE_SHELL, SOURCE
 from cctr.directives.timing import ABORT, RETRY, TIMEOUT, WAIT, Wait
 from cctr.drivers.protocol import Service
 from cctr.engine.evidence import BRIEF, Try, evidence_of
-from cctr.engine.secrets import CaseSecrets
+from cctr.engine.examiner import Examined, examiner
+from cctr.engine.secrets import secrets_of
 from cctr.engine.stream import LineStream
 from cctr.engine.task import CaseScope
 from cctr.model.document import Capture, source_of
@@ -32,14 +33,7 @@ class Attempts:
         self.task, self.case, self.file = task, task.case, task.scope
         self.count = 0
         self.retries = 0
-        self.secrets: CaseSecrets | None = None
-        if (
-            self.file.suite.secrets
-            or SOURCE in self.case.settings
-            or ONE_SHELL in self.case.settings
-        ):
-            self.secrets = CaseSecrets(task)
-            task.watched = self.secrets.variables
+        self.secrets = secrets_of(task)
 
     def run(self) -> Try:
         settings = self.case.settings
@@ -140,7 +134,7 @@ class Attempts:
 
     def _streamed(self, limits: Limits) -> Try:
         run, info, secrets = self.file.run, self.case.info, self.secrets
-        hold = bool(secrets and (secrets.captures or secrets.variables))
+        hold = bool(secrets and secrets.may_come)
         stream = LineStream(run.redactor, lambda t: run.emit(Output(info, t)), limits.alarm, hold)
         tried = None
         try:
@@ -152,22 +146,33 @@ class Attempts:
 
     def _judged(self, limits: Limits) -> Try:
         self.count += 1
-        secrets, hopeless = self.secrets, False
-        marks, started = self._log_marks(), time.monotonic()
+        task, marks, started = self.task, self._log_marks(), time.monotonic()
+        blame, examined = None, Examined()
         try:
-            seen = self.task.observe(limits)
+            task.refresh()
+            seen = task.observe(limits)
         except Refused as refused:
-            seen, hopeless = Observation(cut_short=Cause.ERROR, problem=str(refused)), True
+            seen, blame = _not_started(str(refused)), refused.span
+            examined = Examined(is_hopeless=True)
         except (OSError, ValueError) as error:
-            seen = Observation(cut_short=Cause.ERROR, problem=self._why_not_started(error))
+            seen = _not_started(self._why_not_started(error))
         seconds = time.monotonic() - started
-        judgement = judge(self.case, seen, self.task.context)
-        withheld = secrets is not None and not secrets.learn(seen, judgement)
+        if self.case.text.constraints:
+            seen = seen._replace(seconds=seconds)
+            task.refresh()
+        judgement = judge(self.case, seen, task.context)
+        for name in self.case.settings[EXAMINERS] if seen.has_started else ():
+            examined = examiner(name).examine(task, seen)
+            judgement = judgement._replace(misses=judgement.misses + examined.misses)
+        withheld = bool(self.secrets and not self.secrets.learn(seen, judgement))
         if judgement.misses:
             for name, value in judgement.captures.items():
                 if value.text and value.text.strip():
                     self.file.suite.names.remember(name, value)
-        return Try(self.count, seconds, seen, judgement, marks, withheld, hopeless)
+        return Try(
+            self.count, seconds, seen, judgement, marks, withheld or seen.is_withheld,
+            examined.is_hopeless, examined.calls, blame,
+        )  # fmt: skip
 
     def _why_not_started(self, error: Exception) -> str:
         if not os.path.isdir(work_directory(self.task.scratch)):
@@ -179,3 +184,7 @@ class Attempts:
 
     def _tell_of(self, tried: Try) -> None:
         self.file.run.emit(AttemptFailed(self.case.info, evidence_of(tried, self.task, BRIEF)))
+
+
+def _not_started(problem: str) -> Observation:
+    return Observation(cut_short=Cause.ERROR, problem=problem, has_started=False)

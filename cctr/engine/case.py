@@ -59,6 +59,7 @@ def _attempted(task: CaseScope, started: float) -> Outcome:
         diagnostics += (warning("flaky", message, case.info.span),)
     seconds, attempt = time.monotonic() - started, evidence_of(tried, task)
     result = CaseResult(case.info, status, seconds, reason, case.text.command, attempt, diagnostics)
+    result = result._replace(started=time.time() - seconds, calls=tried.calls)
     result = _inspected(result, task, tried)
     if status is Status.SKIPPED:
         raise NotRun(status, Reason.GUARD, reason)
@@ -70,6 +71,8 @@ def _attempted(task: CaseScope, started: float) -> Outcome:
         result = _failed(result, Failure(Cause.UNEXPECTED_PASS, message))
     if result.diagnostics and status in PASSING and task.scope.run.options.strict:
         result = _strictly(result)
+    if result.status is Status.FAILED:
+        result = result._replace(diagnostics=result.diagnostics + case.if_failed)
     if ARTIFACT in case.settings:
         result = result._replace(
             artifacts=task.scope.suite.artifacts.keep_files(case, task.scratch)

@@ -15,8 +15,10 @@ from cctr.redact import Redactor
 class Emitter:
     """A subscriber that fails is dropped, since teardown must run whatever becomes of a report."""
 
-    def __init__(self, subscribers: Iterable[Subscriber], control: Control) -> None:
-        self.redactor = Redactor()
+    def __init__(
+        self, subscribers: Iterable[Subscriber], control: Control, redactor: Redactor | None = None
+    ) -> None:
+        self.redactor = redactor or Redactor()
         self.tally = Tally()
         self.lost_subscriber = False
         self._subscribers = list(subscribers)

@@ -5,8 +5,10 @@ from typing import NamedTuple
 from cctr.check.verdict import Judgement
 from cctr.drivers.protocol import Service
 from cctr.engine.task import CaseScope
+from cctr.model.coverage import Call
 from cctr.model.observation import Cause, Data, Exhibit, Observation, Refused
 from cctr.model.result import Attempt, Failure, ServiceLog
+from cctr.model.source import Span
 
 BRIEF = 2000
 FULL = 20_000
@@ -27,6 +29,9 @@ class Try(NamedTuple):
     log_marks: dict[Service, int]
     withheld: bool = False
     hopeless: bool = False
+    calls: tuple[Call, ...] = ()
+    # The place to blame for a refusal.
+    blame: Span | None = None
 
     @property
     def is_final(self) -> bool:
@@ -47,6 +52,12 @@ def evidence_of(tried: Try, task: CaseScope, length: int = FULL) -> Attempt:
         if tried.withheld and found.cause is Cause.TEXT
         else found.explain(redactor.hide)
         for found in misses
+    )
+    if tried.blame:
+        failures = (failures[0]._replace(span=tried.blame), *failures[1:])
+    failures += tuple(
+        Failure(Cause.EXIT, found.message, found.span, details=tuple(found.hint.splitlines()))
+        for found in observation.causes
     )
     logs = tuple(
         ServiceLog(service.name, redactor.excerpt(text, length, is_cut=True))

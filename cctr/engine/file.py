@@ -1,13 +1,17 @@
 """Run the cases of one file from top to bottom, with the cascade of `%require`."""
 
+from pathlib import Path
+
 from cctr.directives.choosing import REQUIRE
 from cctr.engine.case import Outcome, not_run, run_case
 from cctr.engine.prepare import take_ports
 from cctr.engine.scope import FileScope, SuiteScope
 from cctr.engine.task import NotRun
+from cctr.model.document import ShownFile
 from cctr.model.events import CaseFinished, CaseStarted
 from cctr.model.plan import Case, File, Role
 from cctr.model.result import Reason, Status
+from cctr.model.source import Span
 from cctr.process import workspace
 from cctr.syntax.placeholders import filled_name
 
@@ -25,7 +29,10 @@ def run_file(
     """Given a cascade, it only reports. The result is what setup makes of the rest of its suite."""
     for_suite = None
     with FileScope(suite, role) as scope:
+        shown = list(file.files)
         for case in file.cases:
+            while shown and shown[0].line < case.text.line and cascade is None:
+                _write(shown.pop(0), file.path, scope)
             if cascade is None and scope.must_stop():
                 cascade = NotRun(Status.NOT_RUN, Reason.STOPPED, _why_stopped(scope))
             result, worked = _report(case, scope, cascade)
@@ -36,6 +43,16 @@ def run_file(
                 elif result.why is Reason.LACKING or result.why is Reason.GUARD:
                     for_suite = for_suite or NotRun(result.status, result.why, result.reason)
     return for_suite
+
+
+def _write(shown: ShownFile, document: str, scope: FileScope) -> None:
+    path = Path(workspace.work_directory(scope.suite.scratch), shown.path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(shown.text, "utf-8")
+    except OSError as error:
+        message = f"cannot write {shown.path}: {error.strerror}"
+        scope.suite.error("workspace", message, Span(document, shown.line))
 
 
 def _why_stopped(scope: FileScope) -> str:

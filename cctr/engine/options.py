@@ -5,6 +5,7 @@ from typing import NamedTuple
 from cctr.check.inspection import Inspector
 from cctr.model.limits import CASE_SECONDS, OUTPUT_BYTES
 from cctr.process.machine import DEFAULT_JOBS
+from cctr.redact import Redactor
 
 
 class Options(NamedTuple):
@@ -18,4 +19,6 @@ class Options(NamedTuple):
     max_output: int = OUTPUT_BYTES
     stream: bool = False
     artifacts: str | None = None
+    # One that knows secrets already.
+    redactor: Redactor | None = None
     inspectors: tuple[Inspector, ...] = ()

@@ -40,7 +40,7 @@ def run_plan(
 
     `finale` may emit events of its own once all suites are done, unless the run was interrupted.
     """
-    emit = Emitter(subscribers, control)
+    emit = Emitter(subscribers, control, options.redactor)
     run = RunScope(options, control, emit)
     secrets = tuple(
         name for suite in (*plan.suites, *plan.broken) for name in declared_secrets(suite)
@@ -53,8 +53,9 @@ def run_plan(
         for suite in plan.suites
     )
     emit(RunStarted(VERSION, time.time(), selection, options.strict, outlines, mark(os.getpid())))
+    broken = {path: suite.name for suite in plan.broken for path in suite.inputs}
     for diagnostic in plan.diagnostics:
-        emit(Problem(diagnostic))
+        emit(Problem(diagnostic, broken.get(diagnostic.span.path)))
     with run:
         _run_suites(plan.suites, run, runner)
     if finale and not control.signal:

@@ -18,6 +18,12 @@ from cctr.redact import sounds_secret
 _ASSIGNMENT = re.compile(r"(?a)\b([A-Za-z_]\w*):?=")
 
 
+def secrets_of(task: CaseScope) -> "CaseSecrets | None":
+    settings = task.case.settings
+    is_possible = task.secret_names or SOURCE in settings or ONE_SHELL in settings
+    return CaseSecrets(task) if is_possible else None
+
+
 class CaseSecrets:
     """The secrets that a case may bring: captures, and variables that outlast its shell code."""
 
@@ -32,6 +38,8 @@ class CaseSecrets:
                 scripts += [read_text(path)] if os.path.isfile(path) else []
         assigned = (name for script in scripts for name in _ASSIGNMENT.findall(script))
         self.variables = tuple({n: 0 for n in assigned if n in declared or sounds_secret(n)})
+        task.watched = self.variables
+        self.may_come = bool(self.captures or self.variables)
 
     def learn(self, observation: Observation, judgement: Judgement) -> bool:
         """Whether the output is safe to show once the secrets are hidden in it."""

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from itertools import count
 
 from cctr.drivers.protocol import Service
 from cctr.model.source import Span
@@ -18,6 +19,7 @@ class Services:
         self._redactor = redactor
         self._error = error
         self._all: list[Service] = []
+        self._logs: dict[str, Iterator[int]] = {}
 
     def __iter__(self) -> Iterator[Service]:
         return iter(self._all)
@@ -28,9 +30,17 @@ class Services:
     def named(self, name: str) -> list[Service]:
         return [service for service in self._all if service.name == name]
 
+    def log_path(self, directory: str, name: str) -> str:
+        number = next(self._logs.setdefault(name, count(1)))
+        return f"{directory}/{name}-{number}.log" if number > 1 else f"{directory}/{name}.log"
+
     def report_faults(self) -> None:
         for service in self._all:
-            if service.starter and (fault := service.fault()):
+            if not service.starter:
+                continue
+            for message, hint in service.complaints():
+                self._error("service", message, service.starter.case.info.span, hint)
+            if fault := service.fault():
                 service.stop()
                 log = self._redactor.excerpt(service.logged(), _LOG_LENGTH, is_cut=True)
                 hint = f"its log:\n{log}" if log else "its log is empty"

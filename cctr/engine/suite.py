@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+from cctr.directives.resolver import EXAMINERS
+from cctr.engine.examiner import examiner
 from cctr.engine.file import run_file
 from cctr.engine.prepare import blocked_by, take_ports
 from cctr.engine.scope import FileScope, RunScope, SuiteScope
@@ -18,6 +20,8 @@ def run_suite(suite: Suite, run: RunScope) -> None:
     if run.control.halted:
         return _report_only(scope, None)
     with scope:
+        for name in {name for case in suite.cases() for name in case.settings[EXAMINERS]}:
+            examiner(name).begin(scope)
         if obstacle := _open(scope):
             return _report_only(scope, obstacle)
         try:

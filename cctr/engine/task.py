@@ -5,8 +5,9 @@ from functools import cache
 from importlib import import_module
 from typing import cast
 
-from cctr.check.context import Context, layered
+from cctr.check.context import Context
 from cctr.check.references import fill
+from cctr.check.verdict import judge
 from cctr.drivers.protocol import Driver, Service, Task
 from cctr.drivers.shell import run_condition
 from cctr.engine.scope import FileScope
@@ -30,6 +31,10 @@ class NotRun(Exception):
         self.reason = reason
 
 
+class ServiceValue(Binding):
+    """The value of a service's name, which may change from one moment to the next."""
+
+
 @cache
 def _driver(name: str) -> Driver:
     return cast(Driver, import_module(f"cctr.drivers.{name}"))
@@ -48,9 +53,34 @@ class CaseScope:
         self.watched: tuple[str, ...] = ()
         self.suite: Lifetime = scope.suite
         self.file: Lifetime = scope
+        self.own: Lifetime = scope
+        self.run: Lifetime = scope.run
+        self.secret_names = scope.suite.secrets
 
     def observe(self, limits: Limits) -> Observation:
         return _driver(self.case.action.driver).observe(self, limits)
+
+    def accepts(self, observation: Observation) -> bool:
+        return not judge(self.case, observation, self.context).misses
+
+    def hide(self, name: str, value: str) -> None:
+        self.scope.run.redactor.add(name, value)
+
+    def learn(self, variables: Mapping[str, str]) -> None:
+        self.scope.run.redactor.add_environment(variables, self.secret_names)
+
+    def redact(self, text: str) -> str:
+        return self.scope.run.redactor.hide(text)
+
+    def refresh(self) -> None:
+        """Give the services that it uses their values of this moment."""
+        bindings, services = self.context.bindings, self.scope.suite.services
+        for name in self.case.uses:
+            if isinstance(bindings.get(name), ServiceValue) and (found := services.named(name)):
+                self._see(name, ServiceValue(found[-1].value(), Kind.JSON_OBJECT))
+
+    def _see(self, name: str, value: Binding) -> None:
+        self.context = self.context._replace(bindings={**self.context.bindings, name: value})
 
     def fill(self, template: Template) -> Filled:
         return fill(template, self.context)
@@ -83,12 +113,13 @@ class CaseScope:
     def namesakes(self, name: str) -> list[Service]:
         return self.scope.suite.services.named(name)
 
+    def log_path(self, name: str) -> str:
+        return self.scope.suite.services.log_path(self.scope.suite.scratch, name)
+
     def announce(self, service: Service, pid: int | None) -> None:
         if pid:
             self.scope.run.emit(ServiceStarted(self.case.info.suite, service.name, mark(pid)))
-        value = Binding(service.value(), Kind.JSON_OBJECT)
+        value = ServiceValue(service.value(), Kind.JSON_OBJECT)
         for scope in {self.scope, cast(CaseScope, service.starter).scope}:
             scope.bind(service.name, value)
-        self.context = self.context._replace(
-            bindings=layered({service.name: value}, self.context.bindings)
-        )
+        self._see(service.name, value)

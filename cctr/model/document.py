@@ -17,6 +17,7 @@ class Kind(StrEnum):
     NUMBER = "number"
     INT = "int"
     LINE = "line"
+    LINES = "lines"
     WORD = "word"
     REGEX = "regex"
     JSON_STRING = "json string"
@@ -94,13 +95,18 @@ class Node(NamedTuple):
 
 
 class Constraint(NamedTuple):
-    """A line under `where`. `names` are those that it reads, each with its offset in `text`."""
+    """A line under `where`. `names` are the names that it reads, each with its offset in `text`.
+
+    A `let` gives its value to the name `binds`, or to the member `key` of that object.
+    """
 
     text: str
     tree: Node
     span: Span
     names: tuple[tuple[str, int], ...]
     schemas: tuple[str, ...]
+    binds: str = ""
+    key: Node | None = None
 
 
 class Row(NamedTuple):
@@ -130,12 +136,22 @@ class CaseText(NamedTuple):
     expected_line: int
     constraints: tuple[Constraint, ...]
     delimiter: int = 3
+    # Directives that govern it as if they stood above the file's first case.
+    inherited: tuple[Directive, ...] = ()
 
     @property
     def end(self) -> int:
         if self.constraints:
             return self.constraints[-1].span.line
         return self.expected_line + self.expected.count("\n") - (not self.expected)
+
+
+class ShownFile(NamedTuple):
+    """A file that a document shows, which is written into the work directory at that line."""
+
+    line: int
+    path: str
+    text: str
 
 
 class Document(NamedTuple):
@@ -146,3 +162,4 @@ class Document(NamedTuple):
     cases: tuple[CaseText, ...]
     diagnostics: tuple[Diagnostic, ...]
     delimiter: int
+    files: tuple[ShownFile, ...] = ()

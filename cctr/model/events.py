@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from cctr.model.plan import Binding, CaseInfo, Selection
-from cctr.model.result import Attempt, CaseResult, Revision
+from cctr.model.coverage import Api
+from cctr.model.plan import Binding, CaseInfo, Role, Selection
+from cctr.model.result import Attempt, CaseResult, Revision, Status
 from cctr.model.source import Diagnostic
 
 
@@ -79,6 +80,53 @@ class Captured(NamedTuple):
     suite: str
     name: str
     value: Binding | None
+    # Set if the value is one member of the object of that name.
+    key: str | None = None
+
+
+class FileRead(NamedTuple):
+    """A file that a verdict rests on, and whose name was known only when the case ran."""
+
+    suite: str
+    path: str
+    sha256: str | None
+
+
+class Described(NamedTuple):
+    """The operations of an API's description that governs some case."""
+
+    api: Api
+
+
+class Value(NamedTuple):
+    """A name with its value, which is None if it is or holds a secret."""
+
+    name: str
+    value: Binding | None
+
+
+class DebtOwed(NamedTuple):
+    """A `%defer` has its values. It is to run in the work directory within `scratch`."""
+
+    step: CaseInfo
+    command: str
+    values: tuple[Value, ...]
+    scratch: str
+    # That of the case which owes it.
+    role: Role
+
+
+class CaseEnded(NamedTuple):
+    """A case that ran beside others is over, and its `CaseFinished` waits. Never stored."""
+
+    result: CaseResult
+
+
+class StepDone(NamedTuple):
+    """A step of teardown is over. Its `CaseFinished` waits for its turn, and a kill may lose it."""
+
+    step: CaseInfo
+    status: Status
 
 
 class ServiceStarted(NamedTuple):
@@ -129,6 +177,11 @@ Event = (
     | Waiting
     | AttemptFailed
     | Captured
+    | FileRead
+    | Described
+    | DebtOwed
+    | CaseEnded
+    | StepDone
     | ServiceStarted
     | Proposed
     | CaseFinished

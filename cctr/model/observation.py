@@ -5,7 +5,8 @@ from enum import StrEnum
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from cctr.model.source import Diagnostic
+from cctr.model.exchange import Exchange
+from cctr.model.source import Diagnostic, Span
 
 
 class Data(NamedTuple):
@@ -18,6 +19,8 @@ class Data(NamedTuple):
     source: str
     constant: bool = False
     is_string: bool = False
+    # For a cell that holds references: its text and their values, apart.
+    parts: "tuple[str | Data, ...]" = ()
 
 
 Filled = tuple[str | Data, ...]
@@ -32,6 +35,7 @@ class Cause(StrEnum):
 
     TEXT = "text"
     CONSTRAINT = "constraint"
+    CONTRACT = "contract"
     EXIT = "exit"
     SIGNAL = "signal"
     TIMEOUT = "timeout"
@@ -43,7 +47,11 @@ class Cause(StrEnum):
 
 
 class Refused(Exception):
-    """A case cannot be run or judged as it is written."""
+    """A case cannot be run or judged as it is written. `span` is the place to blame, if known."""
+
+    def __init__(self, message: str, span: Span | None = None) -> None:
+        super().__init__(message)
+        self.span = span
 
 
 class JsonText(str):
@@ -77,8 +85,16 @@ class Observation(NamedTuple):
     body: str | None = None
     channels: Channels = MappingProxyType({})
     exhibits: Callable[[], Iterable[Exhibit]] = tuple
+    # What is said of the case in any event, and what is added to its failure.
     remarks: tuple[Diagnostic, ...] = ()
+    causes: tuple[Diagnostic, ...] = ()
     signal: int | None = None
+    seconds: float = 0.0
+    # False if the command never began, or the request was never sent.
+    has_started: bool = True
+    # Set if the output may hold a secret that the driver could not learn.
+    is_withheld: bool = False
+    exchanges: tuple[Exchange, ...] = ()
 
     @property
     def written(self) -> str:

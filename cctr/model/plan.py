@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from cctr.model.document import SUFFIX, Block, CaseText, Kind, Template
+from cctr.model.document import SUFFIX, Block, CaseText, Directive, Kind, ShownFile, Template
 from cctr.model.settings import Action, Settings
 from cctr.model.source import Diagnostic, Span
 
@@ -24,7 +25,7 @@ class Binding(NamedTuple):
 
 
 Bindings = Mapping[str, Binding]
-CaseKey = tuple[str, int]
+CaseKey = tuple[str, int, int]
 
 
 class Role(StrEnum):
@@ -58,10 +59,13 @@ class CaseInfo(NamedTuple):
     role: Role = Role.TEST
     cell: Cell | None = None
     origin: str = ""
+    independent: bool = False
+    # For a step that `%defer` owes: its number, from 1, among the debts of the case at `number`.
+    debt: int = 0
 
     @property
     def key(self) -> CaseKey:
-        return self.file, self.number
+        return self.file, self.number, self.debt
 
     @property
     def stem(self) -> str:
@@ -77,7 +81,7 @@ class CaseInfo(NamedTuple):
 
 
 def stem_of(path: str) -> str:
-    return path.rpartition("/")[2].removesuffix(SUFFIX)
+    return path.rpartition("/")[2].removesuffix(SUFFIX).removesuffix(".md")
 
 
 class Case(NamedTuple):
@@ -101,6 +105,13 @@ class Case(NamedTuple):
     row: Bindings | None = None
     # The tag for which it is skipped, if it was selected only for the sake of other cases.
     left_out: str = ""
+    # The cells of its row that hold references.
+    cells: Mapping[str, Template] = MappingProxyType({})
+    # The objects among `defines` that it only adds members to, with `let name[key]`.
+    extends: frozenset[str] = frozenset()
+    # The step of teardown for each `%defer`.
+    debts: "tuple[Case, ...]" = ()
+    if_failed: tuple[Diagnostic, ...] = ()
 
 
 class File(NamedTuple):
@@ -110,6 +121,9 @@ class File(NamedTuple):
     settings: Settings
     cases: tuple[Case, ...]
     content: bytes
+    directives: tuple[Directive, ...] = ()
+    files: tuple[ShownFile, ...] = ()
+    independent: bool = False
 
 
 class Suite(NamedTuple):
@@ -122,6 +136,11 @@ class Suite(NamedTuple):
     files: tuple[File, ...]
     teardown: File | None
     inputs: tuple[str, ...] = ()
+    # The nearest suite above it whose setup is `%shared`, without its tests.
+    outer: "Suite | None" = None
+
+    def outers(self) -> "list[Suite]":
+        return [self.outer, *self.outer.outers()] if self.outer else []
 
     def all_files(self) -> list[File]:
         return [file for file in (self.setup, *self.files, self.teardown) if file]
@@ -136,6 +155,15 @@ class Plan(NamedTuple):
     suites: tuple[Suite, ...]
     diagnostics: tuple[Diagnostic, ...]
     broken: tuple[Suite, ...] = ()
+
+    def with_shared(self) -> "Plan":
+        """Also with the suites that were not asked for, but whose setup serves one that was."""
+        suites: dict[str, Suite] = {}
+        for suite in self.suites:
+            for outer in reversed(suite.outers()):
+                suites.setdefault(outer.name, outer)
+            suites[suite.name] = suite
+        return self._replace(suites=tuple(suites.values()))
 
 
 class Selection(NamedTuple):

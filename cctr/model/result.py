@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from cctr.model.coverage import Call
 from cctr.model.observation import Cause, Exhibit
 from cctr.model.plan import CaseInfo
 from cctr.model.source import Diagnostic, Span
@@ -36,6 +37,15 @@ class Reason(StrEnum):
     LACKING = "lacking"
     LOST_SECRET = "lost-secret"
     STOPPED = "stopped"
+    NOT_STARTED = "not-started"
+
+
+class Mark(NamedTuple):
+    """The characters of a line of a diff that differ from the other side."""
+
+    line: int
+    start: int
+    end: int
 
 
 class Failure(NamedTuple):
@@ -53,6 +63,7 @@ class Failure(NamedTuple):
     variables: tuple[tuple[str, str], ...] = ()
     details: tuple[str, ...] = ()
     diff: tuple[str, ...] = ()
+    marks: tuple[Mark, ...] = ()
 
 
 class ServiceLog(NamedTuple):
@@ -78,6 +89,7 @@ class AuditScore(NamedTuple):
 
     caught: int
     tried: int
+    survivors: tuple[str, ...] = ()
 
 
 class CaseResult(NamedTuple):
@@ -96,6 +108,9 @@ class CaseResult(NamedTuple):
     artifacts: tuple[str, ...] = ()
     audit: AuditScore | None = None
     why: Reason | None = None
+    # When it began, in seconds since the epoch.
+    started: float = 0.0
+    calls: tuple[Call, ...] = ()
 
 
 class Revision(NamedTuple):
@@ -103,3 +118,5 @@ class Revision(NamedTuple):
 
     case: CaseInfo
     expected: str
+    # Lines to add to its header.
+    directives: tuple[str, ...] = ()

@@ -1,9 +1,10 @@
 """What the directives that govern a case come to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from cctr.model.document import Template
+from cctr.model.source import Invalid
 
 Value = TypeVar("Value")
 
@@ -47,6 +48,8 @@ class Action(NamedTuple):
     # The names by which constraints read the observation, and those that hide an earlier capture.
     channels: frozenset[str] = frozenset()
     hiding: frozenset[str] = frozenset()
+    # Any rule on what `read` gave and the settings together. An offset counts in the command.
+    check: Callable[[Any, Settings], Iterable[Invalid]] | None = None
 
     @property
     def is_script(self) -> bool:

@@ -95,11 +95,15 @@ class BodyReader:
 
     def parsed(self) -> Any:
         command, start = self.text.command, Span(self.info.file, self.text.command_line)
+        parsed, read, check = None, self.action.read, self.action.check
         try:
-            return self.action.read and self.action.read(command, self.template)
+            parsed = read and read(command, self.template)
+            mistakes = list(check(parsed, self.settings)) if check else []
         except Invalid as invalid:
-            span = start.after(command, invalid.offset)
-            return self.tell(parse_error(invalid.message, span, invalid.hint))
+            mistakes = [invalid]
+        for found in mistakes:
+            self.tell(parse_error(found.message, start.after(command, found.offset), found.hint))
+        return parsed
 
     def use_names_in(self, parts: Block, source: str, line: int) -> None:
         for part in parts:

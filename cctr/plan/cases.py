@@ -13,6 +13,7 @@ from cctr.plan.body import BodyReader
 from cctr.plan.load import Loader
 from cctr.plan.scope import Scope
 from cctr.plan.tables import TableCase, expand
+from cctr.syntax.placeholders import filled_name
 
 Directives = tuple[Directive, ...]
 
@@ -41,7 +42,12 @@ class FilePlanner:
         top = self.resolved(header, scope.names, {}).settings
         for text in self.document.cases:
             self.plan_case(text)
-        return File(path, top, tuple(self.cases), self.loader.contents[path])
+        content, directives, files = (
+            self.loader.contents[path],
+            self.document.directives,
+            self.document.files,
+        )
+        return File(path, top, tuple(self.cases), content, directives, files)
 
     def define_constants(self, directives: Directives) -> set[str]:
         names = names_defined(directives, constant=True)
@@ -65,7 +71,12 @@ class FilePlanner:
         row = rows[0].row if rows else {}
         known = scope.names.union(row) if row else scope.names
         inherited = scope.governing(known) if self.mentioned else self.inherited
-        action = action_of(own, inherited, text.command)
+        if text.inherited:
+            inherited += placed(text.inherited, False, self.loader.diagnostics)
+            constants = constants | self.define_constants(inherited)
+            mentioned |= _mentioned(inherited)
+            known = scope.names.union(row)
+        action = action_of(own, inherited, filled_name(text.command, row) if row else text.command)
         # A service's header may refer to its own log.
         visible = known | services if services else known
         header = Header(

@@ -42,11 +42,11 @@ def _absolute(path: str) -> str:
     return os.path.abspath(path)
 
 
-def split_line(argument: str) -> tuple[str, int | None]:
-    """`file.txt:42` names a line, unless a file has that very name."""
-    found = re.fullmatch(r"(.+?):([0-9]{1,9})(?::[0-9]+)?", argument)
+def split_line(argument: str) -> tuple[str, range | None]:
+    """`file.txt:42` names a line and `file.txt:1-42` several, unless a file has that very name."""
+    found = re.fullmatch(r"(.+?):([0-9]{1,9})(?:-([0-9]{1,9})|:[0-9]+)?", argument)
     if found and not os.path.lexists(argument) and os.path.isfile(found[1]):
-        return found[1], int(found[2])
+        return found[1], range(int(found[2]), int(found[3] or found[2]) + 1)
     return argument, None
 
 

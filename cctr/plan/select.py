@@ -18,7 +18,8 @@ def select(plan: Plan, selection: Selection, extra: Iterable[Filter] = ()) -> Pl
     """Setup and teardown are never narrowed. A suite with nothing left is dropped."""
     errors: list[Diagnostic] = []
     filters = [*_filters(selection), *extra]
-    arguments = [split_line(path) for path in selection.paths]
+    places = map(split_line, selection.paths)
+    arguments = [(path, None if lines is None else lines.start) for path, lines in places]
     if any(line is not None for _, line in arguments):
         filters.append(_at_lines(plan, arguments, errors))
     if not filters:

@@ -134,6 +134,9 @@ class _Orphan:
     def fault(self) -> None:
         return None
 
+    def complaints(self) -> tuple[()]:
+        return ()
+
     def log_size(self) -> int:
         return 0
 

@@ -129,7 +129,8 @@ def _is_finding(diagnostic: Diagnostic) -> bool:
 
 def _score(results: list[CaseResult]) -> AuditScore | None:
     scores = [result.audit for result in results if result.audit]
-    return AuditScore(*map(sum, zip(*scores, strict=True))) if scores else None
+    caught, tried = sum(score.caught for score in scores), sum(score.tried for score in scores)
+    return AuditScore(caught, tried) if scores else None
 
 
 def _repeats(attempts: list[Attempt]) -> list[tuple[int, Attempt]]:

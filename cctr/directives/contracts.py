@@ -1,0 +1,3 @@
+"""Directives that hold requests to a description, and stand in for a provider."""
+
+TITLE = "Contracts"

@@ -1,0 +1,3 @@
+"""Directives about which output is compared."""
+
+TITLE = "Output"
