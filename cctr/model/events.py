@@ -98,7 +98,7 @@ class Described(NamedTuple):
     api: Api
 
 
-class Value(NamedTuple):
+class OwedValue(NamedTuple):
     """A name with its value, which is None if it is or holds a secret."""
 
     name: str
@@ -110,7 +110,7 @@ class DebtOwed(NamedTuple):
 
     step: CaseInfo
     command: str
-    values: tuple[Value, ...]
+    values: tuple[OwedValue, ...]
     scratch: str
     # That of the case which owes it.
     role: Role
