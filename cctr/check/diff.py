@@ -2,16 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from itertools import groupby
 
 from cctr.check.align import Line, Stretch, align
 from cctr.check.context import Hide
+from cctr.check.marks import Marker, shared, window
+from cctr.model.observation import Cause
+from cctr.model.result import Failure, Mark
 
 _CONTEXT = 3
 _RUN_LINES = 500
 _TOTAL_LINES = 2000
 _LINE_LENGTH = 1000
+_COMPARED_LENGTH = 20_000
+_LEAD_IN = 60
 _SPARE_LINES = 2000
 
 
@@ -23,46 +27,108 @@ def output_lines(output: str, expected: int) -> list[str]:
     return head + rest.rsplit("\n", expected + _SPARE_LINES)
 
 
-def diff(expected: list[Line], output: str, hide: Hide) -> tuple[str, ...]:
+def difference(expected: list[Line], output: str, hide: Hide) -> Failure:
     stretches = align(expected, output_lines(output, len(expected)))
     old = [hide(line.text) for line in expected]
     new = output_lines(hide(output), len(expected))
     if all(stretch.captures is not None for stretch in stretches):
         stretches = [Stretch(range(len(old)), range(len(new)), None)]
     runs = [list(run) for _, run in groupby(stretches, lambda stretch: stretch.captures is None)]
-    lines: list[str] = []
+    diff = _Diff(expected)
     for index, run in enumerate(runs):
         added = new[run[0].actual.start : run[-1].actual.stop]
-        if len(lines) > _TOTAL_LINES:
-            lines.append("@… further differences are not shown")
+        if len(diff.lines) > _TOTAL_LINES:
+            diff.lines.append("@… further differences are not shown")
             break
         if run[0].captures is None:
-            removed = old[run[0].expected.start : run[-1].expected.stop]
-            removed = [piece for line in removed for piece in line.split("\n")]
-            lines += (*_changed("-", removed, added), *_changed("+", added, removed))
+            diff.change(old[run[0].expected.start : run[-1].expected.stop], added)
         else:
-            lines += _unchanged(added, index > 0, index < len(runs) - 1)
-    return tuple(lines)
+            diff.keep(added, index > 0, index < len(runs) - 1)
+    return diff.failure()
 
 
-def _unchanged(lines: list[str], after_change: bool, before_change: bool) -> list[str]:
-    head = lines[: _CONTEXT * after_change]
-    tail = lines[len(head) :][-_CONTEXT:] if before_change else []
-    gap = ["@..."] if head and tail and len(head) + len(tail) < len(lines) else []
-    return [*(f" {_cut(line)}" for line in head), *gap, *(f" {_cut(line)}" for line in tail)]
+def diff(expected: list[Line], output: str, hide: Hide) -> tuple[str, ...]:
+    return difference(expected, output, hide).diff
 
 
-def _changed(mark: str, lines: list[str], others: list[str]) -> Iterator[str]:
+def unmatched(missing: list[Line], extra: list[str], hide: Hide) -> Failure:
+    """The lines of a block and of an output that found no partner, where order does not count.
+
+    `extra` is hidden already, since a secret of several lines is found only in the whole output.
+    """
+    diff = _Diff(missing)
+    diff.change([hide(line.text) for line in missing], extra)
+    return diff.failure()
+
+
+class _Diff:
+    """The lines of a diff so far, and the places that are marked in them."""
+
+    def __init__(self, expected: list[Line]) -> None:
+        self.lines: list[str] = []
+        self._marks: list[Mark] = []
+        self._marker = Marker({part.source: part for line in expected for part in line.captures})
+
+    def failure(self) -> Failure:
+        return Failure(Cause.TEXT, diff=tuple(self.lines), marks=tuple(sorted(self._marks)))
+
+    def keep(self, lines: list[str], after_change: bool, before_change: bool) -> None:
+        head = lines[: _CONTEXT * after_change]
+        tail = lines[len(head) :][-_CONTEXT:] if before_change else []
+        self.lines += (f" {_cut(line)}" for line in head)
+        self.lines += ["@..."] if head and tail and len(head) + len(tail) < len(lines) else []
+        self.lines += (f" {_cut(line)}" for line in tail)
+
+    def change(self, removed: list[str], added: list[str]) -> None:
+        removed = [piece for line in removed for piece in line.split("\n")]
+        old, new = _comparable(removed, added), _comparable(added, removed)
+        in_old, in_new = {}, {}
+        for row, column, changes in self._marker.pairs(old, new):
+            in_old[row] = [change.old for change in changes]
+            in_new[column] = [change.new for change in changes]
+        self._side("-", old, new, in_old, removed[_RUN_LINES:])
+        self._side("+", new, old, in_new, added[_RUN_LINES:])
+
+    def _side(
+        self,
+        sign: str,
+        lines: list[str],
+        others: list[str],
+        marked: dict[int, list[tuple[int, int]]],
+        rest: list[str],
+    ) -> None:
+        for index, line in enumerate(lines):
+            stretches = marked.get(index, [])
+            at = stretches[0][0] if stretches else _parting(line, others, index)
+            start = max(0, at - _LEAD_IN) if len(line) > _LINE_LENGTH else 0
+            shift, stop = start - (start > 0), start + _LINE_LENGTH
+            self._marks += (
+                Mark(len(self.lines), a - shift, min(b, stop) - shift)
+                for a, b in stretches
+                if a < stop
+            )
+            self.lines.append(sign + window(line, start, _LINE_LENGTH))
+        if rest:
+            self.lines.append(f"@… {sum(line.count(chr(10)) + 1 for line in rest):,} more lines")
+
+
+def _comparable(lines: list[str], others: list[str]) -> list[str]:
+    """The lines that are shown, with what tells one from a lookalike made visible."""
     lookalikes = {
         _appearance(other): other for other in others[:_RUN_LINES] if len(other) < 100_000
     }
+    shown = []
     for index, line in enumerate(lines[:_RUN_LINES]):
-        other = others[index] if index < len(others) else ""
-        if len(line) < 100_000 and lookalikes.get(_appearance(line), line) != line:
-            line, other = _visible(line), _visible(other)
-        yield mark + _cut(line, other)
-    if rest := lines[_RUN_LINES:]:
-        yield f"@… {sum(line.count(chr(10)) + 1 for line in rest):,} more lines"
+        at = _parting(line, others, index) if len(line) > _COMPARED_LENGTH else 0
+        is_alike = len(line) < 100_000 and lookalikes.get(_appearance(line), line) != line
+        line = _cut(line, at - _LEAD_IN, _COMPARED_LENGTH)
+        shown.append(_visible(line) if is_alike else line)
+    return shown
+
+
+def _parting(line: str, others: list[str], index: int) -> int:
+    """Where a line first differs from the one at its place on the other side."""
+    return shared(line, others[index]) if index < len(others) else 0
 
 
 def _appearance(line: str) -> str:
@@ -77,13 +143,5 @@ def _visible(line: str) -> str:
     )
 
 
-def _cut(line: str, other: str = "") -> str:
-    """A long line, around the first place where it differs from the other."""
-    if "\n" in line:
-        return f"… {line.count(chr(10)) + 1:,} lines …"
-    if len(line) <= _LINE_LENGTH:
-        return line
-    pairs = enumerate(zip(line, other, strict=False))
-    start = max(0, next((n for n, (a, b) in pairs if a != b), min(len(line), len(other))) - 60)
-    end = start + _LINE_LENGTH
-    return f"{'…' if start else ''}{line[start:end]}{'…' if end < len(line) else ''}"
+def _cut(line: str, start: int = 0, length: int = _LINE_LENGTH) -> str:
+    return f"… {line.count(chr(10)) + 1:,} lines …" if "\n" in line else window(line, start, length)

@@ -1,75 +1,169 @@
 """Find the places that differ within the changed lines of a diff."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, compress, count, product
+from operator import ne
+from typing import NamedTuple
 
-_WORD = re.compile(r"\{\{[^{}]{1,80}\}\}|<<[^<>]{1,80}>>|\w+(?:\.[0-9]+)?|\s+|.")
-# Comparing is quadratic at best, so it is done for this many words, between this many lines.
-_MOST_WORDS = 60
+from cctr.check.matcher import match
+from cctr.model.document import Capture
+from cctr.model.observation import Refused
+
 _NEARBY_LINES = 4
 # Lines that share less than this are different lines, and marking words would mark them all.
 _LEAST_SHARED = 0.3
+# So many equal words in a row are no chance likeness inside the value of a placeholder.
+_ANCHOR_WORDS = 4
+_LONG_WORD = 10
+# Comparing is quadratic, so one diff gets this many steps, and then its lines stay unmarked.
+_STEPS = 400_000
+_STEPS_OF_A_MATCH = 20
 
-Stretches = list[tuple[int, int]]
-
-
-def marks(diff: Sequence[str]) -> dict[int, Stretches]:
-    """By the number of a line, the stretches of it that its partner lacks."""
-    # A remark that lines are left out may stand between the two sides of a change.
-    proper = (number for number, line in enumerate(diff) if line[:1] != "@")
-    runs = [(sign, list(run)) for sign, run in groupby(proper, lambda number: diff[number][:1])]
-    found: dict[int, Stretches] = {}
-    for (sign, removed), (next_sign, added) in pairwise(runs):
-        if (sign, next_sign) == ("-", "+"):
-            found |= _paired(diff, removed, added)
-    return found
+Stretch = tuple[int, int]
 
 
-def _paired(diff: Sequence[str], removed: list[int], added: list[int]) -> dict[int, Stretches]:
-    """Each removed line is paired with the added line near it that is most like it."""
-    reach = 1 if len(removed) == len(added) else _NEARBY_LINES
-    found, start = {}, 0
-    for index, old in enumerate(removed):
-        start = index if reach == 1 else start
-        options = [_compare(diff[old], diff[new]) for new in added[start : start + reach]]
-        best = max(options, key=lambda option: option[0], default=None)
-        if best and best[0] >= _LEAST_SHARED:
-            start += options.index(best) + 1
-            _, found[old], found[added[start - 1]] = best
-    return found
+class Change(NamedTuple):
+    """A stretch of the expected line, and what stands for it in the output. One may be empty."""
+
+    old: Stretch
+    new: Stretch
 
 
-def _compare(old_line: str, new_line: str) -> tuple[float, Stretches, Stretches]:
-    """How much of the two lines is shared, and where in each the rest is."""
-    old, new = _WORD.findall(old_line, 1), _WORD.findall(new_line, 1)
-    head = _common(old, new)
-    tail = _common(old[head:][::-1], new[head:][::-1])
-    middles = old[head : len(old) - tail], new[head : len(new) - tail]
-    changes = [(0, len(middles[0]), 0, len(middles[1]))]
-    if 1 < max(map(len, middles)) <= _MOST_WORDS:
-        steps = SequenceMatcher(None, *middles, autojunk=False).get_opcodes()
-        changes = [step[1:] for step in steps if step[0] != "equal"]
-    in_old = _stretches(old, [(head + a, head + b) for a, b, _, _ in changes])
-    in_new = _stretches(new, [(head + a, head + b) for _, _, a, b in changes])
-    changed = sum(end - begin for begin, end in (*in_old, *in_new))
-    return 1 - changed / max(len(old_line) + len(new_line) - 2, 1), in_old, in_new
+def shared(old: Sequence[str], new: Sequence[str]) -> int:
+    """How many characters, or words, are the same at the start."""
+    return next(compress(count(), map(ne, old, new)), min(len(old), len(new)))
 
 
-def _common(old: list[str], new: list[str]) -> int:
-    pairs = enumerate(zip(old, new, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(old), len(new)))
+def contrast(expected: str, actual: str, reach: int = 30) -> tuple[str, str]:
+    """Two texts, each cut around the first place where they differ."""
+    at = shared(expected, actual)
+    return window(expected, at - reach, 2 * reach), window(actual, at - reach, 2 * reach)
 
 
-def _stretches(words: list[str], ranges: Stretches) -> Stretches:
-    """From words to characters. A space between two changes is part of one change."""
-    offsets = list(accumulate(map(len, words), initial=0))
-    found: Stretches = []
-    last = 0
-    for begin, end in ranges:
-        if begin < end:
-            joins = found and "".join(words[last:begin]).isspace()
-            found.append((found.pop()[0] if joins else offsets[begin], offsets[end]))
-            last = end
-    return found
+def window(text: str, start: int, length: int) -> str:
+    """A piece of a text that is longer than `length`, with `…` where more is left out."""
+    if len(text) <= length:
+        return text
+    start = max(0, start)
+    return "…" * (start > 0) + text[start : start + length] + "…" * (start + length < len(text))
+
+
+class Marker:
+    """Compares the lines of one diff. `placeholders` are those of its block, by their source."""
+
+    def __init__(self, placeholders: Mapping[str, Capture]) -> None:
+        self._placeholders = placeholders
+        self._steps = _STEPS
+
+    def pairs(
+        self, removed: Sequence[str], added: Sequence[str]
+    ) -> Iterator[tuple[int, int, list[Change]]]:
+        """Each removed line that is like an added line near it, that line, and their changes."""
+        reach = 1 if len(removed) == len(added) else _NEARBY_LINES
+        start = 0
+        for row, old in enumerate(removed):
+            start = row if reach == 1 else start
+            options = [self._compare(old, new) for new in added[start : start + reach]]
+            best = max(options, key=lambda option: option[0], default=None)
+            if best and best[0] >= _LEAST_SHARED:
+                start += options.index(best) + 1
+                yield row, start - 1, best[1]
+
+    def _compare(self, old_line: str, new_line: str) -> tuple[float, list[Change]]:
+        """How much of the two lines is shared, and where the rest is."""
+        if self._steps < 0:
+            return 0, []
+        old, new = self._words(old_line, new_line)
+        old_at, new_at = (list(accumulate(map(len, words), initial=0)) for words in (old, new))
+        changes: list[Change] = []
+        for rows, columns in self._differing(old, new):
+            a, b, c, d = (*(old_at[n] for n in rows), *(new_at[n] for n in columns))
+            # A space between two changes is part of one change.
+            if changes and old_line[changes[-1].old[1] : a].isspace():
+                (a, _), (c, _) = changes.pop()
+            changes.append(Change((a, b), (c, d)))
+        changes = [_narrowed(change, old_line, new_line) for change in changes]
+        changed = sum(end - start for change in changes for start, end in change)
+        return 1 - changed / max(len(old_line) + len(new_line), 1), changes
+
+    def _words(self, old: str, new: str) -> tuple[list[str], list[str]]:
+        """A placeholder is one word. So is a text that touches one, as in `<<n>>ms`."""
+        sources = [re.escape(source) for source in self._placeholders if source in old]
+        touching = [text for s in sources for text in re.findall(rf"\w{{1,20}}(?={s})", old)]
+        touching += [text for s in sources for text in re.findall(rf"{s}(\w{{1,20}})", old)]
+        letter = rf"(?:(?!{'|'.join(touching)})\w)" if touching else r"\w"
+        words = re.compile("|".join([*sources, *touching, rf"{letter}+(?:\.[0-9]+\b)?|\s+|."]))
+        return words.findall(old), words.findall(new)
+
+    def _differing(self, old: list[str], new: list[str]) -> Iterator[Change]:
+        """The changes, counted in words."""
+        head = shared(old, new)
+        tail = shared(old[head:][::-1], new[head:][::-1])
+        middles = old[head : len(old) - tail], new[head : len(new) - tail]
+        blocks = []
+        if self._affords(len(middles[0]) * len(middles[1]) // 10):
+            blocks = SequenceMatcher(None, *middles, autojunk=False).get_matching_blocks()
+        anchors = [(head + a, head + b, size) for a, b, size in blocks if size >= _ANCHOR_WORDS]
+        row = column = head
+        for a, b, size in (*anchors, (len(old) - tail, len(new) - tail, 0)):
+            for i, j, i_end, j_end in self._kept(old[row:a], new[column:b], row, column):
+                if (i, j) != (row, column):
+                    yield Change((row, i), (column, j))
+                row, column = i_end, j_end
+            if (a, b) != (row, column):
+                yield Change((row, a), (column, b))
+            row, column = a + size, b + size
+
+    def _affords(self, steps: int) -> bool:
+        """A refusal costs something too, so that a diff of many long lines comes to an end."""
+        is_affordable = steps <= self._steps
+        self._steps -= steps if is_affordable else _STEPS // 100
+        return is_affordable
+
+    def _kept(
+        self, old: list[str], new: list[str], row: int, column: int
+    ) -> Iterator[tuple[int, int, int, int]]:
+        """The starts and ends of the words that agree, chosen so that most text does."""
+        captures = [self._placeholders.get(word) for word in old]
+        matches = sum(map(bool, captures)) * len(new) ** 2 // 2
+        if not self._affords(len(old) * len(new) + matches * _STEPS_OF_A_MATCH):
+            if any(captures):
+                # It is better to mark nothing than a placeholder that may have matched.
+                yield row, column, row + len(old), column + len(new)
+            return
+        # For each place, the most that can agree from there on, and the next step to that.
+        best: dict[Stretch, tuple[float, bool, int, int]] = {}
+        for i, j in product(range(len(old), -1, -1), range(len(new), -1, -1)):
+            options = [(best[to][0], False, *to) for to in ((i + 1, j), (i, j + 1)) if to in best]
+            if i < len(old) and (capture := captures[i]):
+                ends = (k for k in range(j, len(new) + 1) if self._fits(capture, new[j:k]))
+                options += ((best[i + 1, k][0] + 1 + (k - j) / 1000, True, i + 1, k) for k in ends)
+            elif i < len(old) and new[j : j + 1] == [old[i]]:
+                options.append((best[i + 1, j + 1][0] + len(old[i]), True, i + 1, j + 1))
+            best[i, j] = max(options, default=(0, False, i, j))
+        i = j = 0
+        while (i, j) != (len(old), len(new)):
+            _, agrees, next_i, next_j = best[i, j]
+            if agrees:
+                yield row + i, column + j, row + next_i, column + next_j
+            i, j = next_i, next_j
+
+    def _fits(self, capture: Capture, words: list[str]) -> bool:
+        try:
+            return self._steps >= 0 and match([capture], "".join(words)) is not None
+        except Refused:
+            self._steps = -1
+            return False
+
+
+def _narrowed(change: Change, old_line: str, new_line: str) -> Change:
+    """Within a long word that is mostly the same, such as a hash, only the place itself."""
+    (a, b), (c, d) = change
+    old, new = old_line[a:b], new_line[c:d]
+    head = shared(old, new)
+    tail = shared(old[head:][::-1], new[head:][::-1])
+    if min(len(old), len(new)) < _LONG_WORD or 3 * (head + tail) < min(len(old), len(new)):
+        return change
+    return Change((a + head, b - tail), (c + head, d - tail))

@@ -6,9 +6,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from cctr.check.context import shorten
-from cctr.check.marks import marks
 from cctr.model.observation import Cause
 from cctr.model.result import Attempt, CaseResult, Failure
+from cctr.report.difference import first_difference, is_hard_to_spot
 from cctr.report.line import BLANK, Line, Style
 
 _VALUE_LENGTH = 300
@@ -98,6 +98,8 @@ def _facts(part: Part, title: str, texts: Iterable[str], label: str | None = Non
 def _evidence(attempt: Attempt, verbose: bool) -> Iterator[Section]:
     if differing := next((failure for failure in attempt.failures if failure.diff), None):
         yield Section(Part.DIFF, "Difference", list(_diff(differing, verbose)), (BLANK,))
+        if is_hard_to_spot(differing):
+            yield _facts(Part.FACT, "First difference", [first_difference(differing)])
     elif any(failure.cause is Cause.EXIT and not failure.message for failure in attempt.failures):
         # The classic runner shows the output of a failed exit check as a diff against nothing.
         lines = [Line("+", line, Style.NEW) for line in _both_ends(attempt.output, verbose)]
@@ -107,7 +109,9 @@ def _evidence(attempt: Attempt, verbose: bool) -> Iterator[Section]:
 
 
 def _diff(failure: Failure, verbose: bool) -> Iterator[Line]:
-    marked = marks(failure.diff)
+    marked: dict[int, list[tuple[int, int]]] = {}
+    for number, start, end in failure.marks:
+        marked.setdefault(number, []).append((start, end))
     every = (
         Line(line[0], line[1:], _DIFF_STYLES[line[0]], marked.get(number, ()))
         if line[:1] in _DIFF_STYLES

@@ -10,7 +10,7 @@ from cctr.model.source import Diagnostic, Span
 from cctr.report.outcome import STATUS_WORDS, outcome_of
 from cctr.report.run import Run, SuiteRecord
 from cctr.report.text import diagnostic_text, failure_text, one_line, printable
-from cctr.report.wording import headline, located
+from cctr.report.wording import gist, located
 
 _Names = Counter[tuple[str, str]]
 
@@ -117,14 +117,14 @@ def _describe(case: Element, result: CaseResult, earlier: Iterable[Attempt]) -> 
     status, remarks = result.status, []
     if status is Status.FAILED:
         cause = _cause(result.attempt)
-        _add(case, "failure", failure_text(result), message=headline(result), type=cause)
+        _add(case, "failure", failure_text(result), message=gist(result), type=cause)
     elif tag := _ELEMENTS.get(status):
         word = STATUS_WORDS[status]
         message = word if result.reason in ("", word) else f"{word}: {result.reason}"
         kind = status if tag == "error" else ""
         _add(case, tag, failure_text(result) or message, message=message, type=kind)
     for attempt in earlier:
-        message = f"attempt {attempt.number}: {headline(result, attempt)}"
+        message = f"attempt {attempt.number}: {gist(result, attempt)}"
         if tag := _EARLIER.get(status):
             element = _add(case, tag, "", message=message, type=_cause(attempt))
             _add(element, "stackTrace", failure_text(result, attempt))

@@ -7,6 +7,7 @@ from cctr.check.context import shorten
 from cctr.model.observation import Cause
 from cctr.model.result import Attempt, CaseResult
 from cctr.model.source import Diagnostic, Span
+from cctr.report.difference import first_difference
 
 _VALUE_LENGTH = 300
 _SOURCE_WIDTH = 160
@@ -64,3 +65,13 @@ def failing_place(result: CaseResult) -> Span:
         path, _, line = result.case.origin.rpartition(":")
         return Span(path, int(line))
     return result.case.span
+
+
+def gist(result: CaseResult, attempt: Attempt | None = None) -> str:
+    """The headline, and with it the first difference."""
+    attempt = attempt or result.attempt
+    for failure in attempt.failures if attempt else ():
+        details = failure.details if failure.cause is Cause.TEXT else ()
+        if found := first_difference(failure) or next(iter(details), ""):
+            return f"{headline(result, attempt)}: {shorten(found, _VALUE_LENGTH)}"
+    return headline(result, attempt)
