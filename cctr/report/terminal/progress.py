@@ -11,7 +11,7 @@ from rich.text import Text
 
 from cctr.model import events
 from cctr.model.plan import CaseInfo, CaseKey, Role
-from cctr.model.result import Status
+from cctr.model.result import CaseResult, Status
 from cctr.report.console import clock, time_left
 from cctr.report.outcome import SHOWN
 from cctr.report.terminal.lines import fitted
@@ -46,6 +46,8 @@ class Progress:
         self._statuses = dict.fromkeys(Status, 0)
         self._suites: list[str] = []
         self._running: dict[CaseKey, _Doing] = {}
+        # Cases that are over and counted, while their results wait for those before them.
+        self._ended: set[CaseKey] = set()
         self._suites_done = 0
         self._failures: deque[CaseInfo] = deque(maxlen=_RECENT_FAILURES if lists_failures else 0)
 
@@ -53,12 +55,16 @@ class Progress:
         match event:
             case events.CaseStarted(case):
                 self._running[case.key] = _Doing(case, time.monotonic())
+            case events.CaseEnded(result):
+                self._count(result)
+                self._ended.add(result.case.key)
+            case events.CaseFinished(result) if result.case.key in self._ended:
+                self._ended.remove(result.case.key)
             case events.CaseFinished(result):
-                self._done[result.case.suite] += 1
-                self._statuses[result.status] += 1
-                if result.status is Status.FAILED:
-                    self._failures.append(result.case)
-                self._running.pop(result.case.key, None)
+                self._count(result)
+            case events.DebtOwed(step):
+                self._totals[step.suite] = self._totals.get(step.suite, 0) + 1
+                self._total += 1
             case events.Waiting(case, what, left) if doing := self._running.get(case.key):
                 deadline = time.monotonic() + left
                 self._running[case.key] = doing._replace(awaited=what, deadline=deadline)
@@ -70,6 +76,13 @@ class Progress:
             case events.RunStarted():
                 self._totals = {suite.name: suite.cases for suite in event.suites}
                 self._total = sum(self._totals.values())
+
+    def _count(self, result: CaseResult) -> None:
+        self._done[result.case.suite] += 1
+        self._statuses[result.status] += 1
+        if result.status is Status.FAILED:
+            self._failures.append(result.case)
+        self._running.pop(result.case.key, None)
 
     def frame(self, columns: int, rows: int) -> list[Text]:
         now, width = time.monotonic(), columns - 1

@@ -6,14 +6,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cctr.model.events import (
+    CaseEnded,
     CaseFinished,
     CaseStarted,
+    DebtOwed,
     RunStarted,
     SuiteOutline,
     SuiteStarted,
     Waiting,
 )
-from cctr.model.plan import CaseInfo, Cell
+from cctr.model.plan import CaseInfo, Cell, Role
 from cctr.model.result import Attempt, CaseResult, Status
 from cctr.report.grids import matrices
 from cctr.report.run import Run
@@ -100,3 +102,17 @@ def test_each_running_case_of_a_suite_has_a_row():
     rows = [line.plain for line in progress.frame(80, 24)[:-1]]
     assert len(rows) == 3
     assert "t: case 0" in rows[0] and "waiting for a port" in rows[1] and "t: case 2" in rows[2]
+
+
+def test_a_case_counts_once_when_it_ends_and_a_debt_is_one_more_step():
+    progress, info = Progress(lambda: False, lists_failures=False), CaseInfo("s", "t", 0, 1, "a")
+    step, ended = info._replace(role=Role.TEARDOWN, debt=1), CaseResult(info, Status.PASSED)
+    progress(RunStarted("", 0, None, False, [SuiteOutline("s", "", 1)], None))
+    for event in (CaseStarted(info), DebtOwed(step, "rm", (), "", Role.TEST), CaseEnded(ended)):
+        progress(event)
+    (foot,) = progress.frame(80, 24)
+    assert "1/2 cases" in foot.plain
+    progress(CaseFinished(ended))
+    progress(CaseStarted(step))
+    row, foot = progress.frame(80, 24)
+    assert "teardown: a" in row.plain and "1/2 cases" in foot.plain
