@@ -26,21 +26,21 @@ def render(run: Run, artifacts_href: str | None = None) -> Iterator[str]:
         if result.status in BROKEN:
             why, text = headline(result), failure_text(result, whole=False)
             message = text if f"Error: {why}" in text else f"{why}\n{text}"
-            yield _command("error", failing_place(result), result.case.label, message)
+            yield command("error", failing_place(result), result.case.label, message)
     for group in run.blocked_groups():
         case = group[0].case
         title = f"{case.suite}: {counted(len(group), 'case')} blocked"
-        yield _command("error", case.span, title, group[0].reason)
+        yield command("error", case.span, title, group[0].reason)
     yield from (_remark("warning", warning) for warning in outcome.warnings)
     yield from (_remark("notice", note) for note in outcome.notes)
 
 
 def _remark(level: str, diagnostic: Diagnostic) -> str:
     message = "\n".join((diagnostic.message, *excerpt(diagnostic)))
-    return _command(level, diagnostic.span, f"cctr: {diagnostic.kind}", message)
+    return command(level, diagnostic.span, f"cctr: {diagnostic.kind}", message)
 
 
-def _command(level: str, span: Span, title: str, message: str) -> str:
+def command(level: str, span: Span, title: str, message: str) -> str:
     properties = {
         "file": span.path.removeprefix("./"),
         "line": str(span.line or ""),

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from cctr.check.context import shorten
+from cctr.model.coverage import OperationCoverage
 from cctr.model.result import CaseResult, Status
 from cctr.model.source import Diagnostic
 from cctr.model.units import counted
+from cctr.report.coverage import to_do_first
 from cctr.report.grids import Matrix, Row, matrices, value_of
 from cctr.report.outcome import BROKEN, STATUS_WORDS, State, count_words, outcome_of, scope_of
 from cctr.report.run import Run, SuiteRecord
@@ -31,20 +33,24 @@ def render(run: Run, artifacts_href: str | None = None) -> Iterator[str]:
     outcome = outcome_of(run)
     yield f"## {_STATE_MARKS.get(outcome.state, '❌')} {outcome.state}: {outcome.sentence}\n\n"
     took = f" in {run.seconds:.2f}s" if run.finished else ""
-    yield f"{_code(f'cctr {scope_of(run)}'.strip())}{took}\n"
+    yield f"{code(f'cctr {scope_of(run)}'.strip())}{took}\n"
     broken = [result for result in run.results() if result.status in BROKEN]
     red_grids = [grid for grid in matrices(run) if not BROKEN.isdisjoint(grid.counts())]
-    yield from _section("Errors", outcome.errors, lambda error: _fenced(diagnostic_text(error)))
-    yield from _section("Failures", broken, _failure, _FAILURES_BYTES)
-    yield from _section("Blocked", run.blocked_groups(), _blocked)
-    yield from _section("Grids with failures", red_grids, _grid)
-    yield from _section("Warnings", outcome.warnings, _remark)
-    yield from _section("Notes", outcome.notes, _remark)
-    heading = _row("Suite", "Cases", "Time") + _row(":--", ":--", "--:")
-    yield from _section("Suites", run.suites, _suite, heading=heading)
+    yield from section("Errors", outcome.errors, lambda error: _fenced(diagnostic_text(error)))
+    yield from section("Failures", broken, _failure, _FAILURES_BYTES)
+    yield from section("Blocked", run.blocked_groups(), _blocked)
+    yield from section("Grids with failures", red_grids, _grid)
+    yield from section("Warnings", outcome.warnings, _remark)
+    yield from section("Notes", outcome.notes, _remark)
+    if coverage := run.coverage():
+        heading = row("Operation", "Seen", "Never seen", "Not described") + row(*[":--"] * 4)
+        title = f"Coverage: {coverage.summary}"
+        yield from section(title, to_do_first(coverage), _operation, heading=heading)
+    heading = row("Suite", "Cases", "Time") + row(":--", ":--", "--:")
+    yield from section("Suites", run.suites, _suite, heading=heading)
 
 
-def _section(
+def section(
     title: str,
     items: Sequence[Item],
     show: Callable[[Item], str],
@@ -67,7 +73,7 @@ def _ticks(text: str, least: int) -> str:
     return "`" * max([least, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
 
 
-def _code(text: str) -> str:
+def code(text: str) -> str:
     # GitHub's parser knows no code span with more than 80 backticks around it.
     text = re.sub("`{40}", "\\g<0> ", shorten(one_line(text), _SPAN_LENGTH)).strip()
     ticks = _ticks(text, 1)
@@ -81,30 +87,38 @@ def _fenced(text: str, language: str = "text") -> str:
     return f"{ticks}{language}\n{text}\n{ticks}\n"
 
 
-def _row(*cells: str) -> str:
+def row(*cells: str) -> str:
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |\n"
 
 
 def _failure(result: CaseResult) -> str:
     word = STATUS_WORDS[result.status].capitalize()
     return (
-        f"#### {_code(result.case.label)}\n\n{word}: {_code(headline(result))}\n\n"
+        f"#### {code(result.case.label)}\n\n{word}: {code(headline(result))}\n\n"
         f"{_fenced(failure_text(result, whole=False), 'diff')}\n"
     )
 
 
 def _blocked(group: list[CaseResult]) -> str:
     first = group[0]
-    return f"- {counted(len(group), 'case')} of {_code(first.case.suite)}: {_code(first.reason)}\n"
+    return f"- {counted(len(group), 'case')} of {code(first.case.suite)}: {code(first.reason)}\n"
 
 
 def _remark(diagnostic: Diagnostic) -> str:
-    return f"- {_code(located(diagnostic))}\n"
+    return f"- {code(located(diagnostic))}\n"
 
 
 def _suite(suite: SuiteRecord) -> str:
     took = f"{suite.seconds:.2f}s" if suite.finished else "unfinished" if suite.started else ""
-    return _row(_code(suite.name), count_words(suite.counts()), took)
+    return row(code(suite.name), count_words(suite.counts()), took)
+
+
+def _operation(operation: OperationCoverage) -> str:
+    seen, unseen, gaps = (
+        " ".join(map(code, statuses))
+        for statuses in (operation.seen, operation.unseen, operation.gaps)
+    )
+    return row(code(operation.name), seen if operation.was_called else "never called", unseen, gaps)
 
 
 def _grid(grid: Matrix) -> str:
@@ -113,15 +127,15 @@ def _grid(grid: Matrix) -> str:
     if len(rows) > _GRID_ROWS:
         rows = tuple(filter(Row.is_red, rows))[:_GRID_ROWS]
     columns = grid.columns[:_GRID_COLUMNS]
-    text = f"{_code(grid.title)} at {_code(f'{grid.file}:{grid.line}')}"
+    text = f"{code(grid.title)} at {code(f'{grid.file}:{grid.line}')}"
     if (len(rows), len(columns)) != (len(grid.rows), len(grid.columns)):
         text += f": {len(rows)} of {len(grid.rows):,} rows"
         text += f", {len(columns)} of {len(grid.columns):,} columns"
-    text += "\n\n" + _row("", *map(_code, columns)) + _row(*[":--"] * (len(columns) + 1))
+    text += "\n\n" + row("", *map(code, columns)) + row(*[":--"] * (len(columns) + 1))
     for label, cells in rows:
-        text += _row(_code(label), *(_cell(cell) if cell else "" for cell in cells[:_GRID_COLUMNS]))
+        text += row(code(label), *(_cell(cell) if cell else "" for cell in cells[:_GRID_COLUMNS]))
     return text + "\n"
 
 
 def _cell(cell: CaseResult) -> str:
-    return f"{_MARKS.get(cell.status) or STATUS_WORDS[cell.status]} {_code(value_of(cell))}"
+    return f"{_MARKS.get(cell.status) or STATUS_WORDS[cell.status]} {code(value_of(cell))}"

@@ -93,7 +93,7 @@ def _unfinished(run: Run) -> tuple[State, str] | None:
     if run.finished and run.finished.interrupt:
         return State.INTERRUPTED, f"the run was interrupted by {run.finished.interrupt}"
     planned = sum(suite.cases for suite in run.started.suites) if run.started else 0
-    missing = max(0, planned - sum(len(suite.results) for suite in run.suites))
+    missing = max(0, planned - sum(not result.case.debt for result in run.results()))
     if run.finished and not (missing and run.finished.exit_code):
         return None
     lost = f", with no result for {counted(missing, 'case')}" if missing else ""
@@ -128,3 +128,7 @@ def scope_of(run: Run) -> str:
     words += ["--last-failed"] if selection.last_failed else []
     words += ["--strict"] if run.started.strict else []
     return " ".join(words)
+
+
+def worst(counts: Counter[Status]) -> Status:
+    return next((status for status in STATUS_WORDS if counts[status]), Status.NOT_RUN)

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from cctr.model import events
+from cctr.model.coverage import Api, Coverage, coverage_of
 from cctr.model.plan import CaseKey
-from cctr.model.result import Attempt, CaseResult, Status
+from cctr.model.result import PASSING, Attempt, CaseResult, Status
 from cctr.model.source import Diagnostic, Severity
 
 
@@ -49,6 +50,7 @@ class Run:
         self.updated: set[CaseKey] = set()
         self.proposed: set[CaseKey] = set()
         self._suites: dict[str, SuiteRecord] = {}
+        self._apis: dict[str, Api] = {}
 
     def __call__(self, event: events.Event) -> None:
         match event:
@@ -67,6 +69,8 @@ class Run:
                 self.updated.update(case.key for case in event.cases)
             case events.Proposed(revision):
                 self.proposed.add(revision.case.key)
+            case events.Described(api):
+                self._apis[api.key] = api
             case events.RunStarted():
                 self.started = event
             case events.RunFinished():
@@ -87,6 +91,12 @@ class Run:
 
     def results(self) -> Iterator[CaseResult]:
         return (result for suite in self.suites for result in suite.results)
+
+    def coverage(self) -> Coverage | None:
+        """None if the run read no description. Only cases that passed count."""
+        passed = (result for result in self.results() if result.status in PASSING)
+        calls = (call for result in passed for call in result.calls)
+        return coverage_of(self._apis.values(), calls) if self._apis else None
 
     def blocked_groups(self) -> list[list[CaseResult]]:
         """The cases of a suite that lack the same thing."""

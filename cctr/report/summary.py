@@ -9,6 +9,7 @@ from operator import attrgetter
 from cctr.model.plan import Role
 from cctr.model.result import PASSING, CaseResult, Status
 from cctr.model.source import PARSE, Diagnostic, Severity
+from cctr.report.coverage import to_do_first
 from cctr.report.failure import lines_of, sections
 from cctr.report.line import BLANK, Line, Style, block, signed
 from cctr.report.outcome import STATUS_WORDS
@@ -119,6 +120,10 @@ def closing_blocks(run: Run, verbose: bool, slowest: int) -> Iterator[Line]:
     yield from block("Notes", _gathered(run.diagnostics(Severity.NOTE), verbose))
     kept = (f"{s.name}: {s.finished.kept}" for s in run.suites if s.finished and s.finished.kept)
     yield from block("Kept", kept)
+    if coverage := run.coverage():
+        yield from (BLANK, Line("Coverage: ", coverage.summary, Style.TITLE))
+        never = (each for each in to_do_first(coverage) if verbose and not each.was_called)
+        yield from (Line("  never called: ", each.name, Style.FACT) for each in never)
     if run.finished and run.finished.interrupt:
         yield from (BLANK, Line("", f"Interrupted by {run.finished.interrupt}"))
     yield from block("Slowest", slowest_lines(run, slowest))

@@ -1,8 +1,10 @@
 """Runs that are made of events, for states and sizes that a real run reaches slowly or by luck."""
 
+from cctr.model.coverage import Api, Call, Operation
 from cctr.model.events import (
     AttemptFailed,
     CaseFinished,
+    Described,
     Problem,
     ProcessMark,
     RunFinished,
@@ -95,3 +97,12 @@ def saying(text):
         code=1,
         selection=Selection((text,), text, (text,), (text,), text),
     )
+
+
+def covered(never_called="DELETE /items/{id}"):
+    """A run that called two of three operations, and the third only in a case that failed."""
+    offered = {"POST /items": ("201",), "GET /items/{id}": ("200", "404"), never_called: ("204",)}
+    api = Api("key", "Items", tuple(Operation(*each) for each in offered.items()))
+    calls = Call("key", 0, 201), Call("key", 1, 200), Call("key", 1, 403)
+    failed = result("failed", 1, calls=(Call("key", 2, 204),))
+    return run_of(Described(api), result(calls=calls), failed, code=1)

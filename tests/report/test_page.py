@@ -9,8 +9,9 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from harness import case
 from playwright.sync_api import sync_playwright
-from report.runs import problem, result, run_of, saying, text_of
+from report.runs import START, covered, problem, result, run_of, saying, text_of
 
+from cctr.model.plan import Cell
 from cctr.model.result import AuditScore
 from cctr.report import html
 
@@ -100,7 +101,7 @@ def test_the_verdict_comes_first_and_then_the_failures(page):
     assert page.title().startswith("Failed: 6 failed, 1 blocked")
     assert page.locator("h1").bounding_box()["y"] < 100
     sections = page.eval_on_selector_all("section", "all => all.map(e => e.id)")
-    assert sections == ["failures", "blocked", "grids", "timeline", "warnings", "attempts", "cases"]
+    assert " ".join(sections) == "failures blocked grids timeline warnings attempts cases logs"
     assert card(page, "quote").locator("mark").all_inner_texts() == ["132", "147"]
     assert re.search(r"Log of api\s.*GET /health", card(page, "health").inner_text(), re.DOTALL)
     assert "n = 90" in card(page, "credits").inner_text()
@@ -139,7 +140,7 @@ def test_artifacts_are_only_named_if_their_place_is_unknown():
 def test_search_and_filter_by_keyboard(page):
     page.keyboard.press("/")
     page.keyboard.type("EUR 147")
-    assert visible(page, "#cases li > div > a, .card summary b") == ["quote", "quote"]
+    assert visible(page, "#cases .name, .card summary b") == ["quote", "quote"]
     assert visible(page, "output, #timeline") == ["1 of 16 cases"]
     page.keyboard.press("Escape")
     assert len(visible(page, "#cases li")) == 16
@@ -155,9 +156,11 @@ def test_search_and_filter_by_keyboard(page):
 def test_a_search_without_a_match_still_shows_the_errors(show):
     page = show(run_of(result(), problem(), code=1))
     page.get_by_role("searchbox").fill("no such thing")
-    assert visible(page, "h1, output, .remarks p:first-child") == [
+    told = visible(page, "h1, output, #nothing, .remarks p:first-child")
+    assert [text[:15] for text in told] == [
         "Failed",
         "0 of 1 cases",
+        "No case matches",
         "a problem",
     ]
 
@@ -182,7 +185,9 @@ def test_hostile_text_is_inert_and_fits_a_phone(show):
 
 
 def test_the_timeline_places_each_suite(show):
-    page = show(run_of(result(suite="b"), result(suite="a"), problem(suite="a"), code=1))
+    page = show(
+        run_of(result(suite="b"), result(suite="a"), problem(kind="service", suite="a"), code=1)
+    )
     track = page.locator(".track").first.bounding_box()
     bars = [bar.bounding_box() for bar in page.locator(".track i").all()]
     spans = [((b["x"] - track["x"]) / track["width"], b["width"] / track["width"]) for b in bars]
@@ -226,3 +231,122 @@ def test_it_is_whole_without_scripts(browser, mixed):
     assert page.locator("#cases li:visible").count() == 16
     assert not page.locator("form").is_visible()
     page.close()
+
+
+PHONE, DESKTOP = {"width": 360, "height": 600}, {"width": 1280, "height": 650}
+# Whether the middle of each element is what the reader sees at that place.
+IN_VIEW = """all => all.map(element => {
+  const box = element.getClientRects()[0];
+  const x = Math.min(box.left + box.width / 2, box.left + 20);
+  return element.contains(document.elementFromPoint(x, box.top + box.height / 2));
+})"""
+
+
+@pytest.mark.parametrize("size", [PHONE, DESKTOP], ids=["phone", "desktop"])
+def test_the_first_screen_names_twenty_failures(show, size):
+    names = [f"{n} has a name that is a good deal longer than a phone is wide" for n in range(30)]
+    failed = (result("failed", n, name=name) for n, name in enumerate(names))
+    page = show(run_of(problem(), *failed, result("passed", 30), result("skipped", 31), code=1))
+    page.set_viewport_size(size)
+    assert page.locator("nav b").all_inner_texts() == names[:20]
+    assert page.eval_on_selector_all("nav b", IN_VIEW) == [True] * 20
+    assert page.evaluate("document.documentElement.scrollWidth") == size["width"]
+    page.locator("nav a").nth(19).click()
+    assert visible(page, ".card[open] summary:focus b") == [names[19]]
+
+
+@pytest.mark.parametrize("word", ["passed", "failed", "500 ms", "command", "actual"])
+def test_the_search_passes_over_labels_and_times(show, word):
+    page = show(run_of(result(), result("failed", 1), code=1))
+    page.get_by_role("searchbox").fill(word)
+    assert visible(page, "output") == ["0 of 2 cases"]
+
+
+def test_an_exact_name_comes_first_and_counts_follow_the_search(show):
+    names = {"log in twice": "failed", "may log in": "passed", "Log in": "passed", "x": "failed"}
+    cases = (result(status, n, name=name) for n, (name, status) in enumerate(names.items()))
+    page = show(run_of(*cases, code=1))
+    before = visible(page, "main .name, h2")
+    page.get_by_role("searchbox").fill("log in")
+    assert visible(page, "main .name")[:3] == ["Log in", "log in twice", "may log in"]
+    assert visible(page, "form b") == ["3", "1", "2"]
+    assert visible(page, "#failures .count") == ["1"]
+    page.keyboard.press("Escape")
+    assert visible(page, "main .name, h2") == before
+
+
+def test_links_to_the_audit_and_the_logs_work_under_a_filter(show, mixed):
+    page = show(run_of(result(audit=AuditScore(1, 2, ("-1 for 42",)))))
+    page.get_by_role("searchbox").fill("case")
+    assert not page.locator("#audit").is_visible()
+    page.get_by_role("link", name="50%").click()
+    assert visible(page, ".survivors .why, .survivors pre") == ["1 of 2 survived", "-1 for 42"]
+    page = show(mixed / "pages/r.html")
+    page.get_by_role("searchbox").fill("quote")
+    page.get_by_role("link", name="1 log").click()
+    assert page.eval_on_selector_all("#logs a", IN_VIEW) == [True]
+
+
+@pytest.mark.parametrize("size", [PHONE, DESKTOP], ids=["phone", "desktop"])
+def test_a_large_failed_grid_opens_on_its_red_cell(show, size):
+    cells = [
+        Cell(1, "t", r, f"row {r}", f"COLUMN{c}", "200") for r in range(120) for c in range(20)
+    ]
+    cases = (result("failed" if n == 2018 else "passed", n, cell=c) for n, c in enumerate(cells))
+    page = show(run_of(*cases, code=1))
+    page.set_viewport_size(size)
+    wanted = "td.failed, tr:has(.failed) th, thead th:nth-of-type(19)"
+    for rows in (1, 120):
+        page.locator(".scroll").evaluate("box => box.scrollIntoView({block: 'center'})")
+        page.wait_for_function(
+            f"() => ({IN_VIEW})([...document.querySelectorAll('{wanted}')]).every(Boolean)"
+        )
+        assert len(visible(page, ".grid tbody th")) == rows
+        page.locator(".rows input").check()
+
+
+def test_a_suite_that_did_not_parse_is_among_the_suites(show, project):
+    project.write("c/good/t.txt", case("true"))
+    project.write("c/bad/t.txt", case("true", directives=["%requier"]))
+    project.run("c", "--html", "r.html")
+    page = show(project / "r.html")
+    name, remark = visible(page, ".timeline li.failed :is(b, p)")
+    assert name.endswith("bad") and remark == "did not parse, and ran nothing"
+    assert visible(page, ".timeline li.passed b") == ["good"]
+
+
+def test_a_printed_page_has_every_failure(show):
+    page = show(run_of(*(result("failed", n) for n in range(130)), code=1))
+    page.get_by_role("searchbox").fill("no such thing")
+    page.emulate_media(media="print")
+    printed = visible(page, ".card .diff .new:has(i)")
+    page.emulate_media(media="screen")
+    assert printed == ["+b"] * 130
+
+
+def test_the_timeline_has_a_lane_for_each_case_that_ran_at_once(show):
+    starts = [0, 0.01, 0.02, 0.5]
+    page = show(run_of(*(result("passed", n, started=START + at) for n, at in enumerate(starts))))
+    assert visible(page, ".timeline p") == ["4 passed · up to 3 at once"]
+    lanes = page.eval_on_selector_all(".track div", "all => all.map(e => e.children.length)")
+    assert lanes == [2, 1, 1]
+
+
+def test_the_timeline_does_not_grow_with_the_cases():
+    cases = (result("passed", n, started=START + n // 2 / 2500) for n in range(5000))
+    text = text_of("html", run_of(*(each._replace(seconds=1 / 2500) for each in cases)))
+    assert 2 < text.count('style="left:') <= 2 * 251
+
+
+def test_coverage_is_a_table_that_starts_with_what_was_never_called(show):
+    page = show(covered())
+    page.set_viewport_size(PHONE)
+    page.get_by_role("link", name="2 of 3 operations").click()
+    rows = [[cell.strip() for cell in row.split("\t")] for row in visible(page, "tbody tr")]
+    assert rows == [
+        ["DELETE /items/{id}", "never called", "204", ""],
+        ["GET /items/{id}", "200", "404", "403"],
+        ["POST /items", "201", "", ""],
+    ]
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    assert page.evaluate(CONTRAST) >= 4.5

@@ -2,18 +2,18 @@
 
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import UTC, datetime
 from itertools import groupby, pairwise
-from typing import NamedTuple
 from urllib.parse import quote
 
 from cctr.model.result import PASSING, Attempt, AuditScore, CaseResult, Status
-from cctr.model.source import Diagnostic, Severity
+from cctr.model.source import Diagnostic
 from cctr.model.units import counted
+from cctr.report.coverage import to_do_first
 from cctr.report.failure import sections
 from cctr.report.grids import matrices
+from cctr.report.html.timeline import bars
 from cctr.report.line import Line
 from cctr.report.outcome import (
     BROKEN,
@@ -23,9 +23,10 @@ from cctr.report.outcome import (
     count_words,
     outcome_of,
     scope_of,
+    worst,
 )
-from cctr.report.run import Run, SuiteRecord
-from cctr.report.wording import excerpt, failing_place, headline
+from cctr.report.run import Run
+from cctr.report.wording import excerpt, failing_place, gist, headline
 
 # The status whose colour and mark the verdict borrows.
 _TONES = {
@@ -39,17 +40,6 @@ _TONES = {
 # The surrogates that stand for no byte.
 _IN_NO_FILE_NAME = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")
 _COLUMN_NAME = re.compile(r"<<(\w+)>>")
-
-
-class Bar(NamedTuple):
-    """A suite on the timeline. `left` and `width` are percentages of the run."""
-
-    suite: SuiteRecord
-    counts: Counter[Status]
-    status: Status
-    remark: str
-    left: float
-    width: float
 
 
 def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
@@ -79,8 +69,15 @@ def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
         "anchor": _anchors(broken + eventful),
         "blocked": run.blocked_groups(),
         "grids": sorted(matrices(run), key=lambda grid: BROKEN.isdisjoint(grid.counts())),
-        "bars": list(_bars(run)),
+        "bars": list(bars(run)),
+        "coverage": run.coverage(),
+        "to_do_first": to_do_first,
         "audit": _score(results),
+        "porous": sorted(
+            (result for result in results if result.audit and result.audit.survivors),
+            key=lambda result: result.audit.caught / result.audit.tried if result.audit else 1,
+        ),
+        "logs": [path for suite in run.suites if suite.finished for path in suite.finished.logs],
         "findings": [found for found in remarks if _is_finding(found)],
         "remarks": [found for found in remarks if not _is_finding(found)],
         "words": STATUS_WORDS,
@@ -96,14 +93,18 @@ def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
         "excerpt": excerpt,
         "failing_place": failing_place,
         "gist": _gist,
-        "worst": _worst,
+        "worst": worst,
         "pieces": _pieces,
     }
 
 
 def _pieces(line: Line) -> list[str]:
     """The text of a line, cut so that every second piece is marked."""
-    cuts = [0, *(at for stretch in line.marks for at in stretch), len(line.text)]
+    cuts = [
+        0,
+        *(at for stretch in line.marks for at in stretch if stretch[0] < stretch[1]),
+        len(line.text),
+    ]
     return [line.text[start:end] for start, end in pairwise(cuts)]
 
 
@@ -116,11 +117,7 @@ def _anchors(results: list[CaseResult]) -> Callable[[CaseResult], str | None]:
 def _gist(result: CaseResult) -> str:
     if result.status in PASSING and result.attempt:
         return f"passed on attempt {result.attempt.number}"
-    return result.reason if result.status is Status.XFAILED else headline(result)
-
-
-def _worst(counts: Counter[Status]) -> Status:
-    return next((status for status in STATUS_WORDS if counts[status]), Status.NOT_RUN)
+    return result.reason if result.status is Status.XFAILED else gist(result)
 
 
 def _is_finding(diagnostic: Diagnostic) -> bool:
@@ -129,7 +126,7 @@ def _is_finding(diagnostic: Diagnostic) -> bool:
 
 def _score(results: list[CaseResult]) -> AuditScore | None:
     scores = [result.audit for result in results if result.audit]
-    caught, tried = sum(score.caught for score in scores), sum(score.tried for score in scores)
+    caught, tried = sum(each.caught for each in scores), sum(each.tried for each in scores)
     return AuditScore(caught, tried) if scores else None
 
 
@@ -146,26 +143,3 @@ def _duration(seconds: float) -> str:
         return f"{seconds:.1f} s"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
-
-
-def _bars(run: Run) -> Iterator[Bar]:
-    suites = run.suites
-    ends = {
-        suite.name: suite.started.time + (suite.seconds or sum(r.seconds for r in suite.results))
-        for suite in suites
-        if suite.started
-    }
-    zero = min((suite.started.time for suite in suites if suite.started), default=0.0)
-    scale = 100 / (max(ends.values(), default=zero) - zero or 1)
-    troubled = {p.suite for p in run.problems if p.diagnostic.severity is Severity.ERROR}
-    for suite in sorted(suites, key=lambda s: s.started.time if s.started else float("inf")):
-        counts = suite.counts()
-        status = _worst(counts)
-        remark = "setup failed" if suite.setup_failed else ""
-        if suite.started and not suite.finished:
-            status, remark = Status.INTERRUPTED, "did not finish"
-        elif suite.name in troubled:
-            status, remark = Status.FAILED, remark or "has an error"
-        start = suite.started.time if suite.started else zero
-        width = (ends.get(suite.name, zero) - start) * scale
-        yield Bar(suite, counts, status, remark, (start - zero) * scale, width)

@@ -1,19 +1,26 @@
 "use strict";
 // The page is whole without this script, which only hides what is not being looked for.
 const form = document.getElementById("filter");
-const texts = new Map();
+const facts = new Map();
+const count = (number) => number.toLocaleString("en");
+const plain = (text) => text.toLowerCase().split(/\s+/).filter(Boolean).join(" ");
 
-function textOf(item) {
-  if (!texts.has(item)) {
-    const card = item.dataset.card && document.getElementById(item.dataset.card);
-    texts.set(item, (item.textContent + (card ? card.textContent : "")).toLowerCase());
+// What the search looks at: the name, the file and the text of a failure, but no label or time.
+function factsOf(item) {
+  if (!facts.has(item)) {
+    const source = (item.dataset.card && document.getElementById(item.dataset.card)) || item;
+    const parts = [...source.querySelectorAll(".name, .place, em, .why, pre:not(.diff *), .diff pre > *")];
+    const text = parts.map((part) => part.textContent).join(" ").toLowerCase();
+    facts.set(item, { name: plain(source.querySelector(".name").textContent), text });
   }
-  return texts.get(item);
+  return facts.get(item);
 }
 
 // A long list shows a page of its matches, since layout is what makes a large report slow.
 class List {
   constructor(element) {
+    this.element = element;
+    this.first = [];
     this.items = this.matches = [...element.children];
     this.section = element.closest("[data-filtered]");
     this.page = this.limit = Number(element.dataset.page);
@@ -24,7 +31,7 @@ class List {
       next.tabIndex = -1;
       next.focus({ preventScroll: true });
     });
-    element.after(this.more);
+    (element.closest("table") ?? element).after(this.more);
     this.show(this.page);
     element.removeAttribute("data-page");
   }
@@ -35,41 +42,87 @@ class List {
     for (const item of this.items) item.toggleAttribute("hidden", !shown.has(item));
     const rest = this.matches.length - shown.size;
     this.more.hidden = !rest;
-    this.more.textContent = `Show more (${rest.toLocaleString("en")} left)`;
+    this.more.textContent = `Show more (${count(rest)} left)`;
     if (this.section) this.section.hidden = !shown.size;
+  }
+
+  narrow(fits, isExact) {
+    if (this.first.length) for (const item of this.items) this.element.append(item);
+    const matches = this.items.filter(fits);
+    this.first = matches.filter(isExact);
+    for (const item of this.first.toReversed()) this.element.prepend(item);
+    this.matches = [...new Set([...this.first, ...matches])];
+    this.section.querySelector(".count").textContent = count(matches.length);
+    this.show(this.page);
   }
 }
 
 const lists = [...document.querySelectorAll("[data-page]")].map((element) => new List(element));
 
+const searched = lists.filter((list) => list.section);
+const cases = searched.at(-1);
+const afterCases = cases?.section.nextSibling;
+
 function filter() {
   const status = form.elements.status.value;
-  const words = form.elements.text.value.toLowerCase().split(/\s+/).filter(Boolean);
-  const active = Boolean(status || words.length);
-  const fits = (item) =>
-    (!status || item.dataset.status === status) && words.every((word) => textOf(item).includes(word));
+  const query = plain(form.elements.text.value);
+  const words = query.split(" ");
+  const hasWords = (item) => !query || words.every((word) => factsOf(item).text.includes(word));
+  const fits = (item) => (!status || item.dataset.status === status) && hasWords(item);
+  const active = Boolean(status || query);
   document.body.classList.toggle("filtering", active);
-  for (const list of lists.filter((list) => list.section)) {
-    list.matches = list.items.filter(fits);
-    list.show(list.page);
+  for (const list of searched) list.narrow(fits, (item) => query && factsOf(item).name === query);
+  // The case that was named leads the page, also if failures hold the same words.
+  const nothing = document.getElementById("nothing");
+  if (cases.first.length && !searched[0].first.length) nothing.after(cases.section);
+  else if (cases.section.nextSibling !== afterCases) afterCases.before(cases.section);
+  const found = cases.items.filter(hasWords);
+  for (const radio of form.elements.status) {
+    const having = found.filter((item) => !radio.value || item.dataset.status === radio.value);
+    radio.parentElement.querySelector("b").textContent = count(having.length);
   }
-  const { matches, items } = lists.at(-1);
-  const counts = [matches, items].map((cases) => cases.length.toLocaleString("en"));
-  form.elements.found.value = active ? `${counts.join(" of ")} cases` : "";
+  nothing.hidden = cases.matches.length > 0;
+  const share = `${count(cases.matches.length)} of ${count(cases.items.length)} cases`;
+  form.elements.found.value = active ? share : "";
 }
 
+// A link leads to its target whatever the filter hides.
 function reveal(id) {
-  const card = document.getElementById(id);
-  if (!card?.matches(".card")) return;
-  card.hidden = card.closest("section").hidden = false;
-  card.open = true;
-  card.scrollIntoView();
-  card.querySelector("summary").focus();
+  const target = document.getElementById(id);
+  const section = target?.closest("section");
+  if (!section) return;
+  if (target === section && section.hidden) {
+    form.reset();
+    filter();
+  }
+  target.hidden = section.hidden = false;
+  section.classList.add("revealed");
+  target.open = true;
+  target.scrollIntoView();
+  if (target !== section) target.querySelector("summary").focus();
 }
+
+// A grid that is larger than its box starts at its first red cell.
+for (const box of document.querySelectorAll(".grid .scroll")) {
+  const cell = box.querySelector("td.failed, td.interrupted");
+  if (!cell) continue;
+  new ResizeObserver(() => {
+    const [inner, outer] = [cell, box].map((element) => element.getBoundingClientRect());
+    box.scrollBy(Math.max(0, inner.right + 2 - outer.right), Math.max(0, inner.bottom + 2 - outer.bottom));
+  }).observe(box);
+}
+
+// Older browsers print only the details that are open.
+addEventListener("beforeprint", () => {
+  for (const card of document.querySelectorAll("#failures .card")) card.open = true;
+});
 
 if (form) {
   form.hidden = false;
-  form.addEventListener("input", filter);
+  form.addEventListener("input", () => {
+    for (const section of document.querySelectorAll(".revealed")) section.classList.remove("revealed");
+    filter();
+  });
   form.addEventListener("submit", (event) => event.preventDefault());
   addEventListener("keydown", (event) => {
     if (event.key === "/" && event.target !== form.elements.text) {
@@ -81,7 +134,7 @@ if (form) {
     }
   });
   addEventListener("click", (event) => {
-    const link = event.target.closest("a[href^='#case-']");
+    const link = event.target.closest("a[href^='#']");
     if (!link) return;
     // Left to itself, the browser would take the focus away again.
     event.preventDefault();

@@ -1,0 +1,41 @@
+"""The coverage of operations on the console and in the job summary."""
+
+from report import readers
+from report.runs import covered, result, run_of, text_of
+
+from cctr.report.summary import summary_lines
+
+
+def console(run, verbose=False):
+    return list(map(str, summary_lines(run, verbose, 0)))
+
+
+def test_the_console_has_one_line_and_verbose_lists_what_was_never_called():
+    assert console(covered())[-4:-1] == ["", "Coverage: 2 of 3 operations", ""]
+    assert console(covered(), verbose=True)[-4:-2] == [
+        "Coverage: 2 of 3 operations",
+        "  never called: DELETE /items/{id}",
+    ]
+
+
+def test_without_a_description_nothing_is_said():
+    run = run_of(result())
+    assert "Coverage" not in "".join([*console(run), text_of("markdown", run)])
+
+
+def test_the_summary_puts_first_what_is_left_to_do():
+    assert text_of("markdown", covered()).split("### Coverage")[1].splitlines()[:7] == [
+        ": 2 of 3 operations",
+        "",
+        "| Operation | Seen | Never seen | Not described |",
+        "| :-- | :-- | :-- | :-- |",
+        "| `DELETE /items/{id}` | never called | `204` |  |",
+        "| `GET /items/{id}` | `200` | `404` | `403` |",
+        "| `POST /items` | `201` |  |  |",
+    ]
+
+
+def test_a_description_is_text_in_every_report():
+    hostile = covered("GET /a|b<img>`")
+    for name, read in (("markdown", readers.markdown), ("html", readers.Elements)):
+        assert read(text_of(name, hostile)).tags == read(text_of(name, covered())).tags
