@@ -1,9 +1,12 @@
 """Load a `.lark` file, from cached parse tables where possible."""
 
 import os
+import stat
 import sys
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import lark
@@ -19,12 +22,28 @@ def grammar_text(name: str) -> str:
 def build_parser(grammar: str, transformer: Any = None) -> lark.Lark:
     version = f"{lark.__version__}-{sys.implementation.cache_tag}"
     tables = cache_path(f"grammar-{zlib.crc32(grammar.encode()):08x}-{version}")
-    # Lark writes its cache in place, and another run may be reading or writing the same one.
-    draft = tables if os.path.exists(tables) else f"{tables}.{os.getpid()}"
-    parser = lark.Lark(
-        grammar, parser="lalr", maybe_placeholders=False, transformer=transformer, cache=draft
+    build = partial(
+        lark.Lark, grammar, parser="lalr", maybe_placeholders=False, transformer=transformer
     )
-    if draft != tables:
-        with suppress(OSError):
-            os.replace(draft, tables)
+    # The tables are a pickle, so whoever can write them can run code here.
+    if not _is_private(os.path.dirname(tables), os.stat):
+        return build()
+    if _is_private(tables, os.lstat):
+        return build(cache=tables)
+    # Lark writes its cache in place, and another run may be reading or writing the same one.
+    draft = f"{tables}.{os.urandom(8).hex()}"
+    parser = build(cache=draft)
+    with suppress(OSError):
+        os.chmod(draft, 0o600)
+        os.replace(draft, tables)
     return parser
+
+
+def _is_private(path: str, look: Callable[[str], os.stat_result]) -> bool:
+    """Whether it is this user's, and nobody else may write to it."""
+    try:
+        about = look(path)
+    except OSError:
+        return False
+    is_shared = about.st_mode & (stat.S_IWGRP | stat.S_IWOTH) or stat.S_ISLNK(about.st_mode)
+    return about.st_uid == os.geteuid() and not is_shared
