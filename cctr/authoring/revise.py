@@ -1,44 +1,25 @@
 """Write the expected block that an output would have matched, for `-u`."""
 
-import json
 import re
+from collections import Counter
 
 from cctr.authoring.revise_json import revised_json
-from cctr.check.align import align, block_lines
+from cctr.authoring.revise_text import TextReviser, is_temporary, quoted
+from cctr.authoring.revise_text import literal_line as literal_line
 from cctr.check.context import Context, Hide
 from cctr.check.inspection import Judged, Remarks
 from cctr.check.text import compared_text
-from cctr.check.verdict import Judgement, judge
-from cctr.directives.comparing import JSON
+from cctr.check.verdict import CLOSED_PIPE, Judgement, judge, why_not_to_expect
+from cctr.directives.comparing import JSON, UNORDERED
 from cctr.directives.timing import WAIT
 from cctr.directives.verdicts import EXIT, SILENT
 from cctr.model.document import Block, Capture, Quoted, Reference
 from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.plan import STDIN_PATH, Case
 from cctr.model.result import Revision, Status
+from cctr.model.settings import Settings
 from cctr.model.source import Diagnostic, Severity
-from cctr.syntax.block import parse_block, seems_to_hold_a_case
-from cctr.syntax.placeholders import scan
-
-
-def _quoted(text: str) -> str:
-    return f"<<{json.dumps(text, ensure_ascii=False)}>>"
-
-
-def literal_line(line: str, delimiter: int | None = None) -> str:
-    """A line of a block that reads back as just this text, among delimiters of this length."""
-    length = f"{{{delimiter or '3,'}}}"
-    if re.fullmatch(rf"(?:={length}|-{length}|[ \t]*where)[ \t]*", line):
-        return _quoted(line)
-    if "<<" not in line and "{{" not in line:
-        return line
-    pieces, position = [], 0
-    for offset, source, _ in scan(line):
-        pieces += [line[position:offset], _quoted(source)]
-        position = offset + len(source)
-    written = "".join([*pieces, line[position:]])
-    reads_back = len(list(scan(written))) * 2 == len(pieces) and '<<"' not in line
-    return written if reads_back else _quoted(line)
+from cctr.syntax.block import is_todo, parse_block, seems_to_hold_a_case
 
 
 def inspect(judged: Judged) -> Remarks | None:
@@ -51,33 +32,58 @@ def inspect(judged: Judged) -> Remarks | None:
             raise Refused("it came from standard input")
         if judged.is_withheld:
             raise Refused("the output may hold a secret")
-        expected = revise(case, judged.observation, judged.judgement, judged.context, judged.hide)
+        revision = revise(case, judged.observation, judged.judgement, judged.context, judged.hide)
     except Refused as refused:
         message = f"not updated: {refused}"
         return Remarks((Diagnostic(Severity.NOTE, "not-updated", message, case.info.span),))
-    return Remarks(revision=Revision(case.info, expected))
+    return Remarks(revision=revision)
 
 
 def revise(
     case: Case, observation: Observation, judgement: Judgement, context: Context, hide: Hide
-) -> str:
-    """The new block. Raises Refused, with the reason, if the case must be left alone."""
-    _refuse_by_kind(case, observation, judgement)
-    written = _revised_lines(case, observation, context)
-    expected = "\n".join(written)
+) -> Revision:
+    """Raises Refused, with the reason, if the case must be left alone."""
+    directives: tuple[str, ...] = ()
+    if is_todo(case.block) and not observation.cut_short:
+        directives, settings = _needs(case.settings, observation)
+        case = case._replace(settings=settings)
+        judgement = judge(case, observation, context)
+    is_silent = "%silent" in directives
+    _refuse_by_kind(case, observation, judgement, is_silent)
+    expected = "" if is_silent else "\n".join(_revised_lines(case, observation, context))
     block, _ = parse_block(expected, case.info.span, case.constants, context.bindings)
     if any(hide(text) != text for text in (expected, _without_escapes(block))):
         raise Refused("the output holds a secret")
-    kept = {part.name for part in block if isinstance(part, Capture)}
-    for part in case.block:
-        if isinstance(part, Capture) and part.name not in kept:
-            raise Refused(f"the capture {part.source} would be lost")
-        if isinstance(part, Reference) and part.source not in expected:
-            raise Refused(f"the reference {part.source} would be lost")
+    _refuse_losses(case.block, block)
     revised = case._replace(block=block, text=case.text._replace(expected=expected))
     if misses := judge(revised, observation, context).misses:
         raise Refused(f"it would still fail: {misses[0].explain(hide).message or 'on its text'}")
-    return expected
+    return Revision(case.info, expected, directives)
+
+
+def _needs(settings: Settings, observation: Observation) -> tuple[tuple[str, ...], Settings]:
+    """The directives that a new case lacks for this observation, and its settings with them."""
+    directives, status = [], observation.exit_status
+    if status and settings[EXIT] is None:
+        if why := why_not_to_expect(status):
+            raise Refused(why)
+        directives.append(f"%exit {status}")
+        settings = settings.changed(EXIT, status)
+    if not observation.output and not settings[JSON]:
+        directives.append("%silent")
+        settings = settings.changed(SILENT, True)
+    return tuple(directives), settings
+
+
+def _refuse_losses(old: Block, new: Block) -> None:
+    kept = Counter(part.source for part in new if not isinstance(part, str))
+    for part in old:
+        if isinstance(part, Capture):
+            kept[part.source] -= 1
+            if kept[part.source] < 0:
+                raise Refused(f"the capture {part.source} would be lost")
+        elif isinstance(part, Reference) and not (kept[part.source] or is_temporary(part)):
+            raise Refused(f"the reference {part.source} would be lost")
 
 
 def _without_escapes(block: Block) -> str:
@@ -87,19 +93,25 @@ def _without_escapes(block: Block) -> str:
     return text.replace("\\u007b", "{").replace("\\u003c", "<")
 
 
-def _refuse_by_kind(case: Case, observation: Observation, judgement: Judgement) -> None:
+def _refuse_by_kind(
+    case: Case, observation: Observation, judgement: Judgement, is_silent: bool
+) -> None:
     settings = case.settings
+    if observation.exit_status == CLOSED_PIPE and settings[EXIT] is None:
+        raise Refused(why_not_to_expect(CLOSED_PIPE))
     reasons = {
         "it did not fail on its text alone": [m.cause for m in judgement.misses] != [Cause.TEXT],
         "it is a table case, whose rows share one block": case.row is not None,
         "it is a service": not case.action.ends,
         "it waited for a state that never came": settings[WAIT],
-        "it expects no output": settings[SILENT] or not case.block,
+        "it expects no output": not is_silent and (settings[SILENT] or not case.block),
         f"the command exited {observation.exit_status}, and no %exit says that it should": (
             observation.exit_status and settings[EXIT] is None
         ),
         "the server answered with an error": observation.is_server_error,
-        "there is no output, and a blank block would check none": not observation.output.strip(),
+        "there is no output, and a blank block would check none": not (
+            is_silent or observation.output.strip()
+        ),
         "its block may hold constraints that lack their '---'": re.search(
             r"(?m)^[ \t]*where[ \t]*$", case.text.expected
         ),
@@ -116,17 +128,15 @@ def _refuse_by_kind(case: Case, observation: Observation, judgement: Judgement) 
 def _revised_lines(case: Case, observation: Observation, context: Context) -> list[str]:
     if case.settings[JSON]:
         return revised_json(case, observation, context)
-    expected = block_lines(case.block, context)
-    actual = compared_text(case, observation).split("\n")
-    written: list[str] = []
-    for rows, columns, captures in align(expected, actual):
-        if captures is None:
-            new = actual[columns.start : columns.stop]
-            written += (literal_line(line, case.text.delimiter) for line in new)
-        else:
-            written += (line.source for line in expected[rows.start : rows.stop])
+    reviser = TextReviser(case.block, context, case.text.delimiter)
+    output = observation.output if is_todo(case.block) else compared_text(case, observation)
+    actual = output.split("\n")
+    if case.settings[UNORDERED]:
+        written = list(reviser.in_any_order(actual, has_head=bool(observation.head)))
+    else:
+        written = list(reviser.in_order(actual))
     if not written[-1].strip():
-        written[-1] = _quoted(written[-1])
+        written[-1] = quoted(written[-1])
     if observation.head and len(written) == 1 and "\n" in case.text.expected:
         raise Refused("there is no body, and a block of one line would check none")
     return written

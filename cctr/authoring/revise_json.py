@@ -2,72 +2,105 @@
 
 from typing import Any
 
+from cctr.authoring.revise_text import slots_of, split_at_directories
+from cctr.authoring.reword import reword
 from cctr.check.context import Context
-from cctr.check.json_match import Comparison
+from cctr.check.json_match import Comparison, may_be_absent
 from cctr.check.matcher import match
 from cctr.check.references import resolve
-from cctr.check.values import parse_json, show
-from cctr.directives.comparing import JSON
-from cctr.model.document import Block
+from cctr.check.text import written_json
+from cctr.check.values import show
+from cctr.directives.comparing import JSON, UNORDERED
 from cctr.model.observation import Observation, Refused
 from cctr.model.plan import Case
+from cctr.syntax.block import is_todo
 from cctr.syntax.json_block import Hole, Pattern, parse_json_block, split_status
+
+# A new block that would be a longer line is spread over several.
+_LINE_LENGTH = 80
 
 
 def revised_json(case: Case, observation: Observation, context: Context) -> list[str]:
-    lines, text = [], observation.written
-    body: Block | None = case.block
+    lines, body = [], case.block or None
     if observation.head:
         line, body = split_status(case.block)
         status = str(observation.head)
         still_fits = match(resolve(line, context), status) is not None
         lines.append(case.text.expected.partition("\n")[0] if still_fits else status)
+        body = case.block if is_todo(case.block) and observation.written.strip() else body
     if body:
         try:
-            actual = parse_json(text)
+            actual = written_json(observation)
         except ValueError:
             raise Refused("the output is not JSON") from None
-        writer = _Writer(Comparison(context, case.settings[JSON] == "subset"))
+        subset, unordered = case.settings[JSON] == "subset", case.settings[UNORDERED]
+        writer = _Writer(Comparison(context, subset, unordered))
         spread = "\n" in case.text.expected.split("\n", len(lines))[-1]
+        spread |= is_todo(body) and len(show(actual)) > _LINE_LENGTH
         lines += writer.write(parse_json_block(body), actual, "\n" if spread else "").split("\n")
     return lines
 
 
 class _Writer:
+    """Writes a value in the order, and with the placeholders, of the one that was expected."""
+
     def __init__(self, comparison: Comparison) -> None:
         self.comparison = comparison
+        self.context = comparison.context
 
     def write(self, old: Any, new: Any, margin: str) -> str:
         """`margin` is a newline and the indentation, or nothing for a block of one line."""
-        if isinstance(old, Hole) and self.comparison.fits(old, new):
-            return old.part.source
-        if isinstance(old, Pattern) and self.comparison.fits(old, new):
-            pieces = (_string(p)[1:-1] if isinstance(p, str) else p.source for p in old.block)
-            return '"' + "".join(pieces) + '"'
+        if isinstance(old, Hole | Pattern) and not self.comparison.distance(old, new):
+            return old.part.source if isinstance(old, Hole) else self.as_written(old)
         inner = margin and f"{margin}  "
         if isinstance(new, list):
             olds = old if isinstance(old, list) else []
             items = [
-                self.write(olds[n] if n < len(olds) else None, item, inner)
-                for n, item in enumerate(new)
+                self.write(None if row is None else olds[row], new[column], inner)
+                for row, column in self.comparison.pairs(olds, new)
+                if column is not None
             ]
             return _enclosed("[]", items, margin)
         if isinstance(new, dict):
-            members = old if isinstance(old, dict) else {}
-            keys = [key for key in members if key in new]
-            if not (self.comparison.subset and isinstance(old, dict)):
-                keys += [key for key in new if key not in members]
-            elif len(keys) < len(members):
+            return _enclosed("{}", self.members(old, new, inner), margin)
+        if not isinstance(new, str):
+            return show(new)
+        rows = slots_of(old.block, self.context) if isinstance(old, Pattern) else []
+        found = reword(rows[0], new, self.comparison.deadline) if len(rows) == 1 else None
+        parts = found.parts if found else [new]
+        return f'"{"".join(self.text(p) if isinstance(p, str) else p.source for p in parts)}"'
+
+    def members(self, old: Any, new: dict[str, Any], margin: str) -> list[str]:
+        is_subset = self.comparison.subset and isinstance(old, dict)
+        written, named = [], set()
+        for key, item in old.items() if isinstance(old, dict) else ():
+            named.add(name := self.comparison.spelt(key))
+            source = self.as_written(key) if isinstance(key, Pattern) else f'"{self.text(key)}"'
+            if name in new:
+                written.append(f"{source}: {self.write(item, new[name], margin)}")
+            elif may_be_absent(item):
+                written.append(f"{source}: {item.part.source}")
+            elif is_subset:
                 raise Refused("a key is gone, and without it the block would check less")
-            items = [
-                f"{_string(key)}: {self.write(members.get(key), new[key], inner)}" for key in keys
-            ]
-            return _enclosed("{}", items, margin)
-        return _string(new) if isinstance(new, str) else show(new)
+        further = () if is_subset else (key for key in new if key not in named)
+        written += (f'"{self.text(key)}": {self.write(None, new[key], margin)}' for key in further)
+        return written
+
+    def as_written(self, pattern: Pattern) -> str:
+        pieces = (
+            _escaped(part) if isinstance(part, str) else part.source for part in pattern.block
+        )
+        return f'"{"".join(pieces)}"'
+
+    def text(self, text: str) -> str:
+        pieces = split_at_directories(text, self.context.environment)
+        return "".join(
+            piece if index % 2 else _escaped(piece) for index, piece in enumerate(pieces)
+        )
 
 
-def _string(text: str) -> str:
-    return show(text).replace("{{", "{\\u007b").replace("<<", "<\\u003c")
+def _escaped(text: str) -> str:
+    return show(text)[1:-1].replace("{{", "{\\u007b").replace("<<", "<\\u003c")
 
 
 def _enclosed(brackets: str, items: list[str], margin: str) -> str:

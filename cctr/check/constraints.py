@@ -1,30 +1,43 @@
-"""Evaluate a constraint, and say why it does not hold."""
+"""Go through the lines under `where`: check each constraint, and bind each `let`."""
 
-import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
-from cctr.check.arithmetic import calculate
-from cctr.check.context import Context, Deadline, Hide, Miss, layered, shorten
-from cctr.check.operations import FUNCTIONS, operate
-from cctr.check.values import Wrong, expect, item_of, number, parse_json, show, typed
+from cctr.check.context import Context, Hide, Miss, shorten
+from cctr.check.evaluation import Evaluation as Evaluation
+from cctr.check.members import binding_of, member_value, with_members
+from cctr.check.values import Undecided, Wrong, key_text, number, parse_json, show, typed
 from cctr.model.document import Constraint, Node
 from cctr.model.observation import Cause, JsonText, Observation, Refused
+from cctr.model.plan import Binding
 from cctr.model.result import Failure
-from cctr.syntax.expression import TYPE_NAMES
+from cctr.model.source import Diagnostic, warning
+from cctr.syntax.expression import TYPE_NAMES, walk
 
 
 class Names(dict[str, Any]):
-    """The value of each name, worked out when a constraint first reads it."""
+    """The value of each name, worked out when a constraint first reads it.
+
+    `own` and `members` are what the case has bound so far. The names in `unbound` should have got
+    a value from it and did not, so an earlier one does not count.
+    """
 
     def __init__(self, context: Context, observation: Observation, channels: Collection[str]):
         self.context = context
         self.observation = observation
         self.channels = channels
+        self.own: dict[str, Binding] = {}
+        self.members: dict[str, dict[str, Binding]] = {}
+        self.unbound: set[str] = set()
+        self.warnings: list[Diagnostic] = []
 
     def __missing__(self, name: str) -> Any:
-        if name in self.channels and name in self.observation.channels:
-            self[name] = _with_json(self.observation.channels[name](self.observation))
+        if name in self.unbound:
+            raise Wrong(f"'{name}' has no value")
+        if name in self.own or name in self.members:
+            self[name] = typed(self.binding(name))
+        elif name in self.channels and name in self.observation.channels:
+            self[name] = _as_value(self.observation.channels[name](self.observation))
         elif name in self.context.bindings:
             self[name] = typed(self.context.bindings[name])
         elif name in TYPE_NAMES:
@@ -33,134 +46,150 @@ class Names(dict[str, Any]):
             raise Wrong(f"'{name}' has no value")
         return self[name]
 
+    def binding(self, name: str) -> Binding:
+        """The value that the case has given to a name so far."""
+        if name in self.own:
+            return self.own[name]
+        return with_members(self.context.bindings.get(name), self.members[name])
 
-def _with_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _with_json(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_with_json, value))
+    def bind(self, name: str, key: str | None, value: Binding) -> None:
+        self.pop(name, None)
+        if key is None:
+            self.unbound.discard(name)
+            self.members.pop(name, None)
+            self.own[name] = value
+        elif name in self.own:
+            self.own[name] = with_members(self.own[name], {key: value})
+        else:
+            self.members.setdefault(name, {})[key] = value
+
+    def evaluation(self, constraint: Constraint) -> Evaluation:
+        added = {
+            (name, key): member_value(value)
+            for name, members in self.members.items()
+            for key, value in members.items()
+            if name not in self.unbound
+        }
+        return Evaluation(constraint, self.context, added)
+
+
+def _as_value(content: Any) -> Any:
+    if isinstance(content, dict):
+        return {key: _as_value(item) for key, item in content.items()}
+    if isinstance(content, list):
+        return list(map(_as_value, content))
+    if isinstance(content, float):
+        return number(f"{content:.6f}")
     try:
-        return parse_json(str(value)) if isinstance(value, JsonText) else value
+        return parse_json(str(content)) if isinstance(content, JsonText) else content
     except ValueError:
         return None
 
 
+def go_through(lines: Iterable[Constraint], names: Names, is_failed: bool) -> Miss | None:
+    """The first line that fails. Lets are still bound after that, since cleanup may need them."""
+    first = None
+    for line in lines:
+        if line.binds:
+            found = work_out(line, names)
+        else:
+            found = None if is_failed else check_constraint(line, names)
+        if found and not is_failed:
+            first, is_failed = found, True
+    return first
+
+
 def check_constraint(constraint: Constraint, names: Names) -> Miss | None:
-    evaluation = Evaluation(constraint, names.context)
+    evaluation = names.evaluation(constraint)
+
+    def check() -> list[str] | None:
+        if not evaluation.holds(constraint.tree, names):
+            return list(evaluation.reasons(constraint.tree, names))
+        names.warnings += _overlooked(evaluation)
+        return None
+
+    return _attempt(check, evaluation, names)
+
+
+def work_out(let: Constraint, names: Names) -> Miss | None:
+    """Give the name its value, for the lines below."""
+    evaluation = names.evaluation(let)
+
+    def bind() -> None:
+        key = key_text(evaluation.value(let.key, names)) if let.key else None
+        names.bind(let.binds, key, binding_of(evaluation.value(let.tree, names)))
+
+    if failed := _attempt(bind, evaluation, names):
+        names.pop(let.binds, None)
+        names.unbound.add(let.binds)
+    return failed
+
+
+def evaluate(let: Constraint, context: Context) -> Binding:
+    """The value that a `%let` gives its name. Raises Refused if there is none."""
+    names = Names(context, Observation(), ())
+    if failed := work_out(let, names):
+        failure = failed.explain(str)
+        raise Refused("; ".join([failure.message, *failure.details]))
+    return names.binding(let.binds)
+
+
+def _attempt(
+    action: Callable[[], list[str] | None], evaluation: Evaluation, names: Names
+) -> Miss | None:
+    """`action` gives the reasons if the line does not hold."""
+    line = evaluation.constraint
     try:
-        if expect(evaluation.value(constraint.tree, names), "bool"):
-            return None
-        outcome, details = "not satisfied", list(evaluation.reasons(constraint.tree, names))
+        outcome, details = "not satisfied", action()
+    except Undecided as undecided:
+        outcome, details = f"failed: {undecided}", list(undecided.details)
+        if not line.binds and not any(map(_is_negative, walk(line.tree))):
+            outcome, details = "not satisfied", [*undecided.sides, str(undecided)]
     except Wrong as wrong:
         outcome, details = f"failed: {wrong}", list(wrong.details)
     except Refused as refused:
         outcome, details = f"failed: {refused}", []
     except RecursionError:
         outcome, details = "failed: it nests too deeply", []
+    if details is None:
+        return None
+    used = {name: names[name] for name, _ in sorted(line.names) if name in names}
 
     def explain(hide: Hide) -> Failure:
-        used = sorted(name for name, _ in constraint.names if name in names)
+        disguised = [
+            (new, hide(old)) for new, old in evaluation.respelt.items() if hide(old) != old
+        ]
+
+        def safe(text: str) -> str:
+            for new, hidden in disguised:
+                text = text.replace(show(new), show(hidden)).replace(new, hidden)
+            return shorten(hide(text))
+
         return Failure(
             Cause.CONSTRAINT,
-            shorten(hide(f"constraint '{constraint.text}' {outcome}")),
-            constraint.span,
-            tuple((name, shorten(hide(show(names[name])))) for name in used),
-            tuple(shorten(hide(detail)) for detail in details),
+            safe(f"{'let' if line.binds else 'constraint'} '{line.text.strip()}' {outcome}"),
+            line.span,
+            tuple((name, safe(show(value))) for name, value in used.items()),
+            tuple(map(safe, details)),
         )
 
     return Miss(Cause.CONSTRAINT, explain)
 
 
-def _element(items: Any, key: str | int) -> str:
-    return f"first failing element: [{show(key)}] is {show(items[key])}"
+def _is_negative(walked: tuple[Node, object]) -> bool:
+    node, _ = walked
+    symbols = node.args[1::2] if node.op == "chain" else ()
+    return node.op in ("not", "pick") or any(s in ("!=", "not contains") for s in symbols)
 
 
-class Evaluation:
-    def __init__(self, constraint: Constraint, context: Context) -> None:
-        self.constraint = constraint
-        self.context = context
-        self.deadline = Deadline()
-
-    def value(self, node: Node, names: Mapping[str, Any]) -> Any:
-        args = node.args
-        match node.op:
-            case "literal":
-                return args[0]
-            case "number":
-                return number(args[0])
-            case "name":
-                return names[args[0]]
-            case "group":
-                return self.value(args[0], names)
-            case "array":
-                return [self.value(item, names) for item in args]
-            case "object":
-                pairs = zip(args[::2], args[1::2], strict=True)
-                return {key.args[0]: self.value(item, names) for key, item in pairs}
-            case "index":
-                return item_of(self.value(args[0], names), self.value(args[1], names))
-            case "minus":
-                return calculate("-", 0, self.value(args[0], names))
-            case "not":
-                return not self.holds(args[0], names)
-            case "and":
-                return all(self.holds(part, names) for part in args)
-            case "or":
-                return any(self.holds(part, names) for part in args)
-            case "forall":
-                return self.counterexample(node, names) is None
-            case "call":
-                return self.call(args[0], [self.value(arg, names) for arg in args[1:]])
-        result = self.value(args[0], names)
-        for symbol, operand in zip(args[1::2], args[2::2], strict=True):
-            self.deadline.check()
-            result = operate(symbol, result, self.value(operand, names))
-        return result
-
-    def holds(self, node: Node, names: Mapping[str, Any]) -> bool:
-        return bool(expect(self.value(node, names), "bool"))
-
-    def counterexample(
-        self, node: Node, names: Mapping[str, Any]
-    ) -> tuple[str, Mapping[str, Any]] | None:
-        body, name, source = node.args
-        items = expect(self.value(source, names), "array", "object")
-        for key in sorted(items) if isinstance(items, dict) else range(len(items)):
-            self.deadline.check()
-            inner = layered({name: items[key]}, names)
-            try:
-                if not self.holds(body, inner):
-                    return _element(items, key), inner
-            except Wrong as wrong:
-                raise Wrong(str(wrong), _element(items, key), *wrong.details) from None
-        return None
-
-    def call(self, function: str, args: list[Any]) -> Any:
-        if function == "env":
-            return self.context.environment.get(expect(args[0], "string"))
-        if function == "conforms":
-            return not self.violations(args)
-        return FUNCTIONS[function](args[0])
-
-    def violations(self, args: list[Any]) -> list[str]:
-        from cctr.check.schema import violations
-
-        path = os.path.join(os.path.dirname(self.constraint.span.path), args[1])
-        return violations(args[0], path, self.context.read)
-
-    def reasons(self, node: Node, names: Mapping[str, Any]) -> Iterator[str]:
-        """Why a node is false."""
-        args = node.args
-        if node.op in ("group", "or"):
-            for part in args:
-                yield from self.reasons(part, names)
-        elif node.op == "and":
-            yield from self.reasons(next(p for p in args if not self.holds(p, names)), names)
-        elif node.op == "forall" and (found := self.counterexample(node, names)):
-            yield found[0]
-            yield from self.reasons(args[0], found[1])
-        elif node.op == "call" and args[0] == "conforms":
-            yield from self.violations([self.value(arg, names) for arg in args[1:]])
-        elif node.op == "chain":
-            yield f"left:  {show(self.value(node._replace(args=args[:-2]), names))}"
-            yield f"right: {show(self.value(args[-1], names))}"
+def _overlooked(evaluation: Evaluation) -> Iterator[Diagnostic]:
+    """A constraint that denies some text held only because the text happened to be JSON."""
+    line = evaluation.constraint
+    if not evaluation.overlooked or not any(map(_is_negative, walk(line.tree))):
+        return
+    for node, kind in evaluation.overlooked.items():
+        name = line.text[node.args[0].start : node.args[0].end]
+        sought = "a key" if kind == "object" else "an element"
+        message = f"'{name}' holds this text, but is JSON, so 'contains' looked for {sought}"
+        hint = f"capture it as 'string' to search its text, or as 'json {kind}' to seek {sought}"
+        yield warning("contains-in-json", message, line.span.after("", node.start), hint)

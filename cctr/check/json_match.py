@@ -1,11 +1,14 @@
 """Compare JSON by structure, and report each difference by its path."""
 
+from collections import Counter
+from collections.abc import Hashable
 from typing import Any
 
-from cctr.check.context import Context
+from cctr.check.context import Context, Deadline
+from cctr.check.json_arrays import Pair, in_any_order, in_order, with_near_misses
 from cctr.check.matcher import match
 from cctr.check.references import resolve, value_of
-from cctr.check.values import equal, show, type_name
+from cctr.check.values import bare, equal, identity, show, type_name
 from cctr.model.document import Capture, Kind, Quoted, Reference
 from cctr.model.plan import Binding
 from cctr.model.units import counted
@@ -25,9 +28,11 @@ _SHOWN = 20
 class Comparison:
     """Captures what it can, also from a document that differs elsewhere."""
 
-    def __init__(self, context: Context, subset: bool) -> None:
+    def __init__(self, context: Context, subset: bool, unordered: bool = False) -> None:
         self.context = context
         self.subset = subset
+        self.unordered = unordered
+        self.deadline = Deadline()
         self.captures: dict[str, Binding] = {}
         self.differences: list[str] = []
 
@@ -41,65 +46,100 @@ class Comparison:
         if isinstance(expected, dict) and isinstance(actual, dict):
             self.objects(expected, actual, path)
         elif isinstance(expected, list) and isinstance(actual, list):
-            if len(expected) != len(actual):
-                wanted = counted(len(expected), "item")
-                self.differ(path, f"expected {wanted}, got {len(actual)}: {show(actual)}")
-            for index, pair in enumerate(zip(expected, actual, strict=False)):
-                self.compare(*pair, f"{path}[{index}]")
-        elif not self.fits(expected, actual):
-            self.differ(path, f"expected {self.describe(expected)}, got {show(actual)}")
+            self.arrays(expected, actual, path)
+        elif (found := self.fit(expected, actual)) is not None:
+            self.captures |= found
+        else:
+            wanted = f"an {type_name(expected)}" if isinstance(expected, list | dict) else None
+            self.differ(path, f"expected {wanted or self.describe(expected)}, got {show(actual)}")
 
     def objects(self, expected: dict[Any, Any], actual: dict[str, Any], path: str) -> None:
-        # Two keys with references may come to the same text, and both still count.
-        members = [(self.spelt(key), item) for key, item in expected.items()]
+        members = self.members(expected)
         present = ""
         for key, item in members:
             if key in actual:
                 self.compare(item, actual[key], _below(path, key))
-            elif isinstance(item, Hole) and isinstance(item.part, Capture) and item.part.optional:
+            elif may_be_absent(item):
                 self.captures[item.part.name] = Binding(None)
             else:
                 present = present or show(sorted(actual))
                 self.differ(_below(path, key), f"missing; the keys are {present}")
-        named = {key for key, _ in members}
-        for key in () if self.subset else actual:
-            if key not in named:
-                self.differ(_below(path, key), f"not expected, got {show(actual[key])}")
+        for key in self.further_keys(members, actual):
+            self.differ(_below(path, key), f"not expected, got {show(actual[key])}")
 
-    def fits(self, expected: Any, actual: Any) -> bool:
+    def arrays(self, expected: list[Any], actual: list[Any], path: str) -> None:
+        for row, column in self.pairs(expected, actual):
+            if row is not None and column is not None:
+                is_guess = self.unordered and self.distance(expected[row], actual[column])
+                certain, self.captures = self.captures, {} if is_guess else self.captures
+                self.compare(expected[row], actual[column], f"{path}[{column}]")
+                self.captures = certain
+            elif row is not None:
+                counts = f"{counted(len(expected), 'item')}, got {len(actual)}"
+                cause = f"; expected {counts}" if len(expected) > len(actual) else ""
+                self.differ(f"{path}[{row}]", f"{self.describe(expected[row])} is missing{cause}")
+            elif column is not None:
+                self.differ(f"{path}[{column}]", f"not expected, got {show(actual[column])}")
+
+    def members(self, expected: dict[Any, Any]) -> list[tuple[str, Any]]:
+        """Two keys with references may come to the same text, and both still count."""
+        return [(self.spelt(key), item) for key, item in expected.items()]
+
+    def further_keys(self, members: list[tuple[str, Any]], actual: dict[str, Any]) -> list[str]:
+        named = {key for key, _ in members}
+        return [] if self.subset else [key for key in actual if key not in named]
+
+    def pairs(self, expected: list[Any], actual: list[Any]) -> list[Pair]:
+        if not self.unordered:
+            return in_order(expected, actual, self.distance)
+        pairs = in_any_order(expected, actual, self.distance, self.deadline)
+        return with_near_misses(pairs, expected, actual, self.distance)
+
+    def distance(self, expected: Any, actual: Any) -> int:
+        """Roughly how many differences there are, and 0 exactly if there is none."""
+        self.deadline.check()
+        if isinstance(expected, dict) and isinstance(actual, dict):
+            members = self.members(expected)
+            return len(self.further_keys(members, actual)) + sum(
+                self.distance(item, actual[key]) if key in actual else not may_be_absent(item)
+                for key, item in members
+            )
+        if not (isinstance(expected, list) and isinstance(actual, list)):
+            is_unlike = isinstance(expected, list | dict) or isinstance(actual, list | dict)
+            return 0 if self.fit(expected, actual) is not None else 1 + is_unlike
+        if len(expected) != len(actual):
+            return 1
+        if self.unordered:
+            pairs = in_any_order(expected, actual, self.distance, self.deadline)
+            return len(pairs) - len(expected)
+        return sum(map(self.distance, expected, actual))
+
+    def fit(self, expected: Any, actual: Any) -> dict[str, Binding] | None:
+        """The captures, if a value that is no array or object is as expected."""
         if isinstance(expected, Pattern):
-            parts = resolve(expected.block, self.context)
-            found = match(parts, actual) if isinstance(actual, str) else None
-            self.captures |= found or {}
-            return found is not None
-        if not isinstance(expected, Hole):
-            return equal(expected, actual)
-        if isinstance(expected.part, Capture):
-            return self.capture(expected.part, actual)
-        return equal(self.earlier(expected.part), actual)
+            is_string = isinstance(actual, str)
+            return match(resolve(expected.block, self.context), actual) if is_string else None
+        if isinstance(expected, Hole):
+            if isinstance(expected.part, Capture):
+                found = _captured(expected.part, actual)
+                return {expected.part.name: found} if found else None
+            expected = self.earlier(expected.part)
+            if self.unordered and isinstance(bare(expected), list | dict):
+                return (
+                    {} if _bag(bare(expected)) == _bag(actual) or equal(expected, actual) else None
+                )
+        elif isinstance(expected, list | dict):
+            return None
+        return {} if equal(expected, actual) else None
 
     def earlier(self, part: Reference | Quoted) -> Any:
         return value_of(part, self.context) if isinstance(part, Reference) else part.text
 
-    def capture(self, capture: Capture, actual: Any) -> bool:
-        name, kind = type_name(actual), capture.kind
-        text = actual if isinstance(actual, str) else show(actual, compact=True)
-        if actual is None and (capture.optional or kind is Kind.UNTYPED):
-            self.captures[capture.name] = Binding(None)
-            return True
-        if kind is not Kind.UNTYPED and name != _WANTED.get(kind, "string"):
-            return False
-        is_narrower = kind in (Kind.INT, Kind.LINE, Kind.WORD, Kind.REGEX)
-        if is_narrower and match([capture._replace(optional=False)], text) is None:
-            return False
-        # A JSON string stays a string, whatever its content looks like.
-        stays_untyped = kind is Kind.UNTYPED and name != "string"
-        self.captures[capture.name] = Binding(text, kind if stays_untyped else _KINDS[name])
-        return True
-
     def spelt(self, text: str | Pattern) -> str:
         """With the values of its references, and its captures as they are written."""
-        parts = [text] if isinstance(text, str) else resolve(text.block, self.context)
+        if isinstance(text, str):
+            return text
+        parts = resolve(text.block, self.context)
         return "".join(part if isinstance(part, str) else part.source for part in parts)
 
     def describe(self, expected: Any) -> str:
@@ -108,7 +148,42 @@ class Comparison:
         if isinstance(expected, Hole):
             part = expected.part
             return part.source if isinstance(part, Capture) else show(self.earlier(part))
-        return f"an {type_name(expected)}" if isinstance(expected, list | dict) else show(expected)
+        if isinstance(expected, list):
+            return f"[{', '.join(map(self.describe, expected))}]"
+        if isinstance(expected, dict):
+            members = (
+                f"{show(key)}: {self.describe(item)}" for key, item in self.members(expected)
+            )
+            return f"{{{', '.join(members)}}}"
+        return show(expected)
+
+
+def may_be_absent(member: Any) -> bool:
+    return isinstance(member, Hole) and isinstance(member.part, Capture) and member.part.optional
+
+
+def _captured(capture: Capture, actual: Any) -> Binding | None:
+    name, kind = type_name(actual), capture.kind
+    if actual is None and (capture.optional or kind is Kind.UNTYPED):
+        return Binding(None)
+    if kind is not Kind.UNTYPED and name != _WANTED.get(kind, "string"):
+        return None
+    text = actual if isinstance(actual, str) else show(actual, compact=True)
+    is_narrower = kind in (Kind.INT, Kind.LINE, Kind.WORD, Kind.REGEX)
+    if is_narrower and match([capture._replace(optional=False)], text) is None:
+        return None
+    # A JSON string stays a string, whatever its content looks like.
+    stays_untyped = kind is Kind.UNTYPED and name != "string"
+    return Binding(text, kind if stays_untyped else _KINDS[name])
+
+
+def _bag(value: Any) -> Hashable:
+    """A key that values share if they differ only in the order of their arrays."""
+    if isinstance(value, list):
+        return list, frozenset(Counter(map(_bag, value)).items())
+    if isinstance(value, dict):
+        return dict, frozenset((key, _bag(item)) for key, item in value.items())
+    return identity(value)
 
 
 def _below(path: str, key: str) -> str:

@@ -22,7 +22,7 @@ from cctr.syntax.literals import compile_regex
 if TYPE_CHECKING:
     from regex import Pattern
 
-_ANYTHING = (Kind.UNTYPED, Kind.STRING)
+_ANYTHING = (Kind.UNTYPED, Kind.STRING, Kind.LINES)
 _RUNS = {Kind.LINE: re.compile(r"[^\n]*"), Kind.WORD: re.compile(r"\S*")}
 _NUMBERS = {
     Kind.NUMBER: re.compile(r"(-?[0-9]+)(?:\.[0-9]+)?"),
@@ -47,11 +47,15 @@ _Choice = tuple[tuple[int, int] | None, int]
 
 
 class _Step(NamedTuple):
-    """A placeholder and the text after it. `margins` surround one that is a whole optional line."""
+    """A placeholder and the text after it. `margins` surround one that takes whole lines."""
 
     capture: Capture
     after: str
     margins: tuple[str, str] | None = None
+
+
+def _takes_lines(step: _Step) -> bool:
+    return step.capture.kind is Kind.LINES and step.margins is not None
 
 
 def match(parts: Sequence[str | Capture], output: str) -> dict[str, Binding] | None:
@@ -67,12 +71,17 @@ def match(parts: Sequence[str | Capture], output: str) -> dict[str, Binding] | N
     texts = list(map("".join, pieces))
     if not captures:
         return {} if output == texts[0] else None
-    if not any(capture.optional for capture in captures):
+    if not any(map(may_take_no_line, captures)):
         return _Search(texts[0], list(map(_Step, captures, texts[1:])), output).run()
     head, steps = _with_optional_lines(texts, captures)
     # An optional line takes its line end with it, so here every line has one.
     found = None if output else _Search(head, steps, "").run()
     return found or _Search(head, steps, output + "\n").run()
+
+
+def may_take_no_line(capture: Capture) -> bool:
+    """Whether its line may be absent, if the placeholder stands alone on it."""
+    return capture.optional or capture.kind is Kind.LINES
 
 
 def _with_optional_lines(texts: list[str], captures: list[Capture]) -> tuple[str, list[_Step]]:
@@ -82,7 +91,7 @@ def _with_optional_lines(texts: list[str], captures: list[Capture]) -> tuple[str
         before, newline, indent = texts[index].rpartition("\n")
         trail, line_end, after = texts[index + 1].partition("\n")
         starts_line = newline or index == 0 or margins[-1]
-        if capture.optional and starts_line and line_end and not (indent + trail).strip():
+        if may_take_no_line(capture) and starts_line and line_end and not (indent + trail).strip():
             texts[index : index + 2] = before + newline, after
             margins.append((indent, trail))
         else:
@@ -123,7 +132,7 @@ class _Search:
 
     def is_open(self, index: int) -> bool:
         step = self.steps[index]
-        return step.capture.kind in _ANYTHING and step.margins is None
+        return step.capture.kind in _ANYTHING and (step.margins is None or _takes_lines(step))
 
     def run(self) -> dict[str, Binding] | None:
         text, steps = self.text, self.steps
@@ -151,10 +160,9 @@ class _Search:
         capture, after, margins = self.steps[index]
         if self.is_open(index):
             for end in self.stops(index, start, self.ceilings[index] - 1):
-                yield (
-                    (None if capture.optional and end == start else (start, end)),
-                    end + len(after),
-                )
+                # The end of the last of several lines is no part of their value.
+                place = start, max(start, end - bool(margins))
+                yield None if capture.optional and end == start else place, end + len(after)
             self.ceilings[index] = min(self.ceilings[index], start)
             return
         if start in self.entered[index]:
@@ -192,6 +200,9 @@ class _Search:
             first = text.find(after, first, bound) if first <= bound else -1
             if first < 0:
                 return
+            if first and text[first - 1] != "\n" and _takes_lines(self.steps[index]):
+                first = text.find("\n", first) + 1
+                continue
             viable = self.viable(index + 1, first + len(after), bound) - len(after)
             if viable == first:
                 yield first

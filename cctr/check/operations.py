@@ -1,11 +1,11 @@
-"""What each operator and function of an expression does."""
+"""What each operator of an expression does."""
 
 import operator
 from collections.abc import Callable
 from typing import Any
 
 from cctr.check.arithmetic import calculate
-from cctr.check.values import Untyped, Wrong, bare, equal, expect, identity, parse_json, type_name
+from cctr.check.values import Undecided, Wrong, bare, equal, expect, type_name
 from cctr.model.limits import REGEX_SECONDS
 from cctr.model.source import Invalid
 from cctr.model.units import show_duration
@@ -28,17 +28,31 @@ def operate(symbol: str, left: Any, right: Any) -> Any:
     return calculate(symbol, left, right)
 
 
+def _is_equal(left: Any, right: Any) -> bool:
+    if equal(left, right):
+        return True
+    if equal(left, right, across_types=True):
+        raise Undecided(left, right)
+    return False
+
+
 def _contains(owner: Any, item: Any) -> bool:
     owner = expect(owner, "string", "array", "object")
     if isinstance(owner, list):
-        return any(equal(element, item) for element in owner)
+        return any(equal(element, item) for element in owner) or any(
+            _is_equal(element, item) for element in owner
+        )
     return expect(item, "string") in owner
 
 
 def matches(text: Any, pattern: Any) -> bool:
+    pattern = expect(pattern, "string")
+    return search(pattern, expect(text, "string"))
+
+
+def search(pattern: str, text: str, as_python: bool = False) -> bool:
     try:
-        compiled = compile_regex(expect(pattern, "string"))
-        return compiled.search(expect(text, "string"), timeout=REGEX_SECONDS) is not None
+        return compile_regex(pattern, as_python).search(text, timeout=REGEX_SECONDS) is not None
     except Invalid as invalid:
         raise Wrong(invalid.message) from None
     except (TimeoutError, MemoryError):
@@ -47,65 +61,10 @@ def matches(text: Any, pattern: Any) -> bool:
 
 
 _TESTS: dict[str, Callable[[Any, Any], bool]] = {
-    "==": equal,
-    "!=": lambda left, right: not equal(left, right),
+    "==": _is_equal,
+    "!=": lambda left, right: not _is_equal(left, right),
     "contains": _contains,
     "startswith": lambda text, start: expect(text, "string").startswith(expect(start, "string")),
     "endswith": lambda text, end: expect(text, "string").endswith(expect(end, "string")),
     "matches": matches,
-}
-
-
-def _sum(items: Any) -> Any:
-    total: Any = 0
-    for item in expect(items, "array"):
-        total = calculate("+", total, item)
-    return total
-
-
-def _numbers(items: Any) -> list[Any]:
-    numbers = [expect(item, "number") for item in expect(items, "array")]
-    if not numbers:
-        raise Wrong("an empty array has no minimum or maximum")
-    return numbers
-
-
-def _unique(items: Any) -> list[Any]:
-    first: dict[Any, Any] = {}
-    for item in expect(items, "array"):
-        first.setdefault(identity(item), item)
-    return list(first.values())
-
-
-def _json(text: Any) -> Any:
-    try:
-        return parse_json(text.text if isinstance(text, Untyped) else expect(text, "string"))
-    except ValueError as error:
-        raise Wrong(f"the text is not JSON: {error}") from None
-
-
-def _type(value: Any) -> Any:
-    """The type of null equals both `null` and `"null"`."""
-    return Untyped("null") if bare(value) is None else type_name(value)
-
-
-def _values(owner: Any) -> list[Any]:
-    members = expect(owner, "object")
-    return [members[key] for key in sorted(members)]
-
-
-FUNCTIONS: dict[str, Callable[[Any], Any]] = {
-    "len": lambda value: len(expect(value, "string", "array", "object")),
-    "type": _type,
-    "keys": lambda owner: sorted(expect(owner, "object")),
-    "values": _values,
-    "sum": _sum,
-    "min": lambda items: min(_numbers(items)),
-    "max": lambda items: max(_numbers(items)),
-    "abs": lambda value: abs(calculate("+", 0, value)),
-    "unique": _unique,
-    "lower": lambda text: expect(text, "string").lower(),
-    "upper": lambda text: expect(text, "string").upper(),
-    "strip": lambda text: expect(text, "string").strip(),
-    "json": _json,
 }

@@ -6,11 +6,14 @@ from cctr.check.context import Context
 from cctr.check.values import Wrong, item_of, show, typed
 from cctr.model.document import Block, Capture, Kind, Quoted, Reference, Template
 from cctr.model.observation import Data, Filled, Refused
+from cctr.model.plan import Binding
 
-_STRING_KINDS = (Kind.STRING, Kind.LINE, Kind.WORD, Kind.REGEX, Kind.JSON_STRING)
+_STRING_KINDS = (Kind.STRING, Kind.LINE, Kind.LINES, Kind.WORD, Kind.REGEX, Kind.JSON_STRING)
 
 
 def value_of(reference: Reference, context: Context) -> Any:
+    if reference.name.startswith("$"):
+        return typed(Binding(text_of(reference, context), constant=True))
     value = typed(context.bindings[reference.name])
     for step in reference.steps:
         try:

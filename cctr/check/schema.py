@@ -1,84 +1,185 @@
-"""Validate a value against a JSON Schema on disk. Nothing is ever fetched."""
+"""Validate a value against a JSON Schema on disk."""
 
 import os
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
-from functools import lru_cache
+from functools import partial
 from itertools import islice
-from pathlib import Path
-from typing import Any, cast
-from urllib.parse import unquote, urlsplit
+from typing import Any, NamedTuple, cast
 
-from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
-from referencing import Registry, Resource
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError, validators
+from jsonschema.exceptions import UnknownType
 from referencing.exceptions import Unresolvable
-from referencing.jsonschema import DRAFT202012, specification_with
 
-from cctr.check.operations import matches
+from cctr.check.arithmetic import calculate
+from cctr.check.operations import search
 from cctr.check.values import Wrong, bare, parse_json, show
 from cctr.model.limits import DIGITS
+from cctr.model.observation import Refused
+from cctr.syntax.literals import split_schema_name
+from cctr.syntax.schema_files import NOT_FOUND, SchemaFiles
+from cctr.syntax.schema_patterns import timed_patterns
 
 _SHOWN = 10
+# Which other formats can be checked depends on what else is installed.
+_FORMATS = FormatChecker(["regex"])
+_DIALECTS = (
+    "the dialects are drafts 3, 4, 6, 7, 2019-09 and 2020-12, as in "
+    "http://json-schema.org/draft-07/schema# or https://json-schema.org/draft/2020-12/schema"
+)
+_SCHEMA_IN_DESCRIPTION = re.compile(r"^/(components/schemas|definitions)/[^/]|/schema(/|$)")
+_SEVERAL_SCHEMAS = re.compile(r"/(definitions|\$defs|properties)")
+_POINT_INTO_IT = "point to one schema in it, as in api.json#/components/schemas/Client"
 
 
-class _Number(Decimal):
+class _Exact(Decimal):
+    """A fraction, which is a multiple of another only if it truly is. Messages quote its `repr`."""
+
     def __repr__(self) -> str:
         return str(self)
 
+    def __mod__(self, other: Any) -> Any:
+        return calculate("%", self, other)
 
-def _plain(value: Any) -> Any:
-    """JSON Schema calls 1.0 an integer, and its messages quote values by `repr`."""
+    def __rmod__(self, other: Any) -> Any:
+        return calculate("%", other, self)
+
+
+class _Whole(float):
+    """A number like 1.0, which is an integer from draft 6 on and not before."""
+
+    def __mod__(self, other: Any) -> Any:
+        return int(self) % other
+
+
+def _plain(value: Any, whole: Callable[[int], Any]) -> Any:
     value = bare(value)
     if isinstance(value, list):
-        return list(map(_plain, value))
+        return [_plain(item, whole) for item in value]
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: _plain(item, whole) for key, item in value.items()}
     if isinstance(value, Fraction):
         value = Decimal(value.numerator) / value.denominator
-    if isinstance(value, Decimal):
-        whole = value.adjusted() < DIGITS and value == value.to_integral_value()
-        return int(value) if whole else _Number(value)
-    return value
+    if not isinstance(value, Decimal):
+        return value
+    if value.adjusted() >= DIGITS or value != value.to_integral_value():
+        return _Exact(value)
+    has_point = value.as_tuple().exponent != 0
+    return whole(int(value)) if has_point and abs(value) <= 2**53 else int(value)
 
 
-def _timed_pattern(validator: Any, pattern: str, value: Any, _: Any) -> Iterator[ValidationError]:
-    if isinstance(value, str) and not matches(value, pattern):
-        yield ValidationError(f"{value!r} does not match {pattern!r}")
+def _is_description(document: Any) -> bool:
+    return isinstance(document, dict) and any(
+        not isinstance(document.get(key, {}), dict) for key in ("openapi", "swagger")
+    )
 
 
-@lru_cache(maxsize=64)
-def _load(text: str, name: str) -> tuple[Any, Resource[Any]]:
+def _dialect(schema: Any, default: Any, name: str) -> Any:
+    if not isinstance(schema, dict) or "$schema" not in schema:
+        return default
+    with suppress(ValueError):
+        if found := validators.validator_for({"$schema": str(schema["$schema"])}, cast(Any, None)):
+            return found
+    raise Wrong(f"{name} has the unknown dialect {show(schema['$schema'])}", _DIALECTS)
+
+
+def _check(schema: Any, dialect: Any, name: str) -> None:
     try:
-        schema = _plain(parse_json(text))
-        # Left in, `$schema` would switch back to the validator whose patterns have no time limit.
-        dialect = str(schema.pop("$schema", "")) if isinstance(schema, dict) else ""
-        base = validators.validator_for({"$schema": dialect}, Draft202012Validator)
-        base.check_schema(schema)
-    except (ValueError, SchemaError) as error:
-        raise Wrong(f"{name} is not a JSON Schema: {getattr(error, 'message', error)}") from None
-    resource = specification_with(dialect, DRAFT202012).create_resource(schema)
-    extend: Callable[..., Any] = validators.extend
-    return extend(base, {"pattern": _timed_pattern}), resource
+        dialect.check_schema(schema, format_checker=_FORMATS)
+    except SchemaError as error:
+        raise Wrong(f"{name} is not a JSON Schema: {error.message}") from None
 
 
-def violations(value: Any, path: str, read: Callable[[str], str]) -> list[str]:
-    def retrieve(uri: str) -> Resource[Any]:
-        parts = urlsplit(uri)
-        if parts.scheme != "file" or parts.netloc:
-            raise LookupError(uri)
-        return _load(read(unquote(parts.path)), uri)[1]
+class _Loaded(NamedTuple):
+    """A validator, and the text of each file that went into it, or None if it was unreadable."""
 
-    name = os.path.basename(path)
-    validator, resource = _load(read(path), name)
-    root = Path(os.path.abspath(path)).as_uri()
-    # Type checkers do not see the keyword that attrs makes of a private field.
-    registry = cast(Any, Registry)(retrieve=retrieve).with_resource(root, resource)
+    validator: Any
+    texts: dict[str, str | None]
+
+
+class _Loader:
+    def __init__(self, read: Callable[[str], str]) -> None:
+        self.read = read
+        self.texts: dict[str, str | None] = {}
+        self.dialect: Any = None
+        self.descriptions: list[Any] = []
+
+    def document(self, path: str) -> Any:
+        name = os.path.basename(path)
+        self.texts[path] = None
+        self.texts[path] = text = self.read(path)
+        try:
+            document = _plain(parse_json(text), int)
+        except ValueError as error:
+            raise Wrong(f"{name} is not a JSON Schema: {error}") from None
+        dialect = _dialect(document, self.dialect or Draft202012Validator, name)
+        self.dialect = self.dialect or dialect
+        if _is_description(document):
+            self.descriptions.append(document)
+        else:
+            _check(document, dialect, name)
+        return document
+
+    def load(self, path: str, fragment: str) -> _Loaded:
+        name = os.path.basename(path)
+        files = SchemaFiles(path, self.document)
+        is_astray = self.descriptions and not _SCHEMA_IN_DESCRIPTION.search(fragment)
+        if fragment and (is_astray or _SEVERAL_SCHEMAS.fullmatch(fragment)):
+            raise Wrong(f"{name}#{fragment} is not one schema", _POINT_INTO_IT)
+        checked = set()
+        for schema, reference in files.parts(fragment):
+            dialect = _dialect(schema, self.dialect, name)
+            if any(schema is description for description in self.descriptions):
+                shown = name if schema is files.root.contents else reference
+                raise Wrong(f"{shown} is an OpenAPI description, not a schema", _POINT_INTO_IT)
+            # What a pointer leads to may lie where the check of its file did not look.
+            if reference and (fragment or self.descriptions) and id(schema) not in checked:
+                checked.add(id(schema))
+                _check(schema, dialect, reference.replace(files.address, name))
+        start = {"$ref": f"{files.address}#{fragment}"}
+        return _Loaded(self.dialect(start, registry=files.registry), self.texts)
+
+
+_LOADED: dict[str, _Loaded] = {}
+
+
+def _validator(schema: str, read: Callable[[str], str]) -> Any:
+    def text_of(path: str) -> str | None:
+        with suppress(Refused, OSError, LookupError):
+            return read(path)
+        return None
+
+    known = _LOADED.get(schema)
+    if not known or any(text_of(path) != text for path, text in list(known.texts.items())):
+        known = _LOADED[schema] = _Loader(read).load(*split_schema_name(schema))
+    return known.validator
+
+
+def violations(value: Any, schema: str, read: Callable[[str], str]) -> list[str]:
+    """`schema` is a path, perhaps with a `#/pointer`."""
+    name = os.path.basename(split_schema_name(schema)[0])
     try:
-        errors = validator({"$ref": root}, registry=registry).iter_errors(_plain(value))
-        return [f"at {error.json_path}: {error.message}" for error in islice(errors, _SHOWN)]
+        errors = _validator(schema, read).iter_errors(_plain(value, _Whole))
+        with timed_patterns(partial(search, as_python=True)):
+            return [f"at {error.json_path}: {error.message}" for error in islice(errors, _SHOWN)]
     except Unresolvable as error:
-        detail = "a schema may refer to files beside it, and nothing is fetched"
-        raise Wrong(f"{name} refers to {show(error.ref)}, which cannot be read", detail) from None
+        raise _unreadable(error, name) from None
+    except (UnknownType, *NOT_FOUND):
+        raise Wrong(f"{name} refers to something that is not a JSON Schema") from None
     except ArithmeticError:
         raise Wrong(f"a number is too large for {name} to be checked") from None
+
+
+def _unreadable(error: Unresolvable, name: str) -> Wrong:
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, Wrong):
+        cause = cause.__cause__
+    if isinstance(cause, Wrong):
+        return cause
+    if error.ref.startswith("/") and hasattr(error, "resource"):
+        return Wrong(f"{name} has nothing at #{error.ref}")
+    detail = "a schema may refer to files beside it, and nothing is fetched"
+    return Wrong(f"{name} refers to {show(error.ref)}, which cannot be read", detail)

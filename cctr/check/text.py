@@ -1,20 +1,31 @@
 """Compare a case's output with its expected block."""
 
-from typing import NamedTuple
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
 
-from cctr.check.align import align, block_lines
-from cctr.check.context import Context, Hide, Miss, miss
-from cctr.check.diff import diff, output_lines
+from cctr.check.align import Line, block_lines
+from cctr.check.context import Context, Hide, Miss, miss, shorten
+from cctr.check.diff import diff
 from cctr.check.json_match import Comparison
 from cctr.check.matcher import match
 from cctr.check.references import resolve
-from cctr.check.values import parse_json
-from cctr.directives.comparing import JSON
-from cctr.model.document import Block
+from cctr.check.salvage import salvage as salvage
+from cctr.check.unordered import Row, pair_lines, rows_of
+from cctr.check.values import parse_json, show
+from cctr.directives.comparing import JSON, UNORDERED
+from cctr.model.document import Block, Capture
 from cctr.model.observation import Cause, Observation
 from cctr.model.plan import Binding, Case
 from cctr.model.result import Failure
+from cctr.model.units import counted
 from cctr.syntax.json_block import parse_json_block, split_status
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
+_STRIPPED_FROM_STRINGS = re.compile(r"[\x7f-\x9f]")
+_SHOWN_REPEATS = 5
 
 
 class Compared(NamedTuple):
@@ -37,6 +48,8 @@ def compare(case: Case, observation: Observation, context: Context) -> Compared:
         return _compare_json(case, observation, context)
     if not case.block:
         return Compared({})
+    if case.settings[UNORDERED]:
+        return _compare_in_any_order(case, observation, context)
     return _compare_lines(case.block, compared_text(case, observation), context)
 
 
@@ -60,29 +73,91 @@ def _compare_lines(block: Block, output: str, context: Context) -> Compared:
     return Compared({}, Miss(Cause.TEXT, explain))
 
 
+def shown_lines(output: str) -> list[str]:
+    """A block cannot end in blank lines, so it need not account for them."""
+    return output.split("\n")[: output.rstrip().count("\n") + 1] if output.strip() else []
+
+
+def _compare_in_any_order(case: Case, observation: Observation, context: Context) -> Compared:
+    body: Block | None = case.block
+    first, status = int(bool(observation.head)), Compared({})
+    if observation.head:
+        line, body = split_status(case.block)
+        status = _compare_lines(line, str(observation.head), context)
+    if status.miss or not body:
+        return status
+    rows, lines = rows_of(resolve(body, context)), observation.output.split("\n")[first:]
+    shown = shown_lines(observation.output)[first:]
+    captures, missing, surplus = pair_lines(rows, shown)
+    if missing and len(lines) > len(shown) and observation.output:
+        captures, missing, surplus = pair_lines(rows, lines)
+        surplus = [number for number in surplus if number < len(shown)]
+    if not (missing or surplus):
+        return Compared(status.captures | captures)
+
+    def explain(hide: Hide) -> Failure:
+        hidden = hide(observation.output).split("\n")[first:]
+        failure = unmatched(
+            [_as_line(rows[n]) for n in missing], [hidden[n] for n in surplus], hide
+        )
+        counts = f"{counted(len(missing), 'line')} missing, {len(surplus)} not expected"
+        odd = [*(rows[n] for n in missing), *(lines[n] for n in surplus)]
+        repeats = (shorten(hide(remark), 200) for remark in _repeats(odd, rows, lines))
+        message = f"the lines differ in any order: {counts}"
+        return failure._replace(message=message, details=tuple(islice(repeats, _SHOWN_REPEATS)))
+
+    return Compared({}, Miss(Cause.TEXT, explain))
+
+
+def unmatched(missing: list[Line], extra: list[str], hide: Hide) -> Failure:
+    return Failure(Cause.TEXT, diff=diff(missing, "\n".join(extra), hide))
+
+
+def _as_line(row: Row) -> Line:
+    parts = (row,) if isinstance(row, str) else row
+    text = "".join(part if isinstance(part, str) else part.source for part in parts)
+    return Line(text, text, parts, tuple(part for part in parts if isinstance(part, Capture)))
+
+
+def _repeats(odd: list[Row], rows: list[Row], lines: list[str]) -> Iterator[str]:
+    """It would puzzle to be told that a line is missing, or not expected, and see it there."""
+    wanted, came = Counter(rows), Counter[Row](lines)
+    for line in dict.fromkeys(odd):
+        if wanted[line] and came[line]:
+            yield f"{show(line)} came {counted(came[line], 'time')}, not {wanted[line]}"
+
+
+def written_json(observation: Observation) -> Any:
+    """The output's value. Raises ValueError if it has none.
+
+    A command may colour its JSON, but what stands within its strings counts as it was written.
+    """
+    text = observation.written
+    if observation.head or observation.body is None:
+        return parse_json(text)
+    try:
+        return parse_json(_COLOUR.sub("", text))
+    except ValueError:
+        return parse_json(text if _STRIPPED_FROM_STRINGS.search(text) else observation.output)
+
+
 def _compare_json(case: Case, observation: Observation, context: Context) -> Compared:
     body: Block | None = case.block
-    text, status = observation.written, Compared({})
+    status = Compared({})
     if observation.head:
         line, body = split_status(case.block)
         if line:
             status = _compare_lines(line, str(observation.head), context)
-        if status.miss or not body:
+        # A request that succeeded in another way may still have made what its body names.
+        if not body or (status.miss and not 200 <= observation.head < 300):
             return status
     try:
-        actual = parse_json(text)
+        actual = written_json(observation)
     except ValueError as error:
-        return Compared({}, miss(Cause.TEXT, f"the output is not JSON: {error}"))
-    comparison = Comparison(context, case.settings[JSON] == "subset")
+        return Compared({}, status.miss or miss(Cause.TEXT, f"the output is not JSON: {error}"))
+    comparison = Comparison(context, case.settings[JSON] == "subset", case.settings[UNORDERED])
     if body:
         comparison.compare(parse_json_block(body), actual)
     differences = comparison.differences
     failure = miss(Cause.TEXT, "the JSON differs", *differences) if differences else None
-    return Compared(status.captures | comparison.captures, failure)
-
-
-def salvage(case: Case, observation: Observation, context: Context) -> dict[str, Binding]:
-    """The captures of those lines that match, in an output that as a whole does not."""
-    expected = block_lines(case.block, context)
-    stretches = align(expected, output_lines(observation.output, len(expected)))
-    return {name: value for found in stretches for name, value in (found.captures or {}).items()}
+    return Compared(status.captures | comparison.captures, status.miss or failure)

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from contextlib import suppress
 from decimal import Context, Decimal
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NoReturn
 
 from cctr.model.document import Kind
@@ -14,8 +15,11 @@ from cctr.model.observation import Refused
 from cctr.model.plan import Binding
 
 _LOOSE_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
+_LEADING_ZERO = re.compile(r"\s*[-+]?0[0-9]")
+_LARGE = 2000
 _WORDS = {"true": True, "false": False, "null": None}
 _TYPE_NAMES = {bool: "bool", str: "string", list: "array", dict: "object", type(None): "null"}
+_SAME_TYPE = "write both sides in one type, so that the comparison can come out either way"
 _KEEP_AS_TEXT = "a capture without a type is typed by its looks; <<name: string>> keeps it text"
 
 
@@ -27,6 +31,15 @@ class Wrong(Exception):
         self.details = details
 
 
+class Undecided(Wrong):
+    """Two values differ in type alone, so their comparison is neither true nor false."""
+
+    def __init__(self, left: Any, right: Any) -> None:
+        values = (f"the {type_name(side)} {show(side)}" for side in (left, right))
+        super().__init__(f"{' and '.join(values)} differ in type alone", _SAME_TYPE)
+        self.sides = f"left:  {show(left)}", f"right: {show(right)}"
+
+
 class Written(Decimal):
     """A number that remembers how it was spelt."""
 
@@ -34,11 +47,14 @@ class Written(Decimal):
 
 
 class Untyped:
-    """An untyped capture, which compares with a string by its text."""
+    """An untyped capture or a cell, which compares with a string by its text.
 
-    def __init__(self, text: str) -> None:
+    A cell such as 00420 is a code, and no number.
+    """
+
+    def __init__(self, text: str, is_cell: bool = False) -> None:
         self.text = text
-        self.value = _guess(text)
+        self.value = text if is_cell and _LEADING_ZERO.match(text) else _guess(text)
 
 
 def bare(value: Any) -> Any:
@@ -105,16 +121,24 @@ def _guess(text: str) -> Any:
 
 
 def typed(binding: Binding) -> Any:
-    text, kind, _ = binding
+    """Each row of a table may read the same large value, so the last few are kept."""
+    return (_large if len(binding.text or "") > _LARGE else _typed)(binding)
+
+
+def _typed(binding: Binding) -> Any:
+    text, kind = binding.text, binding.kind
     if text is None:
         return None
     if kind is Kind.UNTYPED:
-        return Untyped(text)
+        return Untyped(text, binding.constant)
     if kind in (Kind.NUMBER, Kind.INT):
         return number(text)
     if kind in (Kind.JSON_BOOL, Kind.JSON_ARRAY, Kind.JSON_OBJECT):
         return parse_json(text)
     return text
+
+
+_large = lru_cache(maxsize=3)(_typed)
 
 
 def type_name(value: Any) -> str:
@@ -130,18 +154,36 @@ def expect(value: Any, *types: str) -> Any:
     raise Wrong(f"type error: expected {listed}, got {type_name(value)}", *hints)
 
 
-def equal(left: Any, right: Any) -> bool:
+def text_in(value: Any) -> str:
+    """A string, or the text of an untyped capture whatever it looks like."""
+    return value.text if isinstance(value, Untyped) else str(expect(value, "string"))
+
+
+def equal(left: Any, right: Any, across_types: bool = False) -> bool:
+    """`across_types`, a value also equals the string that spells it."""
     for one, other in ((left, right), (right, left)):
-        if isinstance(one, Untyped) and isinstance(other, str) and one.text == other:
+        if isinstance(one, Untyped) and one.text == getattr(other, "text", other):
             return True
+        # An untyped capture has just been compared by its text, so its type is no obstacle.
+        across_types &= not (isinstance(one, Untyped) and isinstance(other, str))
     left, right = bare(left), bare(right)
     if type_name(left) != type_name(right):
-        return False
+        return across_types and (_spells(left, right) or _spells(right, left))
     if isinstance(left, list):
-        return len(left) == len(right) and all(map(equal, left, right))
+        pairs = zip(left, right, strict=False)
+        return len(left) == len(right) and all(equal(*pair, across_types) for pair in pairs)
     if isinstance(left, dict):
-        return left.keys() == right.keys() and all(equal(left[key], right[key]) for key in left)
+        members = ((left[key], right[key]) for key in left)
+        return left.keys() == right.keys() and all(equal(*pair, across_types) for pair in members)
     return bool(left == right)
+
+
+def _spells(text: Any, value: Any) -> bool:
+    if not isinstance(text, str):
+        return False
+    with suppress(ValueError, Refused):
+        return text == getattr(value, "text", None) or equal(parse_json(text), value)
+    return False
 
 
 def identity(value: Any) -> Hashable:
@@ -155,11 +197,18 @@ def identity(value: Any) -> Hashable:
     return type_name(value), value
 
 
+def key_text(key: Any) -> str:
+    """The key of an object that a value names."""
+    if type_name(key) == "string":
+        return str(bare(key))
+    return key.text if isinstance(key, Untyped) else show(expect(key, "string", "number"))
+
+
 def item_of(owner: Any, key: Any) -> Any:
     owner = expect(owner, "object") if type_name(key) == "string" else bare(owner)
     if isinstance(owner, dict):
-        if isinstance(key, Untyped) and type_name(key) != "string":
-            key = key.text
+        if isinstance(key, Untyped) or (type_name(key) == "number" and show(key) in owner):
+            key = key_text(key)
         name = expect(key, "string")
         if name not in owner:
             raise Wrong(f"key not found: {name}", f"keys that exist: {show(sorted(owner))}")

@@ -4,21 +4,31 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from cctr.check.constraints import Names, check_constraint
+from cctr.check.constraints import Names, go_through
 from cctr.check.context import Context, Miss, layered, miss
+from cctr.check.salvage import salvage
 from cctr.check.text import Compared, compare
+from cctr.directives.comparing import JSON
 from cctr.directives.verdicts import EXIT, SILENT
+from cctr.model.document import Capture
 from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.plan import Binding, Case
 from cctr.model.source import Diagnostic, warning
 
 _CANNOT_RUN = {126: "a command could not be executed", 127: "a command was not found"}
+# Whether a writer meets the closed pipe is a race, so this status is never one to expect.
+CLOSED_PIPE = 141
+_CLOSED_PIPE_HINT = (
+    "141 means that a pipe was closed early, as by head, which fails the command under pipefail; "
+    "use a reader that takes everything, such as sed -n 1p, or begin with set +o pipefail"
+)
 
 
 class Judgement(NamedTuple):
     """The verdict on one observation, which passes without `misses`. Any may have captures."""
 
     misses: tuple[Miss, ...]
+    # Those of the block, and plain lets.
     captures: dict[str, Binding]
     warnings: tuple[Diagnostic, ...] = ()
     # What each `let name[key]` adds, and the names of the lets that could not be worked out.
@@ -32,13 +42,59 @@ def judge(case: Case, observation: Observation, context: Context) -> Judgement:
     except Refused as refused:
         compared = Compared({}, miss(Cause.ERROR, str(refused)))
     if observation.cut_short:
-        return Judgement((miss(observation.cut_short, observation.problem),), compared.captures)
-    found = (_check_ending(case, observation), _check_silence(case, observation), compared.miss)
-    misses = tuple(filter(None, found))
-    if not misses and case.text.constraints:
-        misses = _check_constraints(case, observation, context, compared.captures)
+        misses: tuple[Miss, ...] = (miss(observation.cut_short, observation.problem),)
+    else:
+        found = _check_ending(case, observation), _check_silence(case, observation), compared.miss
+        misses = tuple(filter(None, found))
     warnings = () if misses else _warnings(case, observation, compared)
-    return Judgement(misses, compared.captures, warnings)
+    judgement = Judgement(misses, compared.captures, warnings)
+    return (
+        _with_where(case, observation, context, judgement) if case.text.constraints else judgement
+    )
+
+
+def salvaged(
+    case: Case, observation: Observation, context: Context, judgement: Judgement
+) -> Judgement:
+    """With what can still be captured from text that does not match, and the lets made of that."""
+    if not judgement.misses or case.settings[JSON] or not _lacking(case, judgement.captures):
+        return judgement
+    try:
+        captures = salvage(case, observation, context)
+    except Refused:
+        return judgement
+    return _with_where(case, observation, context, Judgement(judgement.misses, captures))
+
+
+def _lacking(case: Case, captures: dict[str, Binding]) -> set[str]:
+    return {part.name for part in case.block if isinstance(part, Capture)} - captures.keys()
+
+
+def _with_where(
+    case: Case, observation: Observation, context: Context, judgement: Judgement
+) -> Judgement:
+    misses, captures, warnings, *_ = judgement
+    context = context._replace(bindings=layered(captures, context.bindings))
+    names = Names(context, observation, case.channels)
+    names.own = captures = dict(captures)
+    names.unbound = _lacking(case, captures) if misses else set()
+    if failed := go_through(case.text.constraints, names, bool(misses)):
+        misses = (failed,)
+    lets = {line.binds for line in case.text.constraints}
+    return Judgement(
+        misses,
+        captures,
+        () if misses else (*warnings, *names.warnings),
+        names.members,
+        frozenset(names.unbound & lets),
+    )
+
+
+def why_not_to_expect(status: int) -> str:
+    """What is wrong with a command that exits so, if no tool should write it into `%exit`."""
+    if status in _CANNOT_RUN:
+        return f"{_CANNOT_RUN[status]} (exit status {status})"
+    return _CLOSED_PIPE_HINT if status == CLOSED_PIPE else ""
 
 
 def _check_ending(case: Case, observation: Observation) -> Miss | None:
@@ -51,7 +107,7 @@ def _check_ending(case: Case, observation: Observation) -> Miss | None:
     if status is None or status == wanted:
         return None
     if status in _CANNOT_RUN:
-        return miss(Cause.EXIT, f"{_CANNOT_RUN[status]} (exit status {status})")
+        return miss(Cause.EXIT, why_not_to_expect(status))
     if wanted is None:
         return None if case.block or status == 0 else miss(Cause.EXIT)
     if wanted == "any" or (wanted == "nonzero" and status != 0):
@@ -60,29 +116,17 @@ def _check_ending(case: Case, observation: Observation) -> Miss | None:
 
 
 def _check_silence(case: Case, observation: Observation) -> Miss | None:
-    return (
-        miss(Cause.TEXT, "expected no output")
-        if case.settings[SILENT] and observation.written
-        else None
-    )
-
-
-def _check_constraints(
-    case: Case, observation: Observation, context: Context, captures: dict[str, Binding]
-) -> tuple[Miss, ...]:
-    context = context._replace(bindings=layered(captures, context.bindings))
-    names = Names(context, observation, case.channels)
-    for constraint in case.text.constraints:
-        if found := check_constraint(constraint, names):
-            return (found,)
-    return ()
+    output = observation.written if observation.head else observation.output
+    return miss(Cause.TEXT, "expected no output") if case.settings[SILENT] and output else None
 
 
 def _warnings(case: Case, observation: Observation, compared: Compared) -> tuple[Diagnostic, ...]:
     found = []
     if observation.exit_status and case.settings[EXIT] is None:
         message = f"the output matched, but the command exited {observation.exit_status}"
-        hint = "if that is intended, say so with %exit"
+        hint = (
+            why_not_to_expect(observation.exit_status) or "if that is intended, say so with %exit"
+        )
         found.append(warning("nonzero-exit", message, case.info.span, hint))
     if compared.without_tabs:
         message = "the output matches only once its tabs are deleted"

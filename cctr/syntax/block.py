@@ -3,10 +3,13 @@
 import re
 from collections.abc import Container
 
-from cctr.model.document import Block, Capture, Quoted, Reference
+from cctr.model.document import Block, Capture, Kind, Quoted, Reference
 from cctr.model.source import Diagnostic, Invalid, Span, likely_spelling, parse_error, warning
 from cctr.syntax.literals import compile_regex
 from cctr.syntax.placeholders import TYPES, Earlier, Mistyped, scan
+
+UNNAMED = "_"
+TODO = "TODO"
 
 
 def parse_block(
@@ -25,6 +28,11 @@ def parse_block(
             message = f"there is no type '{found.word}', so '{found.capture.name}' takes anything"
             diagnostics.append(warning("unknown-type", message, start.after(text, offset), hint))
             found = found.capture
+        if isinstance(found, Capture) and _is_misplaced(found, text, offset, source):
+            message = f"'lines' stands alone on a line, so here '{found.name}' takes anything"
+            hint = "give it a line of its own, or use the type 'line' or 'string'"
+            diagnostics.append(warning("unknown-type", message, start.after(text, offset), hint))
+            found = found._replace(kind=Kind.UNTYPED)
         if isinstance(found, Earlier):
             found = found.reference
         elif isinstance(found, Reference) and found.name not in known:
@@ -40,7 +48,35 @@ def parse_block(
             captured.add(found.name)
         parts += [text[position:offset], found._replace(source=source, offset=offset)]
         position = offset + len(source)
-    return tuple(part for part in (*parts, text[position:]) if part != ""), diagnostics
+    return _numbered([part for part in (*parts, text[position:]) if part != ""]), diagnostics
+
+
+def _is_misplaced(capture: Capture, text: str, offset: int, source: str) -> bool:
+    if capture.kind is not Kind.LINES:
+        return False
+    start, end = text.rfind("\n", 0, offset) + 1, text.find("\n", offset)
+    return text[start : None if end < 0 else end].strip() != source
+
+
+def _numbered(parts: list[str | Capture | Reference | Quoted]) -> Block:
+    """Several captures called `_` each get a name that nothing can refer to."""
+    unnamed = [
+        (index, part)
+        for index, part in enumerate(parts)
+        if isinstance(part, Capture) and part.name == UNNAMED
+    ]
+    for number, (index, part) in enumerate(unnamed if len(unnamed) > 1 else (), 1):
+        parts[index] = part._replace(name=f"{UNNAMED}#{number}")
+    return tuple(parts)
+
+
+def is_unnamed(capture: Capture) -> bool:
+    return capture.name.partition("#")[0] == UNNAMED
+
+
+def is_todo(block: Block) -> bool:
+    """Whether the block only waits for `-u` to write it."""
+    return len(block) == 1 and isinstance(block[0], str) and block[0].strip() == TODO
 
 
 def seems_to_hold_a_case(text: str) -> bool:
@@ -49,7 +85,7 @@ def seems_to_hold_a_case(text: str) -> bool:
 
 
 def _validate(capture: Capture, captured: Container[str]) -> None:
-    if capture.name in captured:
+    if capture.name in captured and capture.name != UNNAMED:
         hint = "give each its own name, and compare them in a constraint"
         raise Invalid(f"'{capture.name}' is captured twice in one block", hint=hint)
     if capture.pattern:

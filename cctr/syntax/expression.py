@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from typing import Any
+from itertools import chain
+from typing import Any, cast
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
@@ -12,14 +13,26 @@ from cctr.model.limits import NESTING
 from cctr.model.source import Invalid, Span, likely_spelling
 from cctr.model.units import counted
 from cctr.syntax.grammars import build_parser, grammar_text
-from cctr.syntax.literals import compile_regex, unquote
+from cctr.syntax.literals import STRING, compile_regex, unquote
 
 CONSTANTS = {"true": True, "false": False, "null": None}
 TYPE_NAMES = frozenset({"number", "string", "bool", "array", "object"})
-_UNARY = "len type keys values sum min max abs unique lower upper strip env json"
-FUNCTIONS = dict.fromkeys(_UNARY.split(), 1) | {"conforms": 2}
+# What a constraint may read of its own command, unless the corpus defines the name.
+OBSERVED = frozenset({"stdout", "stderr", "exit_status", "seconds"})
+_UNARY = """len type keys values sum min max abs unique sorted lower upper strip lines json time
+    base64 sha256"""
+# How many arguments each takes.
+FUNCTIONS: dict[str, tuple[int, ...]] = {
+    **dict.fromkeys(_UNARY.split(), (1,)),
+    "env": (1, 2),
+    "conforms": (2,),
+    "uuid": (0,),
+    "now": (0,),
+}
+# These have a body, the name that it may use, the items, and for a pick perhaps a condition.
+LOOPS = ("forall", "exists", "pick")
 
-_WORDS = ("and", "or", "not", "contains", "startswith", "endswith", "matches", "forall")
+_WORDS = ("and", "or", "not", "contains", "startswith", "endswith", "matches", "forall", "exists")
 _SPECIAL = r"[\\^$|*+?\[]"
 _HABITS = {
     "=": "did you mean '=='?",
@@ -77,6 +90,12 @@ class _Nodes(Transformer[Token, Node]):
     def forall(self, body: Node, name: Token, items: Node) -> Node:
         return _node("forall", (body, str(name), items), body, items)
 
+    def exists(self, body: Node, name: Token, items: Node) -> Node:
+        return _node("exists", (body, str(name), items), body, items)
+
+    def pick(self, opening: Token, body: Node, name: Token, *rest: Any) -> Node:
+        return _node("pick", (body, str(name), *rest[:-1]), opening, rest[-1])
+
     def negate(self, word: Token, operand: Node) -> Node:
         return _node("not", (operand,), word, operand)
 
@@ -112,8 +131,9 @@ class _Nodes(Transformer[Token, Node]):
         if name not in FUNCTIONS:
             hint = likely_spelling(name, FUNCTIONS) or f"there are {', '.join(FUNCTIONS)}"
             raise Invalid(f"there is no function '{name}'", start, hint)
-        if len(args) != FUNCTIONS[name]:
-            wanted = counted(FUNCTIONS[name], "argument")
+        if len(args) not in FUNCTIONS[name]:
+            *fewer, most = FUNCTIONS[name]
+            wanted = " or ".join([*map(str, fewer), counted(most, "argument")])
             raise Invalid(f"{name}() takes {wanted}, not {len(args)}", start)
         if name == "conforms" and not _is_text(args[1]):
             raise Invalid("conforms() takes the name of its schema file in quotes", args[1].start)
@@ -139,14 +159,15 @@ def _parser() -> Lark:
 
 
 def walk(tree: Node) -> Iterator[tuple[Node, frozenset[str]]]:
-    """Every node, from left to right, with the names that a `forall` binds around it."""
+    """Every node, from left to right, with the names that a loop binds around it."""
     stack: list[tuple[Node, frozenset[str]]] = [(tree, frozenset())]
     while stack:
         node, bound = stack.pop()
         yield node, bound
-        if node.op == "forall":
-            body, name, items = node.args
-            stack += [(items, bound), (body, bound | {name})]
+        if node.op in LOOPS:
+            body, name, items, *conditions = node.args
+            inner = bound | {name}
+            stack += [*((test, inner) for test in conditions), (items, bound), (body, inner)]
         else:
             stack += [(arg, bound) for arg in reversed(node.args) if isinstance(arg, Node)]
 
@@ -164,24 +185,46 @@ def regexes_as_text(constraint: Constraint) -> Iterator[Node]:
 
 
 def parse_constraint(text: str, span: Span) -> Constraint:
-    tree, names, schemas = _parse(text)
-    return Constraint(text, tree, span, names, schemas)
+    tree = _parse(text)
+    return Constraint(text, tree, span, *_reads(tree))
+
+
+def parse_let(text: str, span: Span) -> Constraint:
+    """`NAME = EXPRESSION` or `NAME[KEY] = EXPRESSION`."""
+    head = re.match(rf"\s*([^\W\d]\w*)(\[(?:{STRING}|[^=\"])*\])?\s*=(?!=)", text)
+    if not head:
+        hint = "write let name = expression, or let name[key] = expression"
+        raise Invalid("a let needs a name, '=' and an expression", hint=hint)
+    name = head[1]
+    if name in CONSTANTS or name == "not":
+        raise Invalid(f"'{name}' is a word of the language, and cannot be a name", head.start(1))
+    # With spaces in the place of what comes before, offsets count from the start of the text.
+    tree = _parse(" " * head.end() + text[head.end() :])
+    if not head[2]:
+        return Constraint(text, tree, span, *_reads(tree), binds=name)
+    start, end = head.start(2) + 1, head.end(2) - 1
+    key = _parse(" " * start + text[start:end])
+    return Constraint(text, tree, span, *_reads(key, tree), binds=name, key=key)
 
 
 @lru_cache(maxsize=1024)
-def _parse(text: str) -> tuple[Node, tuple[tuple[str, int], ...], tuple[str, ...]]:
+def _parse(text: str) -> Node:
     try:
-        tree: Any = _parser().parse(text)
+        return cast(Node, _parser().parse(text))
     except UnexpectedInput as error:
         raise _explained(error, text) from None
+
+
+def _reads(*trees: Node) -> tuple[tuple[tuple[str, int], ...], tuple[str, ...]]:
+    """The names that these read, each with its offset, and their schemas."""
     names: dict[str, int] = {}
     schemas = []
-    for node, bound in walk(tree):
+    for node, bound in chain.from_iterable(map(walk, trees)):
         if node.op == "name" and node.args[0] not in bound:
             names.setdefault(node.args[0], node.start)
         elif node.op == "call" and node.args[0] == "conforms":
             schemas.append(node.args[2].args[0])
-    return tree, tuple(names.items()), tuple(schemas)
+    return tuple(names.items()), tuple(schemas)
 
 
 def _explained(error: UnexpectedInput, text: str) -> Invalid:

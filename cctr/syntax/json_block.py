@@ -10,6 +10,7 @@ from cctr.model.document import Block, Capture, Quoted, Reference
 from cctr.model.json_text import crosses_quote
 from cctr.model.limits import DIGITS, NESTING
 from cctr.model.source import Invalid
+from cctr.syntax.block import TODO, is_todo
 
 # Lone surrogates stand for the placeholders, since no UTF-8 file can hold one.
 _VALUE, _INSIDE, _END = "\ud800", "\ud801", "\ud802"
@@ -40,6 +41,8 @@ def split_status(block: Block) -> tuple[Block, Block | None]:
 @lru_cache(maxsize=64)
 def parse_json_block(block: Block) -> Any:
     """The offset of an error is its line in the block, from 0."""
+    if is_todo(block):
+        return TODO
     text, in_string = [], False
     for number, part in enumerate(block):
         if isinstance(part, str):

@@ -30,12 +30,18 @@ def unquote(literal: str) -> str:
     return content.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
+def split_schema_name(name: str) -> tuple[str, str]:
+    """The file and the fragment of `file#/pointer` or `file#anchor`."""
+    path, *fragment = re.split(r"#(?=/|[\w-]*\Z)", name, maxsplit=1)
+    return path, "".join(fragment)
+
+
 @lru_cache(maxsize=1024)
-def compile_regex(pattern: str) -> "Pattern[str]":
-    """`$` is the very end, as in the classic runner, and not also the place before a newline."""
+def compile_regex(pattern: str, as_python: bool = False) -> "Pattern[str]":
+    """`$` is the very end, as in the classic runner. `as_python`, a newline may follow it."""
     import regex
 
-    multiline = re.search(r"\(\?[a-z]*m", pattern)
+    multiline = as_python or re.search(r"\(\?[a-z]*m", pattern)
     pieces, sizes, last = [], [0], 1
     for piece in re.finditer(_REGEX_PIECE, pattern):
         text = piece[0]

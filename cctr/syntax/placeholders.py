@@ -103,25 +103,43 @@ def scan(text: str) -> Iterator[tuple[int, str, Placeholder]]:
             position = candidate.end()
 
 
-def references(text: str) -> Iterator[Reference]:
-    """Everything that has the form of a reference, whether or not its name is defined."""
+def _marks(text: str) -> Iterator[Reference | Quoted]:
     for offset, source, found in scan(text):
         if isinstance(found, Earlier):
             found = found.reference
         elif isinstance(found, Capture) and source == f"<<{found.name}>>":
             found = Reference(found.name)
-        if isinstance(found, Reference):
+        if isinstance(found, Reference | Quoted):
             yield found._replace(source=source, offset=offset)
 
 
-def split_template(text: str, is_reference: Callable[[Reference], bool]) -> Template:
-    """The text, cut at each reference that `is_reference` accepts."""
-    parts: list[str | Reference] = []
+def references(text: str) -> Iterator[Reference]:
+    """Everything that has the form of a reference, whether or not its name is defined."""
+    return (mark for mark in _marks(text) if isinstance(mark, Reference))
+
+
+def split_template(
+    text: str, is_reference: Callable[[Reference], bool], has_quotes: bool = True
+) -> Template:
+    """The text, cut at each reference that `is_reference` accepts.
+
+    If it `has_quotes`, `<<"<<name>>">>` stands for `<<name>>`. A shell has its own use for `<<"`.
+    """
+    parts: list[str | Reference] = [""]
     position = 0
-    for reference in filter(is_reference, references(text)):
-        parts += [text[position : reference.offset], reference]
-        position = reference.offset + len(reference.source)
-    return tuple(part for part in (*parts, text[position:]) if part != "")
+    for mark in _marks(text):
+        if isinstance(mark, Quoted) and not (has_quotes and "<<" in mark.text):
+            continue
+        before = f"{parts[-1]}{text[position : mark.offset]}"
+        if isinstance(mark, Quoted):
+            parts[-1] = before + mark.text
+        elif is_reference(mark):
+            parts[-1:] = before, mark, ""
+        else:
+            continue
+        position = mark.offset + len(mark.source)
+    parts[-1] = f"{parts[-1]}{text[position:]}"
+    return tuple(part for part in parts if part != "")
 
 
 def filled_name(name: str, constants: Bindings) -> str:

@@ -8,11 +8,16 @@ from cctr.check.verdict import judge
 from cctr.model.observation import Cause, Observation, Refused
 
 
-def revised(block, seen, *directives, hide=str, **options):
+def revision(block, seen, *directives, hide=str, **options):
     case, observation, context = situation(
         block, seen, directives=directives, earlier={"id": "7"}, **options
     )
+    context = context._replace(environment={"CCTR_WORK_DIR": "/tmp/w1", "HOME": "/home/a"})
     return revise(case, observation, judge(case, observation, context), context, hide)
+
+
+def revised(*args, **options):
+    return revision(*args, **options).expected
 
 
 @pytest.mark.parametrize(("block", "output", "wanted"), [
@@ -25,6 +30,12 @@ def revised(block, seen, *directives, hide=str, **options):
     ("old", "a {{ x }} <<id>> {{ a.b }}", 'a <<"{{ x }}">> <<"<<id>>">> {{ a.b }}'),
     ("old", '<<"a">>', '<<"<<\\"a\\">>">>'),
     ("old", "a\n ", 'a\n<<" ">>'),
+    ("a <<_: int>> s\nb <<_: int>> s\nold", "new\na 1 ms\nb 2 ms",
+     "new\na <<_: int>> ms\nb <<_: int>> ms"),
+    ("got <<=id>> once", "got 7 {{ x }}", 'got <<=id>> <<"{{ x }}">>'),
+    ("old", "/tmp/w1/a:/tmp/w1 /home/a", "<<=$CCTR_WORK_DIR>>/a:<<=$CCTR_WORK_DIR>> /home/a"),
+    ("in <<=$CCTR_WORK_DIR>>", "nowhere", "nowhere"),
+    ("in <<=$HOME>>", "at /home/a", "at <<=$HOME>>"),
 ])  # fmt: skip
 def test_text(block, output, wanted):
     assert revised(block, output) == wanted
@@ -46,10 +57,38 @@ def test_http_keeps_the_shape_of_its_block():
      '{"b": <<b>>, "a": "c<<=id>>", "c": [1.50]}'),
     ("%json", '{\n"a": 1}', '{"a":[{},"<<x>>"]}',
      '{\n  "a": [\n    {},\n    "<\\u003cx>>"\n  ]\n}'),
+    ("%json", '[0, {"n": <<n: int>>}, "a <<t: int>> s"]', '[{"n":1},"b 2 s","/tmp/w1/x"]',
+     '[{"n": <<n: int>>}, "b <<t: int>> s", "<<=$CCTR_WORK_DIR>>/x"]'),
+    ("%json", '{"k<<=id>>": 1, "o": <<o: optional>>}', '{"k7":2}',
+     '{"k<<=id>>": 2, "o": <<o: optional>>}'),
     ("%json subset", '{"a": 1, "b": {}}', '{"a":2,"b":{"c":1},"d":3}', '{"a": 2, "b": {}}'),
 ])  # fmt: skip
 def test_json(directive, block, output, wanted):
     assert revised(block, output, directive) == wanted
+
+
+def test_in_any_order_the_lines_that_match_stay_where_they_are():
+    block, output = "c\ngone\n<<n: int>> s\na <<m: int>> s", "a 2 ms\nnew\n1 s\nc\nlast"
+    assert revised(block, output, "%unordered") == "c\na <<m: int>> ms\n<<n: int>> s\nnew\nlast"
+    assert revised("200\nb\na", answered(201, "a\nb"), "%http", "%unordered") == "201\nb\na"
+    block, output = '[{"k": 2, "v": <<v>>, "x": 1}, 1, 3]', '[4, 1, {"k": 2, "v": 0, "x": 2}]'
+    assert revised(block, output, "%json", "%unordered") == '[{"k": 2, "v": <<v>>, "x": 2}, 1, 4]'
+
+
+@pytest.mark.parametrize(("seen", "directives", "block", "added"), [
+    (Observation("a", 0), [], "a", ()),
+    (Observation("no", 2), [], "no", ("%exit 2",)),
+    (Observation("no", 2), ["%exit nonzero"], "no", ()),
+    (Observation("", 0), [], "", ("%silent",)),
+    (Observation("", 1), [], "", ("%exit 1", "%silent")),
+    (Observation('{"a":1}', 0), ["%json"], '{"a": 1}', ()),
+    (answered(404, "gone"), ["%http"], "404\ngone", ()),
+    (answered(200, "[1]"), ["%http", "%json"], "200\n[1]", ()),
+    (answered(204), ["%http", "%json"], "204", ()),
+])  # fmt: skip
+def test_todo_is_replaced_with_all_that_the_case_needs(seen, directives, block, added):
+    found = revision("TODO", seen, *directives)
+    assert (found.expected, found.directives) == (block, added)
 
 
 NOT_TEXT = "it did not fail on its text alone"
@@ -63,6 +102,14 @@ NOT_TEXT = "it did not fail on its text alone"
     ("old", Observation("new", 127), ["%exit any"], NOT_TEXT),
     ("old", Observation("new", 0), ["%exit 1"], NOT_TEXT),
     ("old", Observation("new", 3), [], "the command exited 3, and no %exit says that it should"),
+    ("TODO", Observation("1", 141), [], "141 means that a pipe was closed early"),
+    ("old", Observation("1", 141), [], "141 means that a pipe was closed early"),
+    ("TODO", Observation("no", 127), [], "a command was not found"),
+    ("TODO", Observation("no", 2), ["%exit 1"], NOT_TEXT),
+    ("TODO", Observation("", None, Cause.TIMEOUT, "slow"), [], NOT_TEXT),
+    ("TODO", "", ["%each", "| a |", "| 1 |"], "it is a table case"),
+    ("TODO", answered(500), ["%http"], "the server answered with an error"),
+    ("<<_: int>>\n<<_: int>>", "1", [], "the capture <<_: int>> would be lost"),
     ("old", " \n ", [], "there is no output, and a blank block would check none"),
     ("", "new", ["%silent"], "it expects no output"),
     ("old", "new", ["%each", "| a |", "| 1 |"], "it is a table case"),

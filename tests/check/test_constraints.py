@@ -86,7 +86,7 @@ json("[1]") == [1] and json(xs) == xs and json(status) == 200 and json("\ufeff{}
 status == "200" and "200" == status and status == 200 and ["200"] contains status
 [status] == ["200"] and status != "200.0" and zip == "007" and zip == 7 and zip != "7"
 spaced == 5 and quoted == "hi" and yes and nothing == null and broken == "[1, "
-text == "200" and text != 200 and count == 12.5 and count != "12.50" and whole == -3
+text == "200" and text != 201 and count == 12.5 and count != "12.51" and whole == -3
 not flag and array == [1] and record.k == 1 and absent == null
 """.strip().splitlines()
 

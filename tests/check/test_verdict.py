@@ -3,7 +3,7 @@
 import pytest
 from inprocess import PATH, answered, failures, judged, situation
 
-from cctr.check.text import salvage
+from cctr.check.salvage import salvage
 from cctr.model.events import CaseFinished, Problem
 from cctr.model.observation import Cause, Observation
 from cctr.model.plan import Binding, CaseInfo, Role

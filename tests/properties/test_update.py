@@ -59,7 +59,7 @@ def assert_only_the_block_changed(before, after, block=OLD):
 def updated(before, output):
     old, seen = cases_of(before)[1], Observation(output, 0)
     block = revise(old, seen, judge(old, seen, CONTEXT), CONTEXT, str)
-    after = edited(before, PATH, {old.info.line: block})
+    after = edited(before, PATH, {old.info.line: block.expected})
     _, new, _ = cases_of(after)
     judgement = judge(new, seen, CONTEXT)
     assert (judgement.misses, judgement.warnings, new.warnings) == ((), (), ())

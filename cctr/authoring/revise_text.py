@@ -1,0 +1,146 @@
+"""Revise the lines of a block, and keep its placeholders where they still match."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from cctr.authoring.reword import Slot, reword
+from cctr.check.align import Line, align, block_lines
+from cctr.check.context import Context, Deadline
+from cctr.check.matcher import match
+from cctr.check.references import literal
+from cctr.check.unordered import pair_lines, rows_of
+from cctr.model.document import Block, Capture, Reference
+from cctr.syntax.placeholders import scan
+
+_TEMPORARY = ("CCTR_WORK_DIR", "CCTR_SHARED_DIR")
+# A line with placeholders is looked for among this many changed lines, and all for this long.
+_NEARBY_LINES = 50
+_SECONDS = 5.0
+
+
+def quoted(text: str) -> str:
+    return f"<<{json.dumps(text, ensure_ascii=False)}>>"
+
+
+def temporary_directories(environment: Mapping[str, str]) -> dict[str, str]:
+    """The placeholder for each directory that the next run will not have, longest path first."""
+    found = {
+        environment[name]: f"<<=${name}>>"
+        for name in reversed(_TEMPORARY)
+        if os.path.dirname(environment.get(name, "")).strip("/")
+    }
+    return {path: found[path] for path in sorted(found, key=len, reverse=True)}
+
+
+def split_at_directories(text: str, environment: Mapping[str, str]) -> list[str]:
+    """Text, a placeholder, text and so on."""
+    directories = temporary_directories(environment)
+    pieces = re.split(f"({'|'.join(map(re.escape, directories)) or '(?!)'})", text)
+    return [directories[piece] if index % 2 else piece for index, piece in enumerate(pieces)]
+
+
+def literal_line(
+    line: str, delimiter: int | None = None, environment: Mapping[str, str] | None = None
+) -> str:
+    """A line of a block that reads back as just this text, among delimiters of this length."""
+    length = f"{{{delimiter or '3,'}}}"
+    if re.fullmatch(rf"(?:={length}|-{length}|[ \t]*where)[ \t]*", line):
+        return quoted(line)
+    return _literal(line, environment or {})
+
+
+def _literal(text: str, environment: Mapping[str, str]) -> str:
+    pieces = split_at_directories(text, environment)
+    return "".join(piece if index % 2 else _escaped(piece) for index, piece in enumerate(pieces))
+
+
+def _escaped(text: str) -> str:
+    if "<<" not in text and "{{" not in text:
+        return text
+    pieces, position = [], 0
+    for offset, source, _ in scan(text):
+        pieces += [text[position:offset], quoted(source)]
+        position = offset + len(source)
+    written = "".join([*pieces, text[position:]])
+    reads_back = len(list(scan(written))) * 2 == len(pieces) and '<<"' not in text
+    return written if reads_back else quoted(text)
+
+
+def is_temporary(reference: Reference) -> bool:
+    return reference.name[1:] in _TEMPORARY and reference.name[0] == "$"
+
+
+def slots_of(block: Block, context: Context) -> list[list[str | Slot]]:
+    """Each line of a block. A temporary directory is text, since it is found again anyway."""
+    rows: list[list[str | Slot]] = [[]]
+    for part in block:
+        if isinstance(part, str):
+            first, *others = part.split("\n")
+            rows[-1].append(first)
+            rows += ([other] for other in others)
+        elif isinstance(part, Capture):
+            rows[-1].append(Slot(part.source, part))
+        elif isinstance(part, Reference) and not is_temporary(part):
+            rows[-1].append(Slot(part.source, literal(part, context)))
+        else:
+            rows[-1].append(literal(part, context))
+    return rows
+
+
+class TextReviser:
+    """Writes the lines of a block for an output that does not match it."""
+
+    def __init__(self, block: Block, context: Context, delimiter: int) -> None:
+        self.expected: list[Line] = block_lines(block, context)
+        self.slots = slots_of(block, context)
+        self.environment = context.environment
+        self.delimiter = delimiter
+        self.deadline = Deadline(_SECONDS)
+
+    def in_order(self, actual: list[str]) -> Iterator[str]:
+        for rows, columns, captures in align(self.expected, actual):
+            if captures is None:
+                yield from self.changed(rows, actual[columns.start : columns.stop], True).values()
+            else:
+                yield from (line.source for line in self.expected[rows.start : rows.stop])
+
+    def in_any_order(self, actual: list[str], has_head: bool) -> Iterator[str]:
+        """New lines take the places of those that went, and then the end. A status stays first."""
+        if has_head:
+            head, *actual = actual
+            still_fits = match(self.expected[0].parts, head) is not None
+            yield self.expected[0].source if still_fits else head
+        numbers = range(has_head, len(self.expected))
+        rows = [(number, row) for number in numbers for row in rows_of(self.expected[number].parts)]
+        _, missing, surplus = pair_lines([row for _, row in rows], actual)
+        gone = {rows[index][0]: None for index in missing}
+        new = iter(self.changed(list(gone), [actual[index] for index in surplus], False).values())
+        for number in numbers:
+            line = next(new, None) if number in gone else self.expected[number].source
+            yield from () if line is None else (line,)
+        yield from new
+
+    def changed(self, rows: Sequence[int], lines: list[str], is_ordered: bool) -> dict[int, str]:
+        written = {
+            column: literal_line(line, self.delimiter, self.environment)
+            for column, line in enumerate(lines)
+        }
+        free = list(written)
+        for old in (self.slots[row] for row in rows):
+            if all(isinstance(part, str) for part in old):
+                continue
+            options = [
+                (found.cost, index, found.parts)
+                for index, column in enumerate(free[:_NEARBY_LINES])
+                if (found := reword(old, lines[column], self.deadline))
+            ]
+            if options:
+                _, index, parts = min(options, key=lambda option: option[:2])
+                written[free[index]] = "".join(
+                    _literal(part, self.environment) if isinstance(part, str) else part.source
+                    for part in parts
+                )
+                del free[0 if is_ordered else index : index + 1]
+        return written

@@ -1,0 +1,202 @@
+"""Work out the value of an expression, and why it is false."""
+
+import os
+import time
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from fractions import Fraction
+from importlib import import_module
+from itertools import islice
+from typing import Any
+
+from cctr.check.arithmetic import calculate
+from cctr.check.context import Context, Deadline, layered
+from cctr.check.operations import operate
+from cctr.check.values import (
+    Undecided,
+    Untyped,
+    Wrong,
+    expect,
+    item_of,
+    key_text,
+    number,
+    show,
+    type_name,
+)
+from cctr.model.document import Constraint, Node
+
+Scope = Mapping[str, Any]
+Added = Mapping[tuple[str, str], Any]
+
+
+def _decide(parts: Iterable[Any], holds: Callable[[Any], bool], decisive: bool) -> bool:
+    """`or` if true is `decisive`, else `and`. An undecided part counts only if none decides."""
+    undecided = None
+    for part in parts:
+        try:
+            if holds(part) is decisive:
+                return decisive
+        except Undecided as error:
+            undecided = undecided or error
+    if undecided:
+        raise undecided
+    return not decisive
+
+
+class Evaluation:
+    """One constraint or `let`, as it is worked out.
+
+    `added` has what the lets above put into objects, by name and key.
+    `overlooked` has each `contains` that missed a text in an untyped array or object.
+    `respelt` has the original of each text whose case was changed, since that may be a secret.
+    """
+
+    def __init__(
+        self, constraint: Constraint, context: Context, added: Added | None = None
+    ) -> None:
+        self.added = added or {}
+        self.constraint = constraint
+        self.context = context
+        self.deadline = Deadline()
+        self.overlooked: dict[Node, str] = {}
+        self.respelt: dict[str, str] = {}
+        # What a let keeps may go into a command or a URL, where whole seconds are wanted.
+        self.now = int(time.time()) if constraint.binds else Fraction(time.time_ns() // 1000, 10**6)
+
+    def value(self, node: Node, names: Scope) -> Any:
+        args = node.args
+        match node.op:
+            case "literal":
+                return args[0]
+            case "number":
+                return number(args[0])
+            case "name":
+                return names[args[0]]
+            case "group":
+                return self.value(args[0], names)
+            case "array":
+                return [self.value(item, names) for item in args]
+            case "object":
+                pairs = zip(args[::2], args[1::2], strict=True)
+                return {key.args[0]: self.value(item, names) for key, item in pairs}
+            case "index":
+                return self.item(args[0], args[1], names)
+            case "minus":
+                return calculate("-", 0, self.value(args[0], names))
+            case "not":
+                return not self.holds(args[0], names)
+            case "and" | "or":
+                return _decide(args, lambda part: self.holds(part, names), node.op == "or")
+            case "forall" | "exists":
+                elements = self.elements(node, names)
+                return _decide(elements, lambda at: at.holds(args[0]), node.op == "exists")
+            case "pick":
+                picked = (at for at in self.elements(node, names) if all(map(at.holds, args[3:])))
+                return [at.value(args[0]) for at in picked]
+            case "call":
+                return self.call(args[0], [self.value(arg, names) for arg in args[1:]])
+        return self.chain(node, names)
+
+    def holds(self, node: Node, names: Scope) -> bool:
+        return bool(expect(self.value(node, names), "bool"))
+
+    def item(self, owner: Node, key: Node, names: Scope) -> Any:
+        # A row reads its own member without putting together those of all the rows before it.
+        if self.added and owner.op == "name" and not isinstance(names, ChainMap):
+            with suppress(KeyError, Wrong):
+                return self.added[owner.args[0], key_text(self.value(key, names))]
+        return item_of(self.value(owner, names), self.value(key, names))
+
+    def chain(self, node: Node, names: Scope) -> Any:
+        result = self.value(node.args[0], names)
+        for symbol, operand in zip(node.args[1::2], node.args[2::2], strict=True):
+            self.deadline.check()
+            left, right = result, self.value(operand, names)
+            result = operate(symbol, left, right)
+            is_missed = result is (symbol != "contains") and symbol.endswith("contains")
+            if is_missed and isinstance(left, Untyped) and type_name(left) != "string":
+                text = right.text if isinstance(right, Untyped) else right
+                if isinstance(text, str) and text in left.text:
+                    self.overlooked[node] = type_name(left)
+        return result
+
+    def elements(self, node: Node, names: Scope) -> "Iterator[_Element]":
+        items = expect(self.value(node.args[2], names), "array", "object")
+        for key in sorted(items) if isinstance(items, dict) else range(len(items)):
+            self.deadline.check()
+            yield _Element(self, key, items[key], layered({node.args[1]: items[key]}, names))
+
+    def call(self, function: str, args: list[Any]) -> Any:
+        if function == "now":
+            return self.now
+        if function == "env":
+            found = self.context.environment.get(expect(args[0], "string"))
+            return found or args[1] if args[1:] else found
+        if function == "conforms":
+            return not self.violations(args)
+        # Looked up, so that a run whose constraints call nothing imports none of their libraries.
+        result = import_module("cctr.check.functions").FUNCTIONS[function](*args)
+        if function in ("lower", "upper"):
+            original = expect(args[0], "string")
+            self.respelt.setdefault(result, self.respelt.get(original, original))
+        return result
+
+    def violations(self, args: list[Any]) -> list[str]:
+        schema = os.path.join(os.path.dirname(self.constraint.span.path), args[1])
+        return list(
+            import_module("cctr.check.schema").violations(args[0], schema, self.context.read)
+        )
+
+    def reasons(self, node: Node, names: Scope) -> Iterator[str]:
+        """Why a node is false."""
+        args = node.args
+        if node.op in ("group", "or"):
+            for part in args:
+                yield from self.reasons(part, names)
+        elif node.op == "and":
+            for part in islice((part for part in args if self.is_false(part, names)), 1):
+                yield from self.reasons(part, names)
+        elif node.op == "forall":
+            for at in self.elements(node, names):
+                if self.is_false(args[0], at.names):
+                    yield at.description()
+                    yield from self.reasons(args[0], at.names)
+                    break
+        elif node.op == "exists":
+            yield f"no element fits: {show(self.value(args[2], names))}"
+        elif node.op == "call" and args[0] == "conforms":
+            yield from self.violations([self.value(arg, names) for arg in args[1:]])
+        elif node.op == "chain":
+            yield f"left:  {show(self.value(node._replace(args=args[:-2]), names))}"
+            yield f"right: {show(self.value(args[-1], names))}"
+
+    def is_false(self, node: Node, names: Scope) -> bool:
+        try:
+            return not self.holds(node, names)
+        except Undecided:
+            return False
+
+
+class _Element:
+    """One turn of a loop. What goes wrong in it names the element."""
+
+    def __init__(self, evaluation: Evaluation, key: str | int, item: Any, names: Scope) -> None:
+        self.evaluation = evaluation
+        self.key = key
+        self.item = item
+        self.names = names
+
+    def description(self) -> str:
+        return f"first failing element: [{show(self.key)}] is {show(self.item)}"
+
+    def value(self, node: Node, *types: str) -> Any:
+        try:
+            value = self.evaluation.value(node, self.names)
+            return expect(value, *types) if types else value
+        except Wrong as wrong:
+            wrong.details = (self.description(), *wrong.details)
+            raise
+
+    def holds(self, node: Node) -> bool:
+        return bool(self.value(node, "bool"))

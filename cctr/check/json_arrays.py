@@ -1,0 +1,136 @@
+"""Decide which element of an array answers to which of the expected ones."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cache
+from itertools import zip_longest
+from typing import Any
+
+from cctr.check.context import Deadline
+from cctr.check.pairing import Pairing
+from cctr.check.values import identity
+from cctr.model.document import Capture
+from cctr.syntax.json_block import Hole, Pattern
+
+# The index of an expected element and of an actual one. One is None if it has no partner.
+Pair = tuple[int | None, int | None]
+# The number of differences between an expected value and an actual one.
+Distance = Callable[[Any, Any], int]
+
+# Past this many comparisons, elements that differ are paired by their place.
+_MOST_TRIALS = 10_000
+
+
+def in_order(expected: list[Any], actual: list[Any], distance: Distance) -> list[Pair]:
+    """The pairs that leave the fewest differences."""
+    rows, columns = len(expected), len(actual)
+    shorter = min(rows, columns)
+    head = next((n for n in range(shorter) if distance(expected[n], actual[n])), shorter)
+    rest = shorter - head
+    tail = next((n for n in range(rest) if distance(expected[~n], actual[~n])), rest)
+    old, new = range(head, rows - tail), range(head, columns - tail)
+    middle: list[Pair] = list(zip_longest(old, new))
+    if 1 < len(old) * len(new) <= _MOST_TRIALS:
+        middle = _cheapest(old, new, lambda row, column: distance(expected[row], actual[column]))
+    ending = zip(range(old.stop, rows), range(new.stop, columns), strict=True)
+    return [*((n, n) for n in range(head)), *middle, *ending]
+
+
+def _cheapest(old: range, new: range, distance: Distance) -> list[Pair]:
+    """An element without a partner costs 1. A changed one costs 1, and up to 2 if much changed."""
+    best: dict[tuple[int, int], tuple[float, Pair]] = {(old.stop, new.stop): (0, (None, None))}
+    for row in range(old.stop, old.start - 1, -1):
+        for column in range(new.stop, new.start - 1, -1):
+            options: list[tuple[float, Pair]] = []
+            if row in old and column in new:
+                count = distance(row, column)
+                cost = count and 2 - 1 / count
+                options.append((best[row + 1, column + 1][0] + cost, (row, column)))
+            if row in old:
+                options.append((best[row + 1, column][0] + 1, (row, None)))
+            if column in new:
+                options.append((best[row, column + 1][0] + 1, (None, column)))
+            if options:
+                best[row, column] = min(options, key=lambda option: option[0])
+    pairs, row, column = [], old.start, new.start
+    while row in old or column in new:
+        pairs.append(pair := best[row, column][1])
+        row, column = row + (pair[0] is not None), column + (pair[1] is not None)
+    return pairs
+
+
+def in_any_order(
+    expected: list[Any], actual: list[Any], distance: Distance, deadline: Deadline
+) -> list[Pair]:
+    """As many pairs that match as there can be, in the expected order, and then the surplus."""
+    groups: defaultdict[Hashable, deque[int]] = defaultdict(deque)
+    for row, item in enumerate(expected):
+        groups[_shape(item)].append(row)
+    members = list(groups.values())
+    models = [expected[rows[0]] for rows in members]
+    index = defaultdict(list)
+    for column, item in enumerate(actual):
+        for leaf in set(_leaves(item)):
+            index[leaf].append(column)
+
+    @cache
+    def candidates(group: int) -> Sequence[int]:
+        holders = (index.get(leaf, []) for leaf in _leaves(models[group]))
+        return min(holders, key=len, default=range(len(actual)))
+
+    pairing = Pairing(candidates, lambda n, at: not distance(models[n], actual[at]), deadline)
+    pairing.serve(group for group, rows in enumerate(members) for _ in rows)
+    partners = {members[group].popleft(): at for at, group in sorted(pairing.owners.items())}
+    surplus = (column for column in range(len(actual)) if column not in pairing.owners)
+    return [
+        *((row, partners.get(row)) for row in range(len(expected))),
+        *((None, column) for column in surplus),
+    ]
+
+
+def with_near_misses(
+    pairs: list[Pair], expected: list[Any], actual: list[Any], distance: Distance
+) -> list[Pair]:
+    """Each expected object without a partner takes the spare one that is most like it."""
+    spare = [at for row, at in pairs if row is None and at is not None]
+    lacking = [row for row, at in pairs if at is None and row is not None]
+    partners: dict[int | None, int] = {}
+    for row in lacking if len(spare) * len(lacking) <= _MOST_TRIALS else ():
+        if isinstance(wanted := expected[row], dict):
+            objects = (at for at in spare if isinstance(actual[at], dict))
+            count, at = min(((distance(wanted, actual[at]), at) for at in objects), default=(0, 0))
+            if 0 < count < len(wanted):
+                partners[row] = at
+                spare.remove(at)
+    kept = ((row, partners.get(row, at)) for row, at in pairs if row is not None)
+    return [*kept, *((None, at) for at in spare)]
+
+
+def _shape(expected: Any) -> Hashable:
+    """A key that expected values share if they differ only in the names of their captures."""
+    if isinstance(expected, Hole | Pattern):
+        parts = expected.block if isinstance(expected, Pattern) else expected
+        return type(expected).__name__, *map(_part_shape, parts)
+    if isinstance(expected, list):
+        return list, *map(_shape, expected)
+    if isinstance(expected, dict):
+        return frozenset((_shape(key), _shape(item)) for key, item in expected.items())
+    return identity(expected)
+
+
+def _part_shape(part: Any) -> Hashable:
+    if isinstance(part, Capture):
+        return part.kind, part.optional, part.pattern
+    return part if isinstance(part, str) else (part.source,)
+
+
+def _leaves(value: Any, keys: tuple[str, ...] = ()) -> Iterator[Hashable]:
+    """Each plain value with the keys that lead to it. An element that matches has them all."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _leaves(item, keys)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves(item, (*keys, key)) if isinstance(key, str) else ()
+    elif not isinstance(value, Hole | Pattern):
+        yield keys, identity(value)

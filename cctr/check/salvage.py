@@ -1,0 +1,61 @@
+"""Find what can still be captured from an output that does not match its block."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from cctr.check.align import align, block_lines
+from cctr.check.context import Context
+from cctr.check.diff import output_lines
+from cctr.check.matcher import match
+from cctr.check.references import resolve
+from cctr.check.unordered import pair_lines, rows_of
+from cctr.directives.comparing import UNORDERED
+from cctr.model.document import Capture, Kind
+from cctr.model.observation import Observation
+from cctr.model.plan import Binding, Case
+
+# Each line of the block is tried on each line of the output, up to this many times.
+_MOST_TRIALS = 2000
+_REST = Capture("", Kind.STRING)
+
+Parts = Sequence[str | Capture]
+
+
+def salvage(case: Case, observation: Observation, context: Context) -> dict[str, Binding]:
+    """The captures of the lines that match, and of the beginnings that do."""
+    expected = block_lines(case.block, context)
+    lines = output_lines(observation.output, len(expected))
+    captures: dict[str, Binding] = {}
+    if case.settings[UNORDERED]:
+        rows = rows_of(resolve(case.block, context))
+        captures, missing, surplus = pair_lines(rows, lines)
+        lacking = [row for row in map(rows.__getitem__, missing) if not isinstance(row, str)]
+        return captures | _from_beginnings(lacking, [lines[number] for number in surplus])
+    for old, new, found in align(expected, lines):
+        if found is None:
+            parts = [line.parts for line in expected[old.start : old.stop] if line.captures]
+            found = _from_beginnings(parts, lines[new.start : new.stop])
+        captures |= found
+    return captures
+
+
+def _from_beginnings(rows: Sequence[Parts], lines: list[str]) -> dict[str, Binding]:
+    captures: dict[str, Binding] = {}
+    for row in rows if len(rows) * len(lines) <= _MOST_TRIALS else ():
+        for beginning in _beginnings(row):
+            found = [hit for line in lines if (hit := match([*beginning, _REST], line))]
+            if len(found) != 1:
+                break
+            captures |= {name: value for name, value in found[0].items() if name}
+    return captures
+
+
+def _beginnings(row: Parts) -> Iterator[Parts]:
+    """Ever longer ones. The row's own text stands before each placeholder, and a word after it."""
+    if not (isinstance(row[0], str) and row[0].strip()):
+        return
+    for index, (part, after) in enumerate(pairwise(row)):
+        word = isinstance(after, str) and re.match(r"\s*(?:\w+|\S)", after)
+        if isinstance(part, Capture) and word:
+            yield [*row[: index + 1], word[0]]

@@ -1,0 +1,137 @@
+"""Match the lines of an output with those of a block in any order, each of them once."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from cctr.check.context import Deadline
+from cctr.check.matcher import match, may_take_no_line
+from cctr.check.pairing import Pairing
+from cctr.model.document import Capture, Kind
+from cctr.model.plan import Binding
+
+# A line of the block is its text, or if it has placeholders, its parts.
+Row = str | tuple[str | Capture, ...]
+
+_WORD = re.compile(r"\w+")
+_WHOLE_WORD = re.compile(r"(?<=[^\w\0])\w+(?=[^\w\0])")
+
+
+class Paired(NamedTuple):
+    """The rows of the block that found no line, and the lines that found no row, by number."""
+
+    captures: dict[str, Binding]
+    missing: list[int]
+    surplus: list[int]
+
+
+def rows_of(parts: Sequence[str | Capture]) -> list[Row]:
+    """A value of several lines makes several rows."""
+    rows: list[Row] = []
+    begun: list[str | Capture] = [""]
+    for part in (*parts, "\n"):
+        if isinstance(part, Capture):
+            begun += part, ""
+            continue
+        first, *others = part.split("\n")
+        begun[-1] = f"{begun[-1]}{first}"
+        if others:
+            rows += tuple(begun) if begun[1:] else str(begun[0]), *others[:-1]
+            begun = [others[-1]]
+    return rows
+
+
+def lone_capture(row: Row) -> Capture | None:
+    """The placeholder of a row that may be absent."""
+    if isinstance(row, str) or len(row) != 3 or f"{row[0]}{row[2]}".strip():
+        return None
+    return row[1] if isinstance(row[1], Capture) and may_take_no_line(row[1]) else None
+
+
+def pair_lines(rows: list[Row], lines: list[str]) -> Paired:
+    # Equal lines are interchangeable, so a row of plain text loses nothing by choosing first.
+    places: defaultdict[str, list[int]] = defaultdict(list)
+    for number in reversed(range(len(lines))):
+        places[lines[number]].append(number)
+    missing, patterns = [], {}
+    for number, row in enumerate(rows):
+        if not isinstance(row, str):
+            patterns[number] = row
+        elif found := places.get(row):
+            found.pop()
+        else:
+            missing.append(number)
+    rest = sorted(number for numbers in places.values() for number in numbers)
+    if not patterns:
+        return Paired({}, missing, rest)
+    paired = _Patterns(patterns, {number: lines[number] for number in rest}).pair()
+    return paired._replace(missing=sorted(missing + paired.missing))
+
+
+class _Patterns:
+    """Rows that differ only in their names form one group."""
+
+    def __init__(self, rows: dict[int, tuple[str | Capture, ...]], lines: dict[int, str]) -> None:
+        self.rows = rows
+        self.lines = lines
+        self.numbers = list(lines)
+        self.takers: list[Capture] = []
+        groups: dict[tuple[str | Capture, ...], deque[int]] = defaultdict(deque)
+        for number, row in rows.items():
+            if (lone := lone_capture(row)) and lone.kind is Kind.LINES:
+                self.takers.append(lone)
+            else:
+                groups[tuple(map(_nameless, row))].append(number)
+        self.shapes, self.members = list(groups), list(groups.values())
+
+    @cached_property
+    def index(self) -> dict[str, list[int]]:
+        index = defaultdict(list)
+        for number, line in self.lines.items():
+            for word in set(_WORD.findall(line)):
+                index[word].append(number)
+        return index
+
+    def candidates(self, group: int) -> Sequence[int]:
+        """The lines that hold the rarest whole word of the row, and its longest text."""
+        texts = [part for part in self.shapes[group] if isinstance(part, str)]
+        words = _WHOLE_WORD.findall("\n" + "\0".join(texts) + "\n")
+        numbers = min((self.index.get(word, []) for word in words), key=len, default=self.numbers)
+        longest = max(texts, key=len)
+        return [number for number in numbers if longest in self.lines[number]]
+
+    def fits(self, group: int, line: int) -> bool:
+        return match(self.shapes[group], self.lines[line]) is not None
+
+    def pair(self) -> Paired:
+        pairing = Pairing(cache(self.candidates), self.fits, Deadline())
+        for is_optional in (False, True):
+            pairing.serve(
+                group
+                for group, members in enumerate(self.members)
+                if bool(lone_capture(self.shapes[group])) == is_optional
+                for _ in members
+            )
+        captures: dict[str, Binding] = {}
+        for line, group in sorted(pairing.owners.items()):
+            captures |= match(self.rows[self.members[group].popleft()], self.lines[line]) or {}
+        missing = []
+        for number in (number for members in self.members for number in members):
+            if lone := lone_capture(self.rows[number]):
+                captures[lone.name] = Binding(None, lone.kind)
+            else:
+                missing.append(number)
+        surplus = [number for number in self.lines if number not in pairing.owners]
+        for taker in self.takers:
+            text = "\n".join(self.lines[number] for number in surplus)
+            captures[taker.name] = Binding(
+                text if surplus or not taker.optional else None, taker.kind
+            )
+            surplus = []
+        return Paired(captures, missing, surplus)
+
+
+def _nameless(part: str | Capture) -> str | Capture:
+    return part if isinstance(part, str) else Capture("", part.kind, part.optional, part.pattern)

@@ -1,0 +1,58 @@
+"""Where the placeholders of a line go when the text around them changes."""
+
+import pytest
+
+from cctr.authoring.reword import Slot, reword
+from cctr.check.context import Deadline
+from cctr.model.document import Capture
+from cctr.model.source import Span
+from cctr.syntax.block import parse_block
+
+
+def reworded(old, new, seconds=20):
+    block, _ = parse_block(old, Span("t", 1), (), ())
+    parts = [
+        part
+        if isinstance(part, str)
+        else Slot(part.source, part if isinstance(part, Capture) else "ab-7")
+        for part in block
+    ]
+    found = reword(parts, new, Deadline(seconds))
+    return found and "".join(part if isinstance(part, str) else part.source for part in found.parts)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "wanted"),
+    [
+        ("took <<t: int>> ms for 2", "took 12 ms for 3", "took <<t: int>> ms for 3"),
+        ("took <<t: int>> ms", "finished in 12 ms", "finished in <<t: int>> ms"),
+        ("took <<t: int>> ms", "took about 12 ms", "took about <<t: int>> ms"),
+        ("took <<t: number>>ms", "took 1.5s", "took <<t: number>>s"),
+        ("2 in <<t: int>> s", "3 in 3 s", "3 in <<t: int>> s"),
+        ("<<n: int>>", "3 files", "<<n: int>> files"),
+        ("Hello, <<who: word>>!", "Hi, Bob!", "Hi, <<who: word>>!"),
+        ("user <<who>> logged in", "user Bob Ray signed in", "user <<who>> signed in"),
+        ("created <<id: word>>", "Created ab-cd", "Created <<id: word>>"),
+        ("created <<id: word>>", "made a1-b2", "made <<id: word>>"),
+        ("got <<=id>> once", "fetched ab-7 twice", "fetched <<=id>> twice"),
+        ("v1 <<d: json object>>", 'v2 {"a": [1]}', "v2 <<d: json object>>"),
+        ("<<a: word>> to <<b: word>>.", "x into y.", None),
+        ("<<a: int>> to <<b: int>>.", "1 into 2.", "<<a: int>> into <<b: int>>."),
+        ("a <<h: /[0-9a-f]{4}/>> b", "c 0f3e d", "c <<h: /[0-9a-f]{4}/>> d"),
+        ("took <<t: int>> ms", "took 1.5 ms", None),
+        ("id <<n: int>>", "id abc123", None),
+        ("id <<n: int>>", "id ab-12", None),
+        ("id <<n: int>> for 2 files", "id none for 3 files", None),
+        ("<<n: int>>", "3 of 5", None),
+        ("id: <<id>>", "error: boom", None),
+        ("created <<id: word>>", "permission denied", None),
+        ("got <<=id>>", "got ab-78", None),
+        ("got <<=id>>", "", None),
+    ],
+)
+def test_a_placeholder_is_kept_only_where_it_still_matches(old, new, wanted):
+    assert reworded(old, new) == wanted
+
+
+def test_the_search_gives_up_in_time():
+    assert reworded("a <<n: int>>", "b 1", seconds=-1) is None
