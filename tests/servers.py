@@ -1,17 +1,22 @@
 """A real HTTP server on this machine, which tells what it was sent."""
 
+import base64
 import gzip
+import hashlib
 import json
 import ssl
-import subprocess
 import threading
 import time
 from collections import Counter
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 import pytest
-from harness import require
+import trustme
+from wsproto import ConnectionType
+from wsproto.connection import Connection
+from wsproto.events import CloseConnection, Ping, Pong, TextMessage
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -19,14 +24,20 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def answer(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        if self.path == "/count":
+            self.count_body()
+            return
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = body.decode(errors="surrogateescape")
+        self.server.methods.append(self.command)
         self.server.visits[self.path] += 1
         self.server.requests.append((self.path, self.headers, body, self.client_address))
-        _, route, rest = f"{self.path}/".split("/", 2)
+        # As a proxy, it answers for any host.
+        _, route, rest = f"{self.path.removeprefix('http://api.invalid')}/".split("/", 2)
         with suppress(OSError):
             getattr(self, f"route_{route}", self.route_echo)(rest.rstrip("/"))
 
-    do_GET = do_POST = do_DELETE = do_HEAD = answer
+    do_GET = do_POST = do_PUT = do_DELETE = do_HEAD = answer
 
     def send(self, status, body=b"", **headers):
         self.send_response(status)
@@ -34,6 +45,12 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name.replace("_", "-"), value)
         self.end_headers()
         self.wfile.write(b"" if self.command == "HEAD" else body)
+
+    def count_body(self):
+        left = length = int(self.headers["Content-Length"])
+        while left and (piece := self.rfile.read(min(left, 1 << 20))):
+            left -= len(piece)
+        self.send(200, str(length - left).encode())
 
     def route_echo(self, _):
         about = {"path": self.path, "cookie": self.headers.get("Cookie")}
@@ -44,6 +61,74 @@ class Handler(BaseHTTPRequestHandler):
 
     def route_login(self, _):
         self.send(204, Set_Cookie="session=s1; Path=/")
+
+    def route_set(self, cookie):
+        self.send(204, Set_Cookie=unquote(cookie))
+
+    def route_private(self, _):
+        """A good token earns a cookie, which then lets anyone in."""
+        if self.headers["Authorization"] == "good" or "pass=1" in self.headers.get("Cookie", ""):
+            return self.send(200, Set_Cookie="pass=1; Path=/")
+        return self.send(401)
+
+    def route_redirect(self, rest):
+        code, _, location = rest.partition("/")
+        self.send(int(code), b"moved", Location=unquote(location) or self.path)
+
+    def route_canned(self, name):
+        """The status, body and headers that the test left under this name."""
+        status, body, headers = self.server.canned[name]
+        self.send(status, body, **headers)
+
+    def route_hangup(self, code):
+        """It closes the connection, unannounced, once the next request is on its way."""
+        self.send(int(code))
+        self.server.lost.append(self.rfile.readline().decode().strip())
+        self.close_connection = True
+
+    def route_vanish(self, _):
+        self.close_connection = True
+
+    def route_together(self, _):
+        self.server.barrier.wait(30)
+        self.send(200)
+
+    def route_events(self, _):
+        """Three events, and then none for ever."""
+        self.close_connection = True
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for n, kind in enumerate(["step", "done", "late"]):
+            self.wfile.write(f'id: {n}\nevent: {kind}\ndata: {{"n": {n}}}\n\n: ping\n\n'.encode())
+        self.rfile.read(1)
+
+    def route_socket(self, _):
+        """A WebSocket that echoes each message, unless it is an order."""
+        key = self.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+        accept = base64.b64encode(hashlib.sha1(key.encode()).digest()).decode()
+        self.send(101, Upgrade="websocket", Connection="Upgrade", Sec_WebSocket_Accept=accept)
+        self.close_connection = True
+        protocol, text = Connection(ConnectionType.SERVER), ""
+        while data := self.rfile.read1(1 << 16):
+            protocol.receive_data(data)
+            for event in protocol.events():
+                if isinstance(event, Pong):
+                    self.wfile.write(protocol.send(TextMessage("ponged")))
+                elif isinstance(event, TextMessage):
+                    text += event.data
+                    if event.message_finished:
+                        self.server.messages.append(text)
+                        self.obey(text, protocol)
+                        text = ""
+
+    def obey(self, text, protocol):
+        orders = {"bye": CloseConnection(4000, "as asked"), "ping": Ping()}
+        if text == "garble":
+            self.wfile.write(b"\xff\x00")
+        while text == "flood":
+            self.wfile.write(protocol.send(TextMessage("y" * 50_000, message_finished=False)))
+        self.wfile.write(protocol.send(orders.get(text, TextMessage(text))))
 
     def route_latin(self, _):
         self.send(200, b"caf\xe9", Content_Type="text/plain; charset=latin-1")
@@ -83,6 +168,7 @@ def serving(context=None):
         if context:
             server.socket = context.wrap_socket(server.socket, server_side=True)
         server.visits, server.requests = Counter(), []
+        server.methods, server.messages, server.lost, server.canned = [], [], [], {}
         server.url = f"{'https' if context else 'http'}://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
@@ -96,16 +182,30 @@ def server():
 
 
 @pytest.fixture
+def other_server():
+    with serving() as server:
+        yield server
+
+
+@pytest.fixture
 def secure_server(project):
-    """Its certificate is `ca.pem` in the fixture of the suite `s`."""
-    require("openssl")
-    certificate, key = project.write("s/fixture/ca.pem", ""), project / "key.pem"
-    command = (
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2"
-        " -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    )
-    subprocess.run([*command.split(), "-out", certificate, "-keyout", key], check=True)
+    """In the fixture of the suite `s`, `ca.pem` vouches for it, and it takes `me.pem` as a caller.
+
+    Its `context` asks for no certificate until a test says so.
+    """
+    authority = trustme.CA()
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.configure_trust(context)
+    caller = authority.issue_cert("caller.test")
+    files = {
+        "ca.pem": authority.cert_pem,
+        "ca.key": authority.private_key_pem,
+        "me.pem": caller.cert_chain_pems[0],
+        "me.key": caller.private_key_pem,
+    }
+    for name, blob in files.items():
+        project.write(f"s/fixture/{name}", blob.bytes())
     with serving(context) as server:
+        server.context = context
         yield server

@@ -1,18 +1,154 @@
 """Directives for cases that are HTTP requests."""
 
-from cctr.directives.arguments import flag
-from cctr.directives.entry import Entry, Values
-from cctr.model.settings import Action
-from cctr.syntax.request import parse_request
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cctr.directives.arguments import Arguments, flag
+from cctr.directives.entry import Entry, Reach, Values, checks
+from cctr.directives.services import SERVING
+from cctr.model.document import Reference, Request, Template
+from cctr.model.plan import Bindings, Case
+from cctr.model.settings import Action, Settings
+from cctr.model.source import Invalid, Span
+from cctr.syntax.credentials import credentials_in
+from cctr.syntax.literals import REGEX
+from cctr.syntax.request import HEADER, REFERENCE, SCHEME, begins_with_method, parse_request
 
 TITLE = "HTTP"
 _RESPONSE = frozenset({"response"})
-REQUEST = Action(
-    "http", "%http", parse_request, has_head=True, channels=_RESPONSE, hiding=_RESPONSE
-)
+_PATH = rf'"[^"]+"|(?:{REFERENCE}|\S)+'
+
+
+class Argument(NamedTuple):
+    """A directive's argument, and the place to blame if its value will not do."""
+
+    template: Template
+    span: Span
+
+
+class FormField(NamedTuple):
+    """A `%form`. If it `is_file`, its value is the file's path."""
+
+    name: Template
+    value: Argument
+    is_file: bool
+
+
+def _unquoted(arguments: Arguments, text: str) -> Argument:
+    quoted = re.fullmatch(r"\"([^\"]*)\"|'([^']*)'", text)
+    return Argument(arguments.template(text[1:-1] if quoted else text), arguments.span)
+
+
+def _base(arguments: Arguments) -> Argument:
+    text = arguments.read(rf"(?:{REFERENCE}|\S)+")[0]
+    if not re.match(rf"{SCHEME}[^/]|<<", text):
+        raise Invalid(f"the base '{text}' does not begin with http:// or https:// and a host")
+    if re.search("[?#]", text):
+        raise Invalid("a base has no query or fragment, since paths are appended to it")
+    return Argument(arguments.template(text), arguments.span)
+
+
+def _header(arguments: Arguments) -> tuple[tuple[Template, Argument], ...]:
+    name, value = arguments.read(HEADER).groups()
+    return ((arguments.template(name), Argument(arguments.template(value), arguments.span)),)
+
+
+def _field(arguments: Arguments) -> tuple[FormField, ...]:
+    name, at, value = arguments.read(rf"((?:{REFERENCE}|[^=])+?)\s*=\s*(@(?=.))?(.*)").groups()
+    return (FormField(arguments.template(name), _unquoted(arguments, value), bool(at)),)
+
+
+def _certificate(arguments: Arguments) -> tuple[Argument, Argument] | None:
+    if arguments.text == "off":
+        return None
+    certificate, key = arguments.read(rf"({_PATH})(?:\s+({_PATH}))?").groups()
+    return _unquoted(arguments, certificate), _unquoted(arguments, key or certificate)
+
+
+def _faults(request: Request[Template], settings: Settings) -> Iterator[Invalid]:
+    start = request.url[0]
+    if isinstance(start, str) and start.startswith("/") and not settings[BASE]:
+        yield Invalid("this URL has no host", hint="write it in full, or give a '%base URL'")
+    if any(request.body) and (settings[FORM] or settings[BODY]):
+        other = "%form" if settings[FORM] else "%body"
+        yield Invalid(f"a request with '{other}' cannot have a body of its own too")
+
+
+def written_credentials(case: Case) -> Iterator[tuple[str, str]]:
+    """The secrets that stand in a case's headers as text or as cells, each with its name."""
+    headers = [(name, value.template) for name, value in case.settings[DEFAULT_HEADER]]
+    if case.action is REQUEST and case.parsed:
+        headers += case.parsed.headers
+    for header in headers:
+        name, value = (_written(template, case.row or {}) for template in header)
+        if name and value:
+            yield from credentials_in([(name, value)])
+
+
+def _written(template: Template, row: Bindings) -> str | None:
+    """The text, unless it waits for a value of the run."""
+    if any(
+        isinstance(part, Reference) and (part.steps or part.name not in row) for part in template
+    ):
+        return None
+    return "".join(
+        part if isinstance(part, str) else row[part.name].text or "" for part in template
+    )
+
+
+def _is_request(action: Action) -> bool:
+    return action is REQUEST
+
+
+def _sends(action: Action) -> bool:
+    """A service's `%ready URL` is a request too."""
+    return action is REQUEST or action is SERVING
+
 
 # fmt: off
+REQUEST = Action(
+    "http", "%http", parse_request, has_head=True, channels=_RESPONSE, hiding=_RESPONSE,
+    check=_faults)
 HTTP = Entry(
     ("%http",),
     "The command is an HTTP request, and the output is the status and the body.",
-    flag, False, values=Values.NONE, makes=REQUEST, applies=lambda action: action is REQUEST)
+    flag, False, values=Values.NONE, makes=REQUEST, applies=_is_request)
+BASE = Entry[Argument | None](
+    ("%base URL",),
+    "A command that begins with an HTTP method is a request, and its path is appended to this URL.",
+    _base, None, values=Values.DATA, makes=REQUEST, applies=_sends, for_cleanup=True,
+    claims=lambda _, command: begins_with_method(command))
+DEFAULT_HEADER = Entry[tuple[tuple[Template, Argument], ...]](
+    ("%header Name: value",),
+    "Send this header, unless the request has its own. An empty value sends none.",
+    _header, (), values=Values.DATA, adds=True, applies=_sends, for_cleanup=True)
+FORM = Entry[tuple[FormField, ...]](
+    ("%form name=value", "%form name=@path"),
+    "Send a form with this field. With a file of the work directory, the form is multipart.",
+    _field, (), reach=Reach.CASE, values=Values.DATA, adds=True, applies=_is_request,
+    excludes=("body",))
+BODY = Entry[Argument | None](
+    ("%body path",),
+    "Send the bytes of this file of the work directory as the body.",
+    lambda arguments: _unquoted(arguments, arguments.read(".+")[0]), None,
+    reach=Reach.CASE, values=Values.DATA, applies=_is_request)
+FOLLOW = Entry(
+    ("%follow", "%follow off"),
+    "Follow redirects. Credentials do not cross to another origin.",
+    lambda arguments: not arguments.read("(off)?")[1], False,
+    values=Values.CELL, applies=_is_request)
+COOKIES = Entry(
+    ("%cookies off", "%cookies on"),
+    "Whether cookies are kept and sent.",
+    lambda arguments: arguments.read("on|off")[0] == "on", True,
+    values=Values.CELL, applies=_is_request, for_cleanup=True)
+CERT = Entry[tuple[Argument, Argument] | None](
+    ("%cert CERT KEY", "%cert off"),
+    "Present this client certificate. Both are PEM files of the work directory.",
+    _certificate, None, values=Values.DATA, applies=_sends, for_cleanup=True)
+UNTIL = Entry[Argument | None](
+    ("%until /REGEX/",),
+    "Stop reading once the body matches, at the end of that line, event or message.",
+    lambda arguments: Argument(arguments.regex(arguments.read(REGEX)[0][1:-1]), arguments.span),
+    None, values=Values.DATA, applies=_is_request, effect=checks)

@@ -1,4 +1,4 @@
-"""Read the command of an `%http` case as a request."""
+"""Read a command as an HTTP request."""
 
 import re
 from collections.abc import Callable
@@ -6,8 +6,21 @@ from collections.abc import Callable
 from cctr.model.document import Request, Template
 from cctr.model.source import Invalid
 
+REFERENCE = r"<<[^<>]+>>"
+SCHEME = r"(?i:https?|wss?)://"
+HEADER = rf"\s*((?:[\w!#$%&'*+.^`|~-]|{REFERENCE})+)\s*:\s*(.*)"
+
 _SHAPE = "a request reads: METHOD URL, then 'Name: value' lines, a blank line and the body"
-_REFERENCE = r"<<[^<>]+>>"
+_FIRST_LINE = rf"([A-Z-]+|{REFERENCE})\s+((?:{SCHEME}\S|<<\S|/).*?)(?:\s+HTTP/1\.1)?\s*"
+# Any other word in capitals may be a program.
+_METHODS = (
+    "GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|TRACE|CONNECT|QUERY|PURGE|SEARCH|REPORT"
+    "|PROPFIND|PROPPATCH|MKCOL|COPY|MOVE|LOCK|UNLOCK|LINK|UNLINK"
+)
+
+
+def begins_with_method(command: str) -> bool:
+    return bool(re.match(rf"\s*(?:{_METHODS})[ \t]+\S", command))
 
 
 def parse_request(command: str, template: Callable[[str], Template]) -> Request[Template]:
@@ -15,15 +28,16 @@ def parse_request(command: str, template: Callable[[str], Template]) -> Request[
     position = len(command) - len(command.lstrip())
     head, *body = re.split(r"\n[ \t]*\n", command[position:], maxsplit=1)
     first, *lines = head.split("\n")
-    start = re.fullmatch(
-        rf"([A-Z-]+|{_REFERENCE})\s+((?:(?i:https?)://|<<)\S.*?)(?:\s+HTTP/1\.1)?\s*", first
-    )
+    start = re.fullmatch(_FIRST_LINE, first)
     if not start:
-        raise Invalid("this is not a method in capitals and an http(s) URL", position, _SHAPE)
+        message = (
+            "this is not a method in capitals and an http(s) URL, or a path that begins with /"
+        )
+        raise Invalid(message, position, _SHAPE)
     position += len(first) + 1
     headers = []
     for line in lines:
-        header = re.fullmatch(rf"\s*((?:[\w!#$%&'*+.^`|~-]|{_REFERENCE})+)\s*:(.*)", line)
+        header = re.fullmatch(HEADER, line)
         if not header:
             raise Invalid("this is not a header", position, _SHAPE)
         headers.append((template(header[1]), template(header[2].strip())))

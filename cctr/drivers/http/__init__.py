@@ -1,27 +1,76 @@
 """The driver of requests."""
 
-from http.cookiejar import CookieJar
+import httpx
 
-from cctr.drivers.http.client import Connections
-from cctr.drivers.http.message import Message, build_message, url_of
+from cctr.directives.http import COOKIES, UNTIL
+from cctr.directives.resolver import EXAMINERS
+from cctr.directives.verdicts import SILENT
+from cctr.drivers.http.addresses import origin_of
+from cctr.drivers.http.compose import addressed, base_of, blaming, compose
+from cctr.drivers.http.connections import Pool
+from cctr.drivers.http.cookies import Jars
+from cctr.drivers.http.message import Message
+from cctr.drivers.http.reading import Extent
+from cctr.drivers.http.response import exchanges_of, observation_of, reads_body
+from cctr.drivers.http.transfer import Client, Transfer
+from cctr.drivers.http.until import pattern_of
 from cctr.drivers.protocol import Task
-from cctr.model.document import Request
-from cctr.model.observation import Filled, Observation
+from cctr.model.observation import Cause, Filled, Observation
 from cctr.process.child import Limits
 
 
 def observe(task: Task, limits: Limits) -> Observation:
-    method, url, headers, body = task.case.parsed
-    pairs = tuple((task.fill(name), task.fill(value)) for name, value in headers)
-    message = build_message(Request(task.fill(method), task.fill(url), pairs, task.fill(body)))
-    return _send(message, task, limits)
+    message = compose(task, task.case.parsed)
+    transfer = Transfer(message, _client(task, _jar(task, message)), _extent(task, limits), limits)
+    transfer.run()
+    seen = observation_of(transfer, task.redact)
+    if task.case.settings[EXAMINERS]:
+        seen = seen._replace(exchanges=tuple(exchanges_of(transfer)))
+    if message.is_websocket and not task.case.block and 200 <= (seen.head or 0) < 300:
+        refusal = f"the server answered {seen.head}, and did not open a WebSocket"
+        return seen._replace(cut_short=Cause.EXIT, problem=refusal)
+    return seen
 
 
-def get(url: Filled, task: Task, limits: Limits) -> Observation:
-    return _send(Message("GET", url_of(url), [], b""), task, limits)
+def get(url: Filled, task: Task, limits: Limits, follows: bool = False) -> Observation:
+    """Ask for a URL with a case's default headers and certificate, but without its cookies."""
+    message = addressed(task, "GET", url)._replace(follows=follows)
+    extent = Extent(limits.max_output, is_wanted=False)
+    transfer = Transfer(message, _client(task, None), extent, limits)
+    transfer.run()
+    return observation_of(transfer, task.redact)
 
 
-def _send(message: Message, task: Task, limits: Limits) -> Observation:
-    connections = task.suite.resource(Connections, Connections, Connections.close)
-    task.file.resource(CookieJar, lambda: connections.cookies, CookieJar.clear)
-    return connections.send(message, task.environment, limits)
+def is_at_base(task: Task, url: str) -> bool:
+    """Whether a URL has the origin of the case's base. Without a base, any has."""
+    return base_of(task)[1] in (None, origin_of(httpx.URL(url)))
+
+
+def _client(task: Task, jar: httpx.Cookies | None) -> Client:
+    return Client(task.suite.resource(Pool, Pool, Pool.close), jar, task.environment, task.hide)
+
+
+def _jar(task: Task, message: Message) -> httpx.Cookies | None:
+    case = task.case
+    if not case.settings[COOKIES]:
+        return None
+    of_file = task.file.resource(Jars, Jars)
+    if task.own is not task.file:
+        return task.own.resource(Jars, lambda: Jars(of_file.of())).of()
+    if case.row is None:
+        return of_file.of()
+    caller = frozenset((name.lower(), value) for name, value in message.headers if value)
+    return of_file.of(case.text.line, (caller, message.identity))
+
+
+def _extent(task: Task, limits: Limits) -> Extent:
+    case, pattern = task.case, None
+    if until := case.settings[UNTIL]:
+        with blaming(until.span):
+            pattern = pattern_of(task.fill(until.template))
+    is_wanted = (
+        "\n" in case.text.expected
+        or case.settings[SILENT]
+        or any(reads_body((line.tree, line.key)) for line in case.text.constraints)
+    )
+    return Extent(limits.max_output, pattern, is_wanted)

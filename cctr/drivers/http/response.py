@@ -1,0 +1,134 @@
+"""What a transfer comes to: the output, and what constraints see as `response`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from hashlib import sha256
+from typing import Any
+from urllib.parse import urljoin
+
+import httpx
+from httpx_sse import EventSource
+
+from cctr.drivers.http.cookies import cookies_set
+from cctr.drivers.http.exhibits import exhibits_of
+from cctr.drivers.http.reading import is_event_stream
+from cctr.drivers.http.transfer import Transfer
+from cctr.drivers.output import visible
+from cctr.model import exchange
+from cctr.model.document import Node
+from cctr.model.observation import Cause, JsonText, Observation
+
+# These are known before the body is read.
+_OF_THE_HEAD = ("status", "headers", "url", "cookies", "links", "redirects", "ms")
+
+
+def observation_of(transfer: Transfer, redact: Callable[[str], str]) -> Observation:
+    answer = transfer.hops[-1].answer if transfer.hops else None
+    # A copy, since a transfer that was given up may still be reading.
+    content = transfer.reading.content if not transfer.cause else bytes(transfer.reading.content)
+    text = content.decode((answer and answer.encoding) or "utf-8", "backslashreplace")
+    seen = Observation(
+        f"{answer.status_code}\n{visible(text)}".rstrip("\n") if answer else "",
+        exhibits=partial(exhibits_of, transfer, text, redact),
+        has_started=transfer.has_started,
+    )
+    cause, problem = _fault(transfer, answer)
+    if cause or not answer:
+        return seen._replace(cut_short=cause, problem=problem)
+    channels = {"response": partial(_response, transfer, answer)}
+    return seen._replace(head=answer.status_code, body=text, channels=channels)
+
+
+def exchanges_of(transfer: Transfer) -> Iterator[exchange.Exchange]:
+    """Each request that was answered, as it crossed the wire."""
+    reading, hops = transfer.reading, list(transfer.hops)
+    for hop in hops:
+        if not hop.answer:
+            return
+        request, sent = hop.request, None
+        with suppress(httpx.RequestNotRead):
+            sent = request.content
+        is_read = hop is hops[-1] and reading.is_whole and reading.messages is None
+        yield exchange.Exchange(
+            request.method,
+            str(request.url),
+            exchange.Message(dict(request.headers), sent),
+            hop.answer.status_code,
+            exchange.Message(dict(hop.answer.headers), bytes(reading.content) if is_read else None),
+        )
+
+
+def _fault(transfer: Transfer, answer: httpx.Response | None) -> tuple[Cause | None, str]:
+    cause, problem, until = transfer.cause, transfer.problem, transfer.extent.until
+    if not answer or cause not in (None, Cause.TIMEOUT):
+        return cause, problem
+    is_socket = transfer.message.is_websocket
+    is_refused = is_socket and answer.status_code >= 300
+    if until and not (transfer.reading.is_matched or is_refused):
+        missed = f"before %until /{until.pattern.removeprefix('(?m)')}/ matched"
+        return cause or Cause.TEXT, f"{problem or 'the response ended'} {missed}"
+    if cause and (is_socket or is_event_stream(answer)):
+        return cause, f"{problem} with the stream still open; say where to stop with %until"
+    return cause, problem
+
+
+def _response(transfer: Transfer, answer: httpx.Response, seen: Observation) -> dict[str, Any]:
+    """The status and text are those of `seen`, which the audit alters."""
+    text, content, messages = seen.written, transfer.reading.content, transfer.reading.messages
+    url = transfer.hops[-1].message.address
+    response: dict[str, Any] = {
+        "status": seen.head,
+        "headers": dict(answer.headers),
+        "text": text,
+        "json": JsonText(text),
+        "ms": transfer.ms,
+        "url": url,
+        "size": len(content),
+        "sha256": sha256(content).hexdigest(),
+        "redirects": [
+            {"status": hop.answer.status_code, "location": hop.answer.headers["location"]}
+            for hop in transfer.hops[:-1]
+            if hop.answer
+        ],
+        "cookies": dict(cookies_set(answer.headers)),
+        "links": dict(_links(answer, url)),
+    }
+    if messages is not None:
+        response["messages"] = [{"text": each, "json": JsonText(each)} for each in messages]
+    elif is_event_stream(answer):
+        response["events"] = list(_events(text))
+    return response
+
+
+def _links(answer: httpx.Response, url: str) -> Iterator[tuple[str, str]]:
+    for link in answer.links.values():
+        for relation in link.get("rel", "").lower().split():
+            with suppress(ValueError):
+                yield relation, urljoin(url, link["url"])
+
+
+def _events(text: str) -> Iterator[dict[str, str]]:
+    headers = {"content-type": "text/event-stream"}
+    stream = httpx.Response(200, headers=headers, text=text.removeprefix("\ufeff"))
+    for each in EventSource(stream).iter_sse():
+        # The library makes an event of a comment that keeps the stream alive, and of `retry:`.
+        if each.data or each.event != "message":
+            yield {
+                "event": each.event,
+                "id": each.id,
+                "data": each.data,
+                "json": JsonText(each.data),
+            }
+
+
+def reads_body(node: object) -> bool:
+    """Whether an expression needs more of `response` than its head."""
+    if not isinstance(node, tuple):
+        return False
+    if not isinstance(node, Node):
+        return any(map(reads_body, node))
+    match node:
+        case Node("index", (Node("name"), Node("literal", (key,)))) if key in _OF_THE_HEAD:
+            return False
+    return node.args == ("response",) if node.op == "name" else reads_body(node.args)

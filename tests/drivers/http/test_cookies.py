@@ -1,0 +1,76 @@
+"""Who gets which cookies, and what a constraint sees of them."""
+
+from urllib.parse import quote
+
+import pytest
+from harness import case
+from running import assert_passes
+
+MATRIX = ["%each", "| key | status |", "| good | 200 |", "| bad | 401 |", "| | 401 |"]
+
+
+def setting(cookie, host="<<$API>>", **options):
+    return case(f"GET {host}/set/{quote(cookie, safe='')}", **options)
+
+
+def cookies_at(server, path="/v1/a"):
+    return [headers["Cookie"] for sent, headers, *_ in server.requests if sent == path]
+
+
+def test_a_row_is_not_let_in_on_the_cookie_of_another_caller(run):
+    own = case("GET <<$API>>/private\nAuthorization: <<key>>", "<<status>>", directives=MATRIX)
+    default = case(
+        "GET <<$API>>/private", "<<status>>", directives=["%header Authorization: <<key>>", *MATRIX]
+    )
+    assert_passes(run(own + default + case("GET <<$API>>/private", "401"), "--strict"), 7)
+
+
+def test_each_caller_has_the_cookies_of_the_file_and_its_own(run, server):
+    rows = ["| who | path |", "| x | /set/x=1;Path=%2F |", "| y | /v1/a |", "| x | /v1/a |"]
+    table = case("GET <<$API>><<path>>\nX-Who: <<who>>", directives=["%each", *rows])
+    assert_passes(run(setting("file=1; Path=/") + table + case("GET /a")), 5)
+    assert cookies_at(server) == ["file=1", "file=1; x=1", "file=1"]
+
+
+def test_a_table_of_one_caller_hands_its_cookies_on(run, server):
+    table = case("GET <<$API>>/set/<<n>>=1;Path=%2F", directives=["%each", "|n|", "|a|", "|b|"])
+    assert_passes(run(table + case("GET /a")), 3)
+    assert cookies_at(server) == ["a=1; b=1"]
+
+
+@pytest.mark.parametrize("attribute", ["Secure", "Domain=localhost", "Domain=.localhost; Secure"])
+def test_this_machine_gets_its_cookies_back(run, server, attribute):
+    host = f"http://localhost:{server.server_port}"
+    cases = setting(f"a=1; Path=/; {attribute}", host) + case(f"GET {host}/v1/a") + case("GET /a")
+    assert_passes(run(cases), 3)
+    assert cookies_at(server) == ["a=1", None]
+
+
+def test_a_secure_cookie_does_not_go_to_another_machine_in_the_clear(run, server):
+    server.canned["c"] = 200, b"", {"Set_Cookie": "a=1; Secure; Path=/"}
+    cases = case("GET http://api.invalid/canned/c") + case("GET http://api.invalid/a")
+    assert_passes(run(cases, top=["%env http_proxy=<<$API>>", "%env no_proxy="]), 2)
+    assert cookies_at(server, "http://api.invalid/a") == [None]
+
+
+def test_cookies_can_be_turned_off_or_overridden(run, server):
+    off = ["%cookies off"]
+    outcome = run(
+        setting("kept=1; Path=/")
+        + setting("lost=1; Path=/", directives=off, where=['response.cookies.lost.value == "1"'])
+        + case("GET /a", directives=off)
+        + case("GET /a\nCookie:")
+        + case("GET /a\nCookie: own=1")
+        + case("GET /a")
+    )
+    assert_passes(outcome, 6)
+    assert cookies_at(server) == [None, None, "own=1", "kept=1"]
+
+
+def test_a_constraint_sees_the_attributes_of_a_cookie(run):
+    cookie = "id=a=b; HttpOnly; SameSite=Lax; Expires=Wed, 01 Jan 2070 00:00:00 GMT; Priority=High"
+    seen = (
+        '{"value": "a=b", "httponly": true, "secure": false, "samesite": "Lax",'
+        ' "expires": "Wed, 01 Jan 2070 00:00:00 GMT", "priority": "High"}'
+    )
+    assert_passes(run(setting(cookie, where=[f"response.cookies.id == {seen}"])), 1)

@@ -1,0 +1,106 @@
+"""Event streams, WebSockets and `%until`."""
+
+from harness import case, eventually
+from running import assert_passes, failure, verdicts
+
+EVENTS = "GET <<$API>>/events"
+BRIEF = "%timeout 500ms"
+
+
+def socket(server, *messages):
+    return f"GET ws://127.0.0.1:{server.server_port}/socket\n\n" + "\n".join(messages)
+
+
+def test_until_stops_at_the_end_of_its_event(run):
+    where = [
+        "len(response.events) == 2",
+        'response.events[1] == {"event": "done", "id": "1", "json": {"n": 1},'
+        ' "data": "{\\"n\\": 1}"}',
+    ]
+    until = ["%until /event: <<$KIND>>/"]
+    assert_passes(run(case(EVENTS, "200", directives=until, where=where), env={"KIND": "done"}), 1)
+
+
+def test_until_stops_any_body_at_the_end_of_its_line(run):
+    request = case("GET <<$API>>/flood", "200\ny", directives=["%until /y/"])
+    assert_passes(run(request), 1)
+
+
+def test_an_endless_stream_is_read_only_if_something_checks_it(run, server):
+    outcome = run(
+        case(EVENTS, "200", name="status")
+        + case(EVENTS, name="head", where=['response.headers["content-type"] contains "event"'])
+        + case(socket(server, "hello"), "101", name="socket")
+        + case(socket(server), "101", name="blank")
+        + case(EVENTS, "200", name="events", directives=[BRIEF], where=["response.events == []"])
+        + case(EVENTS, "200", name="whole", directives=[BRIEF], where=["len(response) > 0"])
+        + case(EVENTS, "200", name="silent", directives=[BRIEF, "%silent"])
+    )
+    passed = [name for name, verdict in verdicts(outcome).items() if verdict == "passed"]
+    assert passed == ["status", "head", "socket", "blank"]
+    assert "%until" in failure(outcome, "events")
+    eventually(lambda: server.messages == ["hello"])
+
+
+def test_a_stream_that_does_not_match_fails_and_shows_what_came(run, server):
+    until = "%until /never/"
+    table = {
+        "late": (EVENTS, "200", [BRIEF, until], "event: late"),
+        "ended": ("GET <<$API>>/status/200", "200", [until], "some"),
+        "closed": (socket(server, "hello", "bye"), "101", [until], "code 4000 as asked"),
+    }
+    outcome = run("".join(case(c, e, name=n, directives=d) for n, (c, e, d, _) in table.items()))
+    assert verdicts(outcome) == dict.fromkeys(table, "failed")
+    for name, (*_, shown) in table.items():
+        assert "before %until /never/ matched" in failure(outcome, name)
+        assert shown in failure(outcome, name)
+
+
+def test_each_line_is_a_message_and_a_value_stays_in_its_own(run, server):
+    request = socket(server, "<<$V>>", "", '{"v": "<<$V>>"}', "<<$J>>", "bye")
+    block = '101\na"\\nb\n{"v": "a\\"\\nb"}\n[ 1 ]'
+    where = ['response.messages[0].text == env("V")', 'response.messages[1].json.v == env("V")']
+    outcome = run(case(request, block, where=where), env={"V": 'a"\nb', "J": "[\n  1\n]\n"})
+    assert_passes(outcome, 1)
+    assert server.messages == ['a"\nb', '{"v": "a\\"\\nb"}', "[\n  1\n]\n", "bye"]
+
+
+def test_a_websocket_has_the_headers_and_cookies_and_answers_a_ping(run, server):
+    until = ["%until /ponged/"]
+    outcome = run(
+        case("GET <<$API>>/login")
+        + case(socket(server, "ping"), "101\nponged", directives=until)
+        + case("GET <<$API>>/socket\nUpgrade: websocket\n\nping", "101\nponged", directives=until),
+        top=["%header X-Team: blue"],
+    )
+    assert_passes(outcome, 3)
+    sent = [(headers["X-Team"], headers["Cookie"]) for _, headers, *_ in server.requests[1:]]
+    assert sent == [("blue", "session=s1")] * 2
+
+
+def test_many_messages_are_sent_while_their_answers_come(run, server):
+    request = socket(server, *["<<$V>>"] * 200, "bye")
+    where = ["len(response.messages) == 200"]
+    assert_passes(run(case(request, "101", where=where), env={"V": "x" * 100_000}), 1)
+
+
+def test_a_refused_handshake_is_an_ordinary_response(run, server):
+    address = f"GET ws://127.0.0.1:{server.server_port}"
+    outcome = run(
+        case(f"{address}/status/403\n\nhello", "403\nsome\nbody", directives=["%until /x/"])
+        + case(f"{address}/status/403", "101", name="refused")
+        + case(f"{address}/a", name="ignored")
+    )
+    assert verdicts(outcome) == {"a": "passed", "refused": "failed", "ignored": "failed"}
+    assert "403 Forbidden" in failure(outcome, "refused")
+    assert "did not open a WebSocket" in failure(outcome, "ignored")
+
+
+def test_a_faulty_or_endless_message_fails(run, server):
+    where = ["response.messages == []"]
+    cases = [
+        case(socket(server, word), "101", name=word, where=where) for word in ("garble", "flood")
+    ]
+    outcome = run("".join(cases), "--max-output", "1M")
+    assert "a frame is not valid" in failure(outcome, "garble")
+    assert "limit of 1 MiB" in failure(outcome, "flood")
