@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from cctr.check.context import Context, Deadline
-from cctr.check.matcher import match
+from cctr.check.matcher import match, may_take_no_line
 from cctr.check.references import literal
 from cctr.model.document import Block, Capture, Kind
 from cctr.model.observation import Refused
@@ -95,7 +95,7 @@ class _Alignment:
     def fit(self, rows: range, columns: range) -> dict[str, Binding] | None:
         lines = self.expected[rows.start : rows.stop]
         if not columns and not all(
-            len(line.captures) == 1 and line.captures[0].optional for line in lines
+            len(line.captures) == 1 and may_take_no_line(line.captures[0]) for line in lines
         ):
             return None
         parts = [part for line in lines for part in ("\n", *line.parts)][1:]

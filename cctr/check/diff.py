@@ -47,10 +47,6 @@ def difference(expected: list[Line], output: str, hide: Hide) -> Failure:
     return diff.failure()
 
 
-def diff(expected: list[Line], output: str, hide: Hide) -> tuple[str, ...]:
-    return difference(expected, output, hide).diff
-
-
 def unmatched(missing: list[Line], extra: list[str], hide: Hide) -> Failure:
     """The lines of a block and of an output that found no partner, where order does not count.
 

@@ -4,13 +4,16 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import Any
 
-from cctr.check.context import Context, Deadline
+from cctr.check.context import Context, Deadline, Hide, shorten
 from cctr.check.json_arrays import Pair, in_any_order, in_order, with_near_misses
+from cctr.check.marks import contrast
 from cctr.check.matcher import match
 from cctr.check.references import resolve, value_of
 from cctr.check.values import bare, equal, identity, show, type_name
 from cctr.model.document import Capture, Kind, Quoted, Reference
+from cctr.model.observation import Cause
 from cctr.model.plan import Binding
+from cctr.model.result import Failure
 from cctr.model.units import counted
 from cctr.syntax.json_block import Hole, Pattern
 
@@ -34,13 +37,21 @@ class Comparison:
         self.unordered = unordered
         self.deadline = Deadline()
         self.captures: dict[str, Binding] = {}
-        self.differences: list[str] = []
+        self.differences: list[tuple[str, str | tuple[str, str]]] = []
 
-    def differ(self, path: str, how: str) -> None:
-        if len(self.differences) < _SHOWN:
-            self.differences.append(f"at {path.removeprefix('.') or 'the top'}: {how}")
-        elif len(self.differences) == _SHOWN:
-            self.differences.append("… further differences are not shown")
+    def differ(self, path: str, how: str | tuple[str, str]) -> None:
+        """`how` is in words, or two strings, which may be cut only once secrets are hidden."""
+        if len(self.differences) <= _SHOWN:
+            self.differences.append((path.removeprefix(".") or "the top", how))
+
+    def explain(self, hide: Hide) -> Failure:
+        details = []
+        for path, how in self.differences[:_SHOWN]:
+            if isinstance(how, tuple):
+                how = "expected {}, got {}".format(*map(show, contrast(hide(how[0]), hide(how[1]))))
+            details.append(shorten(hide(f"at {path}: {how}")))
+        details += ["… further differences are not shown"] if self.differences[_SHOWN:] else []
+        return Failure(Cause.TEXT, "the JSON differs", details=tuple(details))
 
     def compare(self, expected: Any, actual: Any, path: str = "") -> None:
         if isinstance(expected, dict) and isinstance(actual, dict):
@@ -49,6 +60,8 @@ class Comparison:
             self.arrays(expected, actual, path)
         elif (found := self.fit(expected, actual)) is not None:
             self.captures |= found
+        elif isinstance(expected, str) and isinstance(actual, str):
+            self.differ(path, (expected, actual))
         else:
             wanted = f"an {type_name(expected)}" if isinstance(expected, list | dict) else None
             self.differ(path, f"expected {wanted or self.describe(expected)}, got {show(actual)}")

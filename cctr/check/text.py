@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from cctr.check.align import Line, block_lines
 from cctr.check.context import Context, Hide, Miss, miss, shorten
-from cctr.check.diff import diff
+from cctr.check.diff import difference, unmatched
 from cctr.check.json_match import Comparison
 from cctr.check.matcher import match
 from cctr.check.references import resolve
 from cctr.check.salvage import salvage as salvage
 from cctr.check.unordered import Row, pair_lines, rows_of
-from cctr.check.values import parse_json, show
+from cctr.check.values import UNSEEN, parse_json, show
 from cctr.directives.comparing import JSON, UNORDERED
 from cctr.model.document import Block, Capture
 from cctr.model.observation import Cause, Observation
@@ -24,7 +24,6 @@ from cctr.model.units import counted
 from cctr.syntax.json_block import parse_json_block, split_status
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
-_STRIPPED_FROM_STRINGS = re.compile(r"[\x7f-\x9f]")
 _SHOWN_REPEATS = 5
 
 
@@ -68,7 +67,7 @@ def _compare_lines(block: Block, output: str, context: Context) -> Compared:
             return Compared(captures, None, without_tabs)
 
     def explain(hide: Hide) -> Failure:
-        return Failure(Cause.TEXT, diff=diff(block_lines(block, context), output, hide))
+        return difference(block_lines(block, context), output, hide)
 
     return Compared({}, Miss(Cause.TEXT, explain))
 
@@ -109,10 +108,6 @@ def _compare_in_any_order(case: Case, observation: Observation, context: Context
     return Compared({}, Miss(Cause.TEXT, explain))
 
 
-def unmatched(missing: list[Line], extra: list[str], hide: Hide) -> Failure:
-    return Failure(Cause.TEXT, diff=diff(missing, "\n".join(extra), hide))
-
-
 def _as_line(row: Row) -> Line:
     parts = (row,) if isinstance(row, str) else row
     text = "".join(part if isinstance(part, str) else part.source for part in parts)
@@ -138,7 +133,7 @@ def written_json(observation: Observation) -> Any:
     try:
         return parse_json(_COLOUR.sub("", text))
     except ValueError:
-        return parse_json(text if _STRIPPED_FROM_STRINGS.search(text) else observation.output)
+        return parse_json(text if UNSEEN.search(text) else observation.output)
 
 
 def _compare_json(case: Case, observation: Observation, context: Context) -> Compared:
@@ -158,6 +153,5 @@ def _compare_json(case: Case, observation: Observation, context: Context) -> Com
     comparison = Comparison(context, case.settings[JSON] == "subset", case.settings[UNORDERED])
     if body:
         comparison.compare(parse_json_block(body), actual)
-    differences = comparison.differences
-    failure = miss(Cause.TEXT, "the JSON differs", *differences) if differences else None
+    failure = Miss(Cause.TEXT, comparison.explain) if comparison.differences else None
     return Compared(status.captures | comparison.captures, status.miss or failure)

@@ -101,7 +101,7 @@ def _check_ending(case: Case, observation: Observation) -> Miss | None:
     status, wanted = observation.exit_status, case.settings[EXIT]
     if code := observation.head:
         # What a debt should delete may be gone already.
-        if case.block or 200 <= code < 300 or (case.info.debt and code in (404, 410)):
+        if case.block or code < 300 or (case.info.debt and code in (404, 410)):
             return None
         return miss(Cause.EXIT, f"expected a 2xx status, got {code}")
     if status is None or status == wanted:

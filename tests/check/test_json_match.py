@@ -132,3 +132,15 @@ def test_over_http_the_status_line_comes_first(block, seen, passes):
 def test_the_status_and_the_body_both_capture():
     judgement = judged("<<s>>\n[<<x>>]", answered(200, "[1]"), directives=["%http", "%json"])
     assert judgement.captures == {"s": Binding("200"), "x": Binding("1")}
+
+
+def test_long_strings_are_cut_around_their_difference_once_secrets_are_hidden():
+    start, secret = "x" * 200, "s" * 50
+    (found,) = failures(
+        f'["{start}{secret}a"]',
+        f'["{start}{secret}\x7f"]',
+        hide=lambda text: text.replace(secret, "***"),
+        directives=["%json"],
+    )
+    shown = "…" + "x" * 27 + "***"
+    assert found.details == (f'at [0]: expected "{shown}a", got "{shown}\\u007f"',)

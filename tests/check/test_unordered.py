@@ -135,6 +135,10 @@ def test_any_number_of_whole_lines(block, output, wanted):
     assert captured(block, output) == wanted
 
 
+def test_lines_that_took_nothing_are_no_difference():
+    assert failures("a\n<<_: lines>>\nb\nc", "a\nb\nd")[0].diff == (" a", " b", "-c", "+d")
+
+
 def test_many_stretches_of_lines_fail_without_a_long_search():
     block = "<<_: lines>>\na\n" * 30 + "<<_: lines>>\nb\n<<_: lines>>"
     assert judged(block, "a\n" * 20_000).misses[0].cause == "text"
