@@ -15,6 +15,7 @@ from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.plan import Binding, Case
 from cctr.model.source import Diagnostic, warning
 
+_UPGRADED = 101
 _CANNOT_RUN = {126: "a command could not be executed", 127: "a command was not found"}
 # Whether a writer meets the closed pipe is a race, so this status is never one to expect.
 CLOSED_PIPE = 141
@@ -101,7 +102,8 @@ def _check_ending(case: Case, observation: Observation) -> Miss | None:
     status, wanted = observation.exit_status, case.settings[EXIT]
     if code := observation.head:
         # What a debt should delete may be gone already.
-        if case.block or code < 300 or (case.info.debt and code in (404, 410)):
+        is_gone = case.info.debt and code in (404, 410)
+        if case.block or code == _UPGRADED or 200 <= code < 300 or is_gone:
             return None
         return miss(Cause.EXIT, f"expected a 2xx status, got {code}")
     if status is None or status == wanted:
