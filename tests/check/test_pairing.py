@@ -28,7 +28,7 @@ def paired(suited, items, *rounds):
 
 def test_as_many_as_possible_are_served_and_the_earlier_wishes_first():
     chance = random.Random(1)
-    for _ in range(1500):
+    for _ in range(400):
         suited = [{item for item in range(6) if chance.random() < 0.35} for _ in range(6)]
         first, later = chance.choices(range(4), k=4), chance.choices(range(4, 6), k=2)
         owners, _ = paired(suited, 6, first, later)

@@ -131,7 +131,7 @@ def test_a_block_without_the_outputs_tabs_draws_a_warning():
         ("", 200, []),
         ("", 299, []),
         ("", 101, []),
-    ("", 199, [(Cause.EXIT, "expected a 2xx status, got 199")]),
+        ("", 199, [(Cause.EXIT, "expected a 2xx status, got 199")]),
         ("", 300, [(Cause.EXIT, "expected a 2xx status, got 300")]),
         ("404", 404, []),
         ("200", 404, [(Cause.TEXT, "")]),

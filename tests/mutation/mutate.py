@@ -18,12 +18,11 @@ from mutants import changes
 
 ROOT = Path(__file__).resolve().parents[2]
 FLOOR = 90
-CHECK = "verdict text matcher constraints operations arithmetic values json_match"
+CHECK = """verdict text matcher unordered pairing salvage json_match json_arrays
+    constraints evaluation operations functions arithmetic values members"""
 MUTATED = [*(f"cctr.check.{name}" for name in CHECK.split()), "cctr.model.tally"]
-TESTS = [
-    ROOT / f"tests/check/test_{name}.py"
-    for name in ("verdict", "matcher", "json_match", "constraints")
-]
+TESTED = "verdict matcher json_match constraints evaluation members unordered pairing"
+TESTS = [ROOT / f"tests/check/test_{name}.py" for name in TESTED.split()]
 MEMORY_BYTES = 1024**3
 SECONDS_PER_TEST = 5
 

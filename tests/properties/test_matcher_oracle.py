@@ -122,3 +122,32 @@ words = st.sampled_from(["a", "1", "a 1"])
 def test_optional_lines_fill_from_the_first(rows, lines):
     parts = [part for row in rows for part in ("\n", row)][1:]
     assert values(parts, "\n".join(lines)) == line_oracle(rows, lines)
+
+
+def whole_lines_oracle(rows, lines):
+    """As few lines as will do, for each placeholder in turn."""
+    if not rows:
+        return None if lines else {}
+    row, *later = rows
+    if isinstance(row, str):
+        return whole_lines_oracle(later, lines[1:]) if lines[:1] == [row] else None
+    is_one = row.kind is not Kind.LINES
+    for count in range(is_one, min(len(lines), 1) + 1 if is_one else len(lines) + 1):
+        text = "\n".join(lines[:count])
+        rest = whole_lines_oracle(later, lines[count:])
+        if rest is not None and (not is_one or fits(row.kind, text)):
+            return {row.name: text, **rest}
+    return None
+
+
+kinds = st.sampled_from([Kind.LINES, Kind.LINES, Kind.INT, Kind.WORD])
+
+
+@examples(200, 20_000)
+@given(
+    st.lists(words | st.builds(Capture, st.just(""), kinds), min_size=1, max_size=5).map(named),
+    st.lists(words, max_size=6),
+)
+def test_the_type_lines_takes_whole_lines(rows, lines):
+    parts = [part for row in rows for part in ("\n", row)][1:]
+    assert values(parts, "\n".join(lines)) == whole_lines_oracle(rows, lines)
