@@ -18,10 +18,10 @@ from cctr.model.source import (
     Invalid,
     Severity,
     Span,
-    likely_spelling,
     parse_error,
     warning,
 )
+from cctr.model.spelling import likely_spelling
 from cctr.plan.load import Loader
 from cctr.syntax.block import parse_block, seems_to_hold_a_case
 from cctr.syntax.expression import CONSTANTS, TYPE_NAMES, regexes_as_text
@@ -49,7 +49,7 @@ class BodyReader:
         self.action = action
         self.known = known
         self.loader = loader
-        self.uses = self.captures = self.channels = _NO_NAMES
+        self.uses = self.captures = self.channels = self.extends = _NO_NAMES
         self.warnings: tuple[Diagnostic, ...] = ()
 
     def case(self, constants: frozenset[str]) -> Case:
@@ -59,6 +59,8 @@ class BodyReader:
         self.use_names_in(block, text.expected, text.expected_line)
         for constraint in text.constraints:
             self.read_constraint(constraint, constants)
+            if constraint.binds:
+                self.read_let(constraint, constants)
         parsed = self.parsed() if self.action.read else None
         if self.settings[JSON]:
             self.check_json(block)
@@ -66,6 +68,7 @@ class BodyReader:
         return Case(
             self.info, text, self.settings, self.action, command, block, parsed,
             self.uses, self.captures, self.channels, constants, self.warnings,
+            extends=self.extends,
         )  # fmt: skip
 
     def tell(self, found: Diagnostic) -> None:
@@ -80,7 +83,9 @@ class BodyReader:
         return name in self.known or (name[0] == "$" and not self.action.is_script)
 
     def template(self, source: str) -> Template:
-        return split_template(source, self.is_reference) if "<<" in source else (source,)
+        if "<<" not in source:
+            return (source,)
+        return split_template(source, self.is_reference, not self.action.is_script)
 
     def block(self, constants: frozenset[str]) -> Block:
         expected = self.text.expected
@@ -136,6 +141,17 @@ class BodyReader:
             self.tell(warning("regex-as-text", message, span, "did you mean 'matches'?"))
         for schema in constraint.schemas:
             self.add_schema(os.path.join(os.path.dirname(self.info.file), schema), constraint.span)
+
+    def read_let(self, let: Constraint, constants: frozenset[str]) -> None:
+        name = let.binds
+        if name in constants:
+            message = f"'{name}' is a column, a port or a '%let', and cannot get a new value"
+            self.tell(parse_error(message, let.span))
+        if let.key is None:
+            self.extends -= {name}
+        elif name not in self.captures:
+            self.extends |= {name}
+        self.captures |= {name}
 
     def add_schema(self, path: str, blame: Span) -> None:
         """The files that a schema refers to are inputs of the suite too."""

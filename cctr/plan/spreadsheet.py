@@ -8,7 +8,8 @@ from itertools import islice
 
 from cctr.model.document import Row
 from cctr.model.limits import TABLE_CASES
-from cctr.model.source import Span, parse_error
+from cctr.model.source import Diagnostic, Span, parse_error, warning
+from cctr.model.spelling import folded
 from cctr.syntax.text import Unreadable
 
 _SEPARATORS = ",;\t|"
@@ -16,12 +17,7 @@ _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 20
 
 
-def folded(name: str) -> str:
-    """What two spellings of one column's name have in common."""
-    return re.sub(r"[\W_]", "", name.lower())
-
-
-def csv_rows(content: str, path: str, mentioned: set[str]) -> list[Row]:
+def csv_rows(content: str, path: str, mentioned: set[str], doubts: list[Diagnostic]) -> list[Row]:
     """The heading, which is the first row with the most `mentioned` names, and the rows below.
 
     Reading stops one row past the limit.
@@ -42,7 +38,26 @@ def csv_rows(content: str, path: str, mentioned: set[str]) -> list[Row]:
                 parse_error("a quote in this row is never closed", Span(path, line), hint)
             )
         rows.append(Row(cells, Span(path, line)))
+    if heading and (dropped := _could_be_data(rows[:heading], rows[heading], rows[heading + 1 :])):
+        message = f"this row is left out, since line {rows[heading].span.line} is the heading"
+        hint = "if this is the heading, spell it as the case does; a title may begin with '# '"
+        doubts.append(warning("dropped-row", message, dropped.span, hint))
     return rows[heading:]
+
+
+def _could_be_data(above: list[Row], heading: Row, data: list[Row]) -> Row | None:
+    """The first row above the heading that has the shape of a heading or of data, not a title's."""
+    named, shapes = _filled(heading), {_filled(row) for row in (heading, *data)}
+    for row in above:
+        filled = _filled(row)
+        fits = len(row.cells) > max(named) and (filled in shapes or len(filled) > 1)
+        if fits and not re.match(r"# |sep=.?$", row.cells[min(filled)]):
+            return row
+    return None
+
+
+def _filled(row: Row) -> frozenset[int]:
+    return frozenset(index for index, cell in enumerate(row.cells) if cell)
 
 
 def _records(content: str, separator: str) -> Iterator[tuple[tuple[str, ...], int, list[str]]]:

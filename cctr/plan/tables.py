@@ -11,11 +11,12 @@ from cctr.directives.tables import EACH, GRID, Grid
 from cctr.model.document import Capture, CaseText, Directive, Reference, Row
 from cctr.model.limits import TABLE_CASES
 from cctr.model.plan import Binding, Cell
-from cctr.model.source import Diagnostic, Invalid, Span, likely_spelling, parse_error, warning
+from cctr.model.source import Diagnostic, Invalid, Span, parse_error, warning
+from cctr.model.spelling import folded, likely_spelling
 from cctr.model.units import counted
 from cctr.plan.load import Loader
 from cctr.plan.scope import Scope
-from cctr.plan.spreadsheet import csv_rows, folded
+from cctr.plan.spreadsheet import csv_rows
 from cctr.syntax.placeholders import Earlier, Mistyped, filled_name, references, scan
 from cctr.syntax.text import Unreadable
 
@@ -38,7 +39,7 @@ def expand(text: CaseText, scope: Scope, loader: Loader) -> list[TableCase] | No
     directives = {directive.name: directive for directive in text.directives}
     if EACH.name not in directives:
         return None
-    each, mentioned = directives[EACH.name], _mentioned(text, scope.directives)
+    each, mentioned = directives[EACH.name], _mentioned(text, scope.directives + text.inherited)
     try:
         grid = _grid(directives[GRID.name]) if GRID.name in directives else None
         spread = grid.columns if grid else ()
@@ -71,7 +72,9 @@ def _grid(directive: Directive) -> Grid:
 def _mentioned(text: CaseText, inherited: tuple[Directive, ...]) -> set[str]:
     names = {name for constraint in text.constraints for name, _ in constraint.names}
     arguments = [directive.arguments for directive in inherited + text.directives]
-    for _, _, found in scan("\n".join([text.name, text.command, text.expected, *arguments])):
+    cells = [cell for directive in text.directives for row in directive.rows for cell in row.cells]
+    parts = [text.name, text.command, text.expected, *arguments, *cells]
+    for _, _, found in scan("\n".join(parts)):
         inner = found[0] if isinstance(found, Earlier | Mistyped) else found
         if isinstance(inner, Reference | Capture):
             names.update(inner.names() if isinstance(inner, Reference) else [inner.name])
@@ -84,7 +87,7 @@ def _rows(each: Directive, mentioned: set[str], loader: Loader) -> list[Row] | N
         if each.rows:
             raise _broken("'%each' takes a file or the rows below it, not both", each.span)
         content = loader.text(path, each.start)
-        return None if content is None else csv_rows(content, path, mentioned)
+        return None if content is None else csv_rows(content, path, mentioned, loader.diagnostics)
     rows = list(each.rows)
     second = rows[1].cells if len(rows) > 1 else ("",)
     # A Markdown rule, though a lone dash is taken for data.
@@ -152,13 +155,13 @@ def _doubts(
     in_name = {reference.name for reference in references(text.name)}
     listed = f"the columns are {', '.join(sorted(columns)[:10])}"
     doubts = []
-    for name in sorted(mentioned - columns - known):
+    for name in sorted(name for name in mentioned - columns - known if name[0] not in "_$"):
         message = f"the table has no column '{name}'"
         if folded(name) in spellings:
             raise _broken(message, span, f"its heading says '{spellings[folded(name)]}'")
         # In a name, where nothing captures, any column may have been meant.
-        hint = likely_spelling(name, columns if name in in_name else unused, cutoff=0.8)
-        if hint or name in in_name:
+        hint = likely_spelling(name, columns if name in in_name else unused)
+        if (hint and len(name) > 2) or name in in_name:
             doubts.append(warning("unused-column", message, span, hint or listed))
     if not doubts and unused == columns:
         message = "the case uses no column of its table, so every row checks the same"

@@ -82,7 +82,7 @@ def test_a_likely_mistake_is_found_once(project, text, says):
     ],
 )
 def test_ordinary_shell_is_left_alone(project, command):
-    assert findings(project, {"t.txt": TOKEN + case(command, "<<tokens>>")}) == []
+    assert findings(project, {"t.txt": TOKEN + case(command, "{{ tokens }}")}) == []
 
 
 def test_names_reach_as_far_as_they_do_in_a_run(project):

@@ -66,8 +66,6 @@ HEADING, ROW = "| plan | price |", "| a | 1 |"
     (["| plan | plan |", ROW], "4:1: the table has two columns named 'plan'"),
     (["| plan | |", ROW], "5:1: this row has a cell under a column without a name"),
     (["| plan | Price |", ROW], "3:1: the table has no column 'price' (its heading says 'Price')"),
-    (["| plan | prices |", ROW],
-     "warning 3:1: the table has no column 'price' (did you mean 'prices'?)"),
     (["| tier | price |", ROW],
      "warning 3:1: the table has no column 'plan' (the columns are price, tier)"),
     ([HEADING, ROW, "%grid a by b: pric"],
@@ -80,6 +78,42 @@ HEADING, ROW = "| plan | price |", "| a | 1 |"
 ])  # fmt: skip
 def test_mistake(header, message):
     assert said(table("%each", *header)) == [message]
+
+
+def test_a_misspelt_heading_is_told_at_the_table_and_in_the_block():
+    at_table, in_block = said(table("%each", "| plan | prices |", ROW))
+    assert at_table == "warning 3:1: the table has no column 'price' (did you mean 'prices'?)"
+    assert in_block.startswith("warning 9:1: <<price>> is a new name")
+
+
+def test_a_cell_refers_to_earlier_names_and_to_its_row():
+    rows = ["| /<<id>>/<<price>> | 1 |", '| <<"<<id>>">> | 2 |']
+    text = case("new", "<<id: int>>") + table("%each", HEADING, *rows, name="<<price>>")
+    _, filled, quoted = cases_of(text)
+    assert (filled.uses, list(filled.cells)) == ({"id"}, ["plan"])
+    assert (quoted.uses, quoted.cells, quoted.row["plan"].text) == (set(), {}, "<<id>>")
+    assert said(text) == []
+
+
+def test_a_cell_of_a_csv_file_stays_text():
+    text, beside = (
+        case("new", "<<id>>") + table("%each p.csv"),
+        {"p.csv": "plan,price\n<<id>>,<<x>>"},
+    )
+    assert not cases_of(text, beside)[1].cells
+    assert said(text, beside) == []
+
+
+@pytest.mark.parametrize(
+    ("secret", "heading"), [("Plan", "plan"), ("plan", "PLAN"), ("MY_KEY", "My key")]
+)
+def test_a_secret_column_is_hidden_however_it_is_spelt(project, cctr, secret, heading):
+    project.write("s/p.csv", f"{heading},price\nhunter2hunter2,1\nswordfish9999,1")
+    command = "echo <<plan>>" if heading != "My key" else "false"
+    project.write("s/t.txt", table("%each p.csv", f"%secret {secret}", name="a", command=command))
+    outcome = cctr("s", "-v")
+    assert "[secret " in outcome.out
+    assert "hunter2" not in outcome.text
 
 
 def test_a_table_that_the_case_does_not_use_draws_a_warning():
@@ -111,6 +145,26 @@ def test_a_csv_file_as_people_save_it(style):
         {"plan": "free", "price": "0"},
         {"plan": "pro plus", "price": "1.5"},
     ]
+
+
+@pytest.mark.parametrize("style", SAVED)
+def test_a_title_draws_no_warning_unless_it_could_be_data(style):
+    content = SAVED[style].replace("Plans, prices", "Plans and prices")
+    assert said(FROM_FILE, {"p.csv": content}) == []
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ("Plans,prce\nbad,1\nplan,price\nok,2\n", 1),
+        ("Prices\nbad,1\nplan,price\nok,2\n", 2),
+        ("bad,\nplan,price\nok,\n", 1),
+    ],
+)
+def test_no_row_that_could_be_data_is_dropped_in_silence(content, line):
+    (found,) = said(FROM_FILE, {"p.csv": content})
+    assert found.startswith(f"warning s/p.csv:{line}:1: this row is left out")
+    assert said(FROM_FILE, {"p.csv": "# Plans, all\nplan,price\nok,2\n"}) == []
 
 
 def test_a_quoted_cell_holds_anything_and_each_row_knows_its_line():

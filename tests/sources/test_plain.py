@@ -99,8 +99,12 @@ MISTAKES = [
     (" ===\n a\n ===\n true\n ---\n", f"1:1: {NOT_ALONE}"),
     (" ===\n" + OK, f"1:2: {NOT_ALONE}"),
     (OK + " " + OK, f"8:1: {NOT_ALONE}"),
-    (OK + "\ufeff" + OK, f"8:1: {NOT_ALONE}"),
-    (OK + OK.replace("===", "===\u00a0", 1), f"8:1: {NOT_ALONE}"),
+    (OK + "\ufeff" + OK,
+     "8:1: the character U+FEFF ZERO WIDTH NO-BREAK SPACE keeps this line from being a delimiter"
+     " (delete it, or type a plain space)"),
+    (OK + OK.replace("===", "===\u00a0", 1),
+     "8:4: the character U+00A0 NO-BREAK SPACE keeps this line from being a delimiter"
+     " (delete it, or type a plain space)"),
     ("---\n" + OK, "1:1: '---' stands above the first case "
                    "(a case begins with '==='; a comment begins with '#')"),
     ("===\na\n====\ntrue\n---\n",
@@ -129,7 +133,8 @@ MISTAKES = [
     (OK + "---\nWhere:\n* true\n",
      "9:1: stray text after the expected output (did you mean 'where'?)"),
     (OK + "---\nwhere\n- true\n- true\n", "10:1: stray text after the expected output (after a "
-     "second '---' come 'where' and lines that begin with '*'; a comment begins with '#')"),
+     "second '---' come 'where' and lines that begin with '*' or 'let';"
+     " a comment begins with '#')"),
     (OK + "where\n# why\n\n* true\n", "warning 8:1: this 'where' is part of the expected output "
      "(put '---' on the line above if these are constraints)"),
     *((case("true", directives=[directive]) + OK.replace("===", "====").replace("---", "----"),
@@ -192,3 +197,16 @@ def test_a_request_is_read_into_its_parts():
 def test_mistake_in_a_request(command, message):
     (found,) = said(case(command, directives=["%http"]))
     assert found.startswith(f"{message} (a request reads: METHOD URL")
+
+
+def test_a_let_stands_among_the_constraints_and_defines_its_name():
+    lines = "---\nwhere\n  let twice = n * 2\n* twice > 0\nlet all[n] = twice\n"
+    text = case("a", "<<n: int>>").rstrip() + f"\n{lines}" + case("b <<twice>> <<all>>")
+    first, second = cases_of(text)
+    assert [line.binds for line in first.text.constraints] == ["twice", "", "all"]
+    assert (first.defines, first.extends) == ({"n", "twice", "all"}, {"all"})
+    assert second.uses == {"twice", "all"}
+    assert "nothing defines 'twice'" in said(text.replace("n * 2", "twice"))[0]
+    assert "'where' is missing" in said(text.replace("where\n", ""))[0]
+    assert "is part of the expected" in said(case("a", "b\nwhere\nlet c = 1"))[0]
+    assert "cannot get a new value" in said("%port twice\n" + text)[0]

@@ -8,13 +8,16 @@ from lark import Lark, Token, Tree
 
 from cctr.model.document import CaseText, Constraint, Directive, Document
 from cctr.model.source import Diagnostic, Invalid, Span, likely_spelling, parse_error, warning
+from cctr.sources.plain.disguises import explained, in_prose
 from cctr.sources.plain.heading import read_directive, read_heading, span_of
-from cctr.syntax.expression import parse_constraint
+from cctr.syntax.expression import parse_constraint, parse_let
 from cctr.syntax.grammars import build_parser, grammar_text
 
 _FIRST_FENCE = re.compile(r"^(===+)[ \t]*$", re.MULTILINE)
-_LOST_WHERE = r"(?m)^[ \t]*where[ \t]*\n(?:[ \t]*(?:#.*)?\n)*+[ \t]*\*"
+_LOST_WHERE = r"(?m)^[ \t]*where[ \t]*\n(?:[ \t]*(?:#.*)?\n)*+[ \t]*(?:\*|let[ \t])"
 LOST_WHERE = "where-in-block"
+# What begins each kind of line below `where`, and how the rest is read.
+_UNDER_WHERE = {"CONSTRAINT": ("*", parse_constraint), "LET": ("let", parse_let)}
 _NOT_ALONE = "a delimiter must stand alone at the start of its line"
 # How far above a closing line its opening one is sought.
 _HEADER_LENGTH = 2000
@@ -28,13 +31,14 @@ def file_parser(delimiter: int) -> Lark:
 def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
     first = _FIRST_FENCE.search(text)
     if not first and ((near := _near_fences(text, path)) or not may_lack_cases):
-        return Document(path, (), (), tuple(near), 0)
+        return Document(path, (), (), explained(near, text, path, 0), 0)
     reader = _Reader(text, path, len(first[1]) if first else 3)
     tree = file_parser(reader.delimiter).parse(text if text.endswith("\n") else text + "\n")
     preamble: Any = tree.children[0]
     directives = reader.preamble(preamble.children)
     cases = tuple(filter(None, map(reader.case, tree.children[1:])))
-    return Document(path, directives, cases, tuple(reader.diagnostics), reader.delimiter)
+    diagnostics = explained(reader.diagnostics, text, path, reader.delimiter)
+    return Document(path, directives, cases, diagnostics, reader.delimiter)
 
 
 def _near_fences(text: str, path: str) -> list[Diagnostic]:
@@ -68,8 +72,9 @@ class _Reader:
 
     def preamble(self, items: list[Any]) -> tuple[Directive, ...]:
         for item in items:
-            if isinstance(item, Tree) or item.type == "COMMENT":
+            if isinstance(item, Tree):
                 continue
+            self.diagnostics += in_prose(item.removesuffix("\n"), span_of(item, self.path))
             if item.type == "RULE":
                 self.error(
                     item,
@@ -169,18 +174,18 @@ class _Reader:
         items = [item for item in items if item.type != "COMMENT"]
         if not items:
             return ()
-        if items[0].type == "CONSTRAINT":
+        if items[0].type in _UNDER_WHERE:
             self.error(items[0], "'where' is missing above the constraints")
         elif items[0].type == "WHERE":
             items.pop(0)
         constraints = []
         in_stray_text = False
         for item in items:
-            if item.type == "CONSTRAINT":
+            if item.type in _UNDER_WHERE:
                 constraints.append(self.constraint(item))
             elif not in_stray_text:
                 self.stray(item)
-            in_stray_text = item.type != "CONSTRAINT"
+            in_stray_text = item.type not in _UNDER_WHERE
         return tuple(filter(None, constraints))
 
     def stray(self, item: Token) -> None:
@@ -189,16 +194,17 @@ class _Reader:
             self.mismatch(item)
             return
         hint = likely_spelling(line, ["where"]) or (
-            f"after a second '{'-' * self.delimiter}' come 'where' and lines that begin with '*';"
-            " a comment begins with '#'"
+            f"after a second '{'-' * self.delimiter}' come 'where' and lines that begin with '*'"
+            " or 'let'; a comment begins with '#'"
         )
         self.error(item, "stray text after the expected output", hint)
 
     def constraint(self, item: Token) -> Constraint | None:
-        text = item.lstrip()[1:].lstrip()
+        sign, read = _UNDER_WHERE[item.type]
+        text = item.lstrip().removeprefix(sign).lstrip()
         span = Span(self.path, item.line or 0, len(item) - len(text) + 1)
         try:
-            return parse_constraint(text.rstrip(), span)
+            return read(text.rstrip(), span)
         except Invalid as invalid:
             self.diagnostics.append(invalid.at(span))
             return None

@@ -1,0 +1,65 @@
+"""The references in the cells of a table, and the cells that are secret."""
+
+import json
+from collections.abc import Set
+
+from cctr.directives.environment import SECRET
+from cctr.model.document import Reference, Template
+from cctr.model.plan import Case
+from cctr.model.source import Diagnostic, warning
+from cctr.model.spelling import folded, likely_spelling
+from cctr.syntax.placeholders import split_template
+
+
+class CellReader:
+    """Completes the cases of one table. `known` are the names that are defined before it."""
+
+    def __init__(self, known: Set[str], doubts: list[Diagnostic]) -> None:
+        self.known = known
+        self.doubts = doubts
+        self.doubted: set[str] = set()
+
+    def completed(self, case: Case) -> Case:
+        case = _with_secret_columns(case)
+        row = dict(case.row or {})
+        marked = {name: cell.text for name, cell in row.items() if cell.text and "<<" in cell.text}
+        # A CSV file's cells stay text.
+        if not marked or case.info.origin:
+            return case
+        plain, uses = row.keys() - marked.keys(), set(case.uses)
+
+        def is_reference(found: Reference) -> bool:
+            names = [name for name in found.names() if name[0] != "$" and name not in plain]
+            if unknown := [name for name in names if name not in self.known]:
+                self.doubt(unknown[0], found, case, plain)
+                return False
+            uses.update(names)
+            return True
+
+        cells: dict[str, Template] = {}
+        for name, text in marked.items():
+            parts = split_template(text, is_reference)
+            if any(isinstance(part, Reference) for part in parts):
+                cells[name] = parts
+            else:
+                row[name] = row[name]._replace(text="".join(map(str, parts)))
+        return case._replace(row=row, cells=cells, uses=frozenset(uses))
+
+    def doubt(self, name: str, found: Reference, case: Case, columns: Set[str]) -> None:
+        if name not in self.doubted:
+            self.doubted.add(name)
+            message = f"nothing defines '{name}' here, so {found.source} stays as it is"
+            near = likely_spelling(name, {*self.known, *columns})
+            hint = f"{near}\nif the text is meant, write <<{json.dumps(found.source)}>>".lstrip()
+            self.doubts.append(warning("unknown-reference", message, case.info.span, hint))
+
+
+def _with_secret_columns(case: Case) -> Case:
+    """`%secret password` covers a column however its heading spells that."""
+    if not (declared := case.settings[SECRET]):
+        return case
+    wanted = set(map(folded, declared))
+    more = [name for name in case.row or () if name not in declared and folded(name) in wanted]
+    if not more:
+        return case
+    return case._replace(settings=case.settings.changed(SECRET, (*declared, *more)))

@@ -1,0 +1,46 @@
+"""Slips of the hand that are legal, and would let a wrong program pass."""
+
+import re
+from collections.abc import Iterator
+
+from cctr.directives.environment import SECRET
+from cctr.model.document import Directive
+from cctr.model.plan import Suite
+from cctr.model.source import Diagnostic, warning
+from cctr.model.spelling import folded
+from cctr.plan.slips.captures import wildcards
+from cctr.plan.slips.names import Names, with_names
+from cctr.plan.slips.references import in_command, in_directive
+
+
+def slips(suite: Suite) -> Iterator[Diagnostic]:
+    names = Names(suite)
+    for file in suite.all_files():
+        for directive in file.directives:
+            yield from in_directive(directive, names.everywhere, names)
+            yield from _misspelt_secrets(directive, names)
+    for case, visible in with_names(suite):
+        text = case.text
+        # Most cases are plain text, and cost no more than these tests.
+        for directive in text.inherited + text.directives:
+            yield from in_directive(directive, visible, names, case.defines)
+            yield from _misspelt_secrets(directive, names)
+        if "<<" in text.command or case.parsed:
+            yield from in_command(case, visible, names)
+        if case.defines:
+            yield from wildcards(case, visible, names)
+
+
+def _misspelt_secrets(directive: Directive, names: Names) -> Iterator[Diagnostic]:
+    """Any name may be that of a variable, so only a near miss of a defined name is doubted."""
+    if directive.name != SECRET.name:
+        return
+    listed = re.findall(r"[^,\s]+", directive.arguments)
+    for name in listed:
+        if not name.isidentifier() or name.isupper() or name in names.everywhere:
+            continue
+        near = [other for other in names.near(name) if other not in listed]
+        if near and folded(name) not in map(folded, names.columns):
+            hint = f"did you mean '{near[0]}'?\nif a variable is meant, write ${name}"
+            message = f"nothing defines the secret '{name}'"
+            yield warning("unknown-secret", message, directive.start, hint)

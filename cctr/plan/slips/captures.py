@@ -1,0 +1,65 @@
+"""Find the captures that were meant to be comparisons, and match anything."""
+
+import re
+from collections.abc import Container, Iterator
+
+from cctr.model.document import Capture, Kind
+from cctr.model.plan import Case
+from cctr.model.source import Diagnostic, Span, warning
+from cctr.model.spelling import closest
+from cctr.plan.slips.names import Names
+from cctr.syntax.placeholders import references
+
+_KIND = "wildcard"
+_WAY_OUT = "if any value will do, begin its name with '_'"
+
+
+def wildcards(case: Case, visible: Container[str], names: Names) -> Iterator[Diagnostic]:
+    text, sent = case.text, _sent(case)
+    read = {name for constraint in text.constraints for name, _ in constraint.names}
+
+    def is_idle(name: str) -> bool:
+        return not (name in read or name in names.used or name in visible or name[0] == "_")
+
+    def earlier(name: str, is_any_doubted: bool) -> str:
+        """A constraint on the name that is near reads its earlier value, and not this case's."""
+        near = (other for other in names.near(name) if not _are_siblings(name, other))
+        return next((n for n in near if n in visible and (is_any_doubted or n in read)), "")
+
+    for capture in (part for part in case.block if isinstance(part, Capture)):
+        name, source, is_untyped = capture.name, capture.source, capture.kind is Kind.UNTYPED
+        if is_untyped and name in sent and name in case.uses:
+            message = f"{source} matches anything here, and gives '{name}' a new value"
+            hint = f"<<={name}>> expects the value that was sent\nif a new one is meant, add a type"
+        elif not is_idle(name):
+            continue
+        elif is_untyped and (near := closest(name, case.constants)):
+            message = f"{source} is a new name, so it matches anything"
+            hint = f"did you mean '{near}'?\n{_WAY_OUT}"
+        # Classic corpora, which write `{{ name }}`, are full of idle captures with like names.
+        elif near := earlier(name, is_untyped and source[0] == "<"):
+            message = f"{source} is a new name, which nothing checks"
+            hint = f"did you mean '{near}'? <<={near}>> expects its earlier value\n{_WAY_OUT}"
+        else:
+            continue
+        span = Span(case.info.file, text.expected_line).after(text.expected, capture.offset)
+        yield warning(_KIND, message, span, hint)
+    for let in text.constraints:
+        if let.binds and is_idle(let.binds) and (near := earlier(let.binds, False)):
+            message = f"'{let.binds}' is a new name, which nothing checks"
+            yield warning(_KIND, message, let.span, f"did you mean '{near}'?\n{_WAY_OUT}")
+
+
+def _sent(case: Case) -> set[str]:
+    """The names that its command refers to, also by way of a cell."""
+    if not case.uses:
+        return set()
+    rows = (row for directive in case.text.directives for row in directive.rows)
+    text = "\n".join([case.text.command, *(cell for row in rows for cell in row.cells)])
+    return {found.name for found in references(text)}
+
+
+def _are_siblings(one: str, other: str) -> bool:
+    """Names such as `t1` and `t2`, or `x` and `y`, are alike on purpose."""
+    stems = {re.sub(r"_?[0-9]+", "", name) for name in (one, other)}
+    return len(stems) == 1 or len(one + other) < 4

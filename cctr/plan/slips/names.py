@@ -1,0 +1,73 @@
+"""The names of a suite, and which of them each case can see."""
+
+from collections.abc import Container, Iterator
+from functools import cached_property
+
+from cctr.model.plan import Case, Role, Suite
+from cctr.model.spelling import Spellings
+
+
+class Names:
+    """What a suite defines and uses. Each part is worked out when it is first needed."""
+
+    def __init__(self, suite: Suite) -> None:
+        self._suite = suite
+
+    @cached_property
+    def homes(self) -> dict[str, Case]:
+        """For each name that a case binds, one such case."""
+        return {
+            name: case
+            for case in (*_of_outers(self._suite), *self._suite.cases())
+            for name in case.defines
+        }
+
+    @cached_property
+    def used(self) -> set[str]:
+        return set().union(*{case.uses for case in self._suite.cases()})
+
+    @cached_property
+    def everywhere(self) -> set[str]:
+        return self.used.union(self.homes, *{case.constants for case in self._suite.cases()})
+
+    @cached_property
+    def columns(self) -> set[str]:
+        return {name for case in self._suite.cases() for name in case.row or ()}
+
+    @cached_property
+    def _spellings(self) -> Spellings:
+        return Spellings(self.everywhere)
+
+    def near(self, name: str) -> list[str]:
+        return self._spellings.near(name)
+
+
+class Visible(Container[str]):
+    """The names that the case at hand can see."""
+
+    def __init__(self, earlier: set[str], case: Case) -> None:
+        self.earlier = earlier
+        self.case = case
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.earlier or name in self.case.constants or name in self.case.uses
+
+
+def _of_outers(suite: Suite) -> Iterator[Case]:
+    return (case for outer in suite.outers() if outer.setup for case in outer.setup.cases)
+
+
+def with_names(suite: Suite) -> Iterator[tuple[Case, Visible]]:
+    """Each case as it is written, so a table once. What it sees holds until the next is taken."""
+    of_setup = {name for case in _of_outers(suite) for name in case.defines}
+    of_all = set(of_setup)
+    for file in (file for file in suite.all_files() if file.cases):
+        role, line = file.cases[0].info.role, 0
+        earlier = {Role.SETUP: of_setup, Role.TEARDOWN: of_all}.get(role)
+        visible = Visible(set(of_setup) if earlier is None else earlier, file.cases[0])
+        for case in file.cases:
+            if case.text.line != line:
+                line, visible.case = case.text.line, case
+                yield case, visible
+                visible.earlier |= case.defines
+        of_all |= visible.earlier
