@@ -10,7 +10,7 @@ from cctr.model.result import Revision
 
 SETUP, TEARDOWN = f"_setup{SUFFIX}", f"_teardown{SUFFIX}"
 # The module for each suffix. A file with any other is read as plain if it is named.
-_FORMATS = {SUFFIX: "plain"}
+_FORMATS = {SUFFIX: "plain", ".md": "markdown"}
 
 
 class Format(Protocol):
@@ -21,7 +21,7 @@ class Format(Protocol):
 
 
 def format_of(path: str) -> Format:
-    name = _FORMATS.get(os.path.splitext(path)[1], "plain")
+    name = _FORMATS.get(os.path.splitext(path)[1].lower(), "plain")
     return cast(Format, import_module(f"{__name__}.{name}"))
 
 

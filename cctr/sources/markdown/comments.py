@@ -1,0 +1,44 @@
+"""Read the directives in `<!-- cctr %skip -->`."""
+
+import re
+
+from cctr.directives.registry import REGISTRY
+from cctr.model.document import Directive
+from cctr.model.source import Diagnostic, Span, parse_error, warning
+from cctr.sources.disguise import as_seen, disguise
+from cctr.sources.markdown.fences import Comment
+from cctr.sources.markdown.places import Shift
+from cctr.sources.plain.reader import parse
+
+_OPENING = r"\s*cctr:?(?:\s+|(?=%))"
+
+
+def read_comment(
+    comment: Comment, path: str, diagnostics: list[Diagnostic]
+) -> tuple[Directive, ...]:
+    """Its directives, each on a line of its own. Most comments have none."""
+    span = Span(path, comment.line)
+    first = re.match(r"\s*(?:([^\s%]*)\s*)?(%?)([\w-]*)", as_seen(comment.text.replace("\n", " ")))
+    assert first
+    word, sign, name = first.groups()
+    opening = re.match(_OPENING, comment.text)
+    if not opening:
+        if sign and (name in REGISTRY or word == "cctr"):
+            hint = f"directives are written as <!-- cctr %{name} -->"
+            diagnostics.append(warning("not-run", "this comment is passed over", span, hint))
+        return ()
+    if not sign and name not in REGISTRY:
+        return ()
+    body = re.sub(r"[^\n]", " ", "<!--" + opening[0]) + comment.text[opening.end() :]
+    for number, line in enumerate(body.split("\n")):
+        if not re.match(r"[ \t]*(?:[%|#]|$)", line):
+            span = Span(path, comment.line + number)
+            hint = "a directive begins with '%', and a remark with '#'"
+            stray = parse_error("stray text among these directives", span, hint)
+            diagnostics.append(disguise(line, r"[ \t]*[%|]", "a directive or a row", span) or stray)
+            return ()
+    # They read just as in a case's header.
+    document = parse(f"===\nname\n{body}\n===\n---\n", path)
+    shift = Shift(comment.line - 3, 0)
+    diagnostics += map(shift.diagnostic, document.diagnostics)
+    return shift.directives(document.cases[0].directives)

@@ -1,0 +1,127 @@
+"""A `console` fence: commands after `$ `, each with the output below it."""
+
+import re
+from collections.abc import Iterator
+
+from cctr.model.document import CaseText, Directive
+from cctr.model.result import Revision
+from cctr.model.source import Diagnostic, Span, warning
+from cctr.sources.disguise import disguise
+from cctr.sources.edits import Edit, lines_of
+from cctr.sources.markdown.fences import Fence
+
+_PROMPT = r"\$[ \t]"
+_CONTINUATION = r">(?: |$)"
+_STATUS = r"\[(25[0-5]|2[0-4][0-9]|1?[0-9]?[0-9])\][ \t]*$"
+_ELLIPSIS = r"\.\.\.[ \t]*$"
+_ANY_LINES = "<<_: lines>>"
+_NAME_LENGTH = 72
+
+Directives = tuple[Directive, ...]
+
+
+def console_cases(
+    fence: Fence, path: str, inherited: Directives, diagnostics: list[Diagnostic]
+) -> Iterator[CaseText]:
+    lines = _without_blank_end(fence.text.split("\n"))
+    # A pasted session often ends with the prompt that came next.
+    if lines and lines[-1] == "$":
+        lines.pop()
+    starts = [n for n, line in enumerate(lines) if re.match(_PROMPT, line)]
+    first = Span(path, fence.line + 1)
+    diagnostics += _stray_lines(lines, starts[0] if starts else len(lines), first)
+    for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
+        own = _without_blank_end(lines[start:end])
+        if "".join(own).strip() != "$":
+            yield _case(own, Span(path, first.line + start), inherited)
+
+
+def _without_blank_end(lines: list[str]) -> list[str]:
+    while lines and not lines[-1].strip():
+        lines.pop()
+    return lines
+
+
+def _stray_lines(lines: list[str], first_command: int, start: Span) -> Iterator[Diagnostic]:
+    has_spoken = False
+    for number, line in enumerate(lines):
+        span = start._replace(line=start.line + number)
+        is_comment = line.startswith("#") and first_command < len(lines)
+        if found := disguise(line, _PROMPT, "a command", span):
+            yield found
+        elif number < first_command and line.strip() and not (is_comment or has_spoken):
+            hint = "a command begins with '$ '; for text that is only shown, call the fence 'text'"
+            yield warning("not-run", "this line is no command, and follows none", span, hint)
+        else:
+            continue
+        has_spoken = True
+
+
+def _case(lines: list[str], span: Span, inherited: Directives) -> CaseText:
+    command = [lines[0][2:]]
+    for line in lines[1:]:
+        if re.match(_CONTINUATION, line):
+            command.append(line[2:])
+        elif (len(command[-1]) - len(command[-1].rstrip("\\"))) % 2:
+            command.append(line)
+        else:
+            break
+    block, end = lines[len(command) :], span.line + len(lines) - 1
+    own: Directives = ()
+    if block and (status := re.match(_STATUS, block[-1])):
+        own = (_directive("exit", status[1], span._replace(line=end)),)
+        block = _without_blank_end(block[:-1])
+    expected = "\n".join(_ANY_LINES if re.match(_ELLIPSIS, line) else line for line in block)
+    name = command[0].strip().removesuffix("\\").strip()
+    return CaseText(
+        name=name if len(name) <= _NAME_LENGTH else f"{name[: _NAME_LENGTH - 3]}...",
+        line=span.line,
+        directives=own,
+        command="\n".join(command),
+        command_line=span.line,
+        expected=expected,
+        expected_line=span.line + len(command),
+        constraints=(),
+        delimiter=0,
+        inherited=_with_implied(inherited, expected, span),
+    )
+
+
+def _directive(name: str, arguments: str, span: Span) -> Directive:
+    return Directive(name, arguments, span, span)
+
+
+def _with_implied(inherited: Directives, expected: str, span: Span) -> Directives:
+    """What a session at a terminal is like, unless a comment says otherwise."""
+    implied = {"one-shell": "", "output": "interleaved", "exit": "0"}
+    if expected.strip() == "TODO":
+        del implied["exit"]
+    given = []
+    for directive in inherited:
+        implied.pop(directive.name, None)
+        is_raw = (directive.name, directive.arguments) == ("output", "raw")
+        given.append(directive._replace(arguments="interleaved raw") if is_raw else directive)
+    return (*(_directive(name, text, span) for name, text in implied.items()), *given)
+
+
+def as_written(revision: Revision) -> Revision:
+    """The revision with output quoted that would read as something else. Silence has no sign."""
+    lines = lines_of(revision.expected)
+    for number, line in enumerate(lines):
+        signs = [_PROMPT, _ELLIPSIS]
+        signs += [_CONTINUATION] if number == 0 else []
+        signs += [_STATUS, r"\$$"] if number == len(lines) - 1 else []
+        if found := re.match("|".join(signs), line):
+            sign = found[0].rstrip()
+            lines[number] = f'<<"{sign}">>{line[len(sign) :]}'
+        elif delimiter := re.fullmatch(r'<<"(=+|-+)">>', line):
+            lines[number] = delimiter[1]
+    directives = tuple(item for item in revision.directives if item != "%silent")
+    return revision._replace(expected="\n".join(lines), directives=directives)
+
+
+def console_edits(case: CaseText, revision: Revision) -> Iterator[Edit]:
+    statuses = [f"[{item.removeprefix('%exit ')}]" for item in revision.directives]
+    yield Edit(
+        case.expected_line, lines_of(case.expected), [*lines_of(revision.expected), *statuses]
+    )

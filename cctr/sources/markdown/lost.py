@@ -1,0 +1,53 @@
+"""Find the fences that look as if they would run, and do not."""
+
+import re
+from collections.abc import Iterator
+
+from cctr.model.source import Diagnostic, Span, warning
+from cctr.model.spelling import Spellings, closest
+from cctr.sources.disguise import as_seen, disguise
+from cctr.sources.markdown.fences import CCTR, CONSOLE, Comment, Fence
+
+_OPENING = rf"(?i)[ \t>*+.)0-9-]*+(```++|~~~++)[ \t]*(?:{CONSOLE}|{CCTR})(?![^\s,:{{])[^`]*$"
+_LANGUAGES = Spellings([CONSOLE, CCTR])
+_HOW_TO_SHOW = "to show a fence without running it, put a longer fence around it"
+
+
+def lost_fences(text: str, parts: list[Fence | Comment], path: str) -> Iterator[Diagnostic]:
+    around: dict[int, Fence | Comment] = {}
+    for part in parts:
+        around |= dict.fromkeys(range(part.line, part.line + part.text.count("\n") + 1), part)
+        if isinstance(part, Fence):
+            yield from _misnamed(part, Span(path, part.line))
+    for number, line in enumerate(text.split("\n"), 1):
+        if not ("```" in line or "~~~" in line) or not (found := re.match(_OPENING, as_seen(line))):
+            continue
+        span, outer = Span(path, number), around.get(number)
+        if isinstance(outer, Comment):
+            continue
+        if outer and outer.line < number:
+            if found[1].startswith(outer.marker):
+                message = f"this fence does not run, since the one at line {outer.line} is open"
+                yield warning("not-run", message, span, f"close that one; {_HOW_TO_SHOW}")
+        elif disguised := disguise(line, _OPENING, "a fence that runs", span):
+            yield disguised
+        elif not outer:
+            hint = f"indent it less, or put a blank line between it and HTML; {_HOW_TO_SHOW}"
+            yield warning(
+                "not-run", "CommonMark sees no fence here, so it does not run", span, hint
+            )
+
+
+def _misnamed(fence: Fence, span: Span) -> Iterator[Diagnostic]:
+    if fence.title is None:
+        for word in re.findall(r"([^\s{,]+)\s*=", fence.info):
+            if closest(word, ["title"]) and "-" not in word:
+                hint = 'a file is written as title="PATH"'
+                yield warning("not-run", f"'{word}' does not make this fence a file", span, hint)
+        near = _LANGUAGES.near(fence.language) if as_seen(fence.language) == fence.language else []
+        if near:
+            hint = f"did you mean '{near[0]}'? If it is only shown, call it 'text'"
+            yield warning("not-run", f"a '{fence.language}' fence does not run", span, hint)
+    elif fence.language == CONSOLE and not re.search("[./]", fence.title):
+        hint = f'drop the title, or write title="./{fence.title}" if a file is meant'
+        yield warning("not-run", "with a title, this fence is a file and does not run", span, hint)

@@ -1,0 +1,118 @@
+"""Parse a Markdown document into the cases of its examples and the files that it shows."""
+
+import posixpath
+from collections import Counter
+
+from cctr.directives.entry import Reach
+from cctr.directives.registry import REGISTRY
+from cctr.model.document import CaseText, Directive, Document, ShownFile
+from cctr.model.source import Diagnostic, Span, parse_error, warning
+from cctr.sources import plain
+from cctr.sources.markdown.comments import read_comment
+from cctr.sources.markdown.console import console_cases
+from cctr.sources.markdown.fences import CCTR, CONSOLE, Comment, Fence, fences_and_comments
+from cctr.sources.markdown.lost import lost_fences
+from cctr.sources.markdown.places import Shift
+
+_WHAT_RUNS = "a 'console' fence runs its '$ ' lines, and a 'cctr' fence its cases"
+
+Directives = tuple[Directive, ...]
+
+
+def has_examples(parts: list[Fence | Comment]) -> bool:
+    return any(isinstance(part, Fence) and part.language in (CONSOLE, CCTR) for part in parts)
+
+
+def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
+    parts = list(fences_and_comments(text))
+    if has_examples(parts):
+        document = _Reader(path).read(parts)
+    else:
+        document = plain.parse(text, path, may_lack_cases)
+        if document.cases:
+            return document
+    found = [*document.diagnostics, *lost_fences(text, parts, path)]
+    if not document.cases:
+        found.append(parse_error("this document has nothing to run", Span(path, 1), _WHAT_RUNS))
+    return document._replace(diagnostics=tuple(found))
+
+
+class _Reader:
+    """Collects the cases, files and diagnostics of one document."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.cases: list[CaseText] = []
+        self.files: list[ShownFile] = []
+        self.diagnostics: list[Diagnostic] = []
+        self.commands: Counter[str] = Counter()
+
+    def read(self, parts: list[Fence | Comment]) -> Document:
+        waiting: Directives = ()
+        for part in parts:
+            if isinstance(part, Comment):
+                waiting += read_comment(part, self.path, self.diagnostics)
+                continue
+            if part.runs:
+                self.examples(part, waiting)
+            elif part.title is not None:
+                self.unused(waiting)
+                self.file(part, part.title)
+            else:
+                self.unused(tuple(item for item in waiting if item.name != "skip"))
+            waiting = ()
+        self.unused(waiting)
+        cases, diagnostics = tuple(self.cases), tuple(self.diagnostics)
+        return Document(self.path, (), cases, diagnostics, 0, files=tuple(self.files))
+
+    def unused(self, directives: Directives) -> None:
+        for directive in directives[:1]:
+            message = f"'%{directive.name}' governs nothing, since no fence that runs comes next"
+            self.diagnostics.append(warning("not-run", message, directive.span, _WHAT_RUNS))
+
+    def file(self, fence: Fence, title: str) -> None:
+        path = posixpath.normpath(title)
+        if title.endswith("/") or path.split("/")[0] in ("", ".", "..", "~"):
+            message = f"the title '{title}' is not the path of a file inside the work directory"
+            hint = "a fence with a title is written to that path"
+            self.diagnostics.append(parse_error(message, Span(self.path, fence.line), hint))
+        else:
+            self.files.append(ShownFile(fence.line, path, fence.text))
+
+    def examples(self, fence: Fence, directives: Directives) -> None:
+        own = tuple(filter(_belongs_in_a_header, directives))
+        inherited = tuple(item for item in directives if item not in own)
+        found: list[Diagnostic] = []
+        if fence.language == CONSOLE:
+            cases = list(map(self.numbered, console_cases(fence, self.path, inherited, found)))
+        else:
+            cases = self.corpus(fence, inherited, found)
+        # What is wrong with an example that never runs concerns nobody.
+        if not any(item.name == "skip" and "if:" not in item.arguments for item in inherited):
+            self.diagnostics += found
+        self.cases += (case._replace(directives=own + case.directives) for case in cases)
+
+    def numbered(self, case: CaseText) -> CaseText:
+        """A command is its case's name, and a document may well repeat one."""
+        self.commands[case.name] += 1
+        count = self.commands[case.name]
+        return case._replace(name=f"{case.name} ({count})") if count > 1 else case
+
+    def corpus(
+        self, fence: Fence, inherited: Directives, found: list[Diagnostic]
+    ) -> list[CaseText]:
+        """What stands above a fence's first case governs that fence alone."""
+        document = plain.parse(fence.text, self.path)
+        shift = Shift(fence.line, len(fence.margin))
+        found += map(shift.diagnostic, document.diagnostics)
+        if not (document.cases or found):
+            hint = "for text that is only shown, call the fence 'text'"
+            span = Span(self.path, fence.line)
+            found.append(warning("not-run", "this fence holds no case", span, hint))
+        inherited += shift.directives(document.directives)
+        return [shift.case(case)._replace(inherited=inherited) for case in document.cases]
+
+
+def _belongs_in_a_header(directive: Directive) -> bool:
+    entry = REGISTRY.get(directive.name)
+    return entry is not None and entry.reach is Reach.CASE
