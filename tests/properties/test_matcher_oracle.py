@@ -145,7 +145,9 @@ kinds = st.sampled_from([Kind.LINES, Kind.LINES, Kind.INT, Kind.WORD])
 
 @examples(200, 20_000)
 @given(
-    st.lists(words | st.builds(Capture, st.just(""), kinds), min_size=1, max_size=5).map(named),
+    st.lists(
+        words | st.builds(Capture, st.just(""), kinds, st.just(False)), min_size=1, max_size=5
+    ).map(named),
     st.lists(words, max_size=6),
 )
 def test_the_type_lines_takes_whole_lines(rows, lines):
