@@ -1,0 +1,1 @@
+"""Read an API's description, and judge requests and responses by it."""

@@ -1,0 +1,48 @@
+"""Small API descriptions, and exchanges to hold to them."""
+
+import json
+
+from cctr.model.exchange import Exchange, Message
+from cctr.openapi.description import Description
+from cctr.openapi.judge import judge
+
+JSON = "application/json"
+
+
+def loaded(document, beside=None, location="api.yaml"):
+    files = {location: document, **(beside or {})}
+
+    def read(path):
+        if path not in files:
+            raise FileNotFoundError(2, "No such file or directory")
+        return (files[path] if isinstance(files[path], str) else json.dumps(files[path])).encode()
+
+    return Description(location, read)
+
+
+def document(paths, version="3.0.3", **fields):
+    return {"swagger" if version == "2.0" else "openapi": version, "paths": paths, **fields}
+
+
+def content(schema, media=JSON):
+    return {"content": {media: {"schema": schema}}}
+
+
+def message(body=b"", **headers):
+    """A body that is not bytes is sent as JSON."""
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    if isinstance(body, bytes):
+        return Message(headers, body)
+    return Message({"content-type": JSON, **headers}, json.dumps(body).encode())
+
+
+def finding(description, request="GET /a", status=200, response=None, sent=None):
+    method, target = request.split()
+    url = f"http://127.0.0.1:1{target}"
+    exchange = Exchange(method, url, sent or message(), status, response or message())
+    return judge(description, exchange, with_request=200 <= status < 300)
+
+
+def wrongs(description, *arguments, **options):
+    found = finding(description, *arguments, **options)
+    return [violation.message for violation in found.request + found.response]
