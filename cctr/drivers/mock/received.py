@@ -1,0 +1,91 @@
+"""The requests that a mock has received."""
+
+import json
+from contextlib import suppress
+from typing import Any, NamedTuple
+from urllib.parse import parse_qs, unquote
+
+from cctr.drivers.mock.server import Request
+from cctr.model.limits import MIB, NESTING
+from cctr.model.replies import DROP
+from cctr.model.units import counted
+
+KEPT_REQUESTS = 10_000
+KEPT_BYTES = 32 * MIB
+_SHOWN = 20
+# The levels of a mock's value above the JSON of a body.
+_OWN_LEVELS = 4
+
+
+class _Entry(NamedTuple):
+    request: Request
+    status: int | None
+
+    @property
+    def text(self) -> str:
+        return (self.request.message.body or b"").decode(errors="backslashreplace")
+
+
+class Received:
+    """One thread adds to it while others read. `count` goes on when the list is emptied."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.clear()
+
+    def clear(self) -> None:
+        self._entries: list[_Entry] = []
+        self._as_json: dict[int, str] = {}
+        self._bytes = 0
+        self.is_full = False
+
+    def add(self, request: Request, status: int | None) -> None:
+        headers, body = request.message
+        self._bytes += len(request.target) + len(body or b"") + sum(map(len, headers.values()))
+        self.is_full = len(self._entries) == KEPT_REQUESTS or self._bytes > KEPT_BYTES
+        if not self.is_full:
+            self._entries.append(_Entry(request, status))
+            self.count += 1
+
+    def as_json(self) -> str:
+        entries, known = self._entries[:], self._as_json
+        for index in range(len(known), len(entries)):
+            known[index] = _as_json(entries[index])
+        return f"[{', '.join(known[index] for index in range(len(entries)))}]"
+
+    def shown(self, since: int) -> str:
+        """The last of those that came after `count` had that value."""
+        entries = self._entries[max(0, len(self._entries) - (self.count - since)) :]
+        left_out = len(entries) - _SHOWN
+        lines = [f"[… {counted(left_out, 'earlier request')} …]"] if left_out > 0 else []
+        for entry in entries[-_SHOWN:]:
+            lines.append(f"{entry.request.method} {entry.request.target} -> {entry.status or DROP}")
+            lines += [entry.text] if entry.text else []
+        return "\n".join(lines)
+
+
+def _as_json(entry: _Entry) -> str:
+    method, target, message = entry.request
+    path, _, query = target.partition("?")
+    values = parse_qs(query, keep_blank_values=True)
+    fields = {
+        "method": method,
+        "path": unquote(path),
+        "query": {name: texts[0] if len(texts) == 1 else texts for name, texts in values.items()},
+        "headers": message.headers,
+        "text": entry.text,
+    }
+    # The body's own text goes in, so that its numbers stay as they were written.
+    return f'{json.dumps(fields)[:-1]}, "json": {entry.text if _is_json(entry.text) else "null"}}}'
+
+
+def _is_json(text: str) -> bool:
+    with suppress(ValueError, RecursionError):
+        level: list[Any] = [json.loads(text, parse_constant=int)]
+        for _ in range(NESTING - _OWN_LEVELS):
+            owners = (
+                o.values() if isinstance(o, dict) else o for o in level if type(o) in (dict, list)
+            )
+            if not (level := [item for items in owners for item in items]):
+                return True
+    return False

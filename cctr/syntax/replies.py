@@ -1,0 +1,94 @@
+"""Read the command of a `%mock` as a list of replies."""
+
+import re
+from collections.abc import Callable
+
+from cctr.model.document import Reference, Template
+from cctr.model.replies import DROP, Reply
+from cctr.model.source import Invalid
+from cctr.model.units import parse_duration
+
+_SHAPE = (
+    "a reply reads: METHOD /path -> STATUS, then 'Name: value' lines, a blank line and the body"
+)
+_REFERENCE = r"<<[^<>]+>>"
+_NAME = re.compile(r"<<([^\W\d]\w*)>>")
+_FIRST_LINE = re.compile(
+    rf"\s*([A-Z][A-Z-]*)\s+((?:/|{_REFERENCE})(?:{_REFERENCE}|\S)*+)\s+->\s*"
+    rf"({_REFERENCE}|\w+)(?:\s+after\s+(\S.*?))?\s*"
+)
+# Such a line is meant to begin a reply, and must not end up in the body of the one above it.
+_MEANT_AS_FIRST = re.compile(
+    r"\W*(?:(?i:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\s+\S+\s*(?:-+>|=>|→|[0-9]{3}\s*$)"
+    r"|[A-Z][A-Z-]*\s+(?:/|<<)\S*\s*->|(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\s+/\S*\s*$)"
+)
+_HEADER = re.compile(rf"\s*((?:[\w!#$%&'*+.^`|~-]|{_REFERENCE})+)\s*:(.*)")
+
+Cut = Callable[[str], Template]
+
+
+def status_of(text: str) -> int | None:
+    """None stands for `drop`."""
+    if text != DROP and not re.fullmatch("[2-5][0-9][0-9]", text):
+        raise Invalid(f"'{text}' is not a status from 200 to 599, or '{DROP}'")
+    return None if text == DROP else int(text)
+
+
+def parse_replies(command: str, template: Cut) -> tuple[Reply, ...]:
+    """The offset of an error counts from the start of the command."""
+    lines = command.split("\n")
+    starts = [number for number, line in enumerate(lines) if _MEANT_AS_FIRST.match(line)]
+    first = next((number for number, line in enumerate(lines) if line.strip()), None)
+    if first is not None and first not in starts:
+        starts.insert(0, first)
+    replies = []
+    for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
+        try:
+            replies.append(_reply(lines[start:end], start, template))
+        except Invalid as invalid:
+            offset = sum(len(line) + 1 for line in lines[: start + invalid.offset])
+            raise Invalid(invalid.message, offset, invalid.hint) from None
+    return tuple(replies)
+
+
+def _reply(lines: list[str], start: int, template: Cut) -> Reply:
+    """The offset of an error is the number of its line among these."""
+    first = _FIRST_LINE.fullmatch(lines[0])
+    if not first:
+        raise Invalid("this line does not begin a reply", hint=_SHAPE)
+    method, target, status, delay = first.groups("")
+    undefined = (n for n in _NAME.findall(target) if template(f"<<{n}>>") == (f"<<{n}>>",))
+    captures = frozenset(undefined)
+
+    def cut(text: str) -> Template:
+        parts = template(text)
+        return tuple(piece for part in parts for piece in _around(part, captures))
+
+    if all(isinstance(part, str) for part in template(status)):
+        status_of(status)
+    if delay and all(isinstance(part, str) for part in template(delay)):
+        parse_duration(delay)
+    headers, count = [], 1
+    while count < len(lines) and lines[count].strip()[:1] not in ("", "{", "["):
+        if not (header := _HEADER.fullmatch(lines[count])):
+            raise Invalid("this is not a header", count, _SHAPE)
+        headers.append((cut(header[1]), cut(header[2].strip())))
+        count += 1
+    body = re.sub(r"\A(?:[ \t]*\n)+", "", "\n".join(lines[count:])).rstrip()
+    if (headers or body) and status == DROP:
+        raise Invalid(f"'{DROP}' sends nothing, so it takes no headers and no body")
+    status_parts, delay_parts = template(status), template(delay)
+    return Reply(
+        method, cut(target), status_parts, delay_parts, tuple(headers), cut(body), captures, start
+    )
+
+
+def _around(part: str | Reference, captures: frozenset[str]) -> Template:
+    if isinstance(part, Reference) or not captures:
+        return (part,)
+    pieces = re.split(f"<<({'|'.join(captures)})>>", part)
+    return tuple(
+        Reference(piece, source=f"<<{piece}>>") if index % 2 else piece
+        for index, piece in enumerate(pieces)
+        if piece
+    )
