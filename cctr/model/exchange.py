@@ -3,6 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+# The status of an exchange in which a mock closed the connection.
+UNANSWERED = 0
+# Stands in a header of a mock's reply for a value that only a request will bring.
+UNKNOWN = "\ufffc"
+
 
 class Message(NamedTuple):
     """The headers, by names in lower case, and the body without its content encoding.

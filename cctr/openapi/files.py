@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
@@ -130,6 +131,8 @@ def _anchored(root: Node, name: str) -> Node:
     return root._replace(value=None)
 
 
+# Many suites name one file, and nothing changes what was parsed.
+@lru_cache(maxsize=4)
 def _parse(content: bytes) -> Any:
     if len(content) > DESCRIPTION_BYTES:
         raise ValueError(f"it is larger than the limit of {show_size(DESCRIPTION_BYTES)}")

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from cctr.model.coverage import Call, described_as
-from cctr.model.exchange import Exchange, Message
+from cctr.model.exchange import UNANSWERED, UNKNOWN, Exchange, Message
 from cctr.openapi.description import Description, Endpoint
 from cctr.openapi.files import Flaw
+from cctr.openapi.routes import VARIABLE, Routes
 from cctr.openapi.schemas import Schema
 from cctr.openapi.terms import Body, Credential, Parameter, Terms
 from cctr.openapi.validation import Violation, violations
@@ -58,11 +59,29 @@ def judge(description: Description, exchange: Exchange, with_request: bool) -> F
     return Finding(endpoint.name, call, request, list(judging.response()))
 
 
+def judge_reply(description: Description, outline: Exchange) -> list[Violation]:
+    """Judge a mock's reply ahead of any request. In its path, a capture reads `{name}`."""
+    path = urlsplit(outline.url).path
+    if VARIABLE.search(path) and not description.find(outline.method, path)[0]:
+        # A capture may stand where the description has fixed words. Then only a request tells.
+        line: Routes[None] = Routes()
+        line.add(f"{outline.method} {path}", None)
+        if any(any(line.find(name)) for name in _names(description)):
+            return []
+    finding = judge(description, outline, with_request=False)
+    return finding.request + finding.response
+
+
 def _unknown(description: Description, request: str) -> Violation:
-    known = [f"{e.method} {description.bases[0]}{e.path}" for e in description.endpoints]
+    known = _names(description)
     nearest = "".join(f"; the nearest is {n}" for n in get_close_matches(request[:200], known, 1))
     message = f"the description has no such operation{nearest}"
     return Violation(message, description.root.at("paths").place)
+
+
+def _names(description: Description) -> list[str]:
+    endpoints = description.endpoints
+    return [f"{e.method} {base}{e.path}" for base in description.bases for e in endpoints]
 
 
 class _Judging:
@@ -93,6 +112,8 @@ class _Judging:
 
     def response(self) -> Iterator[Violation]:
         exchange, responses = self._exchange, self._endpoint.responses
+        if exchange.status == UNANSWERED:
+            return
         status = described_as(exchange.status, responses)
         if status is None:
             if exchange.status < 400:
@@ -102,7 +123,8 @@ class _Judging:
             return
         headers = fields_of(exchange.response.headers.items())
         for header in self._terms.response_headers(status):
-            yield from self._parameter(header, headers, "response")
+            if UNKNOWN not in exchange.response.headers.get(header.name, ""):
+                yield from self._parameter(header, headers, "response")
         if exchange.method != "HEAD" and exchange.status not in _WITHOUT_A_BODY:
             yield from self._body(self._terms.response_body(status), exchange.response, "response")
 

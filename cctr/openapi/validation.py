@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import regex
-from jsonschema import FormatChecker, ValidationError, validators
+from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
 from jsonschema.exceptions import UndefinedTypeCheck, UnknownType, best_match
 from openapi_schema_validator import (
     OAS30ReadValidator,
@@ -23,6 +23,7 @@ from cctr.model.limits import JUDGING_SECONDS, REGEX_SECONDS
 from cctr.model.units import show_duration
 from cctr.openapi.files import Flaw
 from cctr.openapi.schemas import FLAW, Discriminator, Schema
+from cctr.syntax.schema_patterns import timed_patterns
 
 Keyword = Callable[[Any, Any, Any, Schema], Iterator[ValidationError]]
 
@@ -56,8 +57,12 @@ def violations(
     _progress.set(_Progress(time.monotonic() + JUDGING_SECONDS, set()))
     validator = _validator(version == "3.1", is_request)
     try:
-        errors = islice(validator.descend(value, schema), _SHOWN)
+        with timed_patterns(_search):
+            errors = list(islice(validator.descend(value, schema), _SHOWN))
         return list(dict.fromkeys(_violation(error, subject, schema) for error in errors))
+    except TimeoutError:
+        limit = show_duration(REGEX_SECONDS)
+        raise Flaw(f"in {schema.place}, a pattern ran past the limit of {limit}") from None
     except RecursionError:
         raise Flaw(f"{schema.place} contains itself, or {subject} nests too deeply") from None
     except (UnknownType, UndefinedTypeCheck) as error:
@@ -97,7 +102,7 @@ def _validator(is_modern: bool, is_request: bool) -> Any:
         "type": _type,
         "enum": _unless_nullable(base.VALIDATORS["enum"]),
         "required": _required(base.VALIDATORS["required"], is_request),
-        "pattern": _pattern,
+        "pattern": Draft202012Validator.VALIDATORS["pattern"],
         "multipleOf": _multiple_of,
         FLAW: _flawed,
     }
@@ -181,13 +186,8 @@ def _write_only(_: Any, is_write_only: Any, value: Any, schema: Schema) -> Any:
         yield ValidationError("it is writeOnly, and must not be in a response")
 
 
-def _pattern(_: Any, pattern: str, value: Any, schema: Schema) -> Any:
-    try:
-        if isinstance(value, str) and not regex.search(pattern, value, timeout=REGEX_SECONDS):
-            yield ValidationError(f"{value!r} does not match /{pattern}/")
-    except TimeoutError:
-        limit = show_duration(REGEX_SECONDS)
-        raise Flaw(f"{schema.place}/pattern ran past the limit of {limit}") from None
+def _search(pattern: str, text: str) -> object:
+    return regex.search(pattern, text, timeout=REGEX_SECONDS)
 
 
 def _multiple_of(validator: Any, step: Any, value: Any, _: Schema) -> Any:

@@ -7,22 +7,21 @@ from cctr.model.document import Reference, Template
 from cctr.model.replies import DROP, Reply
 from cctr.model.source import Invalid
 from cctr.model.units import parse_duration
+from cctr.syntax.request import HEADER, REFERENCE
 
 _SHAPE = (
     "a reply reads: METHOD /path -> STATUS, then 'Name: value' lines, a blank line and the body"
 )
-_REFERENCE = r"<<[^<>]+>>"
 _NAME = re.compile(r"<<([^\W\d]\w*)>>")
 _FIRST_LINE = re.compile(
-    rf"\s*([A-Z][A-Z-]*)\s+((?:/|{_REFERENCE})(?:{_REFERENCE}|\S)*+)\s+->\s*"
-    rf"({_REFERENCE}|\w+)(?:\s+after\s+(\S.*?))?\s*"
+    rf"\s*([A-Z][A-Z-]*)\s+((?:/|{REFERENCE})(?:{REFERENCE}|\S)*+)\s+->\s*"
+    rf"({REFERENCE}|\w+)(?:\s+after\s+(\S.*?))?\s*"
 )
 # Such a line is meant to begin a reply, and must not end up in the body of the one above it.
 _MEANT_AS_FIRST = re.compile(
     r"\W*(?:(?i:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\s+\S+\s*(?:-+>|=>|→|[0-9]{3}\s*$)"
     r"|[A-Z][A-Z-]*\s+(?:/|<<)\S*\s*->|(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\s+/\S*\s*$)"
 )
-_HEADER = re.compile(rf"\s*((?:[\w!#$%&'*+.^`|~-]|{_REFERENCE})+)\s*:(.*)")
 
 Cut = Callable[[str], Template]
 
@@ -70,7 +69,7 @@ def _reply(lines: list[str], start: int, template: Cut) -> Reply:
         parse_duration(delay)
     headers, count = [], 1
     while count < len(lines) and lines[count].strip()[:1] not in ("", "{", "["):
-        if not (header := _HEADER.fullmatch(lines[count])):
+        if not (header := re.fullmatch(HEADER, lines[count])):
             raise Invalid("this is not a header", count, _SHAPE)
         headers.append((cut(header[1]), cut(header[2].strip())))
         count += 1

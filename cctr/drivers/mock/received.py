@@ -27,7 +27,7 @@ class _Entry(NamedTuple):
 
 
 class Received:
-    """One thread adds to it while others read. `count` goes on when the list is emptied."""
+    """A list of requests. `count` goes on when it is emptied."""
 
     def __init__(self) -> None:
         self.count = 0
@@ -35,23 +35,22 @@ class Received:
 
     def clear(self) -> None:
         self._entries: list[_Entry] = []
-        self._as_json: dict[int, str] = {}
+        self._as_json: list[str] = []
         self._bytes = 0
-        self.is_full = False
 
-    def add(self, request: Request, status: int | None) -> None:
+    def add(self, request: Request, status: int | None) -> bool:
+        """Whether there was room for it."""
         headers, body = request.message
         self._bytes += len(request.target) + len(body or b"") + sum(map(len, headers.values()))
-        self.is_full = len(self._entries) == KEPT_REQUESTS or self._bytes > KEPT_BYTES
-        if not self.is_full:
-            self._entries.append(_Entry(request, status))
-            self.count += 1
+        if len(self._entries) == KEPT_REQUESTS or self._bytes > KEPT_BYTES:
+            return False
+        self._entries.append(_Entry(request, status))
+        self.count += 1
+        return True
 
     def as_json(self) -> str:
-        entries, known = self._entries[:], self._as_json
-        for index in range(len(known), len(entries)):
-            known[index] = _as_json(entries[index])
-        return f"[{', '.join(known[index] for index in range(len(entries)))}]"
+        self._as_json += map(_as_json, self._entries[len(self._as_json) :])
+        return f"[{', '.join(self._as_json)}]"
 
     def shown(self, since: int) -> str:
         """The last of those that came after `count` had that value."""

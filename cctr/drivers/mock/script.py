@@ -17,9 +17,10 @@ from cctr.drivers.http_text import (
 )
 from cctr.drivers.mock.server import Request, Response
 from cctr.model.document import Reference, Template, source_of
+from cctr.model.exchange import UNKNOWN, Exchange, Message
 from cctr.model.observation import Data, Filled, Refused, plain
 from cctr.model.replies import Reply
-from cctr.model.source import Invalid
+from cctr.model.source import Invalid, Span
 from cctr.model.units import parse_duration
 from cctr.openapi.routes import VARIABLE, Routes
 from cctr.syntax.replies import status_of
@@ -31,7 +32,7 @@ Open = tuple[str | Data | Reference, ...]
 class Line:
     """A reply whose references have their values. In `target`, a capture reads `{name}`."""
 
-    def __init__(self, reply: Reply, fill: Callable[[Template], Filled]) -> None:
+    def __init__(self, reply: Reply, span: Span, fill: Callable[[Template], Filled]) -> None:
         def opened(template: Template) -> Open:
             return tuple(
                 part if isinstance(part, str) or part.name in reply.captures else fill((part,))[0]
@@ -39,6 +40,7 @@ class Line:
             )
 
         self.reply = reply
+        self.span = span
         self.target = "".join(map(_in_target, opened(reply.target)))
         self._headers = [(opened(name), opened(value)) for name, value in reply.headers]
         self._body = opened(reply.body)
@@ -47,19 +49,23 @@ class Line:
             delay = plain(fill(reply.delay))
             self._delay = parse_duration(delay) if delay else 0.0
         except Invalid as invalid:
-            raise Refused(f"{self.label}: {invalid.message}") from None
+            raise Refused(f"{self.label}: {invalid.message}", span) from None
         if not self.target.startswith("/"):
-            raise Refused(f"{self.label}: the path does not begin with /")
+            raise Refused(f"{self.label}: the path does not begin with /", span)
+        # A value that cannot stand in a header is refused now, and not at the first request.
+        self.outline()
 
     @property
     def label(self) -> str:
         return f"{self.reply.method} {source_of(self.reply.target)}"
 
-    @property
-    def is_fixed(self) -> bool:
-        """Whether its response is the same for every request."""
-        texts = (self._body, *(text for header in self._headers for text in header))
-        return not any(isinstance(part, Reference) for text in texts for part in text)
+    def outline(self) -> Exchange:
+        """The exchange as far as it is known before any request. A capture's value is not."""
+        request = Request(self.reply.method, self.target, Message({}, None))
+        exchange = self.response(dict.fromkeys(self.reply.captures, UNKNOWN)).to(request)
+        if any(isinstance(part, Reference) for part in self._body):
+            return exchange._replace(response=exchange.response._replace(body=None))
+        return exchange
 
     def response(self, captured: Mapping[str, str]) -> Response:
         """Raises Refused if a value cannot stand in its place."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from cctr.model.exchange import Message
+from cctr.model.exchange import UNANSWERED, Exchange, Message
 from cctr.model.limits import MIB
 from cctr.model.units import show_size
 
@@ -35,6 +35,11 @@ class Response(NamedTuple):
     headers: tuple[tuple[str, str], ...] = ()
     body: bytes = b""
     delay: float = 0.0
+
+    def to(self, request: Request) -> Exchange:
+        message = Message({name.lower(): value for name, value in self.headers}, self.body)
+        url = f"http://127.0.0.1{request.target}"
+        return Exchange(request.method, url, request.message, self.status or UNANSWERED, message)
 
 
 class _Complaints(logging.Handler):
@@ -61,6 +66,7 @@ class Server:
         self._answer = answer
         self._complain = complain
         self._listener = socket.create_server(("127.0.0.1", port), backlog=_BACKLOG)
+        self.port: int = self._listener.getsockname()[1]
         self._loop = asyncio.new_event_loop()
         self._is_over = asyncio.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)

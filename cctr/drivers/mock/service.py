@@ -1,0 +1,116 @@
+"""A mock as a service of its suite."""
+
+import threading
+from collections.abc import Callable, Iterable
+
+from cctr.drivers.mock.received import KEPT_BYTES, KEPT_REQUESTS, Received
+from cctr.drivers.mock.script import Script
+from cctr.drivers.mock.server import Request, Response, Server
+from cctr.drivers.protocol import Task
+from cctr.model.exchange import Exchange
+from cctr.model.observation import Observation, Refused
+from cctr.model.units import show_size
+from cctr.syntax.credentials import credentials_in
+
+# The first fails the run. More than these would bury it.
+_COMPLAINTS = 20
+_UNMATCHED = Response(501, (("Content-Type", "text/plain"),), b"no line of the mock matches\n")
+
+
+class Mock:
+    """If it is held to a description, `breaches` says how an exchange departs from that."""
+
+    log = ""
+
+    def __init__(self, name: str, starter: Task) -> None:
+        self.name = name
+        self.starter = starter
+        self.script = Script([])
+        self.breaches: Callable[[Exchange], Iterable[str]] | None = None
+        self._port = 0
+        self._server: Server | None = None
+        self._received = Received()
+        self._lock = threading.RLock()
+        self._complaints: dict[tuple[str, str], None] = {}
+        self._told = 0
+
+    @property
+    def is_running(self) -> bool:
+        return self._server is not None
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self._port}"
+
+    def follow(self, script: Script) -> None:
+        with self._lock:
+            self.script, self.breaches = script, None
+            self._received.clear()
+
+    def start(self, task: Task) -> Observation:
+        if not self._server:
+            self._server = Server(self._port, self._answer, self._complain)
+            self._port = self._server.port
+        task.announce(self, None)
+        return Observation()
+
+    def stop(self, first: int = 0) -> None:
+        server, self._server = self._server, None
+        if server:
+            server.close()
+
+    def value(self) -> str:
+        with self._lock:
+            return f'{{"url": "{self.url}", "requests": {self._received.as_json()}}}'
+
+    def fault(self) -> None:
+        return None
+
+    def complaints(self) -> list[tuple[str, str]]:
+        with self._lock:
+            told, self._told = self._told, len(self._complaints)
+            return list(self._complaints)[told:]
+
+    def log_size(self) -> int:
+        return self._received.count
+
+    def logged(self, since: int | None = None) -> str:
+        with self._lock:
+            return self._received.shown(since or 0)
+
+    def _complain(self, what: str, hint: str = "") -> None:
+        with self._lock:
+            if len(self._complaints) < _COMPLAINTS:
+                self._complaints[f"the mock '{self.name}' {what}", hint] = None
+
+    def _answer(self, request: Request) -> Response:
+        for name, value in credentials_in(request.message.headers.items()):
+            self.starter.hide(name, value)
+        with self._lock:
+            response = self._reply_to(request)
+            if not self._received.add(request, response.status):
+                self._complain(
+                    f"got more than it keeps: {KEPT_REQUESTS:,} requests, {show_size(KEPT_BYTES)}",
+                    f"a later '%mock {self.name}' empties its list",
+                )
+        return response
+
+    def _reply_to(self, request: Request) -> Response:
+        subject = f"{request.method} {request.target}"
+        match = self.script.take_turn(request)
+        if not match:
+            near = self.script.nearest(request)
+            hint = (
+                f"the nearest is {near.label}, at {near.span.path}:{near.span.line}" if near else ""
+            )
+            self._complain(f"got {subject}, which no line matches", hint)
+            return _UNMATCHED
+        try:
+            response = match.line.response(match.captured)
+        except Refused as refused:
+            self._complain(f"could not answer {subject}: {refused}")
+            return Response(500)
+        exchange = response.to(request)
+        if self.breaches and (breaches := "\n".join(self.breaches(exchange))):
+            self._complain(f"got {subject}, and that exchange breaks its description", breaches)
+        return response

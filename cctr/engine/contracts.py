@@ -1,0 +1,121 @@
+"""The examiner of `%openapi`: hold a case's requests, or a mock, to a description."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, cast
+from urllib.parse import urlsplit
+
+from cctr.check.context import Hide, Miss, miss
+from cctr.directives.contracts import MOCK, MOCKING, OPENAPI
+from cctr.directives.http import BASE
+from cctr.drivers.http import is_at_base
+from cctr.engine.descriptions import Unfetched, description_for, from_file
+from cctr.engine.examiner import Examined
+from cctr.engine.scope import SuiteScope
+from cctr.engine.task import CaseScope
+from cctr.model.coverage import Call
+from cctr.model.events import Described
+from cctr.model.exchange import Exchange
+from cctr.model.observation import Cause, Observation
+from cctr.model.result import Failure
+from cctr.model.source import Span
+from cctr.openapi.description import Description
+from cctr.openapi.files import Flaw
+from cctr.openapi.judge import judge, judge_reply
+from cctr.openapi.validation import Violation
+
+if TYPE_CHECKING:
+    from cctr.drivers.mock.service import Mock
+
+
+def begin(suite: SuiteScope) -> None:
+    """A description counts towards coverage even if all its cases are then skipped."""
+    sources = {case.settings[OPENAPI] for case in suite.suite.cases() if case.action is not MOCKING}
+    for path in sorted({path for source in sources if source and (path := source.known_path)}):
+        # Each case that needs it will say what is wrong.
+        with suppress(Flaw):
+            _announce(from_file(path, suite), suite)
+
+
+def examine(task: CaseScope, observation: Observation) -> Examined:
+    source, is_mock = task.case.settings[OPENAPI], task.case.action is MOCKING
+    exchanges = _own(task, observation.exchanges)
+    if not source or not (exchanges or (is_mock and not observation.cut_short)):
+        return Examined()
+    try:
+        description = description_for(source, task)
+        if is_mock:
+            return _hold_mock(description, task)
+        _announce(description, task.scope.suite)
+        return _hold_requests(description, exchanges)
+    except Unfetched as unfetched:
+        return Examined((_at(source.span, miss(unfetched.cause, str(unfetched))),))
+    except Flaw as flaw:
+        unusable = miss(Cause.ERROR, f"the description cannot be used: {flaw}")
+        return Examined((_at(source.span, unusable),), is_hopeless=True)
+
+
+def _announce(description: Description, suite: SuiteScope) -> None:
+    suite.resource((Described, description), lambda: suite.run.emit(Described(description.api)))
+
+
+def _own(task: CaseScope, exchanges: tuple[Exchange, ...]) -> list[Exchange]:
+    """Those that went to the API. Without a base, that is where the first one went."""
+    if task.case.settings[BASE]:
+        return [exchange for exchange in exchanges if is_at_base(task, exchange.url)]
+    return [e for e in exchanges if _host(e) == _host(exchanges[0])]
+
+
+def _host(exchange: Exchange) -> str:
+    return urlsplit(exchange.url).netloc.rpartition("@")[2]
+
+
+def _hold_requests(description: Description, exchanges: list[Exchange]) -> Examined:
+    misses: list[Miss] = []
+    calls: dict[Call, None] = {}
+    for exchange in exchanges:
+        status = exchange.status
+        subject, call, request, response = judge(description, exchange, 200 <= status < 300)
+        if request:
+            what = f"{subject} was answered {status}, though its description does not allow it"
+            misses.append(miss(Cause.CONTRACT, what, *_lines(request)))
+        if response:
+            what = f"the {status} response to {subject} breaks its description"
+            misses.append(miss(Cause.CONTRACT, what, *_lines(response)))
+        if call:
+            calls[call] = None
+    return Examined(tuple(misses), tuple(calls))
+
+
+def _hold_mock(description: Description, task: CaseScope) -> Examined:
+    """Its replies are judged now, as far as they are known, and each exchange when it happens."""
+    mock = cast("Mock", task.namesakes(task.case.settings[MOCK])[-1])
+    mock.breaches = partial(_breaches, description)
+    misses = []
+    for line in mock.script.lines:
+        if found := judge_reply(description, line.outline()):
+            what = f"the reply to {line.label} breaks the provider's description"
+            misses.append(_at(line.span, miss(Cause.CONTRACT, what, *_lines(found))))
+    return Examined(tuple(misses))
+
+
+def _breaches(description: Description, exchange: Exchange) -> list[str]:
+    try:
+        finding = judge(description, exchange, not 400 <= exchange.status < 500)
+    except Flaw as flaw:
+        return [f"the description cannot be used: {flaw}"]
+    return list(_lines(finding.request + finding.response))
+
+
+def _lines(violations: list[Violation]) -> Iterator[str]:
+    for message, place in violations:
+        yield message
+        yield f"  see {place}"
+
+
+def _at(span: Span, found: Miss) -> Miss:
+    def explain(hide: Hide) -> Failure:
+        return found.explain(hide)._replace(span=span)
+
+    return Miss(found.cause, explain)
