@@ -1,3 +1,50 @@
-"""Directives about which output is compared."""
+"""The directive that says which of a command's output is compared."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cctr.directives.arguments import Arguments, one_of
+from cctr.directives.entry import Effect, Entry, Header, Values
+from cctr.directives.shells import COMMAND, TERMINAL
+from cctr.model.settings import Settings
+from cctr.model.source import Invalid
 
 TITLE = "Output"
+
+_SOURCES = ("stdout", "stderr", "interleaved", "screen")
+
+
+class Output(NamedTuple):
+    """Without a `source`, standard error follows standard output."""
+
+    source: str = ""
+    is_raw: bool = False
+
+
+def _output(arguments: Arguments) -> Output:
+    words = {one_of(word, (*_SOURCES, "raw"), "kind of output") for word in arguments.items()}
+    source, *others = [source for source in _SOURCES if source in words] or [""]
+    if others or words == {"screen", "raw"}:
+        other = others[0] if others else "raw"
+        raise Invalid(f"'%output' cannot be both '{source}' and '{other}'")
+    return Output(source, "raw" in words)
+
+
+def _fits_a_terminal(header: Header, settings: Settings) -> Iterator[Invalid]:
+    source = settings[OUTPUT].source
+    if header.action is TERMINAL and source in ("stdout", "stderr"):
+        yield Invalid(
+            f"'%output {source}' does not go with '%pty': a terminal mixes the two streams",
+            hint="write '%output interleaved' in this case",
+        )
+
+
+# fmt: off
+OUTPUT: Entry[Output] = Entry(
+    ("%output stdout", "%output stderr", "%output interleaved", "%output raw", "%output screen"),
+    "Compare one stream, both in the order of writing, or what a terminal shows. `raw` keeps "
+    "control characters, and combines with the first three.",
+    _output, Output(), values=Values.NONE, makes=TERMINAL,
+    claims=lambda arguments, _: "screen" in arguments.lower(),
+    applies=lambda action: action in (COMMAND, TERMINAL), check=_fits_a_terminal,
+    effect=lambda output: Effect.CHECKS if output.is_raw else Effect.NONE)

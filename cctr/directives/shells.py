@@ -9,8 +9,10 @@ from cctr.model.settings import Action, Settings
 from cctr.model.source import Invalid
 
 TITLE = "Shells"
+_CHANNELS = frozenset({"stdout", "stderr", "exit_status", "seconds"})
 # What a case is, unless a directive makes it something else.
-COMMAND = Action("shell")
+COMMAND = Action("shell", channels=_CHANNELS)
+TERMINAL = Action("terminal", "%pty", channels=_CHANNELS)
 
 _SHELLS = ("bash", "sh", "zsh", "powershell", "cmd")
 _UNIX = {"unix", "linux", "macos"}

@@ -1,36 +1,28 @@
 """Directives for commands that run on a terminal."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from cctr.directives.arguments import Arguments, one_of
-from cctr.directives.entry import Entry, Reach, Values
+from cctr.directives.entry import Entry, Header, Reach, Values
+from cctr.directives.shells import COMMAND, TERMINAL
 from cctr.model.document import Template
-from cctr.model.settings import Action, Setting
+from cctr.model.keys import KEYS
+from cctr.model.settings import Action, Setting, Settings
+from cctr.model.source import Invalid
 from cctr.syntax.literals import REGEX, STRING, unquote
 
 TITLE = "Terminals"
-TERMINAL = Action("terminal", "%pty")
-
-_KEYS = {
-    "enter": "\r",
-    "tab": "\t",
-    "esc": "\x1b",
-    "space": " ",
-    "backspace": "\x7f",
-    "up": "\x1b[A",
-    "down": "\x1b[B",
-    "right": "\x1b[C",
-    "left": "\x1b[D",
-    **{f"ctrl-{chr(code + 96)}": chr(code) for code in range(1, 27)},
-}
 
 
 class Exchange(NamedTuple):
-    """A prompt to wait for on a terminal, and what to type then."""
+    """A prompt to wait for on a terminal, the text to type then, and the keys to press after it."""
 
     prompt: Template
     is_regex: bool
-    reply: Template
+    text: Template
+    keys: tuple[str, ...]
 
 
 def _size(arguments: Arguments) -> tuple[int, int]:
@@ -38,44 +30,50 @@ def _size(arguments: Arguments) -> tuple[int, int]:
     return int(columns or 80), int(rows or 24)
 
 
-def _exchange(arguments: Arguments, prompt: str, reply: Template) -> tuple[Exchange, ...]:
+def _exchange(arguments: Arguments, prompt: str, text: Template, *keys: str) -> tuple[Exchange]:
     is_regex = prompt.startswith("/")
     template = arguments.regex(prompt[1:-1]) if is_regex else arguments.template(unquote(prompt))
-    return (Exchange(template, is_regex, reply),)
+    return (Exchange(template, is_regex, text, keys),)
 
 
 def _answer(arguments: Arguments) -> tuple[Exchange, ...]:
     prompt, reply = arguments.read(rf"({STRING}|{REGEX})\s+({STRING})").groups()
-    return _exchange(arguments, prompt, (*arguments.template(unquote(reply)), _KEYS["enter"]))
+    return _exchange(arguments, prompt, arguments.template(unquote(reply)), "enter")
+
+
+def _key(word: str) -> str:
+    modifier = "alt-" if word.lower().startswith("alt-") and len(word) > 4 else ""
+    key = word[len(modifier) :]
+    return modifier + (key if len(key) == 1 else one_of(key, KEYS, "key"))
 
 
 def _press(arguments: Arguments) -> tuple[Exchange, ...]:
     prompt, keys = arguments.read(rf"({STRING}|{REGEX})\s+(\S.*)").groups()
-    sent = [
-        key if len(key) == 1 else _KEYS[one_of(key, _KEYS, "key")]
-        for key in arguments._replace(text=keys).items(".+")
-    ]
-    return _exchange(arguments, prompt, tuple(sent))
+    return _exchange(arguments, prompt, (), *map(_key, arguments._replace(text=keys).items(".+")))
 
 
-def _is_terminal(action: Action) -> bool:
-    return action is TERMINAL
+def _is_shell(action: Action) -> bool:
+    return action in (COMMAND, TERMINAL)
+
+
+def _has_terminal(name: str, header: Header, _: Settings) -> Iterator[Invalid]:
+    if header.action is COMMAND:
+        yield Invalid(f"'%{name}' needs '%pty'")
 
 
 # fmt: off
 PTY = Entry(
     ("%pty", "%pty 120x40"),
     "Run the command on a pseudo-terminal, of 80 by 24 unless given.",
-    _size, (80, 24), makes=TERMINAL, applies=_is_terminal)
+    _size, (80, 24), makes=TERMINAL, applies=lambda action: action is TERMINAL)
 DIALOG = Setting[tuple[Exchange, ...]](())
 ANSWER = Entry(
     ('%answer "PROMPT" "TEXT"', '%answer /REGEX/ "TEXT"'),
     "Wait for the prompt, then type a line.",
     _answer, (), reach=Reach.CASE, values=Values.DATA, adds=True, into=DIALOG,
-    applies=_is_terminal, needs=("pty",))
+    applies=_is_shell, check=partial(_has_terminal, "answer"))
 PRESS = Entry(
     ('%press "PROMPT" down enter',),
-    "Wait for the prompt, then press keys: `enter`, `tab`, `esc`, `space`, `backspace`, "
-    "`up`, `down`, `left`, `right`, `ctrl-a` to `ctrl-z`, or single characters.",
+    "Wait for the prompt, then press keys, each given by its name or as a single character.",
     _press, (), reach=Reach.CASE, values=Values.DATA, adds=True, into=DIALOG,
-    applies=_is_terminal, needs=("pty",))
+    applies=_is_shell, check=partial(_has_terminal, "press"))

@@ -161,16 +161,26 @@ class _Lexer:
     def commands(self, closer: str) -> None:
         heredocs: list[_Heredoc] = []
         parentheses = cases = 0
+        # An escaped space, or the bracket that ends a substitution, is part of a word.
+        begins_word = True
         while self.at < self.end:
             if closer and self.sees(closer) and (closer == "`" or not (parentheses or cases)):
                 self.copy()
                 return
-            if self.at == 0 or self.source[self.at - 1] in _WORD_ENDS + "`":
+            if begins_word:
                 if self.sees("#"):
                     self.comment(closer)
                     continue
                 cases = max(0, cases + self.word_start())
-            if self.sees("(("):
+            was_at_start, begins_word = begins_word, self.source[self.at] in _WORD_ENDS
+            if self.sees("\\\n"):
+                self.copy(2)
+                begins_word = was_at_start
+            elif self.sees(("<(", ">(")):
+                self.copy(2)
+                self.commands(")")
+                begins_word = False
+            elif self.sees("(("):
                 self.copy()
                 self.sum("(", ")")
             elif self.sees("<<<"):

@@ -6,14 +6,14 @@ import signal
 import subprocess
 import threading
 import time
-from contextlib import ExitStack
 
 from cctr.directives.services import READY, SERVICE
 from cctr.directives.timing import TIMEOUT
+from cctr.drivers.fresh_shell import FreshShell
 from cctr.drivers.output import clean, skip_reason
 from cctr.drivers.protocol import Task
 from cctr.drivers.readiness import probe_of
-from cctr.drivers.script import PrivateFiles, command_of, fresh_shell
+from cctr.drivers.script import command_of
 from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.units import show_duration, show_size
 from cctr.process.child import Limits, start
@@ -49,11 +49,11 @@ class Program:
         self.name = task.case.settings[SERVICE]
         self.log = log
         self.starter: Task | None = task
-        self.command = command_of(task, task.case.command, task.watched)
+        self.command = command_of(task, task.case.command)
         self.max_output = max_output
         self.process: subprocess.Popen[bytes] | None = None
         self.log_start = self.pid = 0
-        self._files = ExitStack()
+        self._shell = FreshShell(self.command)
         self._flooded = False
 
     @property
@@ -80,8 +80,8 @@ class Program:
         return Observation(output, None, cause, problem, guard)
 
     def _launch(self) -> None:
-        files = self._files.enter_context(PrivateFiles(self.command.scratch))
-        launch = fresh_shell(self.command, files)
+        self._shell = FreshShell(self.command)
+        launch = self._shell.launch()
         with open(self.log, "ab") as log:
             self.log_start = log.tell()
             self.process = start(launch, subprocess.DEVNULL, log.fileno(), log.fileno())
@@ -143,7 +143,7 @@ class Program:
 
             stop_session(process.pid, first, collect)
             process.poll()
-        self._files.close()
+        self._shell.close()
 
     def complaints(self) -> tuple[()]:
         return ()
@@ -164,4 +164,6 @@ class Program:
         with open(self.log, "rb") as log:
             start = log.seek(max(since - _LINE_BYTES, min(since, self.log_start)))
             log.seek(start + log.read(since - start).rfind(b"\n") + 1)
-            return clean(log.read(self.max_output)).rstrip("\n")
+            text = clean(log.read(self.max_output)).rstrip("\n")
+        # Any secret in this text was set before it was written, and is learned here.
+        return "" if self._shell.noted().lost_secrets else text

@@ -2,65 +2,75 @@
 
 import socket
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
-from cctr.drivers.output import observe
+from cctr.drivers.notes import BEGIN, TELL, Noted, Notes
+from cctr.drivers.observer import Observer
 from cctr.drivers.protocol import Task
 from cctr.drivers.script import (
-    LONG_SCRIPT,
-    STRICT_FLAGS,
     Command,
     PrivateFiles,
+    command_of,
     encode,
     launch_of,
-    past_sources,
     quote,
     source,
     split_values,
-    tell_sourced,
-    tell_watched,
 )
+from cctr.drivers.shared_loop import as_one_line, program
+from cctr.drivers.watch import text_of_files
 from cctr.model.observation import Observation
-from cctr.model.source import Diagnostic, Severity
+from cctr.model.plan import Case
+from cctr.model.source import warning
 from cctr.process.child import Child, Collected, Limits
 from cctr.process.groups import GRACE_SECONDS, Leftovers
 
-# The shell reads from a socket and answers on it, which leaves every other descriptor free.
-# Only a case's own text gets standard error, so `set -x` traces nothing of the runner's.
-_OPENING = b"exec 8>&1 9>&2 2>/dev/null\n"
-_NEW_SHELL = "an earlier case ended the shared shell, so this one got a new shell"
-_CASE = (
-    '{values}set -e; eval {script} </dev/null >&8 2>&9 8>&- 9>&-; {tell}{echo} "$? ${{!:-0}}" >&0\n'
-)
 
-
-def observe_shared(task: Task, command: Command, limits: Limits) -> Observation:
+def observe(task: Task, limits: Limits) -> Observation:
+    command = command_of(task, task.case.command)
     shell = task.file.resource(
         (SharedShell, command.shell),
         lambda: SharedShell(task.leftovers),
         lambda it: it.close(limits),
     )
-    seen = past_sources(command, lambda: shell.run(command, limits))
-    note = Diagnostic(Severity.NOTE, "new-shell", _NEW_SHELL, task.case.info.span)
-    return seen._replace(remarks=(note,)) if shell.is_new else seen
+    case, observer = task.case, Observer(task.case, limits)
+    seen = observer.of_streams(*shell.run(case, command, limits, observer.is_merged))
+    if not shell.ended_by:
+        return seen
+    message = (
+        f"the shared shell ended in '{shell.ended_by.info.name}', so this case got a new one,"
+        " without the earlier directory, variables and functions"
+    )
+    hint = "to end a case with a status, write (exit 1) in brackets"
+    return seen._replace(remarks=(warning("new-shell", message, case.info.span, hint),))
 
 
 class SharedShell:
+    """`ended_by` is set for the case after one that ended the shell, in each of its attempts."""
+
     def __init__(self, leftovers: Leftovers) -> None:
         self._leftovers = leftovers
-        self._session: _Session | None = None
-        self._has_ended = self.is_new = False
+        self._session: Session | None = None
+        self._latest: Case | None = None
+        self._has_ended = False
+        self.ended_by: Case | None = None
 
-    def run(self, command: Command, limits: Limits) -> Observation:
+    def run(
+        self, case: Case, command: Command, limits: Limits, is_merged: bool
+    ) -> tuple[Collected, Noted]:
         if self._session and not self._session.is_alive():
             self.close(limits)
-        self.is_new = self._has_ended and self._session is None
-        if self._session is None:
-            self._session = _Session(command, self._leftovers)
-        collected = self._session.run(command, limits)
-        if self._session.child.process.returncode is not None:
+        if self._latest and self._latest.info != case.info:
+            self.ended_by = self._latest if self._has_ended else None
+            self._has_ended = False
+        elif self._has_ended:
+            self.ended_by = self.ended_by or case
+        self._latest = case
+        self._session = self._session or Session(command, self._leftovers)
+        ran = self._session.run(command, limits, is_merged)
+        if not self._session.is_alive():
             self.close(limits)
-        return observe(collected, limits)
+        return ran
 
     def close(self, limits: Limits) -> None:
         if self._session:
@@ -68,83 +78,108 @@ class SharedShell:
             session.close(limits._replace(seconds=GRACE_SECONDS, on_output=None))
 
 
-class _Session:
+class Session:
+    """One shared shell, for as long as it lives."""
+
     def __init__(self, command: Command, leftovers: Leftovers) -> None:
-        # A case may define a function `echo`, or change the PATH.
-        self.echo = "builtin echo" if command.shell == "zsh" else "command echo"
-        self.cases = 0
-        self.last_job = b"0"
-        self.has_new_job = False
-        self.environment = command.environment
-        self.sourced: set[str] = set()
-        launch = launch_of(command, [*STRICT_FLAGS[command.shell], "-s"])
-        self.line, theirs = socket.socketpair()
-        with theirs:
-            self.child = Child(launch, leftovers, theirs.fileno())
-        self.line.sendall(_OPENING)
+        self._cases = 0
+        self._last_job = b""
+        self._has_new_job = self._is_followed = False
+        self._environment = command.environment
+        self._sourced: set[str] = set()
+        self._dialect = command.dialect()
+        with ExitStack() as undo:
+            self._notes = Notes(self._dialect, command.watch)
+            undo.callback(self._notes.close)
+            arguments = ["-c", program(self._dialect, self._notes)]
+            launch = launch_of(command, arguments, (self._notes.fd,))
+            self._line, theirs = socket.socketpair()
+            undo.callback(self._line.close)
+            with theirs:
+                self._child = Child(launch, leftovers, theirs.fileno())
+            undo.pop_all()
 
     def is_alive(self) -> bool:
-        return self.child.process.poll() is None
+        return self._child.process.poll() is None
 
-    def run(self, command: Command, limits: Limits) -> Collected:
+    def run(self, command: Command, limits: Limits, is_merged: bool) -> tuple[Collected, Noted]:
+        sources = tuple(path for path in command.sources if path not in self._sourced)
         with PrivateFiles(command.scratch) as files:
-            text = encode(self.script(command, files))
-            if self.has_new_job:
-                text = self.new_pipes(files) + text
-            self.environment = command.environment
-            self.sourced.update(command.sources)
-            self.line.settimeout(limits.seconds)
+            code = self._code(command, sources) + f"__cctr_errors={8 if is_merged else 9}"
+            # A shell reads its standard input a byte at a time.
+            text = encode(as_one_line(files.sourcing(code) or code))
+            if self._has_new_job:
+                text = self._new_pipes(files) + text
+            self._environment = command.environment
+            self._line.settimeout(limits.seconds)
             with suppress(OSError):
-                self.line.sendall(text)
-            return self.collect(limits)
-
-    def script(self, command: Command, files: PrivateFiles) -> str:
-        # A function that one case defines must keep its values when a later case has others.
-        self.cases += 1
-        assignments, script = split_values(command, f"__cctr_{self.cases}_")
-        values = self.exports(command.environment) + assignments
-        # A shell reads its standard input a byte at a time.
-        if len(values) + len(script) > LONG_SCRIPT:
-            values, script = files.sourcing(values), files.sourcing(script)
-        tell, script = tell_watched(command), tell_sourced(command) + script
-        if sources := [path for path in command.sources if path not in self.sourced]:
-            script = "".join(map(source, sources)) + tell + script
-        # With a space in front, `eval` takes no script for an option.
-        return _CASE.format(values=values, script=quote(f" {script}"), tell=tell, echo=self.echo)
-
-    def new_pipes(self, files: PrivateFiles) -> bytes:
-        """What an earlier case left running keeps the old ones, and is no part of later output."""
-        stdout, stderr = files.new_path(), files.new_path()
-        self.child.listen_to(stdout, stderr)
-        return encode(f"exec 8>{quote(stdout)} 9>{quote(stderr)}; ")
-
-    def collect(self, limits: Limits) -> Collected:
-        collected = self.child.collect(limits, until=self.line.fileno())
-        if collected.status is not None or collected.cut_short:
-            return collected
-        with suppress(OSError, ValueError):
-            status, job = self.line.recv(64).split()
-            self.has_new_job, self.last_job = job != self.last_job, job
-            return collected._replace(status=int(status))
-        # The shell has closed its end, so it is about to exit, or has become another program.
-        rest = self.child.collect(limits)
-        return rest._replace(
-            stdout=collected.stdout + rest.stdout, stderr=collected.stderr + rest.stderr
+                self._line.sendall(text)
+            collected = self._collect(limits)
+        noted = self._notes.read()
+        self._sourced.update(sources if noted.began else ())
+        return collected, noted._replace(
+            began=noted.began or not sources, lost_secrets=self._is_followed and self._notes.is_lost
         )
 
-    def exports(self, wanted: Mapping[str, str]) -> str:
+    def _code(self, command: Command, sources: tuple[str, ...]) -> str:
+        # A function that one case defines must keep its values when a later case has others.
+        self._cases += 1
+        assignments, script = split_values(command, f"__cctr_{self._cases}_")
+        code = self._exports(command.environment) + assignments
+        # A refusal must come before anything is taken as sent.
+        encode(code + quote(script))
+        scripts = f"{text_of_files(sources)}\n{script}"
+        if not self._is_followed and command.watch and command.watch.may_be_set_by(scripts):
+            self._is_followed = True
+            code += f"{self._notes.following(scripts)}__cctr_follow=__cctr_tell; "
+        script = self._notes.marked(script, self._is_followed)
+        if sources:
+            tell = TELL if self._is_followed and not self._dialect.follow else ""
+            script = "".join(map(source, sources)) + BEGIN + tell + script
+        # With a space in front, `eval` takes no script for an option.
+        return f"{code}__cctr_script={quote(f' {script}')}; "
+
+    def _new_pipes(self, files: PrivateFiles) -> bytes:
+        """What an earlier case left running keeps the old ones, and is no part of later output."""
+        stdout, stderr = files.new_path(), files.new_path()
+        try:
+            self._child.listen_to(stdout, stderr)
+        except OSError:
+            # On a full disk, to run matters more.
+            return b""
+        return encode(f"exec 8>{quote(stdout)} 9>{quote(stderr)}; ")
+
+    def _collect(self, limits: Limits) -> Collected:
+        collected = self._child.collect(limits, until=self._line.fileno())
+        if collected.status is not None or collected.cut_short:
+            return collected
+        answer = b""
+        with suppress(OSError):
+            answer = self._line.recv(64)
+        if not answer:
+            # The shell has closed its end, so it is about to exit, or has become another program.
+            return collected.followed_by(self._child.collect(limits))
+        status, _, job = answer.strip().partition(b" ")
+        # Before its first job, zsh says 0.
+        self._has_new_job, self._last_job = job not in (self._last_job, b"0"), job
+        if self._has_new_job:
+            collected = collected.followed_by(self._child.linger(limits))
+        return collected._replace(status=int(status))
+
+    def _exports(self, wanted: Mapping[str, str]) -> str:
         """Only what differs from the last case's, so that what a command exported stays."""
-        before = self.environment
+        before = self._environment
         if wanted is before:
             return ""
         return "".join(
-            f"export {name}={quote(wanted[name])}\n" if name in wanted else f"unset {name}\n"
+            f"export {name}={quote(wanted[name])}; " if name in wanted else f"unset {name}; "
             for name in {*before, *wanted}
             if before.get(name) != wanted.get(name) and name.isascii() and name.isidentifier()
         )
 
     def close(self, limits: Limits) -> None:
-        self.line.close()
+        self._line.close()
         if self.is_alive():
-            self.child.collect(limits)
-        self.child.close()
+            self._child.collect(limits)
+        self._child.close()
+        self._notes.close()

@@ -1,13 +1,18 @@
 """The driver of shell commands, in a fresh shell or in the one that a file shares."""
 
+from importlib import import_module
+
 from cctr.directives.shells import ONE_SHELL
-from cctr.drivers import output
+from cctr.drivers.fresh_shell import FreshShell
+from cctr.drivers.notes import Noted
+from cctr.drivers.observer import Observer, ending, past_sources
+from cctr.drivers.output import clean
 from cctr.drivers.protocol import Task
-from cctr.drivers.script import Command, PrivateFiles, command_of, fresh_shell, past_sources
+from cctr.drivers.script import Command, command_of
 from cctr.model.document import Template
 from cctr.model.observation import Observation
 from cctr.model.source import warning
-from cctr.process.child import Child, Limits
+from cctr.process.child import Child, Collected, Limits
 from cctr.process.groups import Leftovers
 
 _CMD_WARNING = "cmd.exe does not support multi-line commands; only the first line will execute"
@@ -15,30 +20,40 @@ _CMD_WARNING = "cmd.exe does not support multi-line commands; only the first lin
 
 def observe(task: Task, limits: Limits) -> Observation:
     case = task.case
-    command = command_of(task, case.command, task.watched)
     if case.settings[ONE_SHELL]:
-        from cctr.drivers.shared_shell import observe_shared
-
-        return observe_shared(task, command, limits)
-    seen = past_sources(command, lambda: run_in_fresh_shell(command, limits, task.leftovers))
+        shared: Observation = import_module("cctr.drivers.shared_shell").observe(task, limits)
+        return shared
+    command, observer = command_of(task, case.command), Observer(case, limits)
+    seen = observer.of_streams(
+        *run_in_fresh_shell(
+            command, limits, task.leftovers, observer.may_trap(), observer.is_merged
+        )
+    )
     if command.shell == "cmd" and "\n" in case.text.command:
         return seen._replace(remarks=(warning("cmd", _CMD_WARNING, case.info.span),))
     return seen
 
 
 def run_condition(task: Task, condition: Template, limits: Limits) -> Observation:
-    command = command_of(task, condition)
-    return past_sources(command, lambda: run_in_fresh_shell(command, limits, task.leftovers))
+    collected, noted = run_in_fresh_shell(command_of(task, condition), limits, task.leftovers)
+    stdout, stderr, status, cause = collected
+    output = "" if noted.lost_secrets else (clean(stdout) + clean(stderr)).rstrip("\n")
+    return past_sources(ending(output, status, cause, limits), noted)
 
 
-def run_in_fresh_shell(command: Command, limits: Limits, leftovers: Leftovers) -> Observation:
-    with PrivateFiles(command.scratch) as files:
-        child = Child(fresh_shell(command, files), leftovers)
+def run_in_fresh_shell(
+    command: Command,
+    limits: Limits,
+    leftovers: Leftovers,
+    may_trap: bool = False,
+    is_merged: bool = False,
+) -> tuple[Collected, Noted]:
+    with FreshShell(command, may_trap) as shell:
+        child = Child(shell.launch(), leftovers, is_merged=is_merged)
         try:
-            collected = child.collect(limits)
+            return child.collect(limits), shell.noted()
         except BaseException:
             child.stop(limits._replace(on_output=None))
             raise
         finally:
             child.close()
-    return output.observe(collected, limits)

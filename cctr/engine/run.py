@@ -17,8 +17,8 @@ from cctr.model.events import Problem, RunFinished, RunStarted, Subscriber, Suit
 from cctr.model.plan import Plan, Selection, Suite
 from cctr.model.source import Span
 from cctr.process.control import Control
-from cctr.process.groups import mark
-from cctr.process.machine import make_room_for
+from cctr.process.machine import affordable_jobs
+from cctr.process.table import mark
 
 # Python handles signals on its main thread alone, and only when that thread is awake.
 _WAKE_SECONDS = 0.1
@@ -88,8 +88,8 @@ def _run_suites(suites: tuple[Suite, ...], run: RunScope, runner: SuiteRunner) -
                 message = f"cctr could not finish this suite: {error!r}"
                 run.error("internal", message, Span(suite.directory), suite.name)
 
-    workers = [threading.Thread(target=work) for _ in range(min(run.options.jobs, len(suites)))]
-    make_room_for(len(workers))
+    jobs = affordable_jobs(min(run.options.jobs, len(suites)))
+    workers = [threading.Thread(target=work) for _ in range(jobs)]
     for worker in workers:
         worker.start()
     for worker in workers:

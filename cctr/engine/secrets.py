@@ -1,52 +1,33 @@
 """Learn the secrets that come into being while a case runs."""
 
-import os
-import re
-from contextlib import suppress
-
 from cctr.check.text import salvage
 from cctr.check.verdict import Judgement
 from cctr.directives.comparing import JSON
-from cctr.directives.shells import ONE_SHELL, SOURCE
-from cctr.drivers.script import read_watched
-from cctr.engine.environment import read_text
+from cctr.drivers.watch import may_set_secret
 from cctr.engine.task import CaseScope
 from cctr.model.document import Capture
 from cctr.model.observation import Cause, Observation, Refused
-from cctr.redact import sounds_secret
-
-_ASSIGNMENT = re.compile(r"(?a)\b([A-Za-z_]\w*):?=")
 
 
 def secrets_of(task: CaseScope) -> "CaseSecrets | None":
-    settings = task.case.settings
-    is_possible = task.secret_names or SOURCE in settings or ONE_SHELL in settings
+    is_possible = task.secret_names or task.scope.run.options.stream
     return CaseSecrets(task) if is_possible else None
 
 
 class CaseSecrets:
-    """The secrets that a case may bring: captures, and variables that outlast its shell code."""
+    """The secrets that a case may bring. Its driver learns those of shell variables itself."""
 
     def __init__(self, task: CaseScope) -> None:
         self._task = task
-        case, declared = task.case, task.scope.suite.secrets
-        self.captures = [p for p in case.block if isinstance(p, Capture) and p.name in declared]
-        scripts = [case.text.command] if case.settings[ONE_SHELL] else []
-        for path in case.settings[SOURCE]:
-            # The shell says best what is wrong with the file.
-            with suppress(Refused):
-                scripts += [read_text(path)] if os.path.isfile(path) else []
-        assigned = (name for script in scripts for name in _ASSIGNMENT.findall(script))
-        self.variables = tuple({n: 0 for n in assigned if n in declared or sounds_secret(n)})
-        task.watched = self.variables
-        self.may_come = bool(self.captures or self.variables)
+        declared = task.secret_names
+        self.captures = [
+            p for p in task.case.block if isinstance(p, Capture) and p.name in declared
+        ]
+        # Streamed output is held back if it may show a secret before that is known.
+        self.may_come = task.scope.run.options.stream and (may_set_secret(task) or self.captures)
 
     def learn(self, observation: Observation, judgement: Judgement) -> bool:
         """Whether the output is safe to show once the secrets are hidden in it."""
-        suite = self._task.scope.suite
-        if self.variables:
-            for variable in read_watched(self._task.scratch):
-                suite.run.redactor.add_environment(variable, suite.secrets)
         if not self.captures:
             return True
         if observation.cut_short is Cause.LIMIT:

@@ -17,9 +17,9 @@ from cctr.model.observation import Cause, Filled, Observation
 from cctr.model.plan import Binding, Case
 from cctr.model.result import Reason, Status
 from cctr.process.child import Limits
-from cctr.process.groups import mark
 from cctr.process.lifetime import Lifetime
 from cctr.process.pacing import Pacing
+from cctr.process.table import mark
 
 
 class NotRun(Exception):

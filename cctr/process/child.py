@@ -6,6 +6,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
@@ -18,13 +19,17 @@ LINGER_SECONDS = 0.1
 _QUIET_SECONDS = 0.02
 _READ_SIZE = 1 << 16
 _LONGEST_POLL = 3600.0
+PIPE_BYTES = 1 << 20
 
 
 class Launch(NamedTuple):
+    """`inherited` are the descriptors that it gets beside the standard three."""
+
     program: str
     arguments: list[str]
     directory: str
     environment: Mapping[str, str]
+    inherited: tuple[int, ...] = ()
 
 
 class Limits(NamedTuple):
@@ -44,6 +49,11 @@ class Collected(NamedTuple):
     status: int | None
     cut_short: Cause | None
 
+    def followed_by(self, rest: "Collected") -> "Collected":
+        self.stdout.extend(rest.stdout)
+        self.stderr.extend(rest.stderr)
+        return rest._replace(stdout=self.stdout, stderr=self.stderr)
+
 
 def start(launch: Launch, stdin: int, stdout: int, stderr: int) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
@@ -55,6 +65,7 @@ def start(launch: Launch, stdin: int, stdout: int, stderr: int) -> "subprocess.P
         stdout=stdout,
         stderr=stderr,
         start_new_session=True,
+        pass_fds=launch.inherited,
     )
 
 
@@ -73,7 +84,7 @@ def _exit_notice(process: "subprocess.Popen[bytes]") -> int:
         return reader
 
 
-def _poll(descriptors: list[int], seconds: float) -> dict[int, int]:
+def poll(descriptors: list[int], seconds: float) -> dict[int, int]:
     poller = select.poll()
     for fd in descriptors:
         poller.register(fd, select.POLLIN)
@@ -86,23 +97,34 @@ def _no_input() -> int:
 
 
 class Child:
-    def __init__(self, launch: Launch, leftovers: Leftovers, stdin: int | None = None):
-        (out, out_writer), (err, err_writer) = os.pipe(), os.pipe()
+    """With `is_merged`, both of its streams share one pipe, and so keep their order."""
+
+    def __init__(
+        self,
+        launch: Launch,
+        leftovers: Leftovers,
+        stdin: int | None = None,
+        is_merged: bool = False,
+    ) -> None:
+        self._leftovers = leftovers
+        self._streams: dict[int, int] = {}
+        self._buffers = (bytearray(), bytearray())
+        writers = []
         try:
+            for number in range(1 if is_merged else 2):
+                reader, writer = os.pipe()
+                self._streams[reader] = number
+                writers.append(writer)
             self.process = start(
-                launch, _no_input() if stdin is None else stdin, out_writer, err_writer
+                launch, _no_input() if stdin is None else stdin, writers[0], writers[-1]
             )
         except BaseException:
-            os.close(out)
-            os.close(err)
+            writers += self._streams
             raise
         finally:
-            os.close(out_writer)
-            os.close(err_writer)
-        self._leftovers = leftovers
-        self._streams = {out: 0, err: 1}
+            for fd in writers:
+                os.close(fd)
         self._ended = _exit_notice(self.process)
-        self._buffers = (bytearray(), bytearray())
 
     def collect(self, limits: Limits, until: int | None = None) -> Collected:
         """Read until the process ends, or until there is something to read from `until`."""
@@ -111,7 +133,7 @@ class Child:
         watched = [self._ended, limits.alarm.fd, *([] if until is None else [until])]
         if until is None and limits.on_output is None:
             # Most commands end at once, and then one waking is cheaper than one for each piece.
-            _poll(watched, min(limits.seconds, _QUIET_SECONDS))
+            poll(watched, min(limits.seconds, _QUIET_SECONDS))
         cut_short = None
         while True:
             ready = self._read(limits, deadline - time.monotonic(), watched)
@@ -131,7 +153,15 @@ class Child:
             break
         if cut_short:
             self.stop(limits)
-        elif self._overflows(limits):
+        return self._collected(limits, cut_short)
+
+    def linger(self, limits: Limits) -> Collected:
+        """What its children write within the next moment."""
+        self._drain(limits, LINGER_SECONDS)
+        return self._collected(limits, None)
+
+    def _collected(self, limits: Limits, cut_short: Cause | None) -> Collected:
+        if not cut_short and self._overflows(limits):
             cut_short = Cause.LIMIT
         collected = Collected(*self._buffers, self.process.returncode, cut_short)
         self._buffers = (bytearray(), bytearray())
@@ -152,9 +182,10 @@ class Child:
 
     def listen_to(self, stdout: str, stderr: str) -> None:
         """Make two named pipes, and read these from now on."""
+        os.mkfifo(stdout, 0o600)
+        os.mkfifo(stderr, 0o600)
         self._let_go()
         for number, path in enumerate((stdout, stderr)):
-            os.mkfifo(path, 0o600)
             stream = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
             os.set_blocking(stream, True)
             self._streams[stream] = number
@@ -163,17 +194,16 @@ class Child:
         while self._streams:
             stream, _ = self._streams.popitem()
             # A child in the background must be able to go on writing, even after the run.
-            sink = Launch("cat", ["cat"], "/", {})
-            threading.Thread(
-                target=start(sink, stream, subprocess.DEVNULL, subprocess.DEVNULL).wait, daemon=True
-            ).start()
+            with suppress(OSError, RuntimeError):
+                sink = start(Launch("cat", ["cat"], "/", {}), stream, _no_input(), _no_input())
+                threading.Thread(target=sink.wait, daemon=True).start()
             os.close(stream)
 
     def _overflows(self, limits: Limits) -> bool:
         return len(self._buffers[0]) + len(self._buffers[1]) > limits.max_output
 
     def _read(self, limits: Limits, seconds: float, others: list[int]) -> dict[int, int]:
-        ready = _poll([*self._streams, *others], seconds)
+        ready = poll([*self._streams, *others], seconds)
         for fd, events in ready.items():
             if fd not in self._streams:
                 continue
@@ -191,8 +221,8 @@ class Child:
     def _drain(self, limits: Limits, seconds: float) -> None:
         """Read what is there already, and whatever more comes within this time."""
         deadline = time.monotonic() + seconds
-        # A pipe holds 1 MiB at most, so this many reads empty it however slow the machine is.
-        certain = 16
+        # This many reads empty a pipe, however slow the machine is.
+        certain = PIPE_BYTES // _READ_SIZE
         while self._streams and (certain > 0 or time.monotonic() < deadline):
             certain -= 1
             if not self._read(limits, deadline - time.monotonic(), []):

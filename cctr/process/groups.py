@@ -1,49 +1,16 @@
-"""Find and stop process groups."""
+"""Stop process groups, and sessions with all of their groups."""
 
 import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from typing import NamedTuple
 
-from cctr.model.events import ProcessMark
+from cctr.process.table import living, members
 
 GRACE_SECONDS = 2.0
-
-
-class Process(NamedTuple):
-    pid: int
-    group: int
-    session: int
-    started: int
-
-
-def _read_process(pid: int) -> Process | None:
-    """None for a process that is gone or a zombie, and where there is no /proc."""
-    try:
-        with open(f"/proc/{pid}/stat", "rb") as file:
-            fields = file.read().rpartition(b")")[2].split()
-    except OSError:
-        return None
-    # The first thread of a process that still has others is shown as a zombie too.
-    if not fields or (fields[0] in b"ZX" and fields[17] == b"1"):
-        return None
-    return Process(pid, int(fields[2]), int(fields[3]), int(fields[19]))
-
-
-def living() -> Iterator[Process]:
-    names = os.listdir("/proc") if os.path.isdir("/proc/self") else []
-    return filter(None, (_read_process(int(name)) for name in names if name.isdigit()))
-
-
-def mark(pid: int) -> ProcessMark:
-    """Its birth is empty if the process is gone, or the system does not tell."""
-    process = _read_process(pid)
-    with suppress(OSError), open("/proc/sys/kernel/random/boot_id") as boot:
-        return ProcessMark(pid, f"{boot.read().strip()}/{process.started}" if process else "")
-    return ProcessMark(pid, "")
+_SWEEP_SECONDS = 1.0
 
 
 def signal_name(number: int) -> str:
@@ -61,51 +28,89 @@ def _send(group: int, number: int) -> bool:
     return True
 
 
-def _still_running(groups: Collection[int]) -> set[int]:
-    """Zombies do not count: in a container, nothing may ever collect them."""
-    present = {group for group in groups if _send(group, 0)}
-    if present and os.path.isdir("/proc/self"):
-        return present & {process.group for process in living()}
-    return present
-
-
-def stop_groups(
-    groups: Collection[int],
-    first: int = signal.SIGTERM,
-    meanwhile: Callable[[float], object] = time.sleep,
+def _stop(
+    running: Callable[[], set[int]], first: int, meanwhile: Callable[[float], object]
 ) -> None:
-    """Signal, wait out the grace period, kill. `meanwhile` passes the given number of seconds."""
+    """Signal, wait out the grace period, kill. A group that appears meanwhile is signalled too."""
+    groups = running()
     for number in (first, signal.SIGKILL):
-        for group in groups:
-            _send(group, number)
-            _send(group, signal.SIGCONT)
+        signalled: set[int] = set()
         deadline, pause = time.monotonic() + GRACE_SECONDS, 0.002
         while groups and time.monotonic() < deadline:
+            for group in groups - signalled:
+                _send(group, number)
+                _send(group, signal.SIGCONT)
+            signalled |= groups
             meanwhile(pause)
             pause = min(2 * pause, 0.05)
-            groups = _still_running(groups)
+            groups = running()
+
+
+def stop_groups(groups: set[int], first: int = signal.SIGTERM) -> None:
+    """Only where there is /proc."""
+    _stop(lambda: groups & {process.group for process in living()}, first, time.sleep)
+
+
+def _groups_of(sessions: Collection[int]) -> set[int]:
+    try:
+        return {process.group for process in members(sessions)}
+    except OSError:
+        # With no descriptor or process to spare, the first group of each can still be found.
+        return {leader for leader in sessions if _send(leader, 0)}
 
 
 def stop_session(
     leader: int, first: int = signal.SIGTERM, meanwhile: Callable[[float], object] = time.sleep
 ) -> None:
-    """Programs such as `timeout` put their children into a group of their own."""
-    groups = {leader} | {process.group for process in living() if process.session == leader}
-    stop_groups(groups, first, meanwhile)
+    """Programs such as `timeout` make groups of their own. `meanwhile` passes so many seconds."""
+    _stop(lambda: _groups_of([leader]), first, meanwhile)
 
 
 class Leftovers:
-    """The groups whose first process has ended while others live on."""
+    """The sessions whose first process has ended, while others may live on.
+
+    To look after every command would cost too much. But the id of an empty session is given out
+    again, so the empty ones are forgotten every second.
+    """
 
     def __init__(self) -> None:
-        self._groups: set[int] = set()
+        self._sessions: dict[int, None] = {}
         self._lock = threading.Lock()
+        self._sweeper: threading.Timer | None = None
 
-    def note(self, group: int) -> None:
-        if _send(group, 0):
-            with self._lock:
-                self._groups = {group, *(known for known in self._groups if _send(known, 0))}
+    def note(self, session: int) -> None:
+        with self._lock:
+            self._sessions[session] = None
+            self._plan_sweep()
 
     def stop(self) -> None:
-        # A process with the very id of the group shows that the id has been given out again.
-        stop_groups([group for group in self._groups if _read_process(group) is None])
+        with self._lock:
+            self._forget_empty()
+            sessions, self._sessions = self._sessions, {}
+            if self._sweeper:
+                self._sweeper.cancel()
+            self._sweeper = None
+        _stop(lambda: _groups_of(sessions), signal.SIGTERM, time.sleep)
+
+    def _plan_sweep(self) -> None:
+        if self._sessions and not self._sweeper:
+            sweeper = threading.Timer(_SWEEP_SECONDS, self._sweep)
+            sweeper.daemon = True
+            try:
+                sweeper.start()
+                self._sweeper = sweeper
+            except RuntimeError:
+                self._forget_empty()
+
+    def _sweep(self) -> None:
+        with self._lock:
+            self._forget_empty()
+            self._sweeper = None
+            self._plan_sweep()
+
+    def _forget_empty(self) -> None:
+        with suppress(OSError):
+            found = members(self._sessions)
+            # A process with the very id of the session shows that the id was given out again.
+            ours = {process.session for process in found} - {process.pid for process in found}
+            self._sessions = {session: None for session in self._sessions if session in ours}

@@ -8,7 +8,8 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from cctr.model.events import ProcessMark
-from cctr.process.groups import Process, living, mark, stop_groups
+from cctr.process.groups import stop_groups
+from cctr.process.table import Process, living, mark
 from cctr.process.workspace import work_directory
 
 

@@ -44,13 +44,14 @@ def statements(script: str) -> list[Statement]:
         return []
 
 
-def walk(found: list[Statement]) -> Iterator[Statement]:
-    """These statements and all within them, but for the bodies of functions."""
+def walk(found: list[Statement], is_in_loop: bool = False) -> Iterator[tuple[Statement, bool]]:
+    """Each statement outside a function, in order, and whether it stands in a loop."""
     for statement in found:
-        yield statement
+        yield statement, is_in_loop
         for pipeline in statement.pipelines:
-            for body in pipeline.bodies:
-                yield from walk(body.statements) if body.role != "function" else ()
+            loops = is_in_loop or any(body.role == "loop" for body in pipeline.bodies)
+            for role, inner in pipeline.bodies:
+                yield from walk(inner, loops) if role != "function" else ()
 
 
 class _Parser(Tokens):
@@ -156,7 +157,7 @@ class _Parser(Tokens):
                 while self.past_newlines() != "esac":
                     self.pass_to(")")
                     bodies.append(self.body("branch", "esac", ";;", ";&", ";;&"))
-                    if self.token != "esac":
+                    if self.token.startswith(";"):
                         self.take()
             case "function":
                 self.take()

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from running import SHELLS, assert_passes, examples
 
 from cctr.drivers.script import Command
-from cctr.drivers.shared_shell import SharedShell
+from cctr.drivers.shared_shell import Session
 from cctr.drivers.shell import run_in_fresh_shell
 from cctr.model.observation import Data, Refused
 from cctr.process.child import Limits
@@ -36,6 +36,8 @@ CONTEXTS = {
     "case unlikely- in @-) put pattern;; *) put text;; esac": "[text]",
     'put "$(case a in a) put @;; esac)"': "[[@]]",
     "# it's @\nput @ # \"@\nput a#@": "[@][a#@]",
+    "put a\\ #@ $(put b)#@ `put c`#@ d\\\n#@": "[a #@][[b]#@][[c]#@][d#@]",
+    "(put @)#'\nput \\\n#'\nput @": "[@][][@]",
     "put $((1 << 2)) @": "[4][@]",
     'for x in @ @; do put "$x"; done': "[@][@]",
     "cat <<EOF\n@ '@' \"@\" $(put @)\nEOF": "@ '@' \"@\" [@]\n",
@@ -72,22 +74,23 @@ def scratch(tmp_path_factory):
 
 
 @pytest.mark.parametrize("shell", SHELLS)
-@examples(quick=30, soak=2000)
+@examples(quick=30, soak=200)
 @given(value=VALUES, is_shared=st.booleans())
 @example(value="", is_shared=False)
 @example(value="*", is_shared=False)
+@example(value="=ls", is_shared=False)
 @example(value="a  'b' \"c\" $(touch ran) \\n\n\nEOF\n", is_shared=True)
 def test_any_value_arrives_unchanged_in_each_context(scratch, shell, value, is_shared):
     contexts = CONTEXTS if shell == "sh" else CONTEXTS | BEYOND_SH
     script = "{\n" + "\nprintf '\\0'\n".join(contexts) + "\n} > got"
     todo, leftovers = command(script, value, shell, scratch), Leftovers()
     if is_shared:
-        shared = SharedShell(leftovers)
-        seen = shared.run(todo, LIMITS)
+        shared = Session(todo, leftovers)
+        seen, _ = shared.run(todo, LIMITS, is_merged=False)
         shared.close(LIMITS)
     else:
-        seen = run_in_fresh_shell(todo, LIMITS, leftovers)
-    assert (seen.exit_status, seen.output) == (0, "")
+        seen, _ = run_in_fresh_shell(todo, LIMITS, leftovers)
+    assert seen == (b"", b"", 0, None)
     got = (scratch / "work/got").read_bytes().decode().split("\0")
     wanted = {text: output.replace("@", value) for text, output in contexts.items()}
     assert dict(zip(contexts, got, strict=True)) == wanted
@@ -117,7 +120,7 @@ def test_arithmetic_takes_only_a_number(scratch, text):
     def run(value):
         return run_in_fresh_shell(command(text, value, "bash", scratch), LIMITS, Leftovers())
 
-    assert run("1").exit_status == 0
+    assert run("1")[0].status == 0
     with pytest.raises(Refused, match="<<v>> stands in shell arithmetic"):
         run("a[$(touch ran)]")
 

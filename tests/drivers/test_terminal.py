@@ -4,11 +4,6 @@ from harness import case
 from running import assert_passes, failure, verdicts
 
 from cctr.drivers import terminal
-from cctr.drivers.script import Command
-from cctr.model.observation import Cause
-from cctr.process.child import Limits
-from cctr.process.control import Alarm
-from cctr.process.groups import Leftovers
 
 ASK = 'read -rp "Name: " name; echo "hello $name"'
 
@@ -73,15 +68,7 @@ def test_a_dialog_that_goes_wrong_fails_with_the_transcript(project):
     assert "<<two>> holds a line break" in failure(outcome, "two lines")
 
 
-def test_a_prompt_has_a_time_limit_of_its_own(tmp_path, monkeypatch):
+def test_a_prompt_has_a_time_limit_of_its_own(project, cctr, monkeypatch):
     monkeypatch.setattr(terminal, "PROMPT_SECONDS", 0.1)
-    (tmp_path / "work").mkdir()
-    seen = terminal.run_on_terminal(
-        Command(("read x",), "bash", {}, str(tmp_path)),
-        (80, 24),
-        [terminal.Prompt('"Name:"', lambda _: None, "")],
-        Limits(600, 1000, Alarm()),
-        Leftovers(),
-    )
-    assert seen.cut_short is Cause.TIMEOUT
-    assert seen.problem == 'the prompt "Name:" did not come within 100ms'
+    project.write("s/t.txt", pty("read x", "", '%answer "Name:" "Ada"'))
+    assert 'the prompt "Name:" did not come within 100ms' in failure(cctr("s"), "a")

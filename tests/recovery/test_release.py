@@ -17,7 +17,7 @@ from harness import case, eventually
 from jsonschema import Draft202012Validator
 from samples import UNMEASURED, junit_is_red, records, write_all
 
-from cctr.process.groups import mark
+from cctr.process.table import mark
 
 pytestmark = pytest.mark.skipif(not os.path.isdir("/proc/self"), reason="needs /proc")
 

@@ -1,0 +1,102 @@
+"""The shell code by which a command tells the runner what only its shell knows.
+
+Each piece is one line, so that the shell's line numbers stay the author's. Each runs with its
+standard error closed off, so that `set -x` traces none of it.
+"""
+
+import os
+import shlex
+import string
+import sys
+from functools import cache
+from typing import NamedTuple
+
+_ALL_NAMES = " ".join(f"${{!{first}*}}" for first in f"{string.ascii_letters}_")
+
+
+class Dialect(NamedTuple):
+    """In these, FD, SECRET, SETTER and DEPTH stand for what `Notes` puts in."""
+
+    options: str
+    # Has functions and subshells inherit the ERR trap, and the DEBUG trap.
+    spread_errors: str
+    spread_steps: str
+    # The word that reaches a builtin even if a function has its name.
+    builtin: str
+    # Defines `__cctr_note RECORD...`.
+    note: str
+    # Defines `__cctr_tell`, which notes each secret variable.
+    tell: str
+    # Has it called after each command that may have set one.
+    follow: str
+    # Has it called when the shell ends.
+    at_exit: str
+    # Whether an ERR trap is running in the shell itself, and not in a subshell.
+    is_main: str = ""
+    # In an ERR trap, the line of the script that is running, even from within a function.
+    line: str = ""
+
+
+def quiet(code: str) -> str:
+    return f"{{ {code}; }} 2>/dev/null"
+
+
+def trap(code: str, condition: str) -> str:
+    return f"trap {shlex.quote(quiet(code))} {condition}; "
+
+
+_NOTE = r"""__cctr_note() { builtin printf '%s\0' "$@" >&FD || :; }; """
+
+# An array is not exported under `set -a`. As the last argument, `$_` keeps its value.
+BASH = Dialect(
+    options="-e -o pipefail",
+    spread_errors="set -E; ",
+    spread_steps="set -T; ",
+    builtin="builtin",
+    note=_NOTE,
+    tell=f"__cctr_tell() {{ local IFS=' ' __cctr_n; for __cctr_n in {_ALL_NAMES}; do"
+    ' case $__cctr_n in SECRET) __cctr_note "$__cctr_n=${!__cctr_n-}";; esac; done; }; ',
+    follow="__cctr_due=(0); __cctr_step() { [[ ${__cctr_due-} = 0 ]] || __cctr_tell;"
+    " case $BASH_COMMAND in SETTER) __cctr_due=(1);; *) __cctr_due=(0);; esac; }; "
+    + trap('__cctr_step "$_"', "DEBUG"),
+    at_exit=trap("__cctr_tell", "EXIT"),
+    is_main="$BASH_SUBSHELL = 0",
+    line="$((${#BASH_LINENO[@]} ? BASH_LINENO[${#BASH_LINENO[@]} - 1] : LINENO))",
+)
+ZSH = Dialect(
+    options="-e -o pipefail",
+    spread_errors="",
+    spread_steps="",
+    builtin="builtin",
+    note=_NOTE,
+    tell="__cctr_tell() { emulate -L zsh; local __cctr_n; for __cctr_n in ${(k)parameters}; do"
+    ' case $__cctr_n in SECRET) __cctr_note "$__cctr_n=${(P)__cctr_n}";; esac; done; }; ',
+    follow='__cctr_due=(0); __cctr_step() { [[ "${__cctr_due-}" = 0 ]] || __cctr_tell;'
+    " case $ZSH_DEBUG_CMD in SETTER) __cctr_due=(1);; *) __cctr_due=(0);; esac; }; "
+    + trap('__cctr_step "$_"', "DEBUG"),
+    at_exit=f"__cctr_end() {{ {quiet('__cctr_tell')}; }}; zshexit_functions+=(__cctr_end); ",
+    is_main="$ZSH_SUBSHELL = 0",
+    line="${${functrace[-DEPTH]:-$LINENO}##*:}",
+)
+# It has no trap for a command or an error, and no descriptor above 9.
+SH = Dialect(
+    options="-e",
+    spread_errors="",
+    spread_steps="",
+    builtin="command",
+    note=r"""__cctr_note() { command printf '%s\0' "$@" >>/dev/fd/FD || :; }; """,
+    tell="__cctr_tell() { set | while IFS== command read -r __cctr_n __cctr_v; do"
+    " case $__cctr_n in *[!A-Za-z0-9_]*) ;; SECRET)"
+    r' eval "__cctr_note \"$__cctr_n=\${$__cctr_n-}\"";; esac; done; }; ',
+    follow="",
+    at_exit=trap("__cctr_tell", "EXIT"),
+)
+
+
+@cache
+def dialect_of(shell: str, program: str) -> Dialect:
+    """On macOS and some Linux systems, `sh` is bash under another name."""
+    if shell != "sh":
+        return BASH if shell == "bash" else ZSH
+    is_bash = sys.platform == "darwin" or os.path.realpath(program).endswith("/bash")
+    return BASH._replace(options=SH.options) if is_bash else SH

@@ -1,0 +1,90 @@
+"""What a shell notes for the runner: secrets, the end of its sources, and the line that failed."""
+
+import os
+from typing import NamedTuple
+
+from cctr.drivers.dialects import Dialect, quiet, trap
+from cctr.drivers.watch import Watch
+from cctr.process.memory_file import MemoryFile
+from cctr.syntax.shell import statements, walk
+
+BEGIN = f"{quiet('__cctr_note began')}; "
+TELL = f"{quiet('__cctr_tell')}; "
+# It keeps `$?`, and the `&&` keeps that status from stopping the script.
+_MARK = '__cctr_at() { set -- $? "$@"; [ -z "$2" ] || __cctr_note "$2"; ${3-}; return $1; }; '
+
+
+class Noted(NamedTuple):
+    """Whether the command itself began, and its line, from 1, at which it failed."""
+
+    began: bool = True
+    line: int | None = None
+    # Set if it may have set a secret, and had nowhere to note it.
+    lost_secrets: bool = False
+
+
+class Notes:
+    """The shell must inherit `fd`, and run `functions` before any other of this code."""
+
+    def __init__(self, dialect: Dialect, watch: Watch | None) -> None:
+        self._dialect = dialect
+        self._watch = watch
+        self._file = MemoryFile()
+        self.fd = self._file.fd
+        self.is_lost = self._file.is_lost
+
+    def functions(self) -> str:
+        dialect = self._dialect
+        return dialect.note.replace("FD", str(self.fd)) + ("" if dialect.line else _MARK)
+
+    def following(self, scripts: str) -> str:
+        """Code that has the secret variables noted whenever a command may have set one."""
+        assert self._watch
+        dialect = self._dialect
+        # A RETURN trap of the script's would spread to inner functions too.
+        spread = "" if "RETURN" in scripts else dialect.spread_steps
+        return (
+            dialect.tell.replace("SECRET", self._watch.name_pattern())
+            + spread
+            + dialect.follow.replace("SETTER", self._watch.setter_pattern())
+        )
+
+    def line_note(self, depth: int) -> str:
+        """For an ERR trap. `depth` is 1 if the shell runs the script itself, and 2 by `eval`."""
+        return f'__cctr_note "{self._dialect.line.replace("DEPTH", str(depth))}"'
+
+    def on_error(self) -> str:
+        """Code that has the line noted at which `set -e` ends a fresh shell."""
+        dialect = self._dialect
+        code = f"if [[ {dialect.is_main} && $- = *e* ]]; then {self.line_note(1)}; fi"
+        return dialect.spread_errors + trap(code, "ERR") if dialect.line else ""
+
+    def marked(self, script: str, is_followed: bool) -> str:
+        """For a shell without such traps, the script with a call before each statement."""
+        if self._dialect.line or not (is_followed or "\n" in script):
+            return script
+        watch, pieces, done, line = self._watch if is_followed else None, [], 0, 1
+        for statement, is_in_loop in walk(statements(script)):
+            passed, done = script[done : statement.start], statement.start
+            line += passed.count("\n")
+            tell = "__cctr_tell" if watch and watch.may_be_set_by(passed) else ""
+            # The notes of a loop could grow without end.
+            call = f"__cctr_at '{'' if is_in_loop else line}' {tell}"
+            pieces += [passed, f"{quiet(call)} && {quiet(':')}; " if tell or not is_in_loop else ""]
+        return "".join(pieces) + script[done:]
+
+    def read(self) -> Noted:
+        """What has been noted since the last call. Secrets go to the watch at once."""
+        began, line = self.is_lost, None
+        for record in dict.fromkeys(reversed(self._file.records())):
+            name, is_variable, value = os.fsdecode(record).partition("=")
+            if is_variable and self._watch:
+                self._watch.learn({name: value})
+            elif name.isdecimal():
+                line = line or int(name)
+            began |= name == "began"
+        return Noted(began, line)
+
+    def close(self) -> None:
+        self.read()
+        self._file.close()

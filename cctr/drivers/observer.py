@@ -1,0 +1,143 @@
+"""Make an observation of what a shell wrote, how it ended and what it noted."""
+
+import signal
+import time
+from collections.abc import Callable
+
+from cctr.directives.comparing import JSON
+from cctr.directives.output import OUTPUT
+from cctr.directives.shells import TERMINAL
+from cctr.directives.verdicts import EXIT
+from cctr.drivers.notes import Noted
+from cctr.drivers.output import clean, decoded, problem, skip_reason, spelt_out, visible
+from cctr.model.observation import Cause, Channels, Exhibit, Observation, Refused
+from cctr.model.plan import Case
+from cctr.model.source import Diagnostic, Severity, Span
+from cctr.process.child import Collected, Limits
+from cctr.process.groups import signal_name
+
+_STREAMS = {"stdout": "Standard output", "stderr": "Standard error"}
+# No program chooses the status by which a shell tells of one of these.
+_CRASHES = (signal.SIGILL, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGSEGV)
+
+
+def ending(output: str, status: int | None, cause: Cause | None, limits: Limits) -> Observation:
+    """A negative `status` is a signal, and `cause` says why the runner ended the command."""
+    if cause:
+        return Observation(output, None, cause, problem(cause, limits))
+    if status is not None and status < 0:
+        killed = f"killed by {signal_name(-status)}"
+        return Observation(output, None, Cause.SIGNAL, killed, signal=-status)
+    return Observation(output, status)
+
+
+def past_sources(seen: Observation, noted: Noted) -> Observation:
+    """A sourced file that calls `exit 0` must not pass a command that never ran."""
+    if noted.began or seen.cut_short:
+        return seen
+    message = (
+        f"the shell exited {seen.exit_status} before the command began,"
+        " in a %source file or on a syntax error"
+    )
+    return seen._replace(exit_status=None, cut_short=Cause.ERROR, problem=message)
+
+
+class Observer:
+    """The maker of one attempt's observation. Its clock starts when it is made."""
+
+    def __init__(self, case: Case, limits: Limits) -> None:
+        self._case = case
+        self._limits = limits
+        self._form = case.settings[OUTPUT]
+        self.is_merged = case.action is TERMINAL or self._form.source == "interleaved"
+        if self.is_merged and (asked := sorted(case.channels.intersection(_STREAMS))):
+            where = "on a terminal" if case.action is TERMINAL else "under %output interleaved"
+            raise Refused(f"a constraint reads '{asked[0]}', but {where} the two streams are one")
+        self._started = time.monotonic()
+
+    def may_trap(self) -> bool:
+        """Where any failure would do, a crash has to stay a death by a signal."""
+        return not isinstance(self._case.settings[EXIT], str)
+
+    def of_streams(self, collected: Collected, noted: Noted) -> Observation:
+        """Empties the buffers as it goes, so that a large output is not held three times."""
+        source, status, guard = self._form.source, collected.status, self._guard(collected)
+        # JSON is compared as it was written.
+        is_written = bool(self._case.settings[JSON])
+        read = spelt_out if self._form.is_raw else decoded if is_written else clean
+        texts = {"stdout": _taken(collected.stdout, read), "stderr": _taken(collected.stderr, read)}
+        streams: Channels
+        if source in _STREAMS:
+            output, (name, other) = texts.pop(source), texts.popitem()
+            streams = {source: lambda seen: seen.output, name: lambda _: _final(other)}
+        else:
+            size, name, other = len(texts["stdout"]), "", ""
+            output = texts.pop("stdout") + texts.pop("stderr")
+            streams = {
+                "stdout": lambda seen: _final(seen.written[:size]),
+                "stderr": lambda seen: _final(seen.written[size:]),
+            }
+        output = output.rstrip("\n")
+        seen = self.of_text(output, status, collected.cut_short, noted, streams)
+        if is_written and (shown := _final(output)) != output:
+            seen = seen._replace(output=shown, body=output)
+        if other:
+            seen = seen._replace(exhibits=lambda: [Exhibit(_STREAMS[name], _final(other))])
+        return seen._replace(skip_reason=guard) if guard else seen
+
+    def _guard(self, collected: Collected) -> str | None:
+        """A guard's line is all that is written, and is on standard error if that can be told."""
+        stdout, stderr, status, cause = collected
+        said, other = (stdout, stderr) if self.is_merged else (stderr, stdout)
+        if cause or (status or 0) <= 0 or b"SKIP" not in said or clean(other):
+            return None
+        return skip_reason(clean(said))
+
+    def of_text(
+        self,
+        output: str,
+        status: int | None,
+        cause: Cause | None,
+        noted: Noted,
+        streams: Channels,
+    ) -> Observation:
+        seen = past_sources(ending(output, status, cause, self._limits), noted)
+        if self._case.channels:
+            seconds = round(time.monotonic() - self._started, 3)
+            channels = {**streams, "exit_status": _exit_status, "seconds": lambda _: seconds}
+            seen = seen._replace(channels=channels)
+        if noted.lost_secrets:
+            seen = seen._replace(is_withheld=True)
+        return self._explained(seen, seen.exit_status, noted.line) if seen.exit_status else seen
+
+    def _explained(self, seen: Observation, status: int, line: int | None) -> Observation:
+        text, settings = self._case.text, self._case.settings
+        lines = text.command.count("\n") + 1
+        if line == lines and status - 128 in _CRASHES and settings[EXIT] is None:
+            return seen._replace(
+                exit_status=None,
+                cut_short=Cause.SIGNAL,
+                problem=f"killed by {signal_name(status - 128)}",
+                signal=status - 128,
+            )
+        if not line or not 1 < lines >= line:
+            return seen
+        place = Span(self._case.info.file, text.command_line + line - 1)
+        message = f"the command stopped at {place.path}:{place.line} with exit status {status}"
+        return seen._replace(causes=(Diagnostic(Severity.NOTE, "stopped", message, place),))
+
+
+def _taken(buffer: bytearray, read: Callable[[bytearray], str]) -> str:
+    text = read(buffer) if buffer else ""
+    buffer.clear()
+    return text
+
+
+def _final(text: str) -> str:
+    return visible(text).rstrip("\n")
+
+
+def _exit_status(seen: Observation) -> int:
+    if seen.exit_status is None:
+        raise Refused("'exit_status' has no value, since the program was still running")
+    return seen.exit_status

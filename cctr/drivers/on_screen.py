@@ -1,0 +1,111 @@
+"""Run a command on a terminal until its screen is as expected, for `%output screen`."""
+
+import signal
+import time
+
+from cctr.directives.environment import ENV
+from cctr.directives.terminals import PTY
+from cctr.directives.timing import TIMEOUT
+from cctr.directives.verdicts import EXIT
+from cctr.drivers import terminal
+from cctr.drivers.conversation import Find
+from cctr.drivers.notes import Noted
+from cctr.drivers.output import skip_reason
+from cctr.drivers.protocol import Task
+from cctr.drivers.screen import Screen
+from cctr.drivers.script import Command
+from cctr.model.observation import Cause, Observation
+from cctr.model.source import Diagnostic, Severity
+from cctr.model.units import show_duration
+from cctr.process.child import Limits
+
+# A prompt that was there before the last keys may be a title, or about to be asked again.
+_OLD_PROMPT_SECONDS = 1.0
+# A constraint may depend on more than the screen, so a screen that failed is judged again.
+_JUDGING_SECONDS = 0.25
+
+
+class OnScreen(terminal.OnTerminal):
+    """One run of a command, whose output is what the terminal shows."""
+
+    def __init__(self, task: Task, limits: Limits) -> None:
+        super().__init__(task, limits)
+        self._columns, rows = task.case.settings[PTY]
+        self._screen = Screen(self._columns, rows, self._reply)
+        self._text = self._answered = ""
+        self._next_judging = 0.0
+        self._is_frozen = self._is_stuck = self._had_rested = False
+
+    def command(self) -> Command:
+        """The caller's terminal is not the one that the command draws on."""
+        command = super().command()
+        if any(variable.name == "TERM" for variable in self.task.case.settings[ENV]):
+            return command
+        return command._replace(environment={**command.environment, "TERM": "xterm"})
+
+    def _reply(self, answer: str) -> None:
+        self.pty.untyped += answer.encode()
+
+    def feed(self, output: bytes) -> bool:
+        if self._is_frozen:
+            return False
+        self._screen.feed(output)
+        before, self._text = self._text, self._screen.text()
+        return self._text != before
+
+    def take_prompt(self, find: Find, idle: float) -> bool:
+        """It may end in spaces, or be wrapped."""
+        rows = [row.ljust(self._columns) for row in self._screen.rows()]
+        if all(find(text) is None for text in (self._text, "\n".join(rows), "".join(rows))):
+            return False
+        is_old = 0 < _count(find, self._answered) >= _count(find, "\n".join(rows))
+        if is_old and (idle < _OLD_PROMPT_SECONDS or self.pty.is_busy()):
+            return False
+        self._answered = "\n".join(rows)
+        return True
+
+    def is_done(self) -> bool:
+        case = self.task.case
+        if TIMEOUT not in case.settings and self.talk.idle() > terminal.PROMPT_SECONDS:
+            self._is_stuck = True
+            return True
+        # Without a block, any screen would do, and so would a blank one for a lone placeholder.
+        if EXIT in case.settings or not (case.block and self._text):
+            return False
+        if time.monotonic() < self._next_judging or not self.talk.is_at_rest(self.pty):
+            return False
+        self._next_judging = time.monotonic() + _JUDGING_SECONDS
+        return self._is_accepted()
+
+    def _is_accepted(self) -> bool:
+        return self.task.accepts(self.observer.of_text(self._text, None, None, Noted(), {}))
+
+    def stop(self) -> None:
+        """As when its window is closed. What it draws then is no part of the screen."""
+        self._is_frozen, self._had_rested = True, self.talk.has_rested()
+        self.pty.stop(signal.SIGHUP)
+
+    def observation(self, status: int | None, cause: Cause | None, noted: Noted) -> Observation:
+        if self.limits.on_output:
+            self.limits.on_output(0, self._text.encode())
+        seen = self.observer.of_text(self._text, status, cause, noted, {})
+        if seen.exit_status:
+            return seen._replace(skip_reason=skip_reason(self._text))
+        if status is not None or not (self._is_stuck or cause is Cause.TIMEOUT) or self.talk.dialog:
+            return seen
+        waited = show_duration(terminal.PROMPT_SECONDS)
+        if self._had_rested and not self._is_accepted():
+            # It fails by its difference, which says more than a timeout, and which -u can record.
+            seen = self.observer.of_text(self._text, None, None, noted, {})
+            message = "the program was still running, but its screen no longer changed"
+            note = Diagnostic(Severity.NOTE, "screen", message, self.task.case.info.span)
+            return seen._replace(causes=(note,))
+        problem = f"the program was still running after {waited} without a change on its screen"
+        return seen._replace(cut_short=Cause.TIMEOUT, problem=problem) if self._is_stuck else seen
+
+
+def _count(find: Find, text: str) -> int:
+    count = 0
+    while end := find(text):
+        count, text = count + 1, text[end:]
+    return count

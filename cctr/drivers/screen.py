@@ -1,0 +1,171 @@
+"""What a person would see on a terminal: pyte's screen, with what it lacks of an xterm."""
+
+import codecs
+import re
+from collections.abc import Callable
+from copy import copy
+from typing import Any
+
+import pyte
+from pyte import charsets
+from pyte.screens import Margins
+from wcwidth import wcwidth
+
+_ALTERNATE_SCREEN = {47, 1047, 1049}
+_COLUMN_MODE = 3
+# pyte would draw the end of these as text, or take them for others. None of them draws anything.
+_IGNORED = re.compile(
+    r"\x1b(?:[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|[ %*+\-./]."
+    r"|\[(?:[0-?]*m|\?[0-9;]*[^0-9;hlJK -/]|[<=>][0-?]*[@-~]|[0-?]*[ -/]+[@-~]))"
+)
+_UNFINISHED = re.compile(r"\x1b(?:[\]PX^_][^\x07\x1b]*\x1b?|[ %*+\-./]|\[[0-?]*[ -/]*)?\Z")
+_LONGEST_SEQUENCE = 1 << 16
+
+
+class Screen:
+    """`reply` gets the terminal's answers, such as the position of the cursor."""
+
+    def __init__(self, columns: int, rows: int, reply: Callable[[str], None]) -> None:
+        self._cells = _Xterm(columns, rows)
+        self._cells.reply = reply
+        self._stream = _Stream(self._cells)
+        # The text is decoded here. Otherwise pyte ignores the character set that draws boxes.
+        self._stream.use_utf8 = False
+        self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
+        self._held = ""
+        self._rows: dict[int, str] = {}
+
+    def feed(self, output: bytes) -> None:
+        text, self._held = self._held + self._decoder.decode(output), ""
+        if unfinished := _UNFINISHED.search(text, max(0, len(text) - _LONGEST_SEQUENCE)):
+            text, self._held = text[: unfinished.start()], unfinished[0]
+        for piece in re.split(r"(?=\x1b)", _IGNORED.sub("", text)):
+            try:
+                self._stream.feed(piece)
+            except (TypeError, ValueError, UnboundLocalError):
+                # A terminal ignores a sequence with arguments that make no sense, and goes on.
+                self._stream.feed(re.sub(r"(?s)\A\x1b?.[^@-~]*.?", "", piece))
+
+    def rows(self) -> list[str]:
+        """Without the spaces at their ends."""
+        cells = self._cells
+        while cells.dirty:
+            row = cells.buffer[number := cells.dirty.pop()]
+            used = min(max(row, default=-1) + 1, cells.columns)
+            self._rows[number] = "".join(row[x].data for x in range(used)).rstrip(" ")
+        return [self._rows[number] for number in range(cells.lines)]
+
+    def text(self) -> str:
+        return "\n".join(self.rows()).rstrip("\n")
+
+
+class _Stream(pyte.Stream):
+    escape = pyte.Stream.escape | {"E": "next_line"}
+    csi = pyte.Stream.csi | {
+        "S": "scroll_up",
+        "T": "scroll_down",
+        "Z": "back_tab",
+        "`": "cursor_to_column",
+        "b": "repeat",
+        "s": "save_cursor",
+        "u": "restore_cursor",
+    }
+
+
+class _Xterm(pyte.Screen):
+    reply: Callable[[str], None]
+
+    def reset(self) -> None:
+        super().reset()
+        self._last = ""
+        self._main: dict[int, Any] | None = None
+        self._main_cursor = copy(self.cursor)
+
+    def write_process_input(self, data: str) -> None:
+        self.reply(data)
+
+    def draw(self, data: str) -> None:
+        """pyte drops all the text that follows a character without width."""
+        self._last = data[-1:]
+        if data.isascii() and data.isprintable():
+            return super().draw(data)
+        for character in data:
+            width, row = wcwidth(character), self.buffer[self.cursor.y]
+            if width == 2 and self.cursor.x == self.columns - 1:
+                self.cursor.x += 1
+            if width > 0:
+                super().draw(character)
+            elif width == 0 and self.cursor.x:
+                before = row[self.cursor.x - 1]
+                row[self.cursor.x - 1] = before._replace(data=before.data + character)
+                self.dirty.add(self.cursor.y)
+        return None
+
+    def repeat(self, count: int) -> None:
+        self.draw(self._last * (count or 1))
+
+    def define_charset(self, code: str, mode: str) -> None:
+        super().define_charset(code, mode)
+        # pyte's set for boxes also turns + , - . and 0 into signs, as only Linux's console does.
+        if code == "0":
+            boxes = charsets.LAT1_MAP[:0x60] + charsets.VT100_MAP[0x60:]
+            setattr(self, "g0_charset" if mode == "(" else "g1_charset", boxes)
+
+    def shift_out(self) -> None:
+        """An xterm has no second character set until a program names one."""
+        self.charset = int(self.g1_charset is not charsets.VT100_MAP)
+
+    def next_line(self) -> None:
+        self.carriage_return()
+        self.index()
+
+    def back_tab(self, count: int) -> None:
+        for _ in range(count or 1):
+            self.cursor.x = max((stop for stop in self.tabstops if stop < self.cursor.x), default=0)
+
+    def save_cursor(self, *_: int) -> None:
+        self.savepoints.clear()
+        super().save_cursor()
+
+    def restore_cursor(self, *_: int) -> None:
+        super().restore_cursor()
+        self.save_cursor()
+
+    def erase_in_display(self, how: int = 0, *args: Any, **kwargs: Any) -> None:
+        """3 erases only the lines that have scrolled away."""
+        if how != 3:
+            super().erase_in_display(how)
+
+    def delete_lines(self, count: int | None = None) -> None:
+        """pyte moves only the rows that it has stored, so it gets them all first."""
+        self.buffer.update({number: self.buffer[number] for number in range(self.lines)})
+        super().delete_lines(count)
+
+    def scroll_up(self, count: int) -> None:
+        self._at_top(self.delete_lines, count)
+
+    def scroll_down(self, count: int) -> None:
+        self._at_top(self.insert_lines, count)
+
+    def _at_top(self, move: Callable[[int], None], count: int) -> None:
+        cursor = copy(self.cursor)
+        self.cursor.y = (self.margins or Margins(0, 0)).top
+        move(count)
+        self.cursor = cursor
+
+    def set_mode(self, *modes: int, **kwargs: Any) -> None:
+        if kwargs and self._main is None and _ALTERNATE_SCREEN.intersection(modes):
+            self._main, self._main_cursor = dict(self.buffer), copy(self.cursor)
+            self._show({})
+        super().set_mode(*(mode for mode in modes if mode != _COLUMN_MODE), **kwargs)
+
+    def reset_mode(self, *modes: int, **kwargs: Any) -> None:
+        if kwargs and self._main is not None and _ALTERNATE_SCREEN.intersection(modes):
+            self._show(self._main)
+            self._main, self.cursor = None, self._main_cursor
+        super().reset_mode(*(mode for mode in modes if mode != _COLUMN_MODE), **kwargs)
+
+    def _show(self, rows: dict[int, Any]) -> None:
+        self.buffer.clear()
+        self.buffer.update(rows)
+        self.dirty.update(range(self.lines))

@@ -1,0 +1,128 @@
+"""Run one process on a pseudo-terminal of its own."""
+
+import os
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import pexpect
+
+from cctr.process.child import LINGER_SECONDS, PIPE_BYTES, Launch, poll
+from cctr.process.groups import Leftovers, stop_session
+from cctr.process.table import is_busy
+
+_READ_SIZE = 1 << 16
+
+
+def _spawn(launch: Launch, columns: int, rows: int) -> tuple[Any, str]:
+    """The child, and the path of its terminal."""
+
+    def in_child() -> None:
+        # Given to pexpect, a missing directory would leave a second runner going in the child.
+        os.chdir(launch.directory)
+        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(ignored_by_python, signal.SIG_DFL)
+        for fd in launch.inherited:
+            os.set_inheritable(fd, True)
+        os.write(writer, os.fsencode(os.ttyname(0)))
+
+    class Spawn(pexpect.spawn):  # type: ignore[type-arg]
+        def _spawnpty(self, args: Any, **options: Any) -> Any:
+            return super()._spawnpty(args, pass_fds=(writer, *launch.inherited), **options)  # type: ignore[misc]
+
+    name, *arguments = launch.arguments
+    reader, writer = os.pipe()
+    try:
+        child = Spawn(
+            launch.program,
+            [*arguments, name],
+            env=launch.environment,
+            preexec_fn=in_child,
+            dimensions=(rows, columns),
+        )
+        os.set_blocking(reader, False)
+        return child, os.fsdecode(os.read(reader, 1024))
+    except pexpect.ExceptionPexpect as error:
+        raise OSError(str(error)) from None
+    finally:
+        os.close(reader)
+        os.close(writer)
+
+
+class Pty:
+    """`on_output` gets all that is written to the terminal, and `untyped` is yet to be typed.
+
+    It does its own reading: pexpect takes the end of the process for the end of its output.
+    """
+
+    def __init__(
+        self,
+        launch: Launch,
+        size: tuple[int, int],
+        leftovers: Leftovers,
+        on_output: Callable[[bytes], None],
+    ) -> None:
+        self.untyped = b""
+        self._leftovers = leftovers
+        self._on_output = on_output
+        self._child, path = _spawn(launch, *size)
+        self._child.delaybeforesend = None
+        self._ours: int = self._child.child_fd
+        os.set_blocking(self._ours, False)
+        os.set_inheritable(self._ours, False)
+        # The program's own end shows whether it has read its keys, and keeps the terminal open.
+        self._theirs: list[int] = []
+        with suppress(OSError):
+            self._theirs.append(os.open(path, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK))
+
+    def status(self) -> int | None:
+        """Negative after a signal, and None while the process runs."""
+        if self._child.isalive():
+            return None
+        return int(
+            -self._child.signalstatus if self._child.signalstatus else self._child.exitstatus
+        )
+
+    def exchange(self, seconds: float) -> bool:
+        """Types what it can, and reads once. Whether anything was read."""
+        if self.untyped:
+            with suppress(OSError):
+                self.untyped = self.untyped[self._child.send(self.untyped) :]
+        return bool(poll([self._ours], seconds) and self._read())
+
+    def _read(self) -> int:
+        try:
+            piece = os.read(self._ours, _READ_SIZE)
+        except OSError:
+            return 0
+        self._on_output(piece)
+        return len(piece)
+
+    def has_unread_keys(self) -> bool:
+        return bool(self.untyped or poll(self._theirs, 0))
+
+    def is_busy(self) -> bool:
+        """Whether the program is at work, or has written what has not been read yet."""
+        return is_busy(self._child.pid) or bool(poll([self._ours], 0))
+
+    def stop(self, first: int) -> None:
+        def keep_reading(seconds: float) -> None:
+            self.exchange(seconds)
+            self.status()
+
+        stop_session(self._child.pid, first, keep_reading)
+
+    def close(self) -> None:
+        """Reads to the end first. Only a child that goes on writing is cut off."""
+        for fd in self._theirs:
+            os.close(fd)
+        deadline, certain = time.monotonic() + LINGER_SECONDS, PIPE_BYTES
+        while certain > 0 and poll([self._ours], deadline - time.monotonic()):
+            if not (size := self._read()):
+                break
+            certain -= size
+        self._child.ptyproc.delayafterclose = 0
+        self._child.close()
+        self._leftovers.note(self._child.pid)

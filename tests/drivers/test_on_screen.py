@@ -1,0 +1,150 @@
+"""`%output screen`, on real full-screen programs."""
+
+import pytest
+from harness import case, require
+from load import busy_processors
+from running import IS_SOAK, assert_gone, assert_passes, failure
+
+from cctr.drivers import terminal
+
+MENU = """
+import curses
+def main(window):
+    row = 0
+    while True:
+        window.erase(); window.box(); window.addstr(1, 2, f"row {row}"); window.refresh()
+        row += {curses.KEY_DOWN: 1, curses.KEY_NPAGE: 10}.get(window.getch(), 100)
+curses.wrapper(main)
+"""
+KEY_NAMES = """
+import curses
+def main(window):
+    window.addstr("go")
+    while True:
+        window.addstr(" " + curses.keyname(window.getch()).decode())
+curses.wrapper(main)
+"""
+
+
+def box(text):
+    return f"┌{'─' * 18}┐\n│ {text:17}│\n│{' ' * 18}│\n└{'─' * 18}┘"
+
+
+# The command, its keys, the screen after them, and the one before the last key.
+PROGRAMS = {
+    "less": (
+        "seq -f 'line %g' 20 | less", '"line 3" space',
+        "line 4\nline 5\nline 6\n:", "line 1\nline 2\nline 3\n:",
+    ),
+    "vim": (
+        "exec vim -u NONE -i NONE -n", '"~" i a b enter c esc k x',
+        "b\nc\n~", "ab\nc\n~",
+    ),
+    "fzf": (
+        "printf '%s\\n' ant bee cat | fzf --no-unicode --info=hidden --reverse", '"cat" a t down',
+        "> at\n  ant\n> cat", "> at\n> ant\n  cat",
+    ),
+    "curses": ("exec python3 -SI menu.py", '"row 0" down pagedown', box("row 11"), box("row 1")),
+}  # fmt: skip
+TOP = "%isolate\n%output screen\n%pty 20x4\n"
+
+
+def screen(command, expected="", *more, **options):
+    return case(command, expected, directives=["%output screen", *more], **options)
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_real_programs_get_no_wrong_verdict(project, cctr, program):
+    """The screen from before the last key is the likeliest to pass by mistake."""
+    require("python3" if program == "curses" else program)
+    command, keys, after, before = PROGRAMS[program]
+    right = case(command, after, name="right", directives=[f"%press {keys}"])
+    wrong = case(command, before, name="wrong", directives=[f"%press {keys}", "%timeout 3s"])
+    suites, repeats = (10, 4) if IS_SOAK else (1, 1)
+    for number in range(suites):
+        project.write(f"c/{number}/fixture/menu.py", MENU)
+        project.write(f"c/{number}/t.txt", TOP + right * repeats + wrong)
+    with busy_processors():
+        outcome = cctr("c", "-j", suites)
+    assert "/t: right" not in outcome.out
+    assert f"{suites * repeats} passed, {suites} failed" in outcome.out
+
+
+def test_every_named_key_is_the_one_that_curses_knows(project, cctr):
+    names = {
+        "up": "UP", "down": "DOWN", "left": "LEFT", "right": "RIGHT", "home": "HOME", "end": "END",
+        "pageup": "PPAGE", "pagedown": "NPAGE", "delete": "DC", "shift-tab": "BTAB",
+    } | {f"f{number}": f"F({number})" for number in range(1, 13)}  # fmt: skip
+    project.write("s/fixture/keys.py", KEY_NAMES)
+    press = f'%press "go" {" ".join(names)} alt-x alt-left'
+    seen = f"go {' '.join(f'KEY_{name}' for name in names.values())} ^[ x kLFT3"
+    plain = case(
+        "printf '\\033[?1hgo'; read -rsn3 k; echo ${k#?}",
+        "goOA",
+        directives=["%pty", '%press "go" up'],
+    )
+    project.write("s/t.txt", screen("exec python3 -SI keys.py", seen, "%pty 300x3", press) + plain)
+    assert_passes(cctr("s", "--strict", env={"TERM": "xterm"}), 2)
+
+
+def test_a_program_that_still_runs_is_stopped_and_that_is_no_failure(project, cctr):
+    command = 'sleep 600 & echo $! > "$HERE/pid"; echo $TERM; wait'
+    project.write(
+        "s/t.txt",
+        screen(command, "xterm")
+        + case('! kill -0 $(cat "$HERE/pid") 2>&- || ps -o stat= $(cat "$HERE/pid") | grep -q Z'),
+    )
+    assert_passes(cctr("s", "--strict", env={"TERM": "dumb"}), 2)
+    assert_gone(project / "pid")
+
+
+def test_prompts_are_looked_for_on_the_screen(project, cctr):
+    ask = 'read -rp "Name: " name; sleep 0.2'
+    project.write(
+        "s/t.txt",
+        screen(r"printf 'Nxme: \rNa\033[4C'; read n; echo $n", "Name: a\na", '%answer "Name: " "a"')
+        + screen(f"{ask}; {ask}", "Name: a\nName: b", '%answer "Name:" "a"', '%answer "Name:" "b"')
+        + screen(
+            "printf 'long prompt'; read n",
+            "long p\nrompt",
+            "%pty 6x3",
+            '%press "long prompt" enter',
+        )
+        + screen(
+            "echo Menu; read -sn1; read -sn1 k; echo $k",
+            "Menu\nb",
+            '%press "Menu" a',
+            '%press "Menu" b',
+        ),
+    )
+    assert_passes(cctr("s", "--strict"), 4)
+
+
+def test_a_screen_does_not_pass_before_its_time(project, cctr):
+    late = "echo ok; sleep 0.6; exit 1"
+    texts = {
+        "status": screen(late, "ok", "%exit 0"),
+        "constraint": screen(late, "ok", where=["exit_status == 0"]),
+        "blank": screen(late),
+        "silent": screen("sleep 0.6; echo late", "", "%silent"),
+        "placeholder": screen("sleep 0.6; echo bad", "<<all>>", where=['all != "bad"']),
+        "busy": screen("echo ok; while ((SECONDS < 2)); do :; done; echo bad", "ok"),
+        "unread": screen(
+            "stty raw -echo; printf ok; sleep 600", "ok", '%press "ok" x', "%timeout 2s"
+        ),
+    }
+    for name, text in texts.items():
+        project.write(f"c/{name}/t.txt", text)
+    assert f"0 passed, {len(texts)} failed" in cctr("c", "-j", 7).out
+
+
+def test_a_screen_that_never_matches_is_shown_and_can_be_recorded(project, cctr, monkeypatch):
+    monkeypatch.setattr(terminal, "PROMPT_SECONDS", 1.0)
+    command = "echo $((6 * 7)); exec sleep 600"
+    file = project.write("s/t.txt", screen(command, "41") + screen(command, name="blank"))
+    outcome = cctr("s")
+    assert "-41\n+42" in failure(outcome, "a")
+    assert "still running after 1s" in failure(outcome, "blank")
+    assert "| 42" in failure(outcome, "blank")
+    cctr("s/t.txt:1", "-u")
+    assert "---\n42\n" in file.read_text()

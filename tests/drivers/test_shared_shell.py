@@ -1,0 +1,158 @@
+"""`%one-shell`: a case fails as it would in a fresh shell, and the shell lives on."""
+
+import pytest
+from harness import case
+from running import SHELLS, assert_passes, failure, verdicts
+
+# What each prints, and its status, under `set -e`.
+FAILURES = {
+    "false; echo no": ("", 1),
+    "echo a; sh -c 'exit 3'\necho no": ("a", 3),
+    "f() { echo in; g; echo no; }; g() { (exit 4); echo no; }; f; echo no": ("in", 4),
+    "for i in 1 2; do while :; do false; echo no; done; done; echo no": ("", 1),
+    "(false; echo no); echo no": ("", 1),
+    "f() { false; echo goes on; }; if f; then false; fi; echo no": ("goes on", 1),
+    "echo 'false; echo no' > lib; . ./lib; echo no": ("", 1),
+    "f() { . ./lib; echo no; }; f 2>&-; echo no": ("", 1),
+    "eval 'false; echo no'; echo no": ("", 1),
+    "{ false; echo no; } > file 2>&1; echo no": ("", 1),
+    "v=$(exit 5); echo no": ("", 5),
+    "f() { false && true; }; f; echo no": ("", 1),
+    "false && true": ("", 1),
+    "! true": ("", 1),
+    "set +e; false; echo goes on; (exit 6)": ("goes on", 6),
+    "false || echo handled; false; echo no": ("handled", 1),
+}
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_a_failing_command_ends_its_case_and_not_the_shell(project, cctr, shell):
+    def failing(command, output, status):
+        return case(command, output, directives=[f"%exit {status}", *["%silent"] * (not output)])
+
+    failures = [
+        failing(command, *ending)
+        for command, ending in FAILURES.items()
+        if shell != "zsh" or ". ./lib" not in command
+    ]
+    project.write("s/fresh.txt", f"%shell {shell}\n" + "".join(failures))
+    still = case('echo "$kept ${PWD##*/} $(old)"', "yes d function")
+    project.write(
+        "s/shared.txt",
+        f"%shell {shell}\n%one-shell\n"
+        + case("mkdir d; cd d; kept=yes; old() { echo function; }; set -u")
+        + "".join(failing + still for failing in failures),
+    )
+    assert_passes(cctr("s", "--strict"), 3 * len(failures) + 1)
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_each_case_starts_with_the_runners_options(project, cctr, shell):
+    loosen, pipe = ("set +e", "false") if shell == "sh" else ("set +eo pipefail", "false | cat")
+    cases = case(loosen) + case(f"{pipe}\necho no", directives=["%exit 1", "%silent"])
+    project.write("s/t.txt", f"%shell {shell}\n%one-shell\n{cases}")
+    assert_passes(cctr("s", "--strict"), 2)
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_the_shell_keeps_its_state_for_the_file(project, cctr, shell):
+    project.write("s/lib.sh", "loads=$((loads + 1))\n")
+    project.write("s/u.txt", "%one-shell\n" + case('echo "${x-none}"', "none"))
+    other = "sh" if shell != "sh" else "bash"
+    project.write(
+        "s/t.txt",
+        f"%shell {shell}\n%one-shell\n%source lib.sh\n"
+        + case("echo one two", "<<a>> <<b>>")
+        + case("mkdir d; cd d; x=5; export E=1; f() { echo <<a>> $x; }; exec 3>three")
+        + case('echo <<b>> $loads; f; basename "$PWD"; echo >&3', "two 1\none 5\nd")
+        + case("echo $A $E", "it's 1", directives=["%env A=it's"])
+        + case('echo "${A-unset}"', "unset")
+        + case("echo ${x-other}", "other", directives=[f"%shell {other}"])
+        + case("set -a; IFS=:")
+        + case("y=1; env | grep -e ^y= -e ^__cctr", "y=1")
+        + case("exec >/dev/null 2>&1 </dev/zero; set +e; PATH=/nowhere")
+        + case("echo() { false; }; read() { false; }")
+        + case("printf $x", "5"),
+    )
+    assert_passes(cctr("s", "--strict"), 12)
+
+
+def test_bash_keeps_its_declarations_aliases_and_jobs_past_a_failure(project, cctr):
+    project.write(
+        "s/t.txt",
+        "%one-shell\n"
+        + case("shopt -s expand_aliases; alias hi='echo hello'; declare n=1; (exit 7) & job=$!")
+        + case("trap 'touch \"$HERE/ended\"' EXIT; false", directives=["%exit 1"])
+        + case('test ! -e "$HERE/ended"; hi $n; wait $job', "hello 1", directives=["%exit 7"])
+        + case(
+            "\n:\nnothing",
+            "bash: line <<n: int>>: <<rest>>",
+            directives=["%exit 127"],
+            where=["n < 4"],
+        ),
+    )
+    assert_passes(cctr("s", "--strict"), 4)
+    assert (project / "ended").exists()
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_a_background_job_is_no_part_of_later_output(project, cctr, shell):
+    def awaiting(file):
+        return f"until test -e {file}; do sleep 0.01; done"
+
+    cases = [case("set -u")]
+    for n in (1, 2):
+        cases.append(case(f"({awaiting(f'go{n}')}; seq 50000; echo >&2; touch done{n}) &"))
+        cases.append(case(f"touch go{n}; {awaiting(f'done{n}')}; echo a >&2; echo b", "b\na"))
+    project.write("s/t.txt", f"%shell {shell}\n%one-shell\n%timeout 999999999h\n" + "".join(cases))
+    assert_passes(cctr("s", "--strict"), 5)
+
+
+def test_tracing_shows_only_the_case(project, cctr):
+    failing = case("false", "++ false", directives=["%exit 1"])
+    project.write(
+        "s/t.txt", "%one-shell\n" + case("set -x") + failing + case("echo hi", "hi\n++ echo hi")
+    )
+    assert_passes(cctr("s", "--strict"), 3)
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_the_case_after_the_shells_end_gets_a_warning(project, cctr, shell):
+    endings = {
+        "exits": ("exit 0", [], "passed"),
+        "becomes another": ("exec sh -c 'sleep 0.05; exit 3'", ["%exit 3"], "passed"),
+        "is killed": ("kill -KILL $$", ["%exit any"], "failed"),
+        "hangs": ("sleep 600", ["%timeout 100ms"], "failed"),
+        "leaves the loop": ("break", [], "failed"),
+    }
+    if shell == "bash":
+        endings["exits wrongly"] = ("exit 1 2", ["%exit nonzero"], "passed")
+    cases = "".join(
+        case(f"x=1; {command}", name=name, directives=how)
+        + case("echo ${x-new}", "new", name=f"after it {name}")
+        + case("true", name="later")
+        for name, (command, how, _) in endings.items()
+    )
+    project.write("s/t.txt", f"%shell {shell}\n%one-shell\n{cases}")
+    outcome = cctr("s", "-v", "--strict")
+    wanted = {name: row[2] for name, row in endings.items()} | {"later": "passed"}
+    assert verdicts(outcome) == wanted | {f"after it {name}": "failed" for name in endings}
+    for name in endings:
+        assert f"the shared shell ended in '{name}'" in failure(outcome, f"after it {name}")
+
+
+def test_a_later_attempt_does_not_lose_the_warning(project, cctr):
+    third = case(
+        "echo >> n; test $(wc -l < n) = 3", name="third", directives=["%wait 20s every 1ms"]
+    )
+    project.write("s/t.txt", "%one-shell\n" + case("exit 0") + third)
+    assert "the shared shell ended" in failure(cctr("s", "--strict"), "third")
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_a_source_that_fails_keeps_every_case_from_running(project, cctr, shell):
+    project.write("s/lib.sh", "false\n")
+    cases = "".join(case("true", name=name, directives=["%exit any"]) for name in "ab")
+    project.write("s/t.txt", f"%shell {shell}\n%one-shell\n%source lib.sh\n{cases}")
+    outcome = cctr("s")
+    assert all("before the command began" in failure(outcome, name) for name in "ab")
