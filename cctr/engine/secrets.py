@@ -1,12 +1,10 @@
-"""Learn the secrets that come into being while a case runs."""
+"""Learn the secrets that a case captures, or binds with `let`."""
 
-from cctr.check.text import salvage
-from cctr.check.verdict import Judgement
-from cctr.directives.comparing import JSON
+from cctr.check.verdict import Judgement, salvaged
 from cctr.drivers.watch import may_set_secret
 from cctr.engine.task import CaseScope
 from cctr.model.document import Capture
-from cctr.model.observation import Cause, Observation, Refused
+from cctr.model.observation import Cause, Observation
 
 
 def secrets_of(task: CaseScope) -> "CaseSecrets | None":
@@ -19,33 +17,36 @@ class CaseSecrets:
 
     def __init__(self, task: CaseScope) -> None:
         self._task = task
-        declared = task.secret_names
-        self.captures = [
-            p for p in task.case.block if isinstance(p, Capture) and p.name in declared
-        ]
+        case, declared = task.case, task.secret_names
+        self._captures = [p for p in case.block if isinstance(p, Capture) and p.name in declared]
+        self._lets = {line.binds for line in case.text.constraints if line.binds in declared}
+        self._names = self._lets | {capture.name for capture in self._captures}
         # Streamed output is held back if it may show a secret before that is known.
-        self.may_come = task.scope.run.options.stream and (may_set_secret(task) or self.captures)
+        self.may_come = task.scope.run.options.stream and (may_set_secret(task) or self._names)
 
     def learn(self, observation: Observation, judgement: Judgement) -> bool:
         """Whether the output is safe to show once the secrets are hidden in it."""
-        if not self.captures:
+        if not self._names:
             return True
         if observation.cut_short is Cause.LIMIT:
             return False
-        return self._learn_captures(observation, judgement) or not observation.output
+        # The exhibit of a command is its other stream, where the secret may have gone by mistake.
+        is_empty = not observation.output and not (
+            self._task.case.action.is_script and any(observation.exhibits())
+        )
+        return self._learn_values(observation, judgement) or is_empty
 
-    def _learn_captures(self, observation: Observation, judgement: Judgement) -> bool:
-        case, context, file = self._task.case, self._task.context, self._task.scope
-        found = judgement.captures
-        if not found and not case.settings[JSON]:
-            try:
-                found = salvage(case, observation, context)
-            except Refused:
-                return False
-        for capture in self.captures:
-            if capture.name in found:
-                file.run.redactor.add(capture.name, found[capture.name].text or "")
+    def _learn_values(self, observation: Observation, judgement: Judgement) -> bool:
+        case = self._task.case
+        found = salvaged(case, observation, self._task.context, judgement)
+        values = {name: list(found.members.get(name, {}).values()) for name in self._names}
+        for name, members in values.items():
+            members += [found.captures[name]] if name in found.captures else []
+            for value in members:
+                self._task.hide(name, value.text or "")
         # In an output of another shape, a lone placeholder may have taken the wrong line.
         lines = set(map(str.strip, case.text.expected.split("\n")))
-        is_sure = judgement.captures or not any(part.source in lines for part in self.captures)
-        return bool(is_sure) and all(capture.name in found for capture in self.captures)
+        is_doubtful = any(
+            part.source in lines and part.name not in judgement.captures for part in self._captures
+        )
+        return not is_doubtful and all(values.values()) and self._lets.isdisjoint(found.unbound)

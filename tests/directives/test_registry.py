@@ -62,8 +62,8 @@ MEANINGS = [
     ("%json subset", "subset"),
     ("%pty 120x40", (120, 40)),
     ("%pty", (80, 24)),
-    ('%answer /a"+/ "b\\"c"', ((('a"+',), True, ('b"c', "\r")),)),
-    ('%press "a" down, # ctrl-c', ((("a",), False, ("\x1b[B", "#", "\x03")),)),
+    ('%answer /a"+/ "b\\"c"', ((('a"+',), True, ('b"c',), ("enter",)),)),
+    ('%press "a" down, # ctrl-c', ((("a",), False, (), ("down", "#", "ctrl-c")),)),
 ]
 DURATIONS = "(durations read 500ms, 30s, 5m or 1h)"
 MISTAKES = [
