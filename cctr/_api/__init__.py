@@ -49,7 +49,9 @@ def run(
     if timeout is not None:
         options = options._replace(timeout=_read("timeout", parse_duration, f"{timeout:f}s"))
     invocation = Invocation(Selection(places, pattern, _tags(tags), _tags(skip_tags)), options)
-    return published(run_embedded(invocation, planned(invocation)))
+    plan, secrets = planned(invocation)
+    options = options._replace(redactor=secrets)
+    return published(run_embedded(invocation._replace(options=options), plan))
 
 
 def _read(keyword: str, parse: Callable[[str], Value], text: str) -> Value:

@@ -1,8 +1,6 @@
-"""A suite runs whole when pytest reaches its first item. Each item then gives its verdict."""
+"""A suite, with all that share its setup, runs when pytest reaches its first item."""
 
-import os
 import warnings
-from contextlib import chdir
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,14 +8,14 @@ from typing import Any
 import pytest
 
 from cctr.directives.choosing import TAG
-from cctr.model.plan import Case, CaseKey, Suite
+from cctr.model.plan import Case, CaseInfo, CaseKey
 from cctr.model.result import GREEN, PASSING, CaseResult, Status
 from cctr.model.source import Diagnostic, Severity
 from cctr.report.failure import failure_lines
 from cctr.report.run import Run
 from cctr.report.summary import error_lines
 from cctr.report.wording import headline
-from cctr.runner.embedded import run_cases
+from cctr.runner.parts import Part
 
 
 def warn(found: Diagnostic) -> None:
@@ -31,12 +29,11 @@ def _explained(result: CaseResult) -> str:
     return "\n".join([opening, *failure_lines(result)])
 
 
-class SuiteRun:
-    def __init__(self, suite: Suite, strict: bool) -> None:
-        self.suite = suite
-        self._strict = strict
-        # The plan's paths start here, wherever other tests move to.
-        self._directory = os.getcwd()
+class PartRun:
+    """The run of a part, for those of its items that pytest has selected."""
+
+    def __init__(self, part: Part) -> None:
+        self.part = part
         self._wanted: set[CaseKey] = set()
         self._last: CaseItem | None = None
 
@@ -46,8 +43,7 @@ class SuiteRun:
 
     @cached_property
     def _run(self) -> Run:
-        with chdir(self._directory):
-            return run_cases(self.suite, self._wanted, self._strict)
+        return self.part.run(self._wanted)
 
     @cached_property
     def results(self) -> dict[CaseKey, CaseResult]:
@@ -64,7 +60,7 @@ class SuiteRun:
         ]
         # One suite is not the whole run, so it may well be skipped whole.
         found = [p.diagnostic for p in self._run.problems if p.diagnostic.kind != "all-skipped"]
-        fatal = {Severity.ERROR, *([Severity.WARNING] if self._strict else [])}
+        fatal = {Severity.ERROR, *([Severity.WARNING] if self.part.options.strict else [])}
         found += (
             diagnostic
             for result in self.results.values()
@@ -79,15 +75,15 @@ class SuiteRun:
 
 
 class CaseItem(pytest.Item):
-    def __init__(self, *, case: Case, suite: SuiteRun, **more: Any) -> None:
+    def __init__(self, *, case: Case, info: CaseInfo, run: PartRun, **more: Any) -> None:
         super().__init__(**more)
-        self.info = case.info
-        self.suite = suite
+        self.info = info
+        self.run = run
         self.extra_keyword_matches.update(case.settings[TAG])
         self._result: CaseResult | None = None
 
     def runtest(self) -> None:
-        self._result = result = self.suite.results.get(self.info.key)
+        self._result = result = self.run.results.get(self.info.key)
         if result is None:
             pytest.fail("cctr could not finish this suite", pytrace=False)
         for found in result.diagnostics:
@@ -100,7 +96,7 @@ class CaseItem(pytest.Item):
             pytest.fail(_explained(result), pytrace=False)
 
     def teardown(self) -> None:
-        self.suite.check_the_rest(self)
+        self.run.check_the_rest(self)
 
     def correct(self, report: pytest.TestReport) -> None:
         """Pytest would give the first item the whole suite's time, and a skip this file's line."""

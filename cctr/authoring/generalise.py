@@ -7,12 +7,13 @@ whole: the digits that two timestamps or ids share are shared by luck.
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from itertools import takewhile
 from typing import NamedTuple
 
-from cctr.authoring.revise import literal_line
+from cctr.authoring.revise_text import literal_line
+from cctr.check.text import shown_lines
 from cctr.syntax.expression import CONSTANTS, FUNCTIONS, TYPE_NAMES
 
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
@@ -34,29 +35,43 @@ _QUANTITY = re.compile(r"(-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?)(|[nµum]?s|[kKMG]i?B
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _DURATION = re.compile(r"(?:\d+m)?\d+\.\d+m?s|\d+[nµum]s")
 _BEFORE_A_DURATION = {"in", "took", "real", "user", "sys", "time", "elapsed", "duration"}
-_KEYWORDS = "and or not contains startswith endswith matches forall in response"
+_KEYWORDS = "and or not contains startswith endswith matches forall exists for if let in"
+_CHANNELS = "response stdout stderr exit_status seconds"
 _NOT_A_LABEL = "a an as at by for from is of on the to took was with"
-_RESERVED = {*CONSTANTS, *FUNCTIONS, *TYPE_NAMES, *_KEYWORDS.split(), *_NOT_A_LABEL.split()}
+_RESERVED = {
+    *CONSTANTS,
+    *FUNCTIONS,
+    *TYPE_NAMES,
+    *f"{_KEYWORDS} {_CHANNELS} {_NOT_A_LABEL}".split(),
+}
 
 
 class Occasion(NamedTuple):
-    """What tells a value that is the same in both runs by luck from one that is fixed."""
+    """The circumstances of a recording, which tell what is the same in both runs only by luck."""
 
     command: str
     today: Sequence[date]
+    # It names the temporary directories.
+    environment: Mapping[str, str] = {}
 
 
 def generalise(first: str, second: str, taken: Iterable[str], occasion: Occasion) -> str:
     """`taken` are the names that no placeholder may have."""
     if first == second and first.isspace():
         return f"<<{json.dumps(first)}>>"
-    lines = _Block(taken, occasion).lines(_lines(first), _lines(second))
+    lines = _Block(taken, occasion).lines(shown_lines(first), shown_lines(second))
     return "\n".join(lines)
 
 
-def _lines(output: str) -> list[str]:
-    """A block need not account for blank lines at the end."""
-    return output.split("\n")[: output.rstrip().count("\n") + 1] if output.strip() else []
+def in_like_order(first: str, second: str) -> tuple[str, str]:
+    """Two outputs with the lines that they share on top, and the others sorted below."""
+    one, other = Counter(shown_lines(first)), Counter(shown_lines(second))
+    if one == other:
+        return first, first
+    shared = list((one & other).elements())
+    rests = (sorted(rest.elements(), key=_outline) for rest in (one - other, other - one))
+    first, second = ("\n".join([*shared, *rest]) for rest in rests)
+    return first, second
 
 
 def _shared_ends(one: Sequence[object], other: Sequence[object]) -> tuple[int, int]:
@@ -82,6 +97,9 @@ class _Block:
         self.uses: Counter[str] = Counter()
         self.occasion = occasion
 
+    def literal(self, text: str) -> str:
+        return literal_line(text, environment=self.occasion.environment)
+
     def placeholder(self, name: str, kind: str) -> str:
         unused = name
         while unused in self.taken:
@@ -105,7 +123,7 @@ class _Block:
 
     def line(self, one: str, other: str) -> str:
         if one == other and not re.search(r"\d[-/:.mnµu]", one):
-            return literal_line(one)
+            return self.literal(one)
         left, right = _TOKEN.findall(one), _TOKEN.findall(other)
         if _marks(left) != _marks(right):
             left, right = _with_one_middle(left, right)
@@ -114,11 +132,11 @@ class _Block:
             label = _label(left[max(0, index - 5) : index])
             following = left[index + 1 : index + 2], right[index + 1 : index + 2]
             if pair[0] != pair[1] or self.is_lucky(pair[0], label) or _pads(pair[0], *following):
-                pieces += [literal_line(text), self.varied(pair, label)]
+                pieces += [self.literal(text), self.varied(pair, label)]
                 text = ""
             else:
                 text += pair[0]
-        return "".join([*pieces, literal_line(text)])
+        return "".join([*pieces, self.literal(text)])
 
     def is_lucky(self, token: str, label: str) -> bool:
         """Today's date and a measured time will be different some other day."""

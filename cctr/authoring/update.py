@@ -21,7 +21,9 @@ Review = Callable[[list[Revision]], list[Revision]]
 class Updater:
     def __init__(self, plan: Plan, review: Review = list) -> None:
         self._contents = {
-            file.path: file.content for suite in plan.suites for file in suite.all_files()
+            file.path: file.content
+            for suite in plan.with_shared().suites
+            for file in suite.all_files()
         }
         self._review = review
         self._revisions: list[Revision] = []

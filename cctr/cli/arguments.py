@@ -34,5 +34,6 @@ class Arguments(SimpleNamespace):
             {name: path for name, path in reports.items() if path is not None},
             self.events,
             self.github,
+            self.min_coverage,
             in_name_order=self.sequential,
         )

@@ -14,8 +14,8 @@ from cctr.cli.flags import FLAGS, GROUPS
 from cctr.model.observation import Refused
 from cctr.runner.invocation import UsageError
 
-_ABOUT = """Run the contract tests in PATHS: directories, files, FILE:LINE, or - for standard input.
-The default is the current directory."""
+_ABOUT = """Run the contract tests in PATHS: directories, files, FILE:LINE, FILE:1-42, or - for
+standard input. A Markdown file runs if it is named. The default is the current directory."""
 _EXAMPLES = [
     ("cctr corpus/ --strict", "Gate a release."),
     ("cctr corpus/e2e -s -v", "One suite at a time, a line per case."),
@@ -49,7 +49,7 @@ class _Command(click.Command):
 
 
 def _mode(values: dict[str, Any]) -> str:
-    given = [flag for flag in FLAGS if (value := values[str(flag.name)]) or value == ""]
+    given = [flag for flag in FLAGS if flag.is_given(values[str(flag.name)])]
     # In a clash, it is -u that is out of place.
     modes = sorted((flag for flag in given if flag.mode), key=lambda flag: flag.mode == "update")
     for flag in given if modes else ():

@@ -35,6 +35,9 @@ class Flag(Option):
         self.report = report
         self.only_in = (mode,) if mode else only_in
 
+    def is_given(self, value: object) -> bool:
+        return bool(value) if self.is_flag or self.multiple else value is not None
+
 
 def _read_by(parse: Callable[[Any], object], default: object = None) -> Callable[..., object]:
     def callback(_context: click.Context, _parameter: click.Parameter, value: Any) -> object:
@@ -60,6 +63,13 @@ def _shard(text: str) -> str:
     return f"{int(found[1])}/{int(found[2])}"
 
 
+def _percent(text: str) -> float:
+    found = re.fullmatch(r"([0-9]{1,3}(?:\.[0-9]+)?)%?", text)
+    if not found or float(found[1]) > 100:
+        raise Invalid(f"'{text}' is not a percentage from 0 to 100")
+    return float(found[1])
+
+
 _flag = partial(Flag, is_flag=True)
 
 
@@ -82,20 +92,24 @@ GROUPS = {
              help="Leave out cases with one of these tags."),
         _flag("--last-failed", help="Run only what failed the last time it ran."),
         Flag("--shard", metavar="I/N", callback=_read_by(_shard),
-             help="Run the I-th of N shares of the suites."),
+             help="Run the I-th of N shares of the suites and independent files."),
         _path("--durations", "LOG", multiple=True,
               help="Balance shards, and start long suites first, by the times in this event log."),
     ],
     "Running": [
-        _flag("-s", "--sequential", help="Run one suite at a time, in name order."),
+        _flag("-s", "--sequential", help="Run one thing at a time, and suites in name order."),
         Flag("-j", "--jobs", metavar="N", type=click.IntRange(min=1),
-             help="Run N suites at once (the number of processors plus 4 unless given)."),
+             help="Run N suites, or %independent files and cases, at once"
+             " (the number of processors plus 4 unless given)."),
         _flag("-x", "--fail-fast", help="Stop at the first failure. Teardown still runs."),
         _flag("--strict", help="Make every warning a failure."),
         Flag("--timeout", metavar="T", callback=_read_by(parse_duration, CASE_SECONDS),
              help="The time limit of a case without %timeout (30m unless given)."),
         Flag("--max-output", metavar="SIZE", callback=_read_by(parse_size, OUTPUT_BYTES),
              help="The most that one case may print (64M unless given)."),
+        Flag("--min-coverage", metavar="PERCENT", callback=_read_by(_percent),
+             only_in=(*_RUNNING, "replay", "verify"),
+             help="Fail unless passing cases call this share of the operations of %openapi."),
         _flag("--keep", help="Keep work directories and background processes."),
     ],
     "The console": [

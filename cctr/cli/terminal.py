@@ -16,7 +16,11 @@ from cctr.runner.session import Session
 def terminal_view(arguments: Arguments, session: Session) -> TerminalView:
     @cache
     def cases() -> dict[CaseKey, Case]:
-        return {case.info.key: case for suite in session.plan.suites for case in suite.cases()}
+        return {
+            case.info.key: case
+            for suite in session.plan.with_shared().suites
+            for case in suite.cases()
+        }
 
     limits = []
     if arguments.timeout != CASE_SECONDS:

@@ -33,7 +33,7 @@ class Inputs(NamedTuple):
 
 
 def inputs_of(plan: Plan) -> Inputs:
-    suites = (*plan.suites, *plan.broken)
+    suites = (*plan.with_shared().suites, *plan.broken)
     private = env_files(suites)
     listed = tuple(_suite_inputs(suite) for suite in suites)
     fixtures = {
@@ -74,7 +74,8 @@ def pair_up(logged: Iterable[SuiteInputs], suites: Iterable[Suite]) -> dict[str,
 
 def _suite_inputs(suite: Suite) -> SuiteInputs:
     # What was parsed counts, whatever has become of the file since.
-    parsed = {file.path: hashlib.sha256(file.content).hexdigest() for file in suite.all_files()}
+    read = [file for one in (suite, *suite.outers()) for file in one.all_files()]
+    parsed = {file.path: hashlib.sha256(file.content).hexdigest() for file in read}
     files = {
         os.path.relpath(path): parsed.get(path) or digest_of(path)
         for path in sorted({*suite.inputs, *parsed})

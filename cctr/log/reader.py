@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from cctr.log.codec import CLOSING, EVENTS, FORMAT, RECOVERY_EVENTS, Misfit, decoder
 from cctr.log.inputs import Inputs
 from cctr.log.released import with_reason
-from cctr.model.events import CaseFinished, Event, RunFinished, RunStarted
+from cctr.model.events import CaseFinished, Event, FileRead, RunFinished, RunStarted
 from cctr.model.source import Diagnostic, Invalid, Severity, Span
 
 CUT = "log-cut"
@@ -33,6 +33,8 @@ class Log:
         self.finished: RunFinished | None = None
         self.events: list[Event] = []
         self.recovery: list[Event] = []
+        # The `FileRead` events again, by suite.
+        self.reads: dict[str, list[FileRead]] = {}
         self.damage: Diagnostic | None = None
 
 
@@ -126,6 +128,8 @@ class _Reader:
             log.events.append(event := self.event(name, record))
             if isinstance(event, RunFinished):
                 log.finished = event
+            elif isinstance(event, FileRead):
+                log.reads.setdefault(event.suite, []).append(event)
 
     def event(self, name: str, record: Any) -> Event:
         event: Event = decoder(_KINDS[name])(record)

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from cctr.log.inputs import Digests, Inputs, SuiteInputs, digest_of, env_files, inputs_of
+from cctr.log.inputs import Digests, SuiteInputs, digest_of, env_files, inputs_of
+from cctr.log.reader import Log
 from cctr.model.plan import Plan, Suite
 
 _CHANGED, _GONE, _NEW = "has changed", "was removed", "was added"
@@ -15,9 +16,7 @@ class Today:
         self._suites = {suite.name: suite for suite in self.inputs.suites}
         self._env_files = env_files(plan.suites)
 
-    def differences(
-        self, suite: Suite, then: SuiteInputs, inputs: Inputs
-    ) -> Iterator[tuple[str, str]]:
+    def differences(self, suite: Suite, then: SuiteInputs, log: Log) -> Iterator[tuple[str, str]]:
         """Each file, by today's path, with what has become of it."""
         now = self._suites[suite.name]
         logged = _moved(then.files, then.directory, now.directory)
@@ -31,12 +30,19 @@ class Today:
             today = now.files.get(path) or digest_of(path)
             if today != digest and (os.path.basename(path), digest) not in outside:
                 yield path, _CHANGED if today else _GONE
+        places = {one.name: one.directory for one in log.started.suites} if log.started else {}
+        for _, path, digest in log.reads.get(then.name, ()):
+            path = _in_this_clone(path, places.get(then.name, suite.directory), suite.directory)
+            if digest != (today := digest_of(path)):
+                yield os.path.relpath(path), _CHANGED if today else _GONE
         # Any other new file has cases that no log shows, or is named by a file that has changed.
-        for file in filter(None, (suite.setup, suite.teardown)):
+        for file in filter(
+            None, (f for one in (suite, *suite.outers()) for f in (one.setup, one.teardown))
+        ):
             if (path := os.path.relpath(file.path)) not in logged:
                 yield path, _NEW
         root = now.fixture or os.path.join(now.directory, "fixture")
-        fixture = _moved(inputs.fixtures.get(then.fixture or "", {}), then.fixture or ".", root)
+        fixture = _moved(log.inputs.fixtures.get(then.fixture or "", {}), then.fixture or ".", root)
         yield from self._fixture_differences(fixture, self.inputs.fixtures.get(root, {}))
 
     def _fixture_differences(self, then: Digests, now: Digests) -> Iterator[tuple[str, str]]:
@@ -45,6 +51,14 @@ class Today:
             is_same = path in then and then[path] in (None, now.get(path))
             if not is_same and os.path.realpath(path) not in self._env_files:
                 yield path, _NEW if path not in then else _CHANGED if path in now else _GONE
+
+
+def _in_this_clone(path: str, then: str, now: str) -> str:
+    """Where a file is, given the old and new place of a directory. One outside the clone stays."""
+    while then != now and os.path.basename(then) == os.path.basename(now):
+        then, now = os.path.dirname(then), os.path.dirname(now)
+    path = os.path.normpath(path)
+    return now + path.removeprefix(then) if path.startswith(f"{then}/") else path
 
 
 def _moved(digests: Digests, old_root: str, new_root: str) -> Digests:

@@ -1,14 +1,17 @@
 """Merge the logs of many machines into one run, which is green only if they prove the plan."""
 
+import os
 from collections.abc import Iterator
 
 from cctr.log.inputs import pair_up
+from cctr.log.proof import Results, proofs
 from cctr.log.reader import Log
 from cctr.log.replay import NO_RUN, retold
 from cctr.log.staleness import Today
 from cctr.model.events import (
     AttemptFailed,
     CaseFinished,
+    Described,
     Event,
     Problem,
     RunFinished,
@@ -16,19 +19,13 @@ from cctr.model.events import (
     SuiteOutline,
     SuiteStarted,
 )
-from cctr.model.plan import CaseInfo, Plan, Role, Selection, Suite
-from cctr.model.result import CaseResult, Reason, Status
+from cctr.model.plan import Case, CaseInfo, CaseKey, Plan, Role, Selection, Suite
+from cctr.model.result import CaseResult, Status
 from cctr.model.source import Diagnostic, Severity, Span
 from cctr.model.tally import Tally
 from cctr.model.units import counted
 
-# A suite's name, a file's name and the case's place in it are the same in every clone.
-Key = tuple[str, str, int]
 _NAMED = 5
-
-
-def _key(suite: str, case: CaseInfo) -> Key:
-    return suite, case.file.rpartition("/")[2], case.number
 
 
 def _some(names: list[str]) -> str:
@@ -40,15 +37,20 @@ class Merger:
     """Give it each log, then take the events of the whole."""
 
     def __init__(self, plan: Plan, selection: Selection, strict: bool) -> None:
-        self._plan = plan
+        self._plan = plan = plan.with_shared()
         self._selection = selection
         self._strict = strict
         self._today = Today(plan)
-        self._wanted = {
-            _key(suite.name, case.info): case for suite in plan.suites for case in suite.cases()
+        # A suite's name and a file's name are the same in every clone.
+        self._paths = {
+            (suite.name, os.path.basename(file.path)): file.path
+            for suite in plan.suites
+            for file in suite.all_files()
         }
-        self._results: dict[Key, list[tuple[str, CaseResult]]] = {}
-        self._attempts: dict[Key, list[AttemptFailed]] = {}
+        self._results: dict[CaseKey, Results] = {}
+        self._attempts: dict[CaseKey, list[AttemptFailed]] = {}
+        self._debts: dict[str, list[CaseResult]] = {}
+        self._described: dict[Described, None] = {}
         self._starts: dict[str, list[SuiteStarted]] = {}
         self._ends: dict[str, list[SuiteFinished]] = {}
         self._times: list[float] = []
@@ -65,13 +67,16 @@ class Merger:
         self._check_verdict(log)
         for event in retold(log):
             match event:
-                case CaseFinished(result) if found := self._find(result.case, suites):
-                    # A case that --skip-tag kept for the sake of others did not get its turn.
-                    if result.why is not Reason.LEFT_OUT or self._wanted[found[0]].left_out:
-                        entry = log.path, result._replace(case=found[1])
-                        self._results.setdefault(found[0], []).append(entry)
-                case AttemptFailed(case) if found := self._find(case, suites):
-                    self._attempts.setdefault(found[0], []).append(event._replace(case=found[1]))
+                case CaseFinished(result) if here := self._here(result.case, suites):
+                    result = result._replace(case=here)
+                    if here.debt:
+                        self._debts.setdefault(here.suite, []).append(result)
+                    else:
+                        self._results.setdefault(here.key, {})[log.path] = result
+                case Described() if suites:
+                    self._described[event] = None
+                case AttemptFailed(case) if here := self._here(case, suites):
+                    self._attempts.setdefault(here.key, []).append(event._replace(case=here))
                 case SuiteStarted(name) if name in suites:
                     self._starts.setdefault(suites[name].name, []).append(event)
                 case SuiteFinished(name) if name in suites:
@@ -81,17 +86,16 @@ class Merger:
                 case RunFinished(time) if log.started:
                     self._times += log.started.time, time
 
-    def _find(self, case: CaseInfo, suites: dict[str, Suite]) -> tuple[Key, CaseInfo] | None:
-        """The case as it is known here, if it is one of those asked for."""
-        key = _key(suites[case.suite].name if case.suite in suites else "", case)
-        if not (here := self._wanted.get(key)):
-            return None
-        return key, case._replace(suite=here.info.suite, file=here.info.file)
+    def _here(self, case: CaseInfo, suites: dict[str, Suite]) -> CaseInfo | None:
+        """The case as it is known in this clone, if its file is one of those asked for."""
+        suite = suites.get(case.suite)
+        path = suite and self._paths.get((suite.name, os.path.basename(case.file)))
+        return case._replace(suite=suite.name, file=path) if suite and path else None
 
     def _check_inputs(self, log: Log, suites: dict[str, Suite]) -> None:
         for logged in log.inputs.suites:
             if suite := suites.get(logged.name):
-                for path, change in self._today.differences(suite, logged, log.inputs):
+                for path, change in self._today.differences(suite, logged, log):
                     message = f"stale: this file {change} since {log.path} was written"
                     self.error("stale", message, Span(path), suite.name)
         then, now = log.inputs.git_commit, self._today.inputs.git_commit
@@ -106,13 +110,18 @@ class Merger:
             ending = f"was interrupted by {interrupt}" if interrupt else f"exited with {code}"
             self.error("red", f"red: the run of this log {ending}", Span(log.path))
 
-    def _check_coverage(self) -> None:
+    def _check_coverage(self, proved: list[tuple[Case, Results]]) -> None:
         faults: dict[tuple[str, str, str], list[CaseInfo]] = {}
-        for key, (case, *_) in self._wanted.items():
-            logs = [path for path, _ in self._results.get(key, ())]
+        parts: dict[str, set[str]] = {}
+        for (case, *_), logs in proved:
             # Setup and teardown rightly run in each log that has a part of their suite.
             if not logs or (len(logs) > 1 and case.role is Role.TEST):
                 faults.setdefault((case.suite, case.file, " and ".join(logs)), []).append(case)
+            elif case.role is Role.TEST and not case.independent:
+                parts.setdefault(case.file, set()).update(logs)
+        for path in (path for path in parts if len(parts[path]) > 1):
+            message = "no one log has all of this file, so its cases were not tried together"
+            self._problems[Problem(Diagnostic(Severity.NOTE, "split", message, Span(path)))] = None
         for (suite, file, places), cases in faults.items():
             count = counted(len(cases), "case")
             kind, where = ("doubled", places) if places else ("missing", "no log")
@@ -120,7 +129,6 @@ class Merger:
             self.error(kind, f"{kind}: {count} in {where}", Span(file), suite, hint)
 
     def events(self) -> Iterator[Event]:
-        self._check_coverage()
         outlines = tuple(
             SuiteOutline(suite.name, suite.directory, sum(1 for _ in suite.cases()))
             for suite in self._plan.suites
@@ -131,6 +139,7 @@ class Merger:
             strict=self._strict,
             suites=outlines,
         )
+        yield from self._described
         tally = Tally()
         for suite in self._plan.suites:
             for event in self._suite_events(suite):
@@ -149,11 +158,13 @@ class Merger:
         name = suite.name
         if starts := self._starts.get(name):
             yield min(starts, key=lambda event: event.time)._replace(suite=name)
-        for case in suite.cases():
-            key = _key(name, case.info)
-            yield from self._attempts.get(key, ())
+        proved = list(proofs(suite, self._results))
+        self._check_coverage(proved)
+        for case, results in proved:
+            yield from self._attempts.get(case.info.key, ())
             missing = CaseResult(case.info, Status.NOT_RUN, reason="it is in no log")
-            yield from (CaseFinished(r) for _, r in self._results.get(key, [("", missing)]))
+            yield from map(CaseFinished, results.values() or [missing])
+        yield from map(CaseFinished, self._debts.get(name, ()))
         if ends := self._ends.get(name):
             logs = tuple(dict.fromkeys(log for end in ends for log in end.logs))
             setup_failed = all(end.setup_failed for end in ends)

@@ -1,13 +1,16 @@
 """Narrow a plan to the cases that were asked for, and those that they need."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
 
 from cctr.directives.choosing import REQUIRE, TAG
+from cctr.directives.environment import SECRET, declared_secrets
+from cctr.directives.shells import ONE_SHELL
 from cctr.model.limits import REGEX_SECONDS
 from cctr.model.plan import Case, File, Plan, Selection, Suite
-from cctr.model.source import Diagnostic
-from cctr.model.units import show_duration
+from cctr.model.source import Diagnostic, Severity
+from cctr.model.units import counted, show_duration
 from cctr.plan.discover import path_error, split_line
 from cctr.syntax.literals import compile_regex
 
@@ -18,9 +21,8 @@ def select(plan: Plan, selection: Selection, extra: Iterable[Filter] = ()) -> Pl
     """Setup and teardown are never narrowed. A suite with nothing left is dropped."""
     errors: list[Diagnostic] = []
     filters = [*_filters(selection), *extra]
-    places = map(split_line, selection.paths)
-    arguments = [(path, None if lines is None else lines.start) for path, lines in places]
-    if any(line is not None for _, line in arguments):
+    arguments = [split_line(path) for path in selection.paths]
+    if any(lines is not None for _, lines in arguments):
         filters.append(_at_lines(plan, arguments, errors))
     if not filters:
         return plan
@@ -55,49 +57,73 @@ def _filters(selection: Selection) -> list[Filter]:
 
 
 def _at_lines(
-    plan: Plan, arguments: list[tuple[str, int | None]], errors: list[Diagnostic]
+    plan: Plan, arguments: list[tuple[str, range | None]], errors: list[Diagnostic]
 ) -> Filter:
-    """A file is narrowed only if every path that leads to it names a line."""
-    places = [(os.path.realpath(path), line) for path, line in arguments]
+    """A file is narrowed only if every path that leads to it names lines."""
+    places = [(os.path.realpath(path), lines) for path, lines in arguments]
     chosen: dict[str, set[int]] = {}
     for file in (file for suite in plan.suites for file in suite.files):
         real = os.path.realpath(file.path)
-        lines = [line for path, line in places if f"{real}/".startswith(f"{path}/")]
-        if lines and None not in lines:
-            found = {line: _numbers_at(file, line) for line in lines if line is not None}
-            chosen[file.path] = set().union(*found.values())
-            errors += (
-                path_error(f"no case stands at line {line}", file.path)
-                for line, numbers in found.items()
-                if not numbers
-            )
+        ranges = [lines for path, lines in places if f"{real}/".startswith(f"{path}/")]
+        for lines in () if None in ranges else ranges:
+            assert lines is not None
+            numbers = set(_numbers_at(file, lines))
+            chosen.setdefault(file.path, set()).update(numbers)
+            if not numbers:
+                first, last = lines.start, lines.stop - 1
+                where = f"line {first}" if first == last else f"lines {first}-{last}"
+                errors.append(path_error(f"no case stands at {where}", file.path))
     return lambda file, case: file.path not in chosen or case.info.number in chosen[file.path]
 
 
-def _numbers_at(file: File, line: int) -> list[int]:
-    """The case that holds the line, or the cases of its table's row."""
-    start = max((case.text.line for case in file.cases if case.text.line <= line), default=0)
-    if line > file.content.count(b"\n") + 1:
-        return []
-    cases = [case.info for case in file.cases if case.text.line == start]
-    return [info.number for info in [info for info in cases if info.line == line] or cases]
+def _numbers_at(file: File, lines: range) -> Iterator[int]:
+    """The cases that hold any of the lines. Of a table, the rows among them, or else all rows."""
+    if not lines or lines.start > file.content.count(b"\n") + 1:
+        return
+    first = max((c.text.line for c in file.cases if c.text.line <= lines.start), default=0)
+    for start, cases in groupby(file.cases, lambda case: case.text.line):
+        if first <= start < lines.stop:
+            rows = [case.info for case in cases]
+            yield from (row.number for row in [r for r in rows if r.line in lines] or rows)
 
 
 def _narrow_suite(suite: Suite, filters: list[Filter], skip_tags: set[str]) -> Suite:
-    files = (_narrow_file(file, filters, skip_tags) for file in suite.files)
-    return suite._replace(files=tuple(file for file in files if file.cases))
+    narrowed = (_narrow_file(file, filters, skip_tags) for file in suite.files)
+    files = [file for file in narrowed if file.cases]
+    # What a case declares secret stays so when it is left out.
+    if files and (secrets := declared_secrets(suite)):
+        files[0] = files[0]._replace(settings=files[0].settings.changed(SECRET, secrets))
+    return suite._replace(files=tuple(files))
 
 
 def _narrow_file(file: File, filters: list[Filter], skip_tags: set[str]) -> File:
-    kept: list[Case] = []
+    kept: dict[int, Case] = {}
     needed: set[str] = set()
+    shares_a_shell = False
     for case in reversed(file.cases):
-        supports = (kept and case.settings[REQUIRE]) or not needed.isdisjoint(case.defines)
+        supports = shares_a_shell or (kept and case.settings[REQUIRE]) or needed & case.defines
         if not supports and not all(wanted(file, case) for wanted in filters):
             continue
         if tags := skip_tags.intersection(case.settings[TAG]):
             case = case._replace(left_out=min(tags))
-        kept.append(case)
-        needed -= case.defines
+        kept[case.info.number] = case
+        shares_a_shell |= case.settings[ONE_SHELL] and not case.left_out
+        needed.update(*(step.uses for step in case.debts))
+        needed -= case.defines - case.extends
         needed |= case.uses
-    return file._replace(cases=tuple(reversed(kept)))
+    return file._replace(cases=tuple(_noting_gaps(file, kept)))
+
+
+def _noting_gaps(file: File, kept: dict[int, Case]) -> Iterator[Case]:
+    """The kept cases. One that fails is to say so if cases above it did not run."""
+    gaps = 0
+    for info in (case.info for case in file.cases):
+        case = kept.get(info.number)
+        if case and gaps and not info.independent:
+            message = f"this case may need {counted(gaps, 'earlier case')} that the run left out"
+            hint = f"{info.file}:1-{info.line} selects the file up to here"
+            note = Diagnostic(Severity.NOTE, "left-out", message, info.span, hint)
+            case = case._replace(if_failed=(*case.if_failed, note))
+        if case:
+            yield case
+        gaps += (not case or bool(case.left_out)) and not info.independent

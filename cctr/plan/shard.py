@@ -7,31 +7,47 @@ from collections.abc import Mapping, Sequence
 
 from cctr.model.plan import Suite
 
+# What is never split: a suite's name, with the name of a file if all its files are independent.
+Piece = tuple[str, str]
 
-def longest_first(suites: Sequence[Suite], seconds: Mapping[str, float]) -> list[Suite]:
-    return [suite for _, suite in _weighed(suites, seconds)]
+
+def longest_first(suites: Sequence[Suite], seconds: Mapping[Piece, float]) -> list[Suite]:
+    totals = dict.fromkeys((suite.name for suite in suites), 0.0)
+    for (name, _), weight in _weights(suites, seconds).items():
+        totals[name] += weight
+    return sorted(suites, key=lambda suite: (-totals[suite.name], os.fsencode(suite.directory)))
 
 
 def share(
-    suites: Sequence[Suite], seconds: Mapping[str, float], number: int, count: int
+    suites: Sequence[Suite], seconds: Mapping[Piece, float], number: int, count: int
 ) -> list[Suite]:
-    """The suites of shard `number`, from 1, in the order given. `seconds` go by suite name."""
-    loads = [(0.0, 0, shard) for shard in range(1, min(count, len(suites)) + 1)]
+    """The suites of shard `number`, from 1, in the order given."""
+    weights = _weights(suites, seconds)
+    loads = [(0.0, 0, shard) for shard in range(1, min(count, len(weights)) + 1)]
     chosen = set()
-    for weight, suite in _weighed(suites, seconds):
+    for piece in sorted(weights, key=lambda piece: -weights[piece]):
         load, size, shard = loads[0]
-        heapq.heapreplace(loads, (load + weight, size + 1, shard))
+        heapq.heapreplace(loads, (load + weights[piece], size + 1, shard))
         if shard == number:
-            chosen.add(suite.name)
-    return [suite for suite in suites if suite.name in chosen]
+            chosen.add(piece)
+    mine = []
+    for suite in suites:
+        files = tuple(f for f in suite.files if (suite.name, os.path.basename(f.path)) in chosen)
+        if files or (suite.name, "") in chosen:
+            mine.append(suite._replace(files=files or suite.files))
+    return mine
 
 
-def _weighed(suites: Sequence[Suite], seconds: Mapping[str, float]) -> list[tuple[float, Suite]]:
-    """The heaviest first. A case that was never timed weighs what the timed ones do on average."""
-    sizes = {suite.name: sum(len(file.cases) for file in suite.all_files()) for suite in suites}
+def _weights(suites: Sequence[Suite], seconds: Mapping[Piece, float]) -> dict[Piece, float]:
+    """A case that was never timed weighs what the timed ones do on average."""
+    sizes: dict[Piece, int] = {}
+    # Ties go by this order. The name of the topmost suite is that of the clone's directory.
+    for suite in sorted(suites, key=lambda suite: os.fsencode(suite.directory)):
+        if suite.files and all(file.independent for file in suite.files):
+            sizes |= {(suite.name, os.path.basename(f.path)): len(f.cases) for f in suite.files}
+        else:
+            sizes[suite.name, ""] = sum(len(file.cases) for file in suite.all_files())
     timed = sizes.keys() & seconds.keys()
-    cases = sum(sizes[name] for name in timed)
-    per_case = math.fsum(seconds[name] for name in timed) / cases if cases else 1.0
-    weighed = [(seconds.get(suite.name, sizes[suite.name] * per_case), suite) for suite in suites]
-    # Not by name, which for the topmost suite is that of the clone's directory.
-    return sorted(weighed, key=lambda pair: (-pair[0], os.fsencode(pair[1].directory)))
+    cases = sum(sizes[piece] for piece in timed)
+    per_case = math.fsum(seconds[piece] for piece in timed) / cases if cases else 1.0
+    return {piece: seconds.get(piece, size * per_case) for piece, size in sizes.items()}

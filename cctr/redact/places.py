@@ -1,29 +1,36 @@
-"""Find the places of secrets in a text, and cover them."""
+"""The places of secrets in a text, and the masks that cover them."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
 from typing import NamedTuple
 
 # An undeclared secret, or a piece of any, that is shorter than this would hide ordinary words.
 TELLING_LENGTH = 8
 # The same for a base64 form, and for the beginning of a secret that was cut off.
 FRAGMENT_LENGTH = 4
-# YAML indents the lines that it wraps, and JSON escapes the breaks.
-_LINE_BREAK = re.compile(r"[\r\n] *|\\\\?[rn] *")
+_ESCAPE = r"(?:\x1b|\\{1,2}(?:x1b|u001b))(?:\[[0-?]*[ -/]*[@-~]|\([0B])"
+# Colour codes and control characters, as they are or spelt out, and line breaks that JSON escaped.
+_MARKUP = re.compile(rf"{_ESCAPE}|\\x(?:[01][0-9a-f]|7f)|\\\\?[rn]|[\x00-\x08\x0e-\x1b\x7f]")
+_FILLER = re.compile(rf"{_MARKUP.pattern}|\s+")
 
 
 class Place(NamedTuple):
+    """A stretch of a text that holds the secret of this name."""
+
     start: int
     end: int
     name: str
 
 
-class Joined:
-    """A text without its line breaks: the `base64` command, PEM and mail all wrap their lines."""
+def squeezed(text: str) -> str:
+    return "".join(_MARKUP.sub("", text).split())
+
+
+class Squeezed:
+    """A text without spaces, line breaks and colours, which programs put even inside a secret."""
 
     def __init__(self, text: str) -> None:
-        self.text = _LINE_BREAK.sub("", text)
+        self.text = squeezed(text)
         self._whole = text
         self._breaks: list[int] = []
         self._removed: list[int] = []
@@ -31,7 +38,7 @@ class Joined:
     def original(self, place: Place) -> Place:
         if not self._removed:
             self._removed.append(0)
-            for found in _LINE_BREAK.finditer(self._whole):
+            for found in _FILLER.finditer(self._whole):
                 self._breaks.append(found.start() - self._removed[-1])
                 self._removed.append(self._removed[-1] + len(found[0]))
         start, last = (
@@ -59,20 +66,3 @@ def masked(text: str, places: list[Place], position: int, stop: int) -> str:
 
 def _mask_lines(text: str, name: str) -> str:
     return "\n".join(line and mask(name) for line in text.split("\n"))
-
-
-def find(text: str, forms: dict[str, str]) -> Iterator[Place]:
-    for form in filter(text.__contains__, forms):
-        start = -1
-        while (start := text.find(form, start + 1)) >= 0:
-            yield Place(start, start + len(form), forms[form])
-
-
-def find_beginnings(text: str, forms: dict[str, str]) -> Iterator[Place]:
-    """Where the text ends with the beginning of a form."""
-    for form, name in forms.items():
-        start = max(0, len(text) - len(form) + 1) - 1
-        while (start := text.find(form[0], start + 1)) >= 0:
-            if form.startswith(text[start : start + 16]) and form.startswith(text[start:]):
-                yield Place(start, len(text), name)
-                break

@@ -5,21 +5,22 @@ import threading
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, TypeVar
 
+from cctr.redact.index import Index
 from cctr.redact.places import (
     FRAGMENT_LENGTH,
     TELLING_LENGTH,
-    Joined,
     Place,
-    find,
-    find_beginnings,
+    Squeezed,
     mask,
     masked,
+    squeezed,
 )
 
 _SECRET_ENDINGS = ("TOKEN", "SECRET", "PASSWORD", "_KEY")
 # Names, paths and marks that reports are matched up by, and that no command prints.
 _PATHS = {"artifacts", "directory", "file", "kept", "logs", "origin", "path", "paths", "scratch"}
 _IDENTIFIERS = _PATHS | {"birth", "kind", "service", "suite", "version"}
+_ROOM_FOR_COLOURS = 64
 
 Value = TypeVar("Value")
 
@@ -38,8 +39,8 @@ class Redactor:
         self.reach = 0
         self._shortest = float("inf")
         self._known: set[str] = set()
-        self._forms: dict[str, str] = {}
-        self._wrapped: dict[str, str] = {}
+        self._forms = Index()
+        self._squeezed = Index()
         self._lock = threading.Lock()
 
     def add_environment(self, environment: Mapping[str, str], declared: Collection[str]) -> None:
@@ -56,15 +57,17 @@ class Redactor:
                 return
             self._known.add(value)
             pieces = {value.strip(), *pieces_of(value)}
-            encoded = {form: name for piece in {value, *pieces} for form in base64_forms(piece)}
-            written = {form: name for piece in pieces for form in written_forms(piece)}
+            encoded = {form for piece in {value, *pieces} for form in base64_forms(piece)}
+            written = {form for piece in pieces for form in written_forms(piece)}
             # The mask stands for itself, so that hiding twice is the same as hiding once.
-            forms = encoded | written | {mask(name): name}
-            self.reach = max(self.reach, 3 * max(map(len, forms)))
+            forms = {*encoded, *written, mask(name)}
+            self.reach = max(self.reach, 3 * max(map(len, forms)) + _ROOM_FOR_COLOURS)
             self._shortest = min(self._shortest, *map(len, forms))
-            # Readers use these without the lock, so they are replaced and never changed.
-            self._forms = forms | self._forms
-            self._wrapped = encoded | self._wrapped
+            for form in forms:
+                self._forms.add(form, name)
+            telling = (form for form in map(squeezed, written) if len(form) >= TELLING_LENGTH)
+            for form in (*encoded, *telling):
+                self._squeezed.add(form, name)
 
     def hide(self, text: str) -> str:
         """The text has as many lines afterwards as before."""
@@ -107,22 +110,26 @@ class Redactor:
         )
 
     def _places(self, text: str) -> list[Place]:
-        places = list(find(text, self._forms))
-        if "\n" in text or "\\n" in text:
-            joined = Joined(text)
-            places += map(joined.original, find(joined.text, self._wrapped))
+        places = list(self._forms.find(text))
+        if "\\" in text or not text.isprintable():
+            tight = Squeezed(text)
+            places += map(tight.original, self._squeezed.find(tight.text))
+            if "\x1b" in text or "x1b" in text:
+                # Short forms would be found across any two words, so only colours may split them.
+                coloured = map(tight.original, self._forms.find(tight.text))
+                places += (p for p in coloured if len(text[p.start : p.end].split()) == 1)
         return places
 
     def _begun(self, text: str) -> Iterator[Place]:
         offset = max(0, len(text) - self.reach)
-        joined = Joined(text[offset:])
-        wrapped = map(joined.original, find_beginnings(joined.text, self._wrapped))
-        yield from find_beginnings(text, self._forms)
-        yield from (Place(offset + start, len(text), name) for start, _, name in wrapped)
+        tight = Squeezed(text[offset:])
+        wrapped = map(tight.original, self._squeezed.find_beginnings(tight.text))
+        for start, _, name in (*self._forms.find_beginnings(text[offset:]), *wrapped):
+            yield Place(offset + start, len(text), name)
 
     def hide_within(self, value: Value) -> Value:
         """A model value with the secrets hidden in all of its free text."""
-        return self._walk(value) if self._forms else value
+        return self._walk(value) if self._known else value
 
     def _walk(self, value: Any) -> Any:
         if type(value) is str:

@@ -9,17 +9,16 @@ from cctr.model.units import counted
 from cctr.report.wording import located
 from cctr.runner.invocation import Invocation
 from cctr.runner.planning import planned
-from cctr.runner.secrets import known_secrets
 from cctr.runner.session import User
 
 
 def main(invocation: Invocation, user: User, **_: bool) -> int:
-    plan = planned(invocation)
+    plan, secrets = planned(invocation)
+    plan = plan.with_shared()
     suites = (*plan.suites, *plan.broken)
-    redactor = known_secrets(plan)
     found = lint(plan)
     for item in found:
-        user.say(redactor.hide(_line(item)))
+        user.say(secrets.hide(_line(item)))
     counts = Counter(item.severity for item in found)
     errors, warnings = counts[Severity.ERROR], counts[Severity.WARNING]
     cases = sum(len(file.cases) for suite in suites for file in suite.all_files())

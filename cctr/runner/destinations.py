@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from typing import BinaryIO
 
 from cctr.directives.environment import ENV_FILE
 from cctr.model.plan import Plan
@@ -15,24 +16,56 @@ from cctr.sources import is_source
 def claim(files: Mapping[str, str], plan: Plan, logs: Iterable[str] = ()) -> None:
     """Empty each file, by its flag, so that no earlier report can pass for that of this run.
 
+    The job summary of GitHub and the standard streams are spared.
     `logs` are the event logs that are being read. After a refusal every file is as it was.
     """
-    taken = {_identity(path): "this command reads it" for path in (*_inputs(plan), *logs)}
-    fixtures = {os.path.realpath(s.fixture) for s in (*plan.suites, *plan.broken) if s.fixture}
+    taken = {identity(path): "this command reads it" for path in (*_inputs(plan), *logs)}
+    fixtures = {
+        os.path.realpath(s.fixture) for s in (*plan.with_shared().suites, *plan.broken) if s.fixture
+    }
     for flag, path in files.items():
         with refusing(flag, path):
-            _check(path, taken.get(_identity(path)), fixtures)
-        if os.path.isfile(path) or not os.path.exists(path):
-            taken[_identity(path)] = f"it is given for {flag} too"
+            _check(path, taken.get(identity(path)), fixtures)
+        if (os.path.isfile(path) or not os.path.exists(path)) and not _is_shared(path):
+            taken[identity(path)] = f"it is given for {flag} too"
     for flag, path in files.items():
         with refusing(flag, path):
-            make_parent(path)
+            _make_parent(path)
             if not os.path.exists(path):
                 open(path, "a").close()
     for flag, path in files.items():
         with refusing(flag, path):
-            if os.path.isfile(path):
+            if os.path.isfile(path) and not _is_shared(path):
                 os.truncate(path, 0)
+
+
+def opened(path: str) -> BinaryIO:
+    """A file to write a report to. One that others write too is added to."""
+    if stream := _standard_stream(path):
+        # Opened anew, it would have a position of its own, and the console would write over it.
+        return open(os.dup(stream), "wb")
+    # A case may have removed the directory meanwhile.
+    _make_parent(path)
+    if not _is_shared(path):
+        return open(path, "wb")
+    file = open(path, "ab")  # noqa: SIM115 (the caller closes it)
+    if _is_job_summary(path) and os.path.getsize(path):
+        file.write(b"\n\n")
+    return file
+
+
+def _is_shared(path: str) -> bool:
+    is_descriptor = re.fullmatch(r"/(dev|proc/self)/fd/\d+", os.path.abspath(path))
+    return bool(is_descriptor or _standard_stream(path) or _is_job_summary(path))
+
+
+def _is_job_summary(path: str) -> bool:
+    summary = os.environ.get("GITHUB_STEP_SUMMARY")
+    return bool(summary and identity(summary) == identity(path))
+
+
+def _standard_stream(path: str) -> int | None:
+    return next((stream for stream in (1, 2) if identity(stream) == identity(path)), None)
 
 
 def claim_directory(flag: str, path: str) -> None:
@@ -44,7 +77,7 @@ def claim_directory(flag: str, path: str) -> None:
             raise OSError(errno.EACCES, os.strerror(errno.EACCES))
 
 
-def make_parent(path: str) -> None:
+def _make_parent(path: str) -> None:
     # Opening the file then says more clearly what is in the way.
     with suppress(FileExistsError):
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
@@ -85,15 +118,15 @@ def _holds_cases(path: str) -> bool:
 
 def _inputs(plan: Plan) -> set[str]:
     paths: set[str] = set()
-    for suite in (*plan.suites, *plan.broken):
+    for suite in (*plan.with_shared().suites, *plan.broken):
         paths.update(suite.inputs, *{case.settings[ENV_FILE] for case in suite.cases()})
     return paths
 
 
-def _identity(path: str) -> object:
+def identity(path: str | int) -> object:
     """The same for every name of one file."""
     try:
         about = os.stat(path)
     except OSError:
-        return os.path.realpath(path)
+        return os.path.realpath(path) if isinstance(path, str) else None
     return about.st_dev, about.st_ino

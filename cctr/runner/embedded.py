@@ -2,33 +2,17 @@
 
 import signal
 import threading
-from collections.abc import Container
 from concurrent.futures import Future, wait
-from contextlib import nullcontext
 
-from cctr.engine.options import Options
 from cctr.engine.run import run_plan
-from cctr.model.plan import CaseKey, Plan, Selection, Suite
-from cctr.plan.select import select
+from cctr.model.plan import Plan
 from cctr.process.control import Control
 from cctr.report.run import Run
-from cctr.runner.guards import handling_signals, is_main_thread, keeping_exit_statuses
+from cctr.runner.guards import keeping_exit_statuses
 from cctr.runner.invocation import Invocation
 
 # Python raises KeyboardInterrupt on its main thread alone, and only when that thread is awake.
 _WAKE_SECONDS = 0.1
-
-
-def run_cases(suite: Suite, keys: Container[CaseKey], strict: bool) -> Run:
-    """Run these cases of a suite. After a signal and teardown, it raises KeyboardInterrupt."""
-    selection, control = Selection((suite.directory,)), Control()
-    plan = select(Plan((suite,), ()), selection, [lambda _, case: case.info.key in keys])
-    plan = plan._replace(suites=plan.suites or (suite._replace(files=()),))
-    with handling_signals(control) if is_main_thread() else nullcontext():
-        run = run_embedded(Invocation(selection, Options(strict=strict)), plan, control)
-    if control.signal:
-        raise KeyboardInterrupt(f"interrupted by {control.signal.name}, after teardown")
-    return run
 
 
 @keeping_exit_statuses()

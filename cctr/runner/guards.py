@@ -39,6 +39,16 @@ def handling_signals(control: Control) -> Iterator[None]:
 
 
 @contextmanager
+def interrupted_by_sigterm() -> Iterator[None]:
+    """Let SIGTERM raise KeyboardInterrupt, as Ctrl-C does."""
+    with ExitStack() as undo:
+        if is_main_thread() and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+            undo.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
+        yield
+
+
+@contextmanager
 def keeping_exit_statuses() -> Iterator[None]:
     """Where SIGCHLD is ignored, or its handler reaps, every command seems to have exited 0."""
     handler = signal.getsignal(signal.SIGCHLD)

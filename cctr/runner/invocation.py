@@ -21,6 +21,7 @@ class Invocation(NamedTuple):
     reports: Mapping[str, str] = {}
     events: str | None = None
     github: bool = False
+    min_coverage: float | None = None
     in_name_order: bool = False
 
     @property

@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from cctr.directives.shells import ONE_SHELL
-from cctr.model.plan import Case, CaseKey, File, Plan, Role, Suite
+from cctr.model.plan import CaseKey, File, Plan, Role, Suite
 from cctr.model.result import GREEN, CaseResult, Reason, Status
 from cctr.model.source import Severity
 from cctr.plan.build import build_plan
@@ -28,21 +27,21 @@ _FAILED = (Status.FAILED, Status.INTERRUPTED)
 _CASCADES = (Reason.REQUIRED_FAILED, Reason.NO_VALUE)
 
 
-def failed_before(plan: Plan) -> Filter:
+def failed_before(plan: Plan, with_earlier: bool) -> Filter:
+    """`with_earlier` adds the cases above those that failed, which may make what these print."""
     chosen: set[CaseKey] = set()
     for suite in plan.suites:
         failures = failure_store.load(suite.directory)
         for file in suite.files:
             if names := failures.get(os.path.basename(file.path)):
-                chosen.update(case.info.key for case in _to_rerun(file, names))
+                cases = [case.info for case in file.cases if case.info.name in names]
+                if len({case.name for case in cases}) < len(names):
+                    cases = [case.info for case in file.cases]
+                elif with_earlier:
+                    last = max((case.number for case in cases if not case.independent), default=0)
+                    cases += (case.info for case in file.cases[:last] if not case.info.independent)
+                chosen.update(case.key for case in cases)
     return lambda _, case: case.info.key in chosen
-
-
-def _to_rerun(file: File, names: set[str]) -> list[Case]:
-    cases = [case for case in file.cases if case.info.name in names]
-    all_found = len({case.info.name for case in cases}) == len(names)
-    shares_a_shell = any(case.settings[ONE_SHELL] for case in cases)
-    return cases if all_found and not shares_a_shell else list(file.cases)
 
 
 def remember(plan: Plan, run: Run) -> None:
@@ -53,7 +52,9 @@ def remember(plan: Plan, run: Run) -> None:
     for suite in (*plan.suites, *plan.broken):
         # A corpus that came through a pipe cannot be read again.
         if all(file.path in suite.inputs and os.path.isfile(file.path) for file in suite.files):
-            ran, is_troubled = results.get(suite.name, {}), suite.name in troubled
+            names = [one.name for one in (suite, *suite.outers())]
+            ran = {key: result for name in names for key, result in results.get(name, {}).items()}
+            is_troubled = not troubled.isdisjoint(names)
             failure_store.change(suite.directory, partial(_after, suite, ran, is_troubled, ignored))
     failure_store.forget_old()
 

@@ -9,12 +9,12 @@ from cctr.runner.session import User
 
 
 def main(invocation: Invocation, user: User, **_: bool) -> int:
-    plan = planned(invocation)
+    plan, secrets = planned(invocation)
     errors = [found for found in plan.diagnostics if found.severity is Severity.ERROR]
     # As in the classic runner, a list of nothing is still a list.
     errors = [error for error in errors if error.kind != NOTHING_FOUND]
     if plan.suites:
-        user.say("\n".join(listing_lines(plan)))
+        user.say(secrets.hide("\n".join(listing_lines(plan.with_shared()))))
     if errors:
-        user.say("\n".join(error_lines(errors)), err=True)
+        user.say("\n".join(error_lines(list(map(secrets.hide_within, errors)))), err=True)
     return int(bool(errors))

@@ -1,24 +1,42 @@
 """The plan that an invocation asks for."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 from cctr.model.plan import Plan, Selection
 from cctr.model.source import Diagnostic, Severity, Span, has_error
 from cctr.plan.build import build_plan
 from cctr.plan.select import select
+from cctr.redact import Redactor
 from cctr.runner.invocation import Invocation
+from cctr.runner.secrets import known_secrets
 
 NOTHING_FOUND = "nothing-found"
 _NOTHING_FAILED = "no case that is asked for failed the last time it ran, so nothing was run"
 
 
-def planned(invocation: Invocation) -> Plan:
+class Planned(NamedTuple):
+    """The selected cases, and the secrets of these and of the cases that were left out."""
+
+    plan: Plan
+    secrets: Redactor
+
+
+def found_in(paths: Iterable[str]) -> Planned:
+    """All that is there, even if that is nothing."""
+    plan = build_plan(paths)
+    return Planned(plan, known_secrets(plan))
+
+
+def planned(invocation: Invocation, is_updating: bool = False) -> Planned:
     """An empty selection is an error. An empty shard of a selection is not."""
     selection = invocation.selection
-    whole = build_plan(selection.paths)
+    whole, secrets = found_in(selection.paths)
     filters = []
     if selection.last_failed:
         from cctr.runner.last_failed import failed_before
 
-        filters.append(failed_before(whole))
+        filters.append(failed_before(whole, with_earlier=is_updating))
     plan = select(whole, selection, filters)
     if not plan.suites and not has_error(plan.diagnostics):
         if whole.suites:
@@ -32,7 +50,7 @@ def planned(invocation: Invocation) -> Plan:
         from cctr.runner.sharding import arranged
 
         plan = arranged(plan, invocation)
-    return plan
+    return Planned(plan, secrets)
 
 
 def _criteria(selection: Selection) -> str:

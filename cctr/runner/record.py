@@ -8,15 +8,17 @@ from datetime import UTC, datetime
 
 from cctr.authoring.append import Appender
 from cctr.authoring.audit import audit
-from cctr.authoring.generalise import Occasion, generalise
+from cctr.authoring.generalise import Occasion, generalise, in_like_order
+from cctr.authoring.revise_text import temporary_directories
 from cctr.authoring.update import replace_file
 from cctr.check.inspection import Judged
 from cctr.check.verdict import judge
+from cctr.directives.comparing import UNORDERED
 from cctr.directives.environment import SECRET
 from cctr.directives.verdicts import EXIT, SILENT, XFAIL
 from cctr.model.document import SUFFIX
 from cctr.model.observation import Refused
-from cctr.model.plan import Case, Suite
+from cctr.model.plan import Case, Plan, Suite
 from cctr.model.source import Severity
 from cctr.plan.build import plan_suite
 from cctr.plan.discover import Found
@@ -25,6 +27,7 @@ from cctr.report.summary import error_lines
 from cctr.report.wording import located
 from cctr.runner.guards import owning_the_process
 from cctr.runner.invocation import Invocation, UsageError
+from cctr.runner.secrets import known_secrets
 from cctr.runner.session import User
 from cctr.runner.trial import try_out
 from cctr.sources import is_corpus_name
@@ -85,7 +88,8 @@ class _Recorder:
     def planned(self, content: bytes) -> Suite:
         suite, problems = plan_suite(self.found, {self.path: content})
         if errors := [found for found in problems if found.severity is Severity.ERROR]:
-            raise Refused("\n".join(["the suite would not parse", *error_lines(errors)]))
+            lines = error_lines(list(map(known_secrets(Plan((suite,), ())).hide_within, errors)))
+            raise Refused("\n".join(["the suite would not parse", *lines]))
         return suite
 
     def written(self, suite: Suite, first: Judged, second: Judged) -> str:
@@ -100,10 +104,28 @@ class _Recorder:
             directives.append(f"%exit {one.exit_status}")
         if not (one.output or other.output or settings[SILENT]):
             directives.append("%silent")
+        outputs = one.output, _as_if_in(first, second)
+        # Only a case with a block inherits the way to compare.
+        with_block = self.planned(self.appender.appended(self.appender.case(block="0")))
+        is_unordered = with_block.files[0].cases[-1].settings[UNORDERED]
+        is_shuffled = outputs[0] != outputs[1] and len(set(in_like_order(*outputs))) == 1
+        if is_shuffled and not is_unordered:
+            directives.append("%unordered")
+        if is_shuffled or is_unordered:
+            outputs = in_like_order(*outputs)
         today = (datetime.now().date(), datetime.now(UTC).date())
-        occasion = Occasion(self.appender.command, today)
-        block = generalise(one.output, other.output, _names(suite), occasion)
+        occasion = Occasion(self.appender.command, today, first.context.environment)
+        block = generalise(*outputs, _names(suite), occasion)
         return self.appender.case(directives, block)
+
+
+def _as_if_in(first: Judged, second: Judged) -> str:
+    """The output of the second run, with the temporary directories of the first."""
+    paths = {name: path for path, name in temporary_directories(first.context.environment).items()}
+    output = second.observation.output
+    for path, name in temporary_directories(second.context.environment).items():
+        output = output.replace(path, paths.get(name, path))
+    return output
 
 
 def _content(path: str) -> bytes | None:

@@ -7,7 +7,6 @@ from cctr.log.reader import CUT, Log, read_log
 from cctr.model.events import Subscriber
 from cctr.model.plan import Selection
 from cctr.model.result import Status
-from cctr.plan.build import build_plan
 from cctr.recovery import orphans
 from cctr.recovery.owed import owed_by
 from cctr.recovery.release import Recovery
@@ -16,6 +15,7 @@ from cctr.recovery.writer import RecoveryWriter
 from cctr.report.wording import located
 from cctr.runner.guards import owning_the_process
 from cctr.runner.invocation import Invocation, UsageError
+from cctr.runner.planning import found_in
 from cctr.runner.session import Session, User
 
 _FLAG = "--recover"
@@ -33,7 +33,7 @@ def main(invocation: Invocation, user: User, recover: str) -> int:
         log = _log_of_dead_run(path, file)
         suites = owed_by(log.events, log.recovery)
         left = {owed.name: owed for owed in suites if not owed.is_torn_down}
-        session = Session(invocation, build_plan(selection.paths), user, [path])
+        session = Session(invocation, found_in(selection.paths), user, [path])
         plan, recovery = remaining_plan(session.plan, log, left), Recovery(left)
         for step in (step for owed in suites for step in owed.done.values()):
             if step.status is Status.FAILED:
@@ -46,7 +46,7 @@ def main(invocation: Invocation, user: User, recover: str) -> int:
         else:
             user.say(f"Nothing to recover from {path}")
             subscribers = [session.run, *session.reports]
-        options = invocation.options._replace(strict=False, fail_fast=False)
+        options = session.options._replace(strict=False, fail_fast=False)
         with owning_the_process(session.control):
             return run_plan(
                 plan, selection, options, subscribers, session.control, runner=recovery.run_suite

@@ -3,7 +3,9 @@
 from cctr.log.reader import read_log
 from cctr.log.replay import retold
 from cctr.model.plan import Plan, Selection
+from cctr.redact import Redactor
 from cctr.runner.invocation import Invocation, UsageError
+from cctr.runner.planning import Planned
 from cctr.runner.session import Session, User
 
 
@@ -13,5 +15,5 @@ def main(invocation: Invocation, user: User, replay: str) -> int:
             "--replay shows a run as it was, and takes no paths, selection or --strict; "
             "--verify does"
         )
-    session = Session(invocation, Plan((), ()), user, [replay], is_live=False)
+    session = Session(invocation, Planned(Plan((), ()), Redactor()), user, [replay], is_live=False)
     return session.retell(retold(read_log(replay)))

@@ -1,6 +1,7 @@
 """The subscribers that write the reports of a run."""
 
 import errno
+import io
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -14,7 +15,7 @@ from cctr.model.events import Event, RunFinished, Subscriber
 from cctr.model.plan import Plan
 from cctr.report import github
 from cctr.report.run import Run
-from cctr.runner.destinations import claim, claim_directory, make_parent, refusing
+from cctr.runner.destinations import claim, claim_directory, opened, refusing
 from cctr.runner.invocation import Invocation
 
 
@@ -34,7 +35,7 @@ def report_subscribers(
 
 def _event_log(path: str, plan: Plan) -> Subscriber:
     with refusing("--events", path):
-        file = open(path, "wb")  # noqa: SIM115 (the writer closes it when the run ends)
+        file = opened(path)
     writer = LogWriter(file, inputs_of(plan))
 
     def store(event: Event) -> None:
@@ -65,9 +66,7 @@ def _write(name: str, path: str, run: Run, artifacts: str | None, event: Event) 
         with _telling_of_failure(path):
             render = import_module(f"cctr.report.{name}").render
             link = artifacts and os.path.relpath(artifacts, os.path.dirname(os.path.abspath(path)))
-            # A case may have removed the directory meanwhile.
-            make_parent(path)
-            with open(path, "w", encoding="utf-8", errors="backslashreplace") as file:
+            with io.TextIOWrapper(opened(path), "utf-8", "backslashreplace") as file:
                 file.writelines(render(run, link))
 
 

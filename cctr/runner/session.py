@@ -5,17 +5,20 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
 from cctr.cache import failures_path
+from cctr.check.context import Hide
 from cctr.engine.emitter import Emitter
 from cctr.engine.run import Finale, run_plan
-from cctr.model.events import Event, RunFinished, Subscriber
-from cctr.model.plan import Plan
+from cctr.model.coverage import shortfall
+from cctr.model.events import Event, Problem, RunFinished, Subscriber
 from cctr.model.result import CaseResult, Revision
+from cctr.model.source import Diagnostic, Severity, Span
 from cctr.process.control import Control
 from cctr.process.stall import drop_stalled_output
 from cctr.report.run import Run
 from cctr.report.stuck import StuckNotice
 from cctr.runner.guards import owning_the_process
 from cctr.runner.invocation import Invocation
+from cctr.runner.planning import Planned
 
 
 class Display(Protocol):
@@ -52,17 +55,19 @@ class Session:
     def __init__(
         self,
         invocation: Invocation,
-        plan: Plan,
+        planned: Planned,
         user: User,
         logs: Sequence[str] = (),
         control: Control | None = None,
         is_live: bool = True,
     ) -> None:
-        self.invocation = invocation
-        self.plan = plan
+        self.selection = invocation.selection
+        self.plan = plan = planned.plan
+        self.options = invocation.options._replace(redactor=planned.secrets)
         self.control = control or Control()
         self.control.while_stopping = drop_stalled_output
         self.run = Run()
+        self._min_coverage = invocation.min_coverage
         self.reports: list[Subscriber] = []
         if invocation.files or invocation.github or invocation.options.artifacts is not None:
             from cctr.runner.reports import report_subscribers
@@ -81,10 +86,16 @@ class Session:
 
     def execute(self, *others: Subscriber, finale: Finale | None = None) -> int:
         """Run the plan, and return the exit code."""
-        plan, (selection, options, *_) = self.plan, self.invocation
-        subscribers = self.subscribers(*others)
+
+        def finish(emit: Subscriber, hide: Hide) -> None:
+            if finale:
+                finale(emit, hide)
+            if problem := self._too_little_coverage():
+                emit(problem)
+
+        plan, subscribers = self.plan, self.subscribers(*others)
         with owning_the_process(self.control):
-            code = run_plan(plan, selection, options, subscribers, self.control, finale)
+            code = run_plan(plan, self.selection, self.options, subscribers, self.control, finish)
             if code or any(os.path.exists(failures_path(s.directory)) for s in plan.suites):
                 from cctr.runner.last_failed import remember
 
@@ -93,8 +104,18 @@ class Session:
 
     def retell(self, events: Iterable[Event]) -> int:
         """Show stored events as a live run would, and return the exit code."""
-        emit = Emitter(self.subscribers(), Control())
+        emit = Emitter(self.subscribers(), Control(), self.options.redactor)
         for event in events:
-            emit.send_hidden(event)
+            match event:
+                case RunFinished(time, _, None) if problem := self._too_little_coverage():
+                    emit(problem)
+                    event = RunFinished(time, exit_code=1)
+            emit(event)
         assert self.run.finished
         return self.run.finished.exit_code or int(emit.lost_subscriber)
+
+    def _too_little_coverage(self) -> Problem | None:
+        least = self._min_coverage
+        if least is not None and (message := shortfall(self.run.coverage(), least)):
+            return Problem(Diagnostic(Severity.ERROR, "coverage", message, Span("")))
+        return None

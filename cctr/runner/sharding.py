@@ -1,11 +1,15 @@
 """Cut a plan down to one shard, and order it by the times in earlier logs."""
 
+import os
+from collections import defaultdict
+
 from cctr.log.inputs import pair_up
-from cctr.log.reader import CUT, log_paths, read_log
-from cctr.model.events import SuiteFinished, SuiteStarted
-from cctr.model.plan import Plan
+from cctr.log.reader import CUT, Log, log_paths, read_log
+from cctr.model.events import CaseFinished, SuiteFinished, SuiteStarted
+from cctr.model.plan import Plan, Suite
+from cctr.model.result import CaseResult
 from cctr.model.source import Diagnostic, Severity, Span
-from cctr.plan.shard import longest_first, share
+from cctr.plan.shard import Piece, longest_first, share
 from cctr.report.wording import located
 from cctr.runner.invocation import Invocation, UsageError
 
@@ -26,16 +30,26 @@ def arranged(plan: Plan, invocation: Invocation) -> Plan:
     return plan._replace(suites=tuple(suites))
 
 
-def _measured(plan: Plan, logs: tuple[str, ...]) -> dict[str, float]:
-    """The longest time that each suite took. The log of a killed run knows some of them too."""
-    seconds: dict[str, float] = {}
+def _measured(plan: Plan, logs: tuple[str, ...]) -> dict[Piece, float]:
+    """The longest time that each piece took. The log of a killed run knows some of them too."""
+    longest: dict[Piece, float] = {}
     for log in map(read_log, log_paths(logs)):
         if log.damage and log.damage.kind != CUT:
             raise UsageError(located(log.damage), "--durations")
-        suites = pair_up(log.inputs.suites, plan.suites)
-        starts = {e.suite: e.time for e in log.events if isinstance(e, SuiteStarted)}
-        for event in log.events:
-            if isinstance(event, SuiteFinished) and (suite := suites.get(event.suite)):
-                took = event.time - starts.get(event.suite, event.time)
-                seconds[suite.name] = max(took, seconds.get(suite.name, 0.0))
-    return seconds
+        for piece, seconds in _times(log, pair_up(log.inputs.suites, plan.suites)).items():
+            longest[piece] = max(seconds, longest.get(piece, 0.0))
+    return longest
+
+
+def _times(log: Log, suites: dict[str, Suite]) -> dict[Piece, float]:
+    times: dict[Piece, float] = defaultdict(float)
+    starts: dict[str, float] = {}
+    for event in log.events:
+        match event:
+            case SuiteStarted(name, time):
+                starts[name] = time
+            case SuiteFinished(name, time) if name in suites:
+                times[suites[name].name, ""] = time - starts.get(name, time)
+            case CaseFinished(CaseResult(case, _, seconds)) if case.suite in suites:
+                times[suites[case.suite].name, os.path.basename(case.file)] += seconds
+    return times

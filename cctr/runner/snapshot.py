@@ -10,6 +10,7 @@ from watchfiles import DefaultFilter
 
 from cctr.cache import cache_directory
 from cctr.plan.discover import FIXTURE, discover, split_line
+from cctr.runner.destinations import identity
 from cctr.runner.invocation import Invocation
 from cctr.sources import SETUP, TEARDOWN
 
@@ -42,7 +43,7 @@ class Snapshot:
         self._folders: set[str] = set()
         self._entries: set[str] = set()
         self._written = _written_by_runs(invocation)
-        self._outputs = {_identity(stream) for stream in (1, 2)}
+        self._outputs = {identity(stream) for stream in (1, 2)}
         self._own = {EVERYTHING: self._stamps(others)}
         paths = invocation.selection.paths
         for path in paths:
@@ -136,11 +137,3 @@ class Snapshot:
 def _written_by_runs(invocation: Invocation) -> set[str]:
     paths = (*invocation.files.values(), invocation.options.artifacts, cache_directory())
     return {os.path.realpath(path) for path in paths if path}
-
-
-def _identity(descriptor: int) -> tuple[int, int] | None:
-    """Of the file that an output stream was sent to."""
-    with suppress(OSError):
-        about = os.fstat(descriptor)
-        return about.st_dev, about.st_ino
-    return None

@@ -1,6 +1,7 @@
 """A trial run of a file, to see what its last case prints."""
 
 from cctr.check.inspection import Judged
+from cctr.check.verdict import why_not_to_expect
 from cctr.directives.timing import RETRY, WAIT
 from cctr.engine.run import run_plan
 from cctr.model.events import Subscriber
@@ -16,6 +17,7 @@ from cctr.report.run import Run
 from cctr.report.stuck import StuckNotice
 from cctr.report.wording import located
 from cctr.runner.invocation import Invocation
+from cctr.runner.secrets import known_secrets
 from cctr.runner.session import User
 
 _LONGEST_OUTPUT = MIB
@@ -34,9 +36,11 @@ def try_out(suite: Suite, invocation: Invocation, control: Control, user: User) 
             trials.append(judged._replace(context=context))
 
     run = Run()
-    options = invocation.options._replace(inspectors=(witness,), strict=False, fail_fast=False)
     subscribers: list[Subscriber] = [run, StuckNotice(lambda line: user.say(line, err=True))]
     plan = Plan((suite._replace(files=(file,)),), ())
+    options = invocation.options._replace(
+        inspectors=(witness,), redactor=known_secrets(plan), strict=False, fail_fast=False
+    )
     run_plan(plan, invocation.selection, options, subscribers, control)
     if control.signal:
         raise Refused(f"interrupted by {control.signal.name}")
@@ -61,16 +65,18 @@ def _require_recordable(trial: Judged) -> None:
     seen, hide = trial.observation, trial.hide
     status = seen.exit_status
     last_line = hide(seen.output).rpartition("\n")[2][-300:]
-    reasons = {
-        hide(seen.problem): seen.cut_short,
-        f"the command could not run (exit status {status}): {last_line}": status in (126, 127),
-        f"the command skipped itself: {last_line}": seen.skip_reason,
-        f"the server answered with an error: {last_line}": seen.is_server_error,
-        "the output holds a secret": hide(seen.output) != seen.output,
-        f"the output is past the limit of {show_size(_LONGEST_OUTPUT)} for a recorded case": (
-            len(seen.output) > _LONGEST_OUTPUT
-        ),
-    }
-    for reason, applies in reasons.items():
-        if applies:
-            raise Refused(reason)
+    if seen.cut_short:
+        raise Refused(hide(seen.problem))
+    if status in (126, 127):
+        raise Refused(f"the command could not run (exit status {status}): {last_line}")
+    if fault := why_not_to_expect(status or 0):
+        raise Refused(f"the command exited {status}: {fault}")
+    if seen.skip_reason:
+        raise Refused(f"the command skipped itself: {last_line}")
+    if seen.is_server_error:
+        raise Refused(f"the server answered with an error: {last_line}")
+    if trial.is_withheld or hide(seen.output) != seen.output:
+        raise Refused("the output holds a secret")
+    if len(seen.output) > _LONGEST_OUTPUT:
+        limit = show_size(_LONGEST_OUTPUT)
+        raise Refused(f"the output is past the limit of {limit} for a recorded case")

@@ -7,6 +7,6 @@ from cctr.runner.session import Session, User
 
 
 def main(invocation: Invocation, user: User, review: bool, **_: bool) -> int:
-    session = Session(invocation, planned(invocation), user)
+    session = Session(invocation, planned(invocation, is_updating=True), user)
     updater = Updater(session.plan, user.reviewer(session) if review else list)
     return session.execute(updater, finale=updater.write)

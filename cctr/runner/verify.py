@@ -3,12 +3,14 @@
 from cctr.log.reader import log_paths, read_log
 from cctr.log.verify import Merger
 from cctr.model.source import Span
-from cctr.runner.invocation import Invocation
+from cctr.runner.invocation import Invocation, UsageError
 from cctr.runner.planning import planned
 from cctr.runner.session import Session, User
 
 
 def main(invocation: Invocation, user: User, verify: tuple[str, ...]) -> int:
+    if invocation.selection.shard:
+        raise UsageError("--shard does not go with --verify, which judges all shards together")
     paths = log_paths(verify)
     session = Session(invocation, planned(invocation), user, paths, is_live=False)
     merger = Merger(session.plan, invocation.selection, invocation.options.strict)

@@ -9,12 +9,15 @@ import os
 import signal
 import time
 from contextlib import closing
+from functools import partial
 from itertools import filterfalse
+from pathlib import Path
 
 import watchfiles
 
 from cctr.directives.environment import ENV_FILE
 from cctr.directives.shells import SOURCE
+from cctr.model.events import Event, FileRead
 from cctr.model.plan import Plan, Suite
 from cctr.model.source import has_error
 from cctr.plan.discover import STDIN, shown_path
@@ -23,9 +26,10 @@ from cctr.report.rerun import quoted
 from cctr.runner import failure_store
 from cctr.runner.guards import handling_signals
 from cctr.runner.invocation import Invocation, UsageError
-from cctr.runner.planning import planned
+from cctr.runner.planning import Planned, planned
 from cctr.runner.session import Session, User
 from cctr.runner.snapshot import EVERYTHING, Snapshot
+from cctr.sources import SETUP, TEARDOWN
 
 _FIRST_LOOK_MS = 200
 _RETRY_SECONDS = 0.5
@@ -51,7 +55,9 @@ class _Watch:
         self._others = others
         self._user = user
         self._control = Control()
+        # By a suite's directory: all files that it reads, and those that it named only as it ran.
         self._inputs: dict[str, set[str]] = {}
+        self._read: dict[str, set[str]] = {}
 
     def loop(self) -> int:
         """Go on until a signal comes, and return its exit code."""
@@ -72,13 +78,13 @@ class _Watch:
 
     def _run(self, snapshot: Snapshot, changes: dict[str, set[str]] | None) -> None:
         """The snapshot is older than the plan, so an edit between the two is not lost."""
-        invocation, plan = self._invocation, planned(self._invocation)
-        self._inputs = _inputs(
-            plan, snapshot.directories if invocation.selection.pattern else set()
-        )
-        snapshot.set_inputs(self._inputs)
+        invocation = self._invocation
+        plan, secrets = planned(invocation)
+        candidates = snapshot.directories if invocation.selection.pattern else set()
+        inputs = _inputs(plan, candidates)
+        self._note_inputs(snapshot, inputs)
         if changes is None and self._first.selection.last_failed:
-            invocation, plan = self._first, planned(self._first)
+            invocation, plan = self._first, planned(self._first).plan
         if changes and EVERYTHING not in changes:
             plan = plan._replace(suites=tuple(s for s in plan.suites if s.directory in changes))
         if self.is_set() or (changes and not plan.suites and not has_error(plan.diagnostics)):
@@ -87,11 +93,23 @@ class _Watch:
             changed = _some(set().union(*changes.values()))
             self._say(f"\n── {time.strftime('%H:%M:%S')} changed: {changed}\n")
         self._control.halted = False
-        Session(invocation, plan, self._user, control=self._control).execute()
+        session = Session(invocation, Planned(plan, secrets), self._user, control=self._control)
+        session.execute(partial(self._note_read, plan))
+        self._note_inputs(snapshot, inputs)
         others = snapshot.directories - {suite.directory for suite in (*plan.suites, *plan.broken)}
         red = set(filter(failure_store.load, others))
         reminder = f"Failed in an earlier run: {_some(red)}\n" if red else ""
         self._say(f"\n{reminder}Watching for changes. Ctrl-C ends it.")
+
+    def _note_read(self, plan: Plan, event: Event) -> None:
+        if isinstance(event, FileRead):
+            for suite in plan.suites:
+                if event.suite in (one.name for one in (suite, *suite.outers())):
+                    self._read.setdefault(suite.directory, set()).add(event.path)
+
+    def _note_inputs(self, snapshot: Snapshot, inputs: dict[str, set[str]]) -> None:
+        self._inputs = {key: paths | self._read.get(key, set()) for key, paths in inputs.items()}
+        snapshot.set_inputs(self._inputs)
 
     def _say(self, text: str) -> None:
         try:
@@ -147,7 +165,14 @@ def _inputs(plan: Plan, candidates: set[str]) -> dict[str, set[str]]:
 
 def _read(suite: Suite) -> set[str]:
     named = {(*case.settings[ENV_FILE], *case.settings[SOURCE]) for case in suite.cases()}
-    return set(suite.inputs).union(*named)
+    paths = set(suite.inputs).union(*named)
+    # A setup above the suite may come to be shared.
+    above = [outer.directory for outer in suite.outers()]
+    above += map(str, Path(os.path.relpath(suite.directory)).parents)
+    paths.update(shown_path(f"{place}/{name}") for place in above for name in (SETUP, TEARDOWN))
+    if outer := suite.outer:
+        paths.update(_read(outer), filter(None, [outer.fixture]))
+    return paths
 
 
 def _some(paths: set[str]) -> str:

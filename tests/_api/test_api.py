@@ -91,3 +91,17 @@ def test_importing_the_package_loads_nothing_else(project):
     assert python(project, script) == "{'cctr'}\n"
     assert {*api.__all__} == {"run", "RunResult", "CaseResult", "Problem"} <= {*dir(api)}
     assert not hasattr(api, "run_plan")
+
+
+@pytest.mark.parametrize("handler", ["signal.SIG_IGN", "lambda *_: os.waitpid(-1, os.WNOHANG)"])
+def test_a_host_that_reaps_children_gets_the_true_verdict_or_none(project, handler):
+    project.write("s/t.txt", case("exit 1"))
+    script = (
+        "import cctr, os, signal, subprocess, concurrent.futures as futures\n"
+        "own = subprocess.Popen('cat', stdin=subprocess.PIPE)\n"
+        f"handler = {handler}; signal.signal(signal.SIGCHLD, handler)\n"
+        "print(cctr.run('s').exit_code, signal.getsignal(signal.SIGCHLD) is handler)\n"
+        "error = futures.ThreadPoolExecutor().submit(cctr.run, 's').exception()\n"
+        "print(isinstance(error, ValueError), 'SIGCHLD' in str(error))"
+    )
+    assert python(project, script) == "1 True\nTrue True\n"

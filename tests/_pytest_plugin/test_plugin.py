@@ -159,3 +159,22 @@ def test_under_xdist_a_suite_stays_on_one_worker(project, run_pytest):
     for suite in "abcd":
         assert [word for word, where, _ in ran if where == suite] == words
     assert {worker for _, _, worker in ran} == {"gw0", "gw1"}
+
+
+def test_ids_hold_no_secret(project, run_pytest):
+    table = ["%secret password", "%each", "| password |", "| hunter2one |", "| hunter2two |"]
+    project.write("s/t.txt", case("false", name="as <<password>>", directives=table))
+    outcome = run_pytest("--cctr", "s")
+    assert "hunter2" not in outcome.text
+    assert verdicts(outcome) == [
+        ("s/t.txt::as [secret password]", "FAILED"),
+        ("s/t.txt::as [secret password] (2)", "FAILED"),
+    ]
+
+
+def test_under_xdist_one_interrupt_leaves_teardown_all_the_time_it_needs(project, run_pytest):
+    # Ctrl-C reaches the worker and its controller. xdist's own patience is 5 seconds.
+    project.write("s/t.txt", case("kill -INT $PPID $(ps -o ppid= -p $PPID); sleep 30"))
+    project.write("s/_teardown.txt", case("sleep 6") + noting("down"))
+    assert run_pytest("--cctr", "s", "-n", "1").code == 2
+    assert ((project / "ran").read_text()[:4], list(project.tmp.glob("cctr*"))) == ("down", [])

@@ -210,3 +210,46 @@ def test_the_real_corpus_as_three_shards_in_separate_clones_is_verified_in_a_fou
         "fixture/billing/rules/pricing.py: stale",
         commit[:12],
     )
+
+
+CREATE = case("echo id7", "<<id: word>>", name="create", directives=["%tag slow"])
+
+
+def split_by_tag(cctr):
+    assert cctr("s", "--skip-tag", "slow", "--events", "logs/1.jsonl").code == 0
+    assert cctr("s", "--tag", "slow", "--events", "logs/2.jsonl").code == 0
+    return cctr("s", "--verify", "logs")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"s/t.txt": CREATE + case("echo <<id>>; false") + case("true")},
+        {"s/t.txt": CREATE + case(": <<id>>", directives=["%require"]) + case("false")},
+        {
+            "s/t.txt": CREATE + case("echo id8", "<<other: word>>"),
+            "s/_teardown.txt": case(": <<id>> <<other>>; false"),
+        },
+        {"s/t.txt": "%one-shell\n" + case("x=1", directives=["%tag slow"]) + case('test -z "$x"')},
+    ],
+    ids=["capture", "cascade", "teardown", "one shell"],
+)
+def test_a_case_that_the_split_kept_from_its_true_turn_is_missing(project, cctr, files):
+    write_all(project, files)
+    assert cctr("s").code == 1
+    red(split_by_tag(cctr), "missing")
+
+
+def test_a_case_that_a_whole_run_skips_too_is_not_missing(project, cctr):
+    never = case("echo 1", "<<n>>", directives=["%skip"])
+    wanting = case(": <<n>>", directives=["%require"])
+    project.write("s/t.txt", CREATE + never + wanting + case("false"))
+    project.write("s/_teardown.txt", case(": <<n>>; false") + case(": <<id>>"))
+    outcome = split_by_tag(cctr)
+    assert outcome.code == 0, outcome.text
+    assert "no one log has all of this file" in outcome.out
+
+
+def test_one_shard_cannot_be_verified(project, cctr, sharded):
+    outcome = cctr("c", "--verify", "logs/job-1", "--shard", "1/3")
+    assert (outcome.code, "--shard does not go with --verify" in outcome.err) == (2, True)

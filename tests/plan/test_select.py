@@ -102,3 +102,33 @@ def test_a_pattern_that_would_never_end_is_an_error(selected, folder, monkeypatc
         (),
         "--pattern ran past the limit of 20ms",
     )
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "chosen"),
+    [
+        ("# a comment", "login", ["stale", "gate", "login"]),
+        ("%require", "login", ["gate", "login"]),
+        ("%each", "| 1 |", ["gate", "row 1"]),
+        ("| 2 |", "late gate", ["gate", "row 2", "late gate"]),
+        ("a <<n>>", "late gate", ["gate", "row 1", "row 2", "late gate"]),
+        ("login", "stale", []),
+    ],
+)
+def test_a_range_of_lines(selected, first, last, chosen):
+    plan = selected(f"{line_of(first)}-{line_of(last).partition(':')[2]}")
+    assert names(plan) == chosen
+    assert bool(plan.diagnostics) == (not chosen)
+
+
+def test_a_case_in_one_shell_brings_all_above_it(folder):
+    folder({"s/t.txt": "%one-shell\n" + "".join(case("a", name=name) for name in "xyz")})
+    assert names(select(build_plan(["s"]), Selection(("s",), "y"))) == ["x", "y"]
+
+
+def test_only_a_case_below_a_gap_is_to_mention_it(selected):
+    cases = selected(line_of("stale"), line_of("login")).suites[0].cases()
+    assert not any(found.if_failed for found in cases)
+    gate, login = selected(line_of("login")).suites[0].cases()
+    assert "1 earlier case" in gate.if_failed[0].message
+    assert login.if_failed[0].hint.startswith(f"s/t.txt:1-{login.info.line} ")

@@ -19,7 +19,7 @@ def suite(name, size, clone="/one"):
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(st.integers(1, 30), st.none() | st.floats(0, 99))), st.integers(1, 8))
 def test_shards_are_a_partition_that_is_the_same_in_any_clone(sizes, count):
-    seconds = {f"s{n}": took for n, (_, took) in enumerate(sizes) if took is not None}
+    seconds = {(f"s{n}", ""): took for n, (_, took) in enumerate(sizes) if took is not None}
 
     def split(suites):
         shards = (share(suites, seconds, number + 1, count) for number in range(count))

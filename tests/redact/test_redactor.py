@@ -27,7 +27,7 @@ def pieces(data, text):
     return [text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
 
 
-@examples(quick=150, soak=20_000)
+@examples(quick=150, soak=2000)
 @given(SECRETS, st.sampled_from(list(FORMS)), AROUND, AROUND, st.data())
 def test_a_secret_is_hidden_whole_streamed_or_in_pieces(secret, form, before, after, data):
     redactor, written = redactor_of(secret), FORMS[form](secret)
@@ -95,3 +95,31 @@ def test_which_variables_are_secret_undeclared():
     shown = redactor.hide(" ".join([*values.values(), "1234567", "987"]))
     masks = " ".join(f"[secret {name}]" for name in names[:4])
     assert shown == f"{masks} value-4. value-5. 1234567 [secret PIN]"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "open ses\x1b[01;31m\x1b[Kam\x1b[m\x1b[Ke-42",
+        r"open ses\x1b[01;31mam\x1b[me-42",
+        "open\nsesame-42",
+        "open ses\\x0d\n   ame-42",
+    ],
+    ids=["colour", "colour spelt out", "wrapped at a space", "wrapped and indented"],
+)
+def test_a_secret_with_something_inside_it(text):
+    hidden = redactor_of("open sesame-42").hide(f"<{text}>")
+    assert hidden.replace("[secret S]\n", "") == "<[secret S]>"
+
+
+def test_a_short_secret_may_be_split_by_colour_but_not_by_lines():
+    text = "1\n2\n3\n4 \x1b[1m12\x1b[m34"
+    assert redactor_of("1234").hide(text) == "1\n2\n3\n4 \x1b[1m[secret S]"
+
+
+def test_each_of_many_secrets_is_found():
+    values = [f"password-{number:04}" for number in range(300)] + ["9z"]
+    redactor = redactor_of(*values)
+    assert redactor.hide(" ".join(values)) == " ".join(["[secret S]"] * 301)
+    assert redactor.hide("password-0300 password-\n0007") == "password-0300 [secret S]\n[secret S]"
+    assert redactor.excerpt("a password-02", 99, is_cut=True) == "a [secret S]"

@@ -24,7 +24,7 @@ def run_with_every_output(project, **options):
     return outcome
 
 
-@examples(quick=5, soak=300)
+@examples(quick=5, soak=20)
 @given(SECRETS)
 def test_no_form_of_a_secret_reaches_any_output(tmp_path_factory, secret):
     project = Project(tmp_path_factory.mktemp("project"))

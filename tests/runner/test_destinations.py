@@ -121,3 +121,22 @@ def test_the_page_links_to_artifacts_from_its_own_place(project, cctr):
     cctr("s", "--html", "pages/r.html", "--artifacts", "kept")
     (artifact,) = (project / "kept").rglob("a.log")
     assert f'"../{artifact.relative_to(project.root)}"' in (project / "pages/r.html").read_text()
+
+
+def test_the_job_summary_keeps_an_earlier_run(project, cctr):
+    project.write("red/t.txt", case("false"))
+    project.write("green/t.txt", case("true"))
+    for suite in ("red", "green"):
+        cctr(suite, "--markdown", "summary", env={"GITHUB_STEP_SUMMARY": str(project / "summary")})
+    text = (project / "summary").read_text()
+    assert 0 <= text.find("Failed") < text.find("Passed")
+
+
+@pytest.mark.parametrize(("mode", "kept"), [("a", "earlier\n"), ("w", "")])
+def test_a_report_to_standard_output_overwrites_nothing(project, mode, kept):
+    project.write("s/t.txt", case("true"))
+    with open(project.write("log", "earlier\n"), mode) as log:
+        assert project.start("s", "--tap", "/dev/stdout", stdout=log, stderr=None).wait() == 0
+    text = (project / "log").read_text()
+    assert text.startswith(f"{kept}.")
+    assert 0 < text.find("TAP version") < text.find("\nok 1") < text.find("All 1 tests passed")

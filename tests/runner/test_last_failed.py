@@ -129,3 +129,15 @@ def test_old_failures_are_dropped(tmp_path):
     failure_store.change(new, lambda _: {"t.txt": {"a"}})
     failure_store.forget_old()
     assert (failure_store.load(old), failure_store.load(new)) == ({}, {"t.txt": {"a"}})
+
+
+def test_an_update_runs_the_cases_above_the_one_that_failed(project, cctr):
+    text = case("echo a >> list", name="add") + case("cat list 2>&1 || true", "old", name="show")
+    path = project.write("s/t.txt", text + case('echo >> "$HERE/later"', name="later"))
+    cctr("s")
+    alone = cctr("s", "--last-failed").out
+    assert "may need 1 earlier case that the run left out" in alone
+    assert "s/t.txt:1-7 selects" in alone
+    cctr("s", "--last-failed", "-u")
+    assert "---\na\n" in path.read_text()
+    assert (project / "later").read_text() == "\n"

@@ -14,7 +14,7 @@ def test_a_new_file_is_made_and_its_case_passes_again(project):
     assert outcome.code == 0, outcome.text
     assert (project / "runs").read_text() == "run\nrun\n"
     text = (project / "deep/s/t.txt").read_text()
-    assert text.endswith("{{ n: number }}\n{{ path: word }}\npid={{ pid: number }} ok\n")
+    assert text.endswith("{{ n: number }}\n<<=$CCTR_WORK_DIR>>\npid={{ pid: number }} ok\n")
     assert outcome.out == f"Recorded at deep/s/t.txt:1\n\n{text}"
     assert project.run("deep", "--strict", "--audit").code == 0
     assert list(project.tmp.iterdir()) == []
@@ -122,3 +122,30 @@ def test_a_file_that_is_edited_meanwhile_is_left_alone(project):
 @pytest.mark.parametrize("arguments", [("true",), (" ", "s/t.txt"), ("true", "s/_setup.txt")])
 def test_wrong_usage(project, arguments):
     assert project.run("--record", *arguments).code == 2
+
+
+def test_the_work_directory_is_written_as_its_variable(project, cctr):
+    assert cctr("--record", 'echo "wrote $PWD/out"', "s/t.txt").code == 0
+    assert (project / "s/t.txt").read_text().endswith("---\nwrote <<=$CCTR_WORK_DIR>>/out\n")
+    assert cctr("s", "--strict").code == 0
+
+
+def test_a_closed_pipe_is_not_pinned(project, cctr):
+    outcome = cctr("--record", "yes | head -n 1", "s/t.txt")
+    assert (outcome.code, "exited 141" in outcome.err) == (1, True)
+    assert not (project / "s/t.txt").exists()
+
+
+@pytest.mark.parametrize(
+    ("top", "tail", "ending"),
+    [
+        ("", "", "---\na\nb\n"),
+        ("%unordered\n", "; echo pid $$", "---\na\nb\npid {{ pid: number }}\n"),
+    ],
+)
+def test_lines_that_come_in_another_order(project, cctr, top, tail, ending):
+    path = project.write("s/t.txt", top)
+    command = f'mkdir "$HERE/once" 2> /dev/null && printf "a\\nb\\n" || printf "b\\na\\n"{tail}'
+    assert cctr("--record", command, "s/t.txt").code == 0
+    text = path.read_text()
+    assert (text.count("%unordered"), text[-len(ending) :]) == (1, ending)

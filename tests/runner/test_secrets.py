@@ -1,0 +1,34 @@
+"""Modes that run nothing, or only a part, show no secret."""
+
+import pytest
+from harness import case
+
+SECRET = "hunter2hunter2"
+TABLE = ["%each", "| user | password |", f"| ann | {SECRET} |"]
+
+
+@pytest.mark.parametrize("directive", ["%secret Password", "%env API_TOKEN=<<password>>"])
+@pytest.mark.parametrize("mode", [["-l"], ["-v"], ["--verify", "tmp", "--junit", "r.xml"]])
+def test_a_cell_in_a_name(project, cctr, directive, mode):
+    project.write("s/t.txt", case("true", name="as <<password>>", directives=[*TABLE, directive]))
+    report = project.write("r.xml", "")
+    text = cctr("s", *mode).text + report.read_text()
+    assert "as [secret " in text
+    assert SECRET not in text
+
+
+@pytest.mark.parametrize("mode", [["-l"], ["--check"], [], ["--record", "true"]])
+def test_a_line_that_does_not_parse(project, cctr, mode):
+    project.write("s/_setup.txt", case("true", directives=[f"%timeout {SECRET}"]))
+    project.write("s/t.txt", case("true"))
+    outcome = cctr("s/t.txt", *mode, env={"API_TOKEN": SECRET})
+    assert (outcome.code, SECRET in outcome.text) == (1, False)
+
+
+def test_what_a_case_declares_stays_secret_when_it_is_left_out(project, cctr):
+    project.write("s/a.txt", case("true", directives=[*TABLE, "%secret password, PIN, key"]))
+    command = "echo $PIN hunter2$(echo hunter2); echo k$((6 * 7))z"
+    project.write("s/b.txt", case(command, "no\n<<key: word>>", name="shown"))
+    outcome = cctr("s", "-p", "shown", env={"PIN": "90210"})
+    assert outcome.code == 1
+    assert not [value for value in ("90210", SECRET, "k42z") if value in outcome.text]
