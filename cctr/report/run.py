@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from cctr.model import events
 from cctr.model.coverage import Api, Coverage, coverage_of
+from cctr.model.findings import RANKS
 from cctr.model.plan import CaseKey
 from cctr.model.result import PASSING, Attempt, CaseResult, Status
 from cctr.model.source import Diagnostic, Severity
@@ -107,7 +108,8 @@ class Run:
         return list(groups.values())
 
     def diagnostics(self, severity: Severity) -> list[Diagnostic]:
-        """Those of the run and of its cases. The rows of a table share theirs."""
+        """Those of the run and of its cases, each once. The audit's come last, by rank."""
         found = [problem.diagnostic for problem in self.problems]
         found += (diagnostic for result in self.results() for diagnostic in result.diagnostics)
-        return [item for item in dict.fromkeys(found) if item.severity is severity]
+        wanted = (item for item in dict.fromkeys(found) if item.severity is severity)
+        return sorted(wanted, key=lambda item: RANKS.get(item.kind, 0))

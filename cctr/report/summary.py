@@ -4,8 +4,8 @@ import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from operator import attrgetter
 
+from cctr.model.findings import RANKS
 from cctr.model.plan import Role
 from cctr.model.result import PASSING, CaseResult, Status
 from cctr.model.source import PARSE, Diagnostic, Severity
@@ -149,8 +149,8 @@ def _blocked(run: Run) -> Iterable[str]:
 
 
 def _gathered(diagnostics: list[Diagnostic], verbose: bool) -> Iterator[str]:
-    kind = attrgetter("kind")
-    for _, group in groupby(sorted(diagnostics, key=kind), kind):
+    ordered = sorted(diagnostics, key=lambda found: (RANKS.get(found.kind, 0), found.kind))
+    for _, group in groupby(ordered, lambda found: found.kind):
         of_kind = list(group)
         shown = of_kind if verbose else of_kind[:_PER_KIND]
         for hint, alike in groupby(shown, lambda found: found.hint):

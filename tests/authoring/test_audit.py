@@ -48,3 +48,12 @@ def test_no_part_of_a_secret_shows_however_it_is_altered_or_cut(project):
     assert outcome.out.count("no output makes") == 3
     assert "'[secret MY_TOKEN] -6'" in outcome.out
     assert "Zq7" not in outcome.text
+
+
+def test_what_is_most_likely_to_hide_a_bug_comes_first(project):
+    idle = case("echo 3 seats", "<<n: int>> seats")
+    greedy = case("echo made x", "made <<_what>>", name="b")
+    empty = case("echo []", "<<all: json array>>", name="c", where=["i > 0 forall i in all"])
+    out = project.corpus(idle + greedy + empty + ALWAYS + TOOTHLESS, "--audit").out
+    words = ["would pass if", "no output makes", "a forall", "would also swallow", "nothing checks"]
+    assert sorted(words, key=out.index) == words

@@ -229,7 +229,12 @@ def test_an_error_message_in_place_of_the_output(block, output, where, directive
 
 @pytest.mark.parametrize(
     ("placeholder", "where", "notes"),
-    [("<<n: int>>", [], 1), ("<<_n>>", [], 0), ("<<n: /4./>>", [], 0), ("<<n>>", ["n > 1"], 0)],
+    [
+        ("<<n: int>>", [], 1),
+        ("<<_n: int>>", [], 0),
+        ("<<n: /4./>>", [], 0),
+        ("<<n>>", ["n > 1"], 0),
+    ],
 )
 def test_a_capture_that_nothing_checks_is_noted(placeholder, where, notes):
     assert kinds(f"is {placeholder}", "is 42", where) == ["unchecked"] * notes
@@ -237,7 +242,7 @@ def test_a_capture_that_nothing_checks_is_noted(placeholder, where, notes):
 
 def test_the_score_counts_the_wrong_outputs_that_were_caught():
     def score(*where):
-        return audited("is {{ n: int }}", "is 42", where)[1]
+        return audited("is {{ n: int }}", "is 42", where)[1][:2]
 
     assert score("n == 42") == (7, 7)
     assert score("n > 0") == (4, 7)
@@ -248,7 +253,8 @@ def test_the_score_counts_the_wrong_outputs_that_were_caught():
 def test_the_score_of_a_subset_shows_the_fields_that_it_leaves_out():
     whole = audited('{"a": 1, "b": 2}', '{"a": 1, "b": 2}', directives=["%json"])[1]
     subset = audited('{"a": 1}', '{"a": 1, "b": 2}', directives=["%json subset"])[1]
-    assert (whole, subset) == ((8, 8), (5, 8))
+    assert subset.survivors == ("b is missing", "b is -3, not 2", "b is 1000000000000000, not 2")
+    assert (whole[:2], subset[:2]) == ((8, 8), (5, 8))
 
 
 def test_a_large_output_is_still_judged_and_its_finding_stays_short():
@@ -257,7 +263,7 @@ def test_a_large_output_is_still_judged_and_its_finding_stays_short():
     (found,), score = audited("{{ rows: json array }}", output, where)
     assert "'len(rows) >= 0'" in found.message
     assert len(found.message) < 250
-    assert score == (1, 1)
+    assert score == (1, 1, ())
 
 
 @pytest.mark.parametrize(

@@ -15,10 +15,11 @@ from random import Random
 from typing import Any, NamedTuple
 
 from cctr.authoring.audit.nearby import around, exact, scrambled
-from cctr.authoring.audit.places import LONGEST, Assigner, State, as_captured, is_response, shrunk
+from cctr.authoring.audit.places import LONGEST, Assigner, State, as_captured, as_observed, shrunk
 from cctr.authoring.audit.regex_examples import example_of
-from cctr.check.constraints import Evaluation, Names
+from cctr.check.constraints import Names
 from cctr.check.context import Deadline, layered
+from cctr.check.evaluation import Evaluation
 from cctr.check.values import Wrong, bare, parse_json, type_name
 from cctr.model.document import Capture, Constraint, Node
 from cctr.model.observation import Refused
@@ -31,7 +32,9 @@ _SECONDS = 5.0
 _WIDTH = 5
 _MARKS = 40
 _NO_VALUE = object()
-_LOGIC = ("group", "not", "and", "or", "forall")
+_LOGIC = ("group", "not", "and", "or", "forall", "exists")
+# The search cannot work back from the results of these, nor from what a `[... for ...]` picks.
+_ONE_WAY = ("sha256", "base64", "uuid")
 
 
 class _Scope(NamedTuple):
@@ -53,7 +56,7 @@ def can_fail(constraint: Constraint, names: Names, captures: Mapping[str, Captur
         state = {name: shrunk(names[name], keys) for name, _ in constraint.names}
         found = next(search.toward(constraint.tree, False, state, _Scope(own)), None)
         return found is not None or search.in_doubt or search.stumbles(state)
-    except (Refused, RecursionError):
+    except (Wrong, Refused, RecursionError):
         return True
 
 
@@ -86,14 +89,17 @@ def _members(value: Any) -> Iterator[Any]:
 
 
 class _Search:
+    """The search for one constraint. It is `in_doubt` once it has met what it cannot explore."""
+
     def __init__(self, constraint: Constraint, names: Names, captures: Mapping[str, Capture]):
         self.constraint = constraint
         self.context = names.context
-        self.is_http = names.observation.head is not None
+        self.names = names
         self.captures = captures
         self.deadline = Deadline(_SECONDS)
         self.evaluations_left = _EVALUATIONS
-        self.in_doubt = False
+        has_a_pick = any(node.op == "pick" for node, _ in walk(constraint.tree))
+        self.in_doubt = has_a_pick or _calls(constraint.tree, *_ONE_WAY)
 
     def value(self, node: Node, state: State) -> Any:
         self.evaluations_left -= 1
@@ -143,7 +149,7 @@ class _Search:
         elif node.op in ("or", "and"):
             for parts in (node.args, node.args[::-1]):
                 yield from self.together(parts, truth, state, scope._replace(jointly=True))
-        elif node.op == "forall":
+        elif node.op in ("forall", "exists"):
             yield from self.elements(node, truth, state, scope)
         else:
             yield from self.test(node, state, scope)
@@ -159,7 +165,7 @@ class _Search:
                     yield found
 
     def elements(self, node: Node, truth: bool, state: State, scope: _Scope) -> Iterator[State]:
-        """Change one element of a `forall`, or what its elements are compared with."""
+        """Change one element of a loop, or what its elements are compared with."""
         body, name, source = node.args
         items = self.read(source, state)
         members = list(items.values()) if isinstance(items, dict) else items
@@ -167,13 +173,14 @@ class _Search:
         own = scope.own | {name} if _reads(source, scope.own) else scope.own - {name}
         inner = scope._replace(own=own, bound=scope.bound | {name})
         assign = self.assigner(source, scope).assign
+        yield from assign(source, _like(items, []), state)
         for index, member in enumerate(members[:_WIDTH] or [None]):
             for found in self.toward(body, truth, state | {name: member}, inner):
                 outer = {key: value for key, value in found.items() if key != name}
                 outer |= {name: state[name]} if name in state else {}
                 yield outer
                 in_place = [*members[:index], found[name], *members[index + 1 :]]
-                for changed in (in_place, [*members, found[name]], [found[name]], []):
+                for changed in (in_place, [*members, found[name]], [found[name]]):
                     yield from assign(source, _like(items, changed), outer)
 
     def test(self, node: Node, state: State, scope: _Scope) -> Iterator[State]:
@@ -251,10 +258,10 @@ class _Search:
                     yield value
             elif any_type or name in scope.bound:
                 yield value
-            elif name == "response" and self.is_http:
-                yield from filter(is_response, [value])
-            else:
+            elif name in self.captures:
                 yield from as_captured(self.captures[name], value)
+            else:
+                yield from as_observed(self.names[name], value)
 
         return Assigner(self.read, admit)
 

@@ -6,18 +6,19 @@ from functools import cached_property
 from itertools import takewhile, zip_longest
 from typing import Any, NamedTuple
 
-from cctr.authoring.audit.outputs import Outputs
-from cctr.authoring.audit.places import Assigner, State, as_captured, is_response
-from cctr.check.constraints import Evaluation, Names
+from cctr.authoring.audit.outputs import HIDDEN, Outputs
+from cctr.authoring.audit.places import Assigner, State, as_captured, as_observed
+from cctr.check.constraints import Names
 from cctr.check.context import Hide, shorten
+from cctr.check.evaluation import Evaluation
 from cctr.check.values import Wrong, bare, equal, show, type_name
-from cctr.model.document import Capture, Constraint, Node
+from cctr.model.document import Capture, Constraint, Kind, Node
+from cctr.model.findings import Finding
 from cctr.model.observation import Observation, Refused
 from cctr.model.source import Diagnostic, Severity, Span, warning
 from cctr.syntax.expression import walk
 
 _WIDTH = 80
-_SECRET = "[secret "
 _PLAINLY_WRONG: tuple[Any, ...] = (-1, 0, 500, "wrong", True, False, [], {})
 
 
@@ -31,6 +32,8 @@ class _Subject(NamedTuple):
 
 
 class Findings:
+    """The wording of what was found in one case."""
+
     def __init__(self, outputs: Outputs, hide: Hide) -> None:
         self.outputs = outputs
         self.case = outputs.case
@@ -58,7 +61,7 @@ class Findings:
         else:
             advice = "use %silent if the command must print nothing"
         hint = f"{advice}\nif only the command's success matters, leave the block blank"
-        return warning("audit-accepts-error", message, self.block_span(), hint)
+        return warning(Finding.ACCEPTS_ERROR, message, self.block_span(), hint)
 
     def cannot_fail(self, constraint: Constraint) -> Diagnostic:
         text = shorten(self.hide(constraint.text), 200)
@@ -70,15 +73,18 @@ class Findings:
                 constraint, subject
             )
             message += f": it holds for {example}" if example else ""
-        return warning("audit-cannot-fail", message, constraint.span, hint)
+        return warning(Finding.CANNOT_FAIL, message, constraint.span, hint)
 
     def subjects(self, constraint: Constraint) -> Iterator[_Subject]:
         for node, bound in walk(constraint.tree):
             root = node
             while root.op == "index":
                 root = root.args[0]
-            if root.op == "name" and root.args[0] in {*self.outputs.captures, "response"} - bound:
-                with suppress(Wrong, KeyError):
+            if (
+                root.op == "name"
+                and root.args[0] in {*self.outputs.captures, *self.case.channels} - bound
+            ):
+                with suppress(Wrong, Refused, KeyError):
                     value = _value(constraint, node, self.names, self.names)
                     yield _Subject(
                         node, constraint.text[node.start : node.end], root.args[0], value
@@ -88,13 +94,13 @@ class Findings:
         """An output that is wrong in the subject, and passes the constraint or the whole case."""
         outputs = self.outputs
         for only in (None, constraint):
-            for wrong in outputs.with_slips({subject.name}):
+            for _, wrong in outputs.with_slips({subject.name}):
                 hidden = self.hide(wrong.output)
                 # A secret that was altered is no longer recognised, and would show.
-                if hidden.count(_SECRET) == self.output.count(_SECRET) and outputs.passes(
+                if hidden.count(HIDDEN) == self.output.count(HIDDEN) and outputs.passes(
                     wrong, only
                 ):
-                    names = outputs.read_from(wrong)[1]
+                    names = outputs.names_of(wrong)
                     with suppress(Wrong):
                         if not equal(_value(constraint, subject.node, names, names), subject.value):
                             return f"the wrong output {_at_difference(self.output, hidden)}"
@@ -108,9 +114,9 @@ class Findings:
 
         def admit(name: str, value: Any) -> Iterator[Any]:
             capture = self.outputs.placeholders.get(name)
-            return as_captured(capture, value) if capture else filter(is_response, [value])
+            return as_captured(capture, value) if capture else as_observed(self.names[name], value)
 
-        state = {name: self.names[name] for name, _ in constraint.names}
+        state = self.outputs.state(constraint)
         for value in _PLAINLY_WRONG:
             is_like = subject.value is None or type_name(value) == type_name(subject.value)
             if is_like and value != subject.value:
@@ -126,16 +132,33 @@ class Findings:
             return f"len({place}) == {len(value)}"
         written = show(value)
         # A value may be a part of a secret, which would not be recognised on its own.
-        is_open = _SECRET not in self.output or written.strip('"') in self.output
+        is_open = HIDDEN not in self.output or written.strip('"') in self.output
         if len(written) > _WIDTH or not is_open or self.hide(written) != written:
             return f"{place} {'matches /.../' if type_name(value) == 'string' else '== ...'}"
         return f"{place} == {written}"
+
+    def empty_loop(self, constraint: Constraint, items: Node) -> Diagnostic:
+        text = shorten(self.hide(constraint.text[items.start : items.end]), _WIDTH)
+        message = f"in '{self.case.text.name}', a forall checked nothing, since {text} is empty"
+        hint = f"give it something to check, and add: * len({text}) > 0"
+        return Diagnostic(Severity.NOTE, Finding.EMPTY_LOOP, message, constraint.span, hint)
+
+    def swallows_error(self, capture: Capture, narrower: Kind) -> Diagnostic:
+        message = (
+            f"in '{self.case.text.name}', {capture.source} would also swallow"
+            " a line of error text after it"
+        )
+        opening, closing = ("{{ ", " }}") if capture.source.startswith("{{") else ("<<", ">>")
+        name, optional = capture.name.partition("#")[0], "optional " * capture.optional
+        hint = f"give it a narrower type: {opening}{name}: {optional}{narrower}{closing}"
+        span = self.block_span(capture.offset)
+        return Diagnostic(Severity.NOTE, Finding.SWALLOWS_ERROR, message, span, hint)
 
     def unchecked(self, capture: Capture) -> Diagnostic:
         message = f"in '{self.case.text.name}', nothing checks or uses {capture.source}"
         hint = "check it under 'where', or begin its name with '_' if any value will do"
         span = self.block_span(capture.offset)
-        return Diagnostic(Severity.NOTE, "audit-unchecked", message, span, hint)
+        return Diagnostic(Severity.NOTE, Finding.UNCHECKED, message, span, hint)
 
 
 def _value(constraint: Constraint, node: Node, state: State, names: Names) -> Any:

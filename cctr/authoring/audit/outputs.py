@@ -1,19 +1,23 @@
 """What a faulty program might have printed, and whether the case would have passed on it."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
+from typing import TypeVar
 
 from cctr.authoring.audit.falsify import patterns_in, strings_in
 from cctr.authoring.audit.nearby import slips
+from cctr.authoring.audit.places import State
 from cctr.authoring.audit.regex_examples import example_of
-from cctr.check.constraints import Names
-from cctr.check.context import Context, Deadline, layered
+from cctr.authoring.audit.survivors import alteration
+from cctr.check.constraints import Names, work_out
+from cctr.check.context import Context, Deadline, Hide, layered
 from cctr.check.references import resolve
 from cctr.check.text import compare
-from cctr.check.values import bare, parse_json, show, typed
+from cctr.check.values import Wrong, bare, parse_json, show, typed
 from cctr.check.verdict import judge
-from cctr.directives.comparing import JSON
+from cctr.directives.comparing import JSON, UNORDERED
 from cctr.directives.services import READY
 from cctr.directives.terminals import DIALOG
 from cctr.directives.verdicts import SILENT
@@ -23,7 +27,7 @@ from cctr.model.plan import Bindings, Case
 from cctr.model.result import AuditScore
 
 # A case that takes only one of them expects that kind of error, and has told it from another.
-_ERRORS = ("error: something went wrong", "Fatal: cannot open the database (code 14)")
+ERRORS = ("error: something went wrong", "Fatal: cannot open the database (code 14)")
 _JSON_ERRORS = ('{"error": "something went wrong"}', '{"message": "Fatal", "code": 14}')
 _TRACE = "\n    at main (program:14)"
 
@@ -31,41 +35,73 @@ _TRACE = "\n    at main (program:14)"
 _MOST = 60
 _CHARACTERS = 250_000
 _SECONDS = 5.0
+HIDDEN = "[secret "
+
+Item = TypeVar("Item")
+# A wrong output, after what is wrong with it. That is put into words once secrets are known.
+Altered = tuple[Callable[[bool], str], Observation]
 
 
 class Outputs:
-    """`captures` and `names` are those of the true output."""
+    """The true output of a case, and wrong ones. `given` are its `names` before any let."""
 
     def __init__(self, case: Case, observation: Observation, context: Context) -> None:
         self.case = case
         self.observation = observation
         self.context = context
         self.placeholders = {part.name: part for part in case.block if isinstance(part, Capture)}
-        self.captures, self.names = self.read_from(observation)
+        self.captures: Bindings = compare(case, observation, context).captures
+        self.given = self.names_of(observation, lets=False)
+        self.names = self.names_of(observation)
         self.read = {name for item in case.text.constraints for name, _ in item.names}
 
-    def read_from(self, observation: Observation) -> tuple[Bindings, Names]:
-        """The captures of an output that matches, and all that a constraint can see then."""
-        captures = compare(self.case, observation, self.context).captures
-        context = self.context._replace(bindings=layered(captures, self.context.bindings))
-        return captures, Names(context, observation, self.case.channels)
+    def captured(self, observation: Observation) -> Bindings:
+        if observation is not self.observation:
+            return compare(self.case, observation, self.context).captures
+        return self.captures
+
+    def text_of(self, capture: Capture) -> str:
+        return (found.text or "") if (found := self.captures.get(capture.name)) else ""
+
+    def names_of(self, observation: Observation, lets: bool = True) -> Names:
+        """All that a constraint can see, given an output that matches."""
+        bindings = layered(self.captured(observation), self.context.bindings)
+        names = Names(self.context._replace(bindings=bindings), observation, self.case.channels)
+        for line in self.case.text.constraints:
+            if lets and line.binds:
+                work_out(line, names)
+        return names
+
+    def state(self, constraint: Constraint) -> State:
+        """The names that a constraint reads, as far as they have a value."""
+        state = {}
+        for name, _ in constraint.names:
+            with suppress(Wrong, Refused):
+                state[name] = self.names[name]
+        return state
 
     def passes(self, observation: Observation, only: Constraint | None = None) -> bool:
         case = self.case
         if only:
-            case = case._replace(text=case.text._replace(constraints=(only,)))
+            lines = tuple(line for line in case.text.constraints if line.binds or line is only)
+            case = case._replace(text=case.text._replace(constraints=lines))
         return not judge(case, observation, self.context).misses
 
-    def score(self) -> AuditScore | None:
+    def score(self, hide: Hide) -> AuditScore | None:
         case, seen = self.case, self.observation
         if not any((case.block, case.settings[SILENT], case.channels)):
             return None
-        wrong = [self.with_error(_ERRORS[0])]
+        wrong = {"the output is an error message": self.with_error(ERRORS[0])}
         if not seen.head or "\n" in case.text.expected:
-            wrong += self.bounded(iter([self.with_output(f"{seen.output}\n{_ERRORS[0]}")]))
+            longer = self.with_output(f"{seen.output}\n{ERRORS[0]}")
+            wrong |= self.bounded([("a line of error text follows the output", longer)])
         meant = {name for name in (*self.captures, *self.read) if not name.startswith("_")}
-        verdicts = [self.passes(other) for other in chain(wrong, self.with_slips(meant))]
-        return AuditScore(verdicts.count(False), len(verdicts))
+        slipped = list(self.with_slips(meant))
+        survivors = [told for told, other in wrong.items() if self.passes(other)]
+        is_secret = bool(slipped) and HIDDEN in hide(seen.output)
+        survivors += (hide(tell(is_secret)) for tell, other in slipped if self.passes(other))
+        tried = len(wrong) + len(slipped)
+        return AuditScore(tried - len(survivors), tried, tuple(dict.fromkeys(survivors)))
 
     def accepted_error(self) -> Observation | None:
         """An error message that passes, if the case is deaf also to those with its own words."""
@@ -74,7 +110,7 @@ class Outputs:
         if not self.case.block or settings[DIALOG] or settings[READY]:
             return None
         trace = _TRACE * min(self.case.text.expected.count("\n"), 100)
-        families = [_JSON_ERRORS] if settings[JSON] else [_ERRORS, [e + trace for e in _ERRORS]]
+        families = [_JSON_ERRORS] if settings[JSON] else [ERRORS, [e + trace for e in ERRORS]]
         for messages in families:
             if all(self.passes(self.with_error(message)) for message in messages):
                 pointed = () if settings[JSON] else self.pointed(messages[0])
@@ -84,10 +120,10 @@ class Outputs:
 
     def pointed(self, message: str) -> Iterator[str]:
         """The message with each text that a constraint may be on the watch for."""
-        words: list[object] = [
-            bare(self.names[name]) for name in sorted(self.read - {*self.captures})
-        ]
+        words: list[object] = []
         for constraint in self.case.text.constraints:
+            own = {*self.captures, *self.case.channels}
+            words += (bare(v) for name, v in self.state(constraint).items() if name not in own)
             literals = list(strings_in(constraint.tree))
             patterns = (node.args[0] for node in patterns_in(constraint.tree))
             words += (*literals, *(example_of(text) for text in patterns if text in literals))
@@ -95,41 +131,57 @@ class Outputs:
         for word in dict.fromkeys(word for word in words if isinstance(word, str) and word):
             yield from (f"{word} {message}", f"{message} {word}")
 
-    def with_slips(self, names: Container[str]) -> Iterator[Observation]:
+    def with_slips(self, names: Container[str]) -> Iterator[Altered]:
         """The output with one of these captures, or one field of its JSON, a little wrong."""
         return self.bounded(chain(self.in_document(names), self.in_captures(names)))
 
-    def bounded(self, observations: Iterator[Observation]) -> Iterator[Observation]:
+    def bounded(self, items: Iterable[Item]) -> Iterator[Item]:
         deadline = Deadline(_SECONDS)
         most = min(_MOST, _CHARACTERS // (len(self.observation.output) + 1))
         with suppress(Refused):
-            for observation in islice(observations, most):
+            for item in islice(items, most):
                 deadline.check()
-                yield observation
+                yield item
 
-    def in_document(self, names: Container[str]) -> Iterator[Observation]:
+    def in_document(self, names: Container[str]) -> Iterator[Altered]:
         seen = self.observation
         if self.case.settings[JSON] or any(name in names for name in self.case.channels):
             status = f"{seen.head}\n" if seen.head else ""
             with suppress(ValueError):
-                for other in slips(parse_json(seen.written)):
-                    yield self.with_output(status + show(other, compact=True))
+                document = parse_json(seen.written)
+                for other in slips(document):
+                    wrong = self.with_output(status + show(other, compact=True))
+                    yield partial(alteration, "", document, other), wrong
 
-    def in_captures(self, names: Container[str]) -> Iterator[Observation]:
-        output, position = self.observation.output, 0
+    def places(self) -> Iterator[tuple[Capture, int, int]]:
+        """Each placeholder that took some text, and where in the output that starts and ends."""
+        output, position, lead = self.observation.output, 0, ""
+        in_any_order = self.case.settings[UNORDERED]
         for part in () if self.case.settings[JSON] else resolve(self.case.block, self.context):
             if isinstance(part, str):
                 position += len(part) * output.startswith(part, position)
+                lead = part.rpartition("\n")[2] if "\n" in part else lead + part
                 continue
             binding = self.captures[part.name]
-            is_quoted = binding.kind is Kind.JSON_STRING
-            text = show(binding.text) if is_quoted else binding.text
-            if text is None or (start := output.find(text, position)) < 0:
+            text = show(binding.text) if binding.kind is Kind.JSON_STRING else binding.text
+            if text is None:
                 continue
-            position = start + len(text)
-            for other in slips(bare(typed(binding))) if part.name in names else ():
-                written = other if isinstance(other, str) and not is_quoted else show(other)
-                yield self.with_output(output[:start] + written + output[position:])
+            if in_any_order:
+                position = max(0, f"\n{output}".find(f"\n{lead}{text}")) + len(lead)
+                lead += text
+            if (start := output.find(text, position)) >= 0:
+                position = start + len(text)
+                yield part, start, position
+
+    def in_captures(self, names: Container[str]) -> Iterator[Altered]:
+        output = self.observation.output
+        for part, start, end in self.places():
+            binding = self.captures[part.name]
+            value = bare(typed(binding))
+            for other in slips(value) if part.name in names else ():
+                is_bare = isinstance(other, str) and binding.kind is not Kind.JSON_STRING
+                wrong = output[:start] + (other if is_bare else show(other)) + output[end:]
+                yield partial(alteration, part.name, value, other), self.with_output(wrong)
 
     def with_output(self, output: str) -> Observation:
         if not self.observation.head:

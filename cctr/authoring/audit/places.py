@@ -1,6 +1,8 @@
 """Give a part of an expression a value, by changing the names that it reads."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
 from itertools import cycle, islice
 from typing import Any
 
@@ -28,7 +30,14 @@ def as_captured(capture: Capture, value: Any) -> Iterator[Any]:
         yield value if is_bare and capture.kind is Kind.UNTYPED and bare(seen) != value else seen
 
 
-def is_response(value: Any) -> bool:
+def as_observed(true: Any, value: Any) -> Iterator[Any]:
+    """The value, if a channel such as `stderr`, `seconds` or `response` could have held it."""
+    kind = type_name(value)
+    if kind == type_name(true) and (_is_response(value) if kind == "object" else True):
+        yield from () if kind == "number" and value < 0 else [value]
+
+
+def _is_response(value: Any) -> bool:
     """Whether a server could have given this answer."""
     types = {"status": int, "ms": int, "text": str, "headers": dict}
     return (
@@ -76,7 +85,7 @@ class Assigner:
             name = f"${self.read(node.args[1], state)}"
             if value is None or isinstance(value, str):
                 yield from (state | {name: taken} for taken in self.admit(name, value))
-        elif node.op == "call":
+        elif node.op == "call" and node.args[1:]:
             function, argument = node.args[:2]
             for before in _arguments(function, self.read(argument, state), value):
                 yield from self.assign(argument, before, state)
@@ -107,6 +116,12 @@ def _arguments(function: str, argument: Any, result: Any) -> Iterator[Any]:
             yield from _resized(argument, result)
     elif function in ("sum", "min", "max"):
         yield [result]
+    elif function == "time":
+        with suppress(TypeError, ValueError, OverflowError, OSError):
+            yield datetime.fromtimestamp(int(result), UTC).isoformat()
+    elif function == "lines":
+        if isinstance(result, list):
+            yield "\n".join(map(str, result))
     elif function == "json":
         yield show(result)
     elif function in ("keys", "values"):

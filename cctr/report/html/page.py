@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from itertools import groupby, pairwise
 from urllib.parse import quote
 
+from cctr.model.findings import RANKS
 from cctr.model.result import PASSING, Attempt, AuditScore, CaseResult, Status
-from cctr.model.source import Diagnostic
 from cctr.model.units import counted
 from cctr.report.coverage import to_do_first
 from cctr.report.failure import sections
@@ -78,8 +78,8 @@ def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
             key=lambda result: result.audit.caught / result.audit.tried if result.audit else 1,
         ),
         "logs": [path for suite in run.suites if suite.finished for path in suite.finished.logs],
-        "findings": [found for found in remarks if _is_finding(found)],
-        "remarks": [found for found in remarks if not _is_finding(found)],
+        "findings": [found for found in remarks if found.kind in RANKS],
+        "remarks": [found for found in remarks if found.kind not in RANKS],
         "words": STATUS_WORDS,
         "marks": {status: shown.mark for status, shown in SHOWN.items()},
         "href": href,
@@ -118,10 +118,6 @@ def _gist(result: CaseResult) -> str:
     if result.status in PASSING and result.attempt:
         return f"passed on attempt {result.attempt.number}"
     return result.reason if result.status is Status.XFAILED else gist(result)
-
-
-def _is_finding(diagnostic: Diagnostic) -> bool:
-    return diagnostic.kind.startswith("audit")
 
 
 def _score(results: list[CaseResult]) -> AuditScore | None:
