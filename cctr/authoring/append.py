@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from cctr.model.document import Document
+from cctr.model.document import SUFFIX, Document
 from cctr.model.observation import Refused
 from cctr.model.source import has_error
-from cctr.sources.plain.reader import parse
+from cctr.sources import format_of
 from cctr.syntax.text import decode
 
 _NAME_LENGTH = 60
@@ -20,14 +20,20 @@ class Appender:
         self.path = path
         self.command = command.replace("\r\n", "\n").strip()
         text = decode(content, path)
-        self.before = parse(text, path, may_lack_cases=True)
-        if has_error(self.before.diagnostics):
+        self.format = format_of(path)
+        self.before = self.format.parse(text, path, may_lack_cases=True)
+        # A document takes its cases in fences, unless it is written as a plain corpus.
+        is_plain = self.before.cases and self.before.delimiter
+        self.is_fenced = not (path.endswith(SUFFIX) or is_plain)
+        if self.is_fenced and not self.before.cases:
+            self.before = Document(path, (), (), (), 0)
+        elif has_error(self.before.diagnostics):
             raise Refused(f"{path} has errors; --check lists them")
-        if not self.before.cases and re.search(r"(?m)^[ \t]*[^\s#%]", text):
+        elif not self.before.cases and re.search(r"(?m)^[ \t]*[^\s#%]", text):
             raise Refused(f"{path} holds text but no case, so it may not be a corpus")
         clashes = {len(line) for line in re.findall(r"(?m)^(=+|-+)[ \t]*$", self.command)}
         free = min(set(range(3, len(clashes) + 4)) - clashes)
-        self.delimiter = self.before.delimiter if self.before.cases else free
+        self.delimiter = self.before.delimiter if self.before.cases and not self.is_fenced else free
         if self.delimiter in clashes:
             raise Refused(f"a line of the command would be read as a delimiter of {path}")
         self.name = _unused_name(self.command, self.before)
@@ -35,7 +41,11 @@ class Appender:
     def case(self, directives: Sequence[str] = (), block: str = "") -> str:
         fence, rule = "=" * self.delimiter, "-" * self.delimiter
         lines = [fence, self.name, *directives, fence, self.command, rule, *filter(None, [block])]
-        return "".join(f"{line}\n" for line in lines)
+        text = "".join(f"{line}\n" for line in lines)
+        if not self.is_fenced:
+            return text
+        marker = max(["``", *re.findall("`+", text)], key=len) + "`"
+        return f"{marker}cctr\n{text}{marker}\n"
 
     def appended(self, case: str) -> bytes:
         line_end = b"\r\n" if self.content.partition(b"\n")[0].endswith(b"\r") else b"\n"
@@ -45,7 +55,7 @@ class Appender:
             result = self.content + (gap + case).encode().replace(b"\n", line_end)
         except UnicodeError:
             raise Refused("the command is not UTF-8 text") from None
-        after = parse(decode(result, self.path), self.path)
+        after = self.format.parse(decode(result, self.path), self.path)
         if (
             has_error(after.diagnostics)
             or (after.directives, after.cases[:-1]) != (self.before.directives, self.before.cases)

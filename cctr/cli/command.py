@@ -11,6 +11,7 @@ from cctr._version import VERSION
 from cctr.cli.arguments import Arguments
 from cctr.cli.display import Person
 from cctr.cli.flags import FLAGS, GROUPS
+from cctr.directives.registry import FAMILIES
 from cctr.model.observation import Refused
 from cctr.runner.invocation import UsageError
 
@@ -20,6 +21,8 @@ _EXAMPLES = [
     ("cctr corpus/ --strict", "Gate a release."),
     ("cctr corpus/e2e -s -v", "One suite at a time, a line per case."),
     ("cctr corpus/api/rbac.txt:42", "The case at that line."),
+    ("cctr README.md", "Test a document's examples."),
+    ("cctr corpus/ --diff main", "See what a branch does to the gate."),
     ("cctr --init contracts", "Start from an example."),
     ("cctr --record 'date' c/t.txt", "Write a case from a command."),
 ]
@@ -43,7 +46,16 @@ class _Command(click.Command):
             )
             with formatter.section(title):
                 formatter.write_dl([record for record in records if record], col_max=22)
-        for title, rows in (("Examples", _EXAMPLES), ("Exit codes", _EXIT_CODES)):
+        directives = [
+            (title, " ".join(f"%{entry.name}" for entry in family))
+            for title, family in FAMILIES.items()
+            if family
+        ]
+        for title, rows in (
+            ("Directives", directives),
+            ("Examples", _EXAMPLES),
+            ("Exit codes", _EXIT_CODES),
+        ):
             with formatter.section(title):
                 formatter.write_dl(rows)
 

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, TypeVar
 
+from cctr.model.secret_names import SECRET_ENDINGS
 from cctr.redact.index import Index
 from cctr.redact.places import (
     FRAGMENT_LENGTH,
@@ -16,7 +17,6 @@ from cctr.redact.places import (
     squeezed,
 )
 
-_SECRET_ENDINGS = ("TOKEN", "SECRET", "PASSWORD", "_KEY")
 # Names, paths and marks that reports are matched up by, and that no command prints.
 _PATHS = {"artifacts", "directory", "file", "kept", "logs", "origin", "path", "paths", "scratch"}
 _IDENTIFIERS = _PATHS | {"birth", "kind", "service", "suite", "version"}
@@ -26,7 +26,7 @@ Value = TypeVar("Value")
 
 
 def sounds_secret(name: str) -> bool:
-    return name.upper().endswith(_SECRET_ENDINGS)
+    return name.upper().endswith(SECRET_ENDINGS)
 
 
 class Redactor:

@@ -30,7 +30,7 @@ from cctr.runner.invocation import Invocation, UsageError
 from cctr.runner.secrets import known_secrets
 from cctr.runner.session import User
 from cctr.runner.trial import try_out
-from cctr.sources import is_corpus_name
+from cctr.sources import is_corpus_name, is_source
 from cctr.syntax.placeholders import references
 from cctr.syntax.text import Unreadable, decode
 
@@ -41,8 +41,10 @@ def main(invocation: Invocation, user: User, record: str) -> int:
     (path, *others), control = invocation.selection.paths, Control()
     if others or path == "." or not record.strip():
         raise UsageError("--record takes a command and one file: cctr --record 'ls' c/t.txt")
-    if not is_corpus_name(os.path.basename(path)):
-        raise UsageError(f"the file's name must end in {SUFFIX}, and not begin with '_' or '.'")
+    if not (is_corpus_name(os.path.basename(path)) if path.endswith(SUFFIX) else is_source(path)):
+        raise UsageError(
+            f"the file's name must end in {SUFFIX} or .md, and not begin with '_' or '.'"
+        )
     try:
         with owning_the_process(control):
             user.say(_Recorder(invocation, record, control).record(user))

@@ -6,6 +6,7 @@ import pytest
 from harness import ROOT, require
 
 from cctr.cli.flags import GROUPS
+from cctr.directives.registry import REGISTRY
 
 
 def test_help_groups_every_flag_and_shows_examples(project):
@@ -34,3 +35,9 @@ def test_tab_completes_flags_and_paths(project, terminal, shell, bare):
     shown.shows("cctr --last-failed contracts/$")
     shown.child.send("pri\t")
     shown.shows("cctr --last-failed contracts/pricing.txt$")
+
+
+def test_help_names_every_directive(cctr):
+    # A name may be wrapped at its hyphen.
+    text = re.sub(r"-\n +", "-", cctr("--help").out)
+    assert {f"%{name}" for name in REGISTRY} <= set(text.split())

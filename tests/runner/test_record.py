@@ -149,3 +149,17 @@ def test_lines_that_come_in_another_order(project, cctr, top, tail, ending):
     assert cctr("--record", command, "s/t.txt").code == 0
     text = path.read_text()
     assert (text.count("%unordered"), text[-len(ending) :]) == (1, ending)
+
+
+@pytest.mark.parametrize(
+    "old", [None, "# Title\n\nWords.", "```console\n$ echo hi\nhi\n```\r\n", OLD], ids=repr
+)
+def test_a_document_gets_a_fence_unless_it_is_a_plain_corpus(project, cctr, old):
+    if old:
+        project.write("doc.md", old)
+    outcome = cctr("--record", "echo '```'", "doc.md")
+    assert outcome.code == 0, outcome.text
+    text = (project / "doc.md").read_bytes().decode()
+    assert text.startswith(old or "")
+    assert text.endswith("---\n```\n" if old == OLD else "---\n```\n````\n")
+    assert cctr("doc.md", "--strict").code == 0
