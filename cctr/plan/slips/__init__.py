@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 
 from cctr.directives.environment import SECRET
+from cctr.directives.shells import SHELL
 from cctr.model.document import Directive
-from cctr.model.plan import Suite
-from cctr.model.source import Diagnostic, warning
+from cctr.model.plan import Case, Suite
+from cctr.model.source import Diagnostic, Span, warning
 from cctr.model.spelling import folded
 from cctr.plan.slips.captures import wildcards
 from cctr.plan.slips.names import Names, with_names
 from cctr.plan.slips.references import in_command, in_directive
+from cctr.syntax.negations import negations
 
 
 def slips(suite: Suite) -> Iterator[Diagnostic]:
@@ -27,8 +29,21 @@ def slips(suite: Suite) -> Iterator[Diagnostic]:
             yield from _misspelt_secrets(directive, names)
         if "<<" in text.command or case.parsed:
             yield from in_command(case, visible, names)
+        if "!" in text.command and case.action.is_script:
+            yield from _lost_negations(case)
         if case.defines:
             yield from wildcards(case, visible, names)
+
+
+def _lost_negations(case: Case) -> Iterator[Diagnostic]:
+    if case.settings[SHELL] in ("cmd", "powershell"):
+        return
+    script = "".join(p if isinstance(p, str) else "x" * len(p.source) for p in case.command)
+    for offset in negations(script):
+        span = Span(case.info.file, case.text.command_line).after(script, offset)
+        message = "'set -e' passes over a command after '!', so this check cannot fail"
+        hint = "write '! COMMAND || false', or end it with '|| true' if it is no check"
+        yield warning("lost-negation", message, span, hint)
 
 
 def _misspelt_secrets(directive: Directive, names: Names) -> Iterator[Diagnostic]:
