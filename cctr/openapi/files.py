@@ -2,11 +2,12 @@
 
 import json
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from cctr.model.limits import MIB
 from cctr.model.units import show_size
@@ -91,23 +92,38 @@ class Files:
 
     def target(self, reference: Node) -> Node:
         written = reference.text()
-        path, _, fragment = written.partition("#")
-        location = reference.file
-        if path:
-            if is_url(location) or urlsplit(path).scheme or path.startswith("//"):
-                raise reference.flaw(
-                    f"refers to {written}, and nothing is fetched but a URL that %openapi names"
-                )
-            location = os.path.normpath(os.path.join(os.path.dirname(location), unquote(path)))
-        node = _pointed_at(self.root(location), unquote(fragment))
+        node = _pointed_at(self.root(_file_of(reference)), unquote(written.partition("#")[2]))
         if node.value is None:
             raise reference.flaw(f"refers to {written}, which does not exist")
         return node
 
 
+def referenced_files(path: str, read: Read) -> list[str]:
+    """The file of a description, and every file that it may come to read."""
+    files, found = Files(read), [path]
+    for location in found:
+        with suppress(Flaw):
+            for node in _objects(files.root(location)):
+                with suppress(Flaw):
+                    other = _file_of(node.at("$ref"))
+                    found += [] if other in found else [other]
+    return found
+
+
+def _file_of(reference: Node) -> str:
+    path = reference.text().partition("#")[0]
+    if not path:
+        return reference.file
+    if is_url(reference.file) or re.match(r"[A-Za-z][\w+.-]*:|//", path):
+        refusal = "and nothing is fetched but a URL that %openapi names"
+        raise reference.flaw(f"refers to {reference.value}, {refusal}")
+    return os.path.normpath(os.path.join(os.path.dirname(reference.file), unquote(path)))
+
+
 def _pointed_at(root: Node, fragment: str) -> Node:
     if fragment and not fragment.startswith("/"):
-        return _anchored(root, fragment)
+        anchored = (node for node in _objects(root) if node.value.get("$anchor") == fragment)
+        return next(anchored, root._replace(value=None))
     node = root
     for step in fragment.split("/")[1:]:
         if isinstance(node.value, list) and step.isdecimal() and int(step) < len(node.value):
@@ -119,16 +135,15 @@ def _pointed_at(root: Node, fragment: str) -> Node:
     return node
 
 
-def _anchored(root: Node, name: str) -> Node:
+def _objects(root: Node) -> Iterator[Node]:
     nodes = [root]
-    for node in nodes:
+    while nodes:
+        node = nodes.pop()
         if isinstance(node.value, list):
             nodes += node.elements()
         elif isinstance(node.value, dict):
-            if node.value.get("$anchor") == name:
-                return node
+            yield node
             nodes += node.members().values()
-    return root._replace(value=None)
 
 
 # Many suites name one file, and nothing changes what was parsed.

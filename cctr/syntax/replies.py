@@ -7,12 +7,12 @@ from cctr.model.document import Reference, Template
 from cctr.model.replies import DROP, Reply
 from cctr.model.source import Invalid
 from cctr.model.units import parse_duration
+from cctr.syntax.placeholders import references, split_template
 from cctr.syntax.request import HEADER, REFERENCE
 
 _SHAPE = (
     "a reply reads: METHOD /path -> STATUS, then 'Name: value' lines, a blank line and the body"
 )
-_NAME = re.compile(r"<<([^\W\d]\w*)>>")
 _FIRST_LINE = re.compile(
     rf"\s*([A-Z][A-Z-]*)\s+((?:/|{REFERENCE})(?:{REFERENCE}|\S)*+)\s+->\s*"
     rf"({REFERENCE}|\w+)(?:\s+after\s+(\S.*?))?\s*"
@@ -56,12 +56,17 @@ def _reply(lines: list[str], start: int, template: Cut) -> Reply:
     if not first:
         raise Invalid("this line does not begin a reply", hint=_SHAPE)
     method, target, status, delay = first.groups("")
-    undefined = (n for n in _NAME.findall(target) if template(f"<<{n}>>") == (f"<<{n}>>",))
-    captures = frozenset(undefined)
+    captures = frozenset(found.name for found in _undefined(target, template) if not found.steps)
+    for number, line in enumerate(lines):
+        for found in _undefined(line, template):
+            if found.name not in captures or found.steps or found.source in (status, delay):
+                hint = f'if the text is meant, write <<"{found.source}">>'
+                raise Invalid(f"nothing defines {found.source}", number, hint)
 
     def cut(text: str) -> Template:
-        parts = template(text)
-        return tuple(piece for part in parts for piece in _around(part, captures))
+        parts = split_template(text, lambda found: found.name in captures)
+        cuts = (template(part) if isinstance(part, str) else (part,) for part in parts)
+        return tuple(piece for pieces in cuts for piece in pieces)
 
     if all(isinstance(part, str) for part in template(status)):
         status_of(status)
@@ -82,12 +87,5 @@ def _reply(lines: list[str], start: int, template: Cut) -> Reply:
     )
 
 
-def _around(part: str | Reference, captures: frozenset[str]) -> Template:
-    if isinstance(part, Reference) or not captures:
-        return (part,)
-    pieces = re.split(f"<<({'|'.join(captures)})>>", part)
-    return tuple(
-        Reference(piece, source=f"<<{piece}>>") if index % 2 else piece
-        for index, piece in enumerate(pieces)
-        if piece
-    )
+def _undefined(text: str, template: Cut) -> list[Reference]:
+    return [found for found in references(text) if template(found.source) == (found.source,)]

@@ -1,0 +1,230 @@
+"""`%openapi` in a run, and where it meets the other features."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from harness import case
+
+API = """\
+openapi: 3.0.3
+info: {title: Items}
+servers: [{url: /v1}]
+paths:
+  /items:
+    post:
+      requestBody: {content: {application/json: {schema: {required: [name]}}}}
+      responses: {201: {description: made}, 303: {description: see it}}
+  /items/{id}:
+    get:
+      responses: {200: {content: {application/json: {schema: {$ref: item.yaml}}}}}
+    delete:
+      responses: {204: {description: gone}}
+"""
+REPLIES = """\
+GET /v1/items/1 -> 200
+{"id": 1}
+GET /v1/items/bad -> 200
+{"id": "one"}
+GET /v1/items/late -> 200
+{"id": "soon"}
+GET /v1/items/late -> 200
+{"id": 2}
+GET /v1/items/down -> 503
+GET /v1/items/down -> 200
+{"id": 2}
+DELETE /v1/items/1 -> 204
+DELETE /v1/items/bad -> 200
+POST /v1/items -> 303
+Location: /v1/items/bad
+"""
+SHOP = case(REPLIES, name="shop", directives=["%mock shop"])
+TOP = "%base <<shop.url>>/v1\n%openapi api.yaml\n"
+
+
+@pytest.fixture
+def run(project, cctr):
+    """Runs a file of cases under the description, against a shop that setup starts."""
+    project.write("s/api.yaml", API)
+    project.write("s/item.yaml", "properties: {id: {type: integer}}")
+    project.write("s/_setup.txt", TOP + SHOP)
+
+    def invoke(text, *flags):
+        project.write("s/t.txt", text)
+        return cctr("s", *flags)
+
+    return invoke
+
+
+def test_drift_is_told_with_its_place_in_the_body_and_in_the_document(run):
+    outcome = run(case("GET /items/bad", "200"))
+    assert outcome.code == 1
+    assert "the 200 response to GET /items/{id} breaks its description" in outcome.out
+    assert 'the response body at $.id: "one" is not of type integer' in outcome.out
+    assert "s/item.yaml#/properties/id/type" in outcome.out
+    assert "0 of 3 operations" in outcome.out
+
+
+def test_each_row_of_a_table_is_held_to_it(run):
+    table = ["%each", "| id |", "| 1 |", "| bad |"]
+    outcome = run(case("GET /items/<<id>>", "200", name="item <<id>>", directives=table), "-v")
+    assert "✓ s/t: item 1" in outcome.out
+    assert "✗ s/t: item bad" in outcome.out
+
+
+def test_off_exempts_a_case(run):
+    outcome = run(case("GET /items/bad", "200", directives=["%openapi off"]), "--strict")
+    assert outcome.code == 0, outcome.text
+    assert "0 of 3 operations" in outcome.out
+
+
+def test_another_origin_is_left_alone(run, server):
+    assert run(case(f"GET {server.url}/echo", "200")).code == 0
+    assert run(case("GET <<shop.url>>/v1/items/bad", "200")).code == 1
+
+
+def test_each_hop_of_a_redirect_is_held_to_it(run):
+    assert run(case("POST /items", "303")).code == 0
+    outcome = run(case("POST /items", "200", directives=["%follow"]))
+    assert outcome.code == 1
+    assert "is not of type integer" in outcome.out
+
+
+@pytest.mark.parametrize("again", ["%wait 30s", "%retry 2"])
+def test_a_later_answer_does_not_undo_drift(run, again):
+    assert run(case("GET /items/late", "200", directives=[again])).code == 1
+    assert run(case("GET /items/down", "200", directives=[again])).code == 0
+
+
+def test_a_known_bug_may_be_drift_and_covers_nothing(run):
+    outcome = run(case("GET /items/bad", "200", directives=["%xfail(ids are text)"]))
+    assert outcome.code == 0, outcome.text
+    assert "0 of 3 operations" in outcome.out
+
+
+def test_a_known_bug_does_not_cover_a_description_that_cannot_be_read(run, project):
+    project.write("s/api.yaml", "name: not a description")
+    outcome = run(case("GET /items/1", "404", directives=["%xfail(known)"]))
+    assert outcome.code == 1
+    assert "s/api.yaml is not an API description" in outcome.out
+
+
+def test_a_missing_file_is_an_error_before_anything_runs(run):
+    outcome = run("%openapi nothing.yaml\n" + case("GET /items/1", "200"))
+    assert outcome.code == 1
+    assert "cannot read s/nothing.yaml" in outcome.text
+
+
+def test_update_records_no_drift(run, project):
+    text = case("GET /items/bad", '200\n{"id": 1}')
+    assert run(text, "-u").code == 1
+    assert (project / "s/t.txt").read_text() == text
+
+
+def test_cleanup_is_held_to_it_too(run, project):
+    outcome = run(case("GET /items/1", "200", directives=["%defer DELETE /items/1"]))
+    assert outcome.code == 0, outcome.text
+    assert "2 of 3 operations" in outcome.out
+    assert run(case("true", directives=["%defer DELETE /items/bad"])).code == 1
+    project.write("s/_teardown.txt", case("DELETE /items/bad"))
+    assert "the status 200 is not among those described (204)" in run(case("true")).out
+
+
+def test_cleanup_is_sent_even_if_the_description_is_broken(project, cctr, server):
+    project.write("s/api.yaml", "{")
+    project.write("s/_setup.txt", f"%base {server.url}\n%openapi api.yaml\n")
+    project.write("s/t.txt", case("true"))
+    project.write("s/_teardown.txt", case("DELETE /echo"))
+    assert cctr("s").code == 1
+    assert server.visits["/echo"] == 1
+
+
+def test_a_url_is_read_once_with_the_default_headers(project, cctr, server):
+    document = {"swagger": "2.0", "paths": {"/echo": {"get": {"responses": {"200": {}}}}}}
+    server.canned["api"] = 200, json.dumps(document).encode(), {}
+    top = (
+        f"%base {server.url}\n%header X-Team: a\n%openapi <<$AT>>/canned/api\n%independent cases\n"
+    )
+    project.write("s/t.txt", top + "".join(case("GET /echo", name=f"n{n}") for n in range(6)))
+    outcome = cctr("s", "--min-coverage", "100", env={"AT": server.url})
+    assert outcome.code == 0, outcome.text
+    assert [sent["X-Team"] for path, sent, *_ in server.requests if "api" in path] == ["a"]
+
+
+def test_a_url_that_redirects_is_not_followed(project, cctr, server):
+    top = f"%base {server.url}\n%openapi {server.url}/status/302\n"
+    project.write("s/t.txt", top + case("GET /login"))
+    outcome = cctr("s")
+    assert outcome.code == 1
+    assert "could not be read: the server answers 302" in outcome.out
+    assert server.visits["/echo"] == 0
+
+
+def test_a_description_counts_though_all_its_cases_are_skipped(run):
+    outcome = run(case("true") + case("GET /items/1", directives=["%skip"]), "--min-coverage", "1")
+    assert outcome.code == 1
+    assert "0 of 3 operations" in outcome.out
+
+
+def test_coverage_is_replayed_and_merged(run, cctr):
+    text = case("GET /items/1", name="read") + case("DELETE /items/1", name="delete")
+    for name in ("read", "delete"):
+        assert "1 of 3 operations" in run(text, "-p", name, "--events", f"{name}.jsonl").out
+    assert "1 of 3 operations" in cctr("--replay", "read.jsonl").out
+    verify = "s", "--verify", "read.jsonl", "--verify", "delete.jsonl", "--min-coverage"
+    assert [cctr(*verify, share).code for share in ("66", "67")] == [0, 1]
+
+
+@pytest.mark.parametrize("name", ["api.yaml", "item.yaml"])
+def test_a_log_is_stale_once_a_file_of_the_description_has_changed(run, cctr, project, name):
+    run(case("GET /items/1"), "--events", "log.jsonl")
+    assert cctr("s", "--verify", "log.jsonl").code == 0
+    project.write(f"s/{name}", (project / f"s/{name}").read_text() + "\ntype: array\n")
+    assert cctr("s", "--verify", "log.jsonl").code == 1
+
+
+def provider(replies):
+    return case(replies, name="provider", directives=["%mock up", "%openapi api.yaml"])
+
+
+@pytest.mark.parametrize(
+    ("replies", "wrong"),
+    [
+        ('GET /v1/items/<<n>> -> 200\n{"id": "one"}', "is not of type integer"),
+        ("GET /v1/items/1 -> 200\n\none", "the content type text/plain"),
+        ("DELETE /v1/items/1 -> 200", "the status 200 is not among"),
+        ("GET /v2/items/<<n>> -> 200", "no such operation"),
+        ("GET /v1/things -> drop", "no such operation"),
+    ],
+)
+def test_a_stale_reply_fails_though_nothing_asks_for_it(run, replies, wrong):
+    outcome = run(provider(replies))
+    assert outcome.code == 1
+    assert wrong in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("replies", "call", "code"),
+    [
+        ('GET /v1/items/<<n>> -> 200\n{"id": <<n>>}', "/v1/items/1", 0),
+        ('GET /v1/items/<<n>> -> 200\n{"id": <<n>>}', "/v1/items/one", 1),
+        ("POST /v1/<<kind>> -> 201", "/v1/items --json '{\"name\": 1}'", 0),
+        ("POST /v1/items -> 201", "/v1/items --json {}", 1),
+        ("POST /v1/items -> 503", "/v1/items --json {}", 1),
+        ("POST /v1/items -> 400", "/v1/items --json {}", 0),
+        ("DELETE /v1/items/1 -> drop", "/v1/items/1 -X DELETE", 0),
+    ],
+)
+def test_what_a_mock_gets_and_gives_is_held_to_its_description(run, replies, call, code):
+    outcome = run(provider(replies) + case(f"curl -s --noproxy '*' <<up.url>>{call} || true"))
+    assert outcome.code == code, outcome.text
+    assert ("that exchange breaks its description" in outcome.text) == bool(code)
+    assert "0 of 3 operations" not in outcome.out
+
+
+def test_a_run_without_these_directives_imports_none_of_their_libraries(project, server):
+    project.write("s/t.txt", case(f"GET {server.url}/echo", "200", directives=["%http"]))
+    libraries = {"aiohttp", "jsonschema", "openapi_schema_validator", "yaml"}
+    script = f"import sys, cctr; assert cctr.run('s'); assert not {libraries} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", script], cwd=project.root, check=True)
