@@ -1,7 +1,6 @@
 """The examiner of `%openapi`: hold a case's requests, or a mock, to a description."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, cast
 from urllib.parse import urlsplit
@@ -28,14 +27,21 @@ from cctr.openapi.validation import Violation
 if TYPE_CHECKING:
     from cctr.drivers.mock.service import Mock
 
+_UNUSABLE = "the description cannot be used"
+
 
 def begin(suite: SuiteScope) -> None:
-    """A description counts towards coverage even if all its cases are then skipped."""
-    sources = {case.settings[OPENAPI] for case in suite.suite.cases() if case.action is not MOCKING}
-    for path in sorted({path for source in sources if source and (path := source.known_path)}):
-        # Each case that needs it will say what is wrong.
-        with suppress(Flaw):
-            _announce(from_file(path, suite), suite)
+    """A description counts towards coverage even if no request is then held to it."""
+    cases, files = suite.suite.cases(), suite.suite.all_files()
+    of_cases = {case.settings[OPENAPI] for case in cases if case.action is not MOCKING}
+    for source in sorted(
+        filter(None, of_cases | {file.settings[OPENAPI] for file in files}), key=str
+    ):
+        try:
+            if path := source.known_path:
+                _announce(from_file(path, suite), suite)
+        except Flaw as flaw:
+            suite.error("description", f"{_UNUSABLE}: {flaw}", source.span)
 
 
 def examine(task: CaseScope, observation: Observation) -> Examined:
@@ -52,7 +58,7 @@ def examine(task: CaseScope, observation: Observation) -> Examined:
     except Unfetched as unfetched:
         return Examined((_at(source.span, miss(unfetched.cause, str(unfetched))),))
     except Flaw as flaw:
-        unusable = miss(Cause.ERROR, f"the description cannot be used: {flaw}")
+        unusable = miss(Cause.ERROR, f"{_UNUSABLE}: {flaw}")
         return Examined((_at(source.span, unusable),), is_hopeless=True)
 
 
@@ -104,7 +110,7 @@ def _breaches(description: Description, exchange: Exchange) -> list[str]:
     try:
         finding = judge(description, exchange, not 400 <= exchange.status < 500)
     except Flaw as flaw:
-        return [f"the description cannot be used: {flaw}"]
+        return [f"{_UNUSABLE}: {flaw}"]
     return list(_lines(finding.request + finding.response))
 
 

@@ -104,10 +104,17 @@ def test_a_known_bug_may_be_drift_and_covers_nothing(run):
 
 
 def test_a_known_bug_does_not_cover_a_description_that_cannot_be_read(run, project):
-    project.write("s/api.yaml", "name: not a description")
+    project.write("s/item.yaml", "type: thing")
     outcome = run(case("GET /items/1", "404", directives=["%xfail(known)"]))
     assert outcome.code == 1
-    assert "s/api.yaml is not an API description" in outcome.out
+    assert "uses 'thing', which is no type" in outcome.out
+
+
+def test_what_is_no_description_fails_the_run_though_no_request_needs_it(run, project):
+    project.write("s/api.yaml", "name: not a description")
+    outcome = run(case("GET /items/1", directives=["%skip"]))
+    assert outcome.code == 1
+    assert "s/api.yaml is not an API description" in outcome.text
 
 
 def test_a_missing_file_is_an_error_before_anything_runs(run):
@@ -220,7 +227,7 @@ def test_what_a_mock_gets_and_gives_is_held_to_its_description(run, replies, cal
     outcome = run(provider(replies) + case(f"curl -s --noproxy '*' <<up.url>>{call} || true"))
     assert outcome.code == code, outcome.text
     assert ("that exchange breaks its description" in outcome.text) == bool(code)
-    assert "0 of 3 operations" not in outcome.out
+    assert "1 of 3 operations" not in outcome.out
 
 
 def test_a_run_without_these_directives_imports_none_of_their_libraries(project, server):
