@@ -2,6 +2,8 @@
 
 from harness import case
 
+CURL = "curl --silent --noproxy '*'"
+
 
 def mock(replies, *directives):
     return case(replies, name="provider", directives=["%mock pay", *directives])
@@ -22,7 +24,7 @@ def test_a_later_mock_has_new_replies_and_an_empty_list_at_the_same_address(proj
         + mock("GET /a -> 404")
         + request("GET /a", "404", where=["len(pay.requests) == 1", "pay.url == first"])
         + case("true", directives=["%stop pay"])
-        + case("! curl --silent --noproxy '*' <<pay.url>>/a")
+        + case(f"! {CURL} <<pay.url>>/a")
         + mock("GET /a -> 410")
         + request("GET /a", "410", "%restart pay", where=["pay.url == first"]),
     )
@@ -33,9 +35,7 @@ def test_a_later_mock_has_new_replies_and_an_empty_list_at_the_same_address(proj
 
 def test_a_mock_ends_with_its_file(project, cctr):
     project.write("s/a.txt", mock("GET /a -> 200") + case("echo <<pay.url>> > url"))
-    project.write(
-        "s/b.txt", case("curl --silent --noproxy '*' $(cat url)/a", directives=["%exit 7"])
-    )
+    project.write("s/b.txt", case(f"{CURL} $(cat url)/a", directives=["%exit 7"]))
     assert cctr("s", "--strict").code == 0
 
 
@@ -48,13 +48,13 @@ def test_references_are_filled_as_data(project, cctr):
 
 
 def test_the_list_is_that_of_the_moment(project, cctr):
-    late = "(sleep 0.2; curl --silent --noproxy '*' <<pay.url>>/hook -d '{\"n\": 5}') > /dev/null 2>&1 &"
+    late = f"(sleep 0.2; {CURL} <<pay.url>>/hook -d [5]) > /dev/null 2>&1 &"
     project.write(
         "s/t.txt",
         mock("POST /hook -> 204")
         + case(late)
         + case("true", directives=["%wait 30s"], where=["len(pay.requests) == 1"])
-        + case("echo <<pay.requests[0].json.n>>", "5"),
+        + case("echo <<pay.requests[0].json[0]>>", "5"),
     )
     outcome = cctr("s", "--strict")
     assert outcome.code == 0, outcome.text
@@ -71,7 +71,8 @@ def test_a_stray_request_fails_the_run_though_every_case_passes(project, cctr):
 
 
 def test_a_failing_case_shows_what_was_received_without_its_secrets(project, cctr):
-    send = "curl -s --noproxy '*' <<pay.url>>/a -H \"Authorization: Bearer $(echo never)-declared\" -d card=$CARD"
+    header = '"Authorization: Bearer $(echo never)-declared"'
+    send = f"{CURL} <<pay.url>>/a -H {header} -d card=$CARD"
     failing = case(send, where=["len(pay.requests) == 2"])
     project.write("s/t.txt", "%secret CARD\n" + mock("POST /a -> 204") + failing)
     reports = "--events", "e.jsonl", "--html", "p.html", "--junit", "j.xml", "--markdown", "m.md"
