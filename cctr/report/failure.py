@@ -23,6 +23,7 @@ class Part(StrEnum):
     ABOUT = auto()
     FACT = auto()
     DIFF = auto()
+    GIST = auto()
     OUTPUT = auto()
     EXHIBIT = auto()
 
@@ -80,7 +81,9 @@ def _sections(
     yield _facts(Part.FACT, "Details", (cut(d) for failure in told for d in failure.details), "")
     yield from _evidence(attempt, verbose)
     for title, text in attempt.exhibits:
-        yield _quoted(Part.EXHIBIT, title, text, verbose)
+        # A text of one line may be a command, which is of no use once it is cut.
+        is_whole = verbose or "\n" not in text
+        yield _quoted(Part.EXHIBIT, title[:1].upper() + title[1:], text, is_whole)
     for log in attempt.logs:
         yield _quoted(Part.EXHIBIT, f"Log of {log.service}", log.text, verbose)
 
@@ -99,13 +102,24 @@ def _evidence(attempt: Attempt, verbose: bool) -> Iterator[Section]:
     if differing := next((failure for failure in attempt.failures if failure.diff), None):
         yield Section(Part.DIFF, "Difference", list(_diff(differing, verbose)), (BLANK,))
         if is_hard_to_spot(differing):
-            yield _facts(Part.FACT, "First difference", [first_difference(differing)])
+            yield _facts(Part.GIST, "First difference", [first_difference(differing)])
     elif any(failure.cause is Cause.EXIT and not failure.message for failure in attempt.failures):
         # The classic runner shows the output of a failed exit check as a diff against nothing.
         lines = [Line("+", line, Style.NEW) for line in _both_ends(attempt.output, verbose)]
         yield Section(Part.OUTPUT, "Output", lines, (BLANK,))
-    elif attempt.output and any(f.cause is not Cause.CONSTRAINT for f in attempt.failures):
+    elif has_more_output(attempt) and any(
+        f.cause is not Cause.CONSTRAINT for f in attempt.failures
+    ):
         yield _quoted(Part.OUTPUT, "Output", attempt.output, verbose)
+
+
+def has_more_output(attempt: Attempt) -> bool:
+    """Whether there is output that neither a diff nor an exhibit shows whole."""
+    first, _, rest = attempt.output.partition("\n")
+    if any(text.startswith(first) and text.endswith(rest) and rest for _, text in attempt.exhibits):
+        return False
+    lines = (line for failure in attempt.failures for line in failure.diff)
+    return attempt.output != "\n".join(line[1:] for line in lines if line.startswith((" ", "+")))
 
 
 def _diff(failure: Failure, verbose: bool) -> Iterator[Line]:

@@ -10,10 +10,11 @@ from cctr.model.result import CaseResult, Status
 from cctr.model.source import Diagnostic
 from cctr.model.units import counted
 from cctr.report.coverage import to_do_first
+from cctr.report.failure import Part, sections
 from cctr.report.grids import Matrix, Row, matrices, value_of
 from cctr.report.outcome import BROKEN, STATUS_WORDS, State, count_words, outcome_of, scope_of
 from cctr.report.run import Run, SuiteRecord
-from cctr.report.text import diagnostic_text, failure_text, one_line
+from cctr.report.text import diagnostic_text, one_line, printable, text_of
 from cctr.report.wording import headline, located
 
 Item = TypeVar("Item")
@@ -93,10 +94,16 @@ def row(*cells: str) -> str:
 
 def _failure(result: CaseResult) -> str:
     word = STATUS_WORDS[result.status].capitalize()
-    return (
-        f"#### {code(result.case.label)}\n\n{word}: {code(headline(result))}\n\n"
-        f"{_fenced(failure_text(result, whole=False), 'diff')}\n"
+    text = f"#### {code(result.case.label)}\n\n{word}: {code(headline(result))}\n\n"
+    found = sections(result)
+    text += _fenced(
+        text_of(result, [each for each in found if each.part is not Part.EXHIBIT]), "diff"
     )
+    # Each exhibit has a block of its own, so that a long one does not push out the others.
+    for exhibit in (each for each in found if each.part is Part.EXHIBIT):
+        content = printable("\n".join(line.text for line in exhibit.lines))
+        text += f"\n{code(exhibit.title)}\n\n{_fenced(content)}"
+    return text + "\n"
 
 
 def _blocked(group: list[CaseResult]) -> str:

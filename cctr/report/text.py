@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from cctr.model.result import Attempt, CaseResult
 from cctr.model.source import Diagnostic
-from cctr.report.failure import failure_lines
+from cctr.report.failure import Section, lines_of, sections
 from cctr.report.wording import excerpt, located
 
 # What XML or UTF-8 cannot hold, what some readers take for a line's end, and what reorders a line.
@@ -31,7 +31,11 @@ def one_line(text: str) -> str:
 
 
 def failure_text(result: CaseResult, attempt: Attempt | None = None, whole: bool = True) -> str:
-    lines = failure_lines(result, attempt, verbose=whole)
+    return text_of(result, sections(result, attempt, verbose=whole))
+
+
+def text_of(result: CaseResult, found: list[Section]) -> str:
+    lines = list(map(str, lines_of(found)))
     case = f"  {result.case.file}:{result.case.line}"
     # Where a constraint failed, this line is all that tells one row of a table from another.
     return _joined(lines if not lines or case in lines else [case, *lines])

@@ -13,7 +13,7 @@ from cctr.model.events import (
     SuiteOutline,
     SuiteStarted,
 )
-from cctr.model.observation import Cause
+from cctr.model.observation import Cause, Exhibit
 from cctr.model.plan import CaseInfo, Cell, Selection
 from cctr.model.result import Attempt, CaseResult, Failure, ServiceLog, Status
 from cctr.model.source import Diagnostic, Severity, Span
@@ -76,6 +76,7 @@ def saying(text):
     span = Span(text, 7, 3)
     failure = Failure(Cause.CONSTRAINT, text, span, ((text, text),), (text,), (f"-{text}", "+b"))
     attempt = Attempt(2, 0.5, 1, (failure,), text, (ServiceLog(text, text),), ((text, text),))
+    attempt = attempt._replace(exhibits=(Exhibit(text, text),))
     remarks = [Diagnostic(severity, text, text, span, text, text) for severity in Severity]
     named = {"name": text, "suite": text}
     failed = result(

@@ -199,7 +199,7 @@ def test_the_timeline_places_each_suite(show):
 
 
 def test_the_audit_score_is_never_rounded_up(show):
-    finding = problem("warning", "accepts anything", "audit-error").diagnostic
+    finding = problem("warning", "accepts anything", "audit-accepts-error").diagnostic
     audited = result(audit=AuditScore(299, 300), diagnostics=(finding,))
     page = show(run_of(audited, result("passed", 1, audit=AuditScore(700, 700))))
     told = page.locator("#audit").inner_text()

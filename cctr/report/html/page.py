@@ -11,7 +11,7 @@ from cctr.model.findings import RANKS
 from cctr.model.result import PASSING, Attempt, AuditScore, CaseResult, Status
 from cctr.model.units import counted
 from cctr.report.coverage import to_do_first
-from cctr.report.failure import sections
+from cctr.report.failure import has_more_output, sections
 from cctr.report.grids import matrices
 from cctr.report.html.timeline import bars
 from cctr.report.line import Line
@@ -89,6 +89,7 @@ def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
         "count_words": count_words,
         "counted": counted,
         "title_pieces": _COLUMN_NAME.split,
+        "has_more_output": has_more_output,
         "sections": sections,
         "excerpt": excerpt,
         "failing_place": failing_place,
