@@ -6,18 +6,20 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from cctr.authoring.reword import Slot, reword
-from cctr.check.align import Line, align, block_lines
+from cctr.check.align import Line, Stretch, align, block_lines, takes_lines
 from cctr.check.context import Context, Deadline
 from cctr.check.matcher import match
 from cctr.check.references import literal
-from cctr.check.unordered import pair_lines, rows_of
+from cctr.check.unordered import pair_lines, rows_of, with_near_misses
 from cctr.model.document import Block, Capture, Reference
+from cctr.model.observation import Refused
 from cctr.syntax.placeholders import scan
 
 _TEMPORARY = ("CCTR_WORK_DIR", "CCTR_SHARED_DIR")
 # A line with placeholders is looked for among this many changed lines, and all for this long.
 _NEARBY_LINES = 50
 _SECONDS = 5.0
+_MAY_BE_TAKEN = "a line is gone, and the block would check less if 'lines' has taken its successor"
 
 
 def quoted(text: str) -> str:
@@ -100,11 +102,19 @@ class TextReviser:
         self.deadline = Deadline(_SECONDS)
 
     def in_order(self, actual: list[str]) -> Iterator[str]:
-        for rows, columns, captures in align(self.expected, actual):
+        stretches = align(self.expected, actual)
+        for index, (rows, columns, captures) in enumerate(stretches):
             if captures is None:
+                beside = stretches[max(index - 1, 0) : index + 2]
+                if not columns and any(map(self.is_soaked, beside)):
+                    raise Refused(_MAY_BE_TAKEN)
                 yield from self.changed(rows, actual[columns.start : columns.stop], True).values()
             else:
                 yield from (line.source for line in self.expected[rows.start : rows.stop])
+
+    def is_soaked(self, stretch: Stretch) -> bool:
+        rows = self.expected[stretch.expected.start : stretch.expected.stop]
+        return bool(stretch.actual) and any(map(takes_lines, rows))
 
     def in_any_order(self, actual: list[str], has_head: bool) -> Iterator[str]:
         """New lines take the places of those that went, and then the end. A status stays first."""
@@ -114,7 +124,10 @@ class TextReviser:
             yield self.expected[0].source if still_fits else head
         numbers = range(has_head, len(self.expected))
         rows = [(number, row) for number in numbers for row in rows_of(self.expected[number].parts)]
-        _, missing, surplus = pair_lines([row for _, row in rows], actual)
+        wanted = [row for _, row in rows]
+        _, missing, surplus, taken = with_near_misses(pair_lines(wanted, actual), wanted, actual)
+        if taken and len(surplus) < len(missing):
+            raise Refused(_MAY_BE_TAKEN)
         gone = {rows[index][0]: None for index in missing}
         new = iter(self.changed(list(gone), [actual[index] for index in surplus], False).values())
         for number in numbers:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
+from itertools import takewhile
 from typing import NamedTuple
 
 from cctr.check.context import Context, Deadline
 from cctr.check.matcher import match, may_take_no_line
 from cctr.check.references import literal
+from cctr.check.unordered import nearest
 from cctr.model.document import Block, Capture, Kind
 from cctr.model.observation import Refused
 from cctr.model.plan import Binding
@@ -68,6 +70,10 @@ def _is_lone(line: Line) -> bool:
     return not any(isinstance(part, str) and part.strip() for part in line.parts)
 
 
+def takes_lines(line: Line) -> bool:
+    return any(capture.kind is Kind.LINES for capture in line.captures)
+
+
 class _Alignment:
     def __init__(self, expected: list[Line], actual: list[str]) -> None:
         self.expected = expected
@@ -119,11 +125,29 @@ class _Alignment:
 
         row, column = rows.start, columns.start
         for pattern in (row for row in patterns if _is_lone(self.expected[row]) == lone):
-            if found := self.find(pattern, range(column, columns.stop), column + pattern - row):
+            likely, rest = column + pattern - row, range(column, columns.stop)
+            if takes_lines(self.expected[pattern]):
+                found: Stretch | None = self.soak(range(pattern, rows.stop), rest, likely)
+            else:
+                found = self.find(pattern, rest, likely)
+            if found:
                 yield from between(range(row, pattern), range(column, found.actual.start))
                 yield found
                 row, column = pattern + 1, found.actual.stop
         yield from between(range(row, rows.stop), range(column, columns.stop))
+
+    def soak(self, rows: range, columns: range, likely: int) -> Stretch:
+        """The `lines` in the first row take all but one line for each row around them."""
+        start = min(likely, columns.stop)
+        below = list(takewhile(lambda row: not takes_lines(self.expected[row]), rows[1:]))
+        stop = max(start, columns.stop - len(below))
+        if len(below) < len(rows) - 1:
+            # Between two such placeholders, only its likeness tells which line has changed.
+            lines = self.actual[start : columns.stop]
+            near = nearest(self.expected[rows[1]].text, lines) if below else None
+            stop = columns.stop if near is None else start + near
+        taken = range(start, stop)
+        return Stretch(rows[:1], taken, self.fit(rows[:1], taken) or {})
 
     def find(self, row: int, columns: range, likely: int) -> Stretch | None:
         """Where one line of the block matches: on one line if it can, else on several, or none."""

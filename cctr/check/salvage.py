@@ -29,9 +29,11 @@ def salvage(case: Case, observation: Observation, context: Context) -> dict[str,
     captures: dict[str, Binding] = {}
     if case.settings[UNORDERED]:
         rows = rows_of(resolve(case.block, context))
-        captures, missing, surplus = pair_lines(rows, lines)
+        captures, missing, surplus, taken = pair_lines(rows, lines)
         lacking = [row for row in map(rows.__getitem__, missing) if not isinstance(row, str)]
-        return captures | _from_beginnings(lacking, [lines[number] for number in surplus])
+        return captures | _from_beginnings(
+            lacking, [lines[number] for number in (*surplus, *taken)]
+        )
     for old, new, found in align(expected, lines):
         if found is None:
             parts = [line.parts for line in expected[old.start : old.stop] if line.captures]

@@ -12,8 +12,7 @@ from cctr.check.diff import difference, unmatched
 from cctr.check.json_match import Comparison
 from cctr.check.matcher import match
 from cctr.check.references import resolve
-from cctr.check.salvage import salvage as salvage
-from cctr.check.unordered import Row, pair_lines, rows_of
+from cctr.check.unordered import Row, pair_lines, rows_of, text_of_row, with_near_misses
 from cctr.check.values import UNSEEN, parse_json, show
 from cctr.directives.comparing import JSON, UNORDERED
 from cctr.model.document import Block, Capture
@@ -87,14 +86,15 @@ def _compare_in_any_order(case: Case, observation: Observation, context: Context
         return status
     rows, lines = rows_of(resolve(body, context)), observation.output.split("\n")[first:]
     shown = shown_lines(observation.output)[first:]
-    captures, missing, surplus = pair_lines(rows, shown)
-    if missing and len(lines) > len(shown) and observation.output:
-        captures, missing, surplus = pair_lines(rows, lines)
-        surplus = [number for number in surplus if number < len(shown)]
-    if not (missing or surplus):
-        return Compared(status.captures | captures)
+    paired = pair_lines(rows, shown)
+    if paired.missing and len(lines) > len(shown) and observation.output:
+        paired = pair_lines(rows, lines)
+        paired = paired._replace(surplus=[n for n in paired.surplus if n < len(shown)])
+    if not (paired.missing or paired.surplus):
+        return Compared(status.captures | paired.captures)
 
     def explain(hide: Hide) -> Failure:
+        _, missing, surplus, _ = with_near_misses(paired, rows, lines)
         hidden = hide(observation.output).split("\n")[first:]
         failure = unmatched(
             [_as_line(rows[n]) for n in missing], [hidden[n] for n in surplus], hide
@@ -102,7 +102,7 @@ def _compare_in_any_order(case: Case, observation: Observation, context: Context
         counts = f"{counted(len(missing), 'line')} missing, {len(surplus)} not expected"
         odd = [*(rows[n] for n in missing), *(lines[n] for n in surplus)]
         repeats = (shorten(hide(remark), 200) for remark in _repeats(odd, rows, lines))
-        message = f"the lines differ in any order: {counts}"
+        message = f"the lines differ, whatever their order: {counts}"
         return failure._replace(message=message, details=tuple(islice(repeats, _SHOWN_REPEATS)))
 
     return Compared({}, Miss(Cause.TEXT, explain))
@@ -110,7 +110,7 @@ def _compare_in_any_order(case: Case, observation: Observation, context: Context
 
 def _as_line(row: Row) -> Line:
     parts = (row,) if isinstance(row, str) else row
-    text = "".join(part if isinstance(part, str) else part.source for part in parts)
+    text = text_of_row(parts)
     return Line(text, text, parts, tuple(part for part in parts if isinstance(part, Capture)))
 
 

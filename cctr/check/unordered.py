@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from difflib import get_close_matches
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from cctr.model.plan import Binding
 # A line of the block is its text, or if it has placeholders, its parts.
 Row = str | tuple[str | Capture, ...]
 
+_COMPARED_ROWS, _COMPARED_LINES, _COMPARED_LENGTH = 10, 1000, 200
 _WORD = re.compile(r"\w+")
 _WHOLE_WORD = re.compile(r"(?<=[^\w\0])\w+(?=[^\w\0])")
 
@@ -25,6 +27,8 @@ class Paired(NamedTuple):
     captures: dict[str, Binding]
     missing: list[int]
     surplus: list[int]
+    # The lines that are left to a placeholder of the type `lines`.
+    taken: Sequence[int] = ()
 
 
 def rows_of(parts: Sequence[str | Capture]) -> list[Row]:
@@ -48,6 +52,26 @@ def lone_capture(row: Row) -> Capture | None:
     if isinstance(row, str) or len(row) != 3 or f"{row[0]}{row[2]}".strip():
         return None
     return row[1] if isinstance(row[1], Capture) and may_take_no_line(row[1]) else None
+
+
+def text_of_row(row: Row) -> str:
+    return "".join(part if isinstance(part, str) else part.source for part in row)
+
+
+def nearest(text: str, lines: list[str]) -> int | None:
+    """The number of the line that may be this text with a change."""
+    short = [line[:_COMPARED_LENGTH] for line in lines[:_COMPARED_LINES]]
+    found = get_close_matches(text[:_COMPARED_LENGTH], short, n=1)
+    return short.index(found[0]) if found else None
+
+
+def with_near_misses(paired: Paired, rows: list[Row], lines: list[str]) -> Paired:
+    """Of the lines that a `lines` took, those that are like a missing row count as surplus."""
+    taken, surplus = list(paired.taken), list(paired.surplus)
+    for number in paired.missing[:_COMPARED_ROWS]:
+        if (near := nearest(text_of_row(rows[number]), [lines[n] for n in taken])) is not None:
+            surplus.append(taken.pop(near))
+    return paired._replace(surplus=surplus, taken=taken)
 
 
 def pair_lines(rows: list[Row], lines: list[str]) -> Paired:
@@ -124,13 +148,14 @@ class _Patterns:
             else:
                 missing.append(number)
         surplus = [number for number in self.lines if number not in pairing.owners]
+        taken = surplus if self.takers else []
         for taker in self.takers:
             text = "\n".join(self.lines[number] for number in surplus)
             captures[taker.name] = Binding(
                 text if surplus or not taker.optional else None, taker.kind
             )
             surplus = []
-        return Paired(captures, missing, surplus)
+        return Paired(captures, missing, surplus, taken)
 
 
 def _nameless(part: str | Capture) -> str | Capture:

@@ -47,6 +47,8 @@ def judge(case: Case, observation: Observation, context: Context) -> Judgement:
     else:
         found = _check_ending(case, observation), _check_silence(case, observation), compared.miss
         misses = tuple(filter(None, found))
+        if misses and observation.exit_status == CLOSED_PIPE != case.settings[EXIT]:
+            misses += (miss(Cause.EXIT, _CLOSED_PIPE_HINT),)
     warnings = () if misses else _warnings(case, observation, compared)
     judgement = Judgement(misses, compared.captures, warnings)
     return (
@@ -126,6 +128,8 @@ def _warnings(case: Case, observation: Observation, compared: Compared) -> tuple
     found = []
     if observation.exit_status and case.settings[EXIT] is None:
         message = f"the output matched, but the command exited {observation.exit_status}"
+        if observation.causes:
+            message = f"the output matched, but {observation.causes[0].message}"
         hint = (
             why_not_to_expect(observation.exit_status) or "if that is intended, say so with %exit"
         )

@@ -128,7 +128,7 @@ def split_template(
     parts: list[str | Reference] = [""]
     position = 0
     for mark in _marks(text):
-        if isinstance(mark, Quoted) and not (has_quotes and "<<" in mark.text):
+        if isinstance(mark, Quoted) and not (has_quotes and re.search(r"<<|\{\{", mark.text)):
             continue
         before = f"{parts[-1]}{text[position : mark.offset]}"
         if isinstance(mark, Quoted):

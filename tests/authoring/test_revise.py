@@ -35,6 +35,10 @@ def revised(*args, **options):
     ("got <<=id>> once", "got 7 {{ x }}", 'got <<=id>> <<"{{ x }}">>'),
     ("old", "/tmp/w1/a:/tmp/w1 /home/a", "<<=$CCTR_WORK_DIR>>/a:<<=$CCTR_WORK_DIR>> /home/a"),
     ("in <<=$CCTR_WORK_DIR>>", "nowhere", "nowhere"),
+    ("old\n<<_: lines>>", "new\n1\n2", "new\n<<_: lines>>"),
+    ("<<_: lines>>\nold", "1\n2\nnew", "<<_: lines>>\nnew"),
+    ("<<_: lines>>\n2 files\n<<_: lines>>", "a\n3 files\nb\nc",
+     "<<_: lines>>\n3 files\n<<_: lines>>"),
     ("in <<=$HOME>>", "at /home/a", "at <<=$HOME>>"),
 ])  # fmt: skip
 def test_text(block, output, wanted):
@@ -70,6 +74,7 @@ def test_json(directive, block, output, wanted):
 def test_in_any_order_the_lines_that_match_stay_where_they_are():
     block, output = "c\ngone\n<<n: int>> s\na <<m: int>> s", "a 2 ms\nnew\n1 s\nc\nlast"
     assert revised(block, output, "%unordered") == "c\na <<m: int>> ms\n<<n: int>> s\nnew\nlast"
+    assert revised("2 files\n<<_: lines>>", "a\n3 files", "%unordered") == "3 files\n<<_: lines>>"
     assert revised("200\nb\na", answered(201, "a\nb"), "%http", "%unordered") == "201\nb\na"
     block, output = '[{"k": 2, "v": <<v>>, "x": 1}, 1, 3]', '[4, 1, {"k": 2, "v": 0, "x": 2}]'
     assert revised(block, output, "%json", "%unordered") == '[{"k": 2, "v": <<v>>, "x": 2}, 1, 4]'
@@ -102,6 +107,8 @@ NOT_TEXT = "it did not fail on its text alone"
     ("old", Observation("new", 127), ["%exit any"], NOT_TEXT),
     ("old", Observation("new", 0), ["%exit 1"], NOT_TEXT),
     ("old", Observation("new", 3), [], "the command exited 3, and no %exit says that it should"),
+    ("<<_: lines>>\nok\n<<_: lines>>", "a\nb", [], "a line is gone"),
+    ("<<_: lines>>\nok", "a\nb", ["%unordered"], "a line is gone"),
     ("TODO", Observation("1", 141), [], "141 means that a pipe was closed early"),
     ("old", Observation("1", 141), [], "141 means that a pipe was closed early"),
     ("TODO", Observation("no", 127), [], "a command was not found"),

@@ -69,6 +69,11 @@ def test_a_failure_shows_only_what_found_no_partner():
     assert found.details == ('"b" came 1 time, not 2',)
 
 
+def test_a_failure_shows_the_near_miss_that_lines_would_have_taken():
+    (found,) = failures("2 files\n<<_: lines>>", "a\n3 files\nb", **ANY)
+    assert found.diff == ("-2 files", "+3 files")
+
+
 def test_a_secret_of_several_lines_stays_hidden_when_they_are_parted():
     (found,) = failures("x\nk2", "k1\nk2", hide=lambda text: text.replace("k1\nk2", "*\n*"), **ANY)
     assert found.diff == ("-x", "+*")

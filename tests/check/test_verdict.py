@@ -192,3 +192,11 @@ def test_only_tests_count_towards_having_checked_something():
 def test_cases_are_counted_by_status():
     counted = tally(Status.PASSED, Status.FAILED, Status.PASSED, problem=Severity.ERROR)
     assert counted.statuses == {Status.PASSED: 2, Status.FAILED: 1}
+
+
+@pytest.mark.parametrize("expected", ["", "other"])
+def test_a_closed_pipe_is_explained_and_never_proposed(expected):
+    assert "pipefail" in verdict(expected, Observation("1", 141))[-1][1]
+    (found,) = judged("1", Observation("1", 141)).warnings
+    assert "pipefail" in found.hint
+    assert "%exit" not in found.hint
