@@ -5,7 +5,6 @@ from collections import Counter
 
 from cctr.authoring.revise_json import revised_json
 from cctr.authoring.revise_text import TextReviser, is_temporary, quoted
-from cctr.authoring.revise_text import literal_line as literal_line
 from cctr.check.context import Context, Hide
 from cctr.check.inspection import Judged, Remarks
 from cctr.check.text import compared_text
