@@ -4,11 +4,11 @@ from typing import Any
 
 from cctr.authoring.revise_text import slots_of, split_at_directories
 from cctr.authoring.reword import reword
+from cctr.check.as_json import written_json
 from cctr.check.context import Context
 from cctr.check.json_match import Comparison, may_be_absent
 from cctr.check.matcher import match
 from cctr.check.references import resolve
-from cctr.check.text import written_json
 from cctr.check.values import show
 from cctr.directives.comparing import JSON, UNORDERED
 from cctr.model.observation import Observation, Refused

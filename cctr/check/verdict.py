@@ -1,12 +1,11 @@
 """Decide whether one observation passes one case."""
 
 from collections.abc import Mapping
+from importlib import import_module
 from types import MappingProxyType
 from typing import NamedTuple
 
-from cctr.check.constraints import Names, go_through
 from cctr.check.context import Context, Miss, layered, miss
-from cctr.check.salvage import salvage
 from cctr.check.text import Compared, compare
 from cctr.directives.comparing import JSON
 from cctr.directives.verdicts import EXIT, SILENT
@@ -63,7 +62,7 @@ def salvaged(
     if not judgement.misses or case.settings[JSON] or not _lacking(case, judgement.captures):
         return judgement
     try:
-        captures = salvage(case, observation, context)
+        captures = import_module("cctr.check.salvage").salvage(case, observation, context)
     except Refused:
         return judgement
     return _with_where(case, observation, context, Judgement(judgement.misses, captures))
@@ -78,10 +77,11 @@ def _with_where(
 ) -> Judgement:
     misses, captures, warnings, *_ = judgement
     context = context._replace(bindings=layered(captures, context.bindings))
-    names = Names(context, observation, case.channels)
+    constraints = import_module("cctr.check.constraints")
+    names = constraints.Names(context, observation, case.channels)
     names.own = captures = dict(captures)
     names.unbound = _lacking(case, captures) if misses else set()
-    if failed := go_through(case.text.constraints, names, bool(misses)):
+    if failed := constraints.go_through(case.text.constraints, names, bool(misses)):
         misses = (failed,)
     lets = {line.binds for line in case.text.constraints}
     return Judgement(

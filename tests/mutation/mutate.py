@@ -18,8 +18,8 @@ from mutants import changes
 
 ROOT = Path(__file__).resolve().parents[2]
 FLOOR = 90
-CHECK = """verdict text matcher unordered pairing salvage json_match json_arrays
-    constraints evaluation operations functions arithmetic values members"""
+CHECK = """verdict text as_json any_order matcher unordered pairing salvage json_match
+    json_arrays constraints evaluation operations functions arithmetic values members"""
 MUTATED = [*(f"cctr.check.{name}" for name in CHECK.split()), "cctr.model.tally"]
 TESTED = "verdict matcher json_match constraints evaluation members unordered pairing"
 TESTS = [ROOT / f"tests/check/test_{name}.py" for name in TESTED.split()]
