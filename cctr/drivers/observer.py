@@ -39,7 +39,9 @@ def past_sources(seen: Observation, noted: Noted) -> Observation:
         f"the shell exited {seen.exit_status} before the command began,"
         " in a %source file or on a syntax error"
     )
-    return seen._replace(exit_status=None, cut_short=Cause.ERROR, problem=message)
+    return seen._replace(
+        exit_status=None, cut_short=Cause.ERROR, problem=message, has_started=False
+    )
 
 
 class Observer:

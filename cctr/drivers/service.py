@@ -12,7 +12,7 @@ from cctr.directives.timing import TIMEOUT
 from cctr.drivers.fresh_shell import FreshShell
 from cctr.drivers.output import clean, skip_reason
 from cctr.drivers.protocol import Task
-from cctr.drivers.readiness import probe_of
+from cctr.drivers.readiness import answers_already, probe_of
 from cctr.drivers.script import command_of
 from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.units import show_duration, show_size
@@ -66,6 +66,8 @@ class Program:
     def start(self, task: Task) -> Observation:
         assert self.starter
         timeout, task = task.case.settings[TIMEOUT], self.starter.on_behalf_of(task)
+        if problem := answers_already(task):
+            return Observation(cut_short=Cause.ERROR, problem=problem, has_started=False)
         self._launch()
         task.announce(self, self.pid)
         cause: Cause | None = Cause.ERROR
@@ -80,6 +82,7 @@ class Program:
         return Observation(output, None, cause, problem, guard)
 
     def _launch(self) -> None:
+        self._shell.close()
         self._shell = FreshShell(self.command)
         launch = self._shell.launch()
         with open(self.log, "ab") as log:
@@ -115,6 +118,8 @@ class Program:
                 self._flooded = True
                 stop_session(process.pid, signal.SIGKILL)
                 return
+            # Another case may print a secret that the service has set meanwhile.
+            self._shell.noted()
             time.sleep(_WATCH_SECONDS)
 
     def status(self) -> int | None:

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from cctr.directives.shells import ONE_SHELL
+from cctr.directives.shells import ONE_SHELL, SHELL
 from cctr.drivers.fresh_shell import FreshShell
 from cctr.drivers.notes import Noted
 from cctr.drivers.observer import Observer, ending, past_sources
@@ -10,7 +10,7 @@ from cctr.drivers.output import clean
 from cctr.drivers.protocol import Task
 from cctr.drivers.script import Command, command_of
 from cctr.model.document import Template
-from cctr.model.observation import Observation
+from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.source import warning
 from cctr.process.child import Child, Collected, Limits
 from cctr.process.groups import Leftovers
@@ -23,15 +23,21 @@ def observe(task: Task, limits: Limits) -> Observation:
     if case.settings[ONE_SHELL]:
         shared: Observation = import_module("cctr.drivers.shared_shell").observe(task, limits)
         return shared
-    command, observer = command_of(task, case.command), Observer(case, limits)
-    seen = observer.of_streams(
-        *run_in_fresh_shell(
-            command, limits, task.leftovers, observer.may_trap(), observer.is_merged
-        )
+    if case.settings[SHELL] != "cmd" or "\n" not in case.text.command:
+        return _observe_fresh(task, limits)
+    try:
+        seen = _observe_fresh(task, limits)
+    except Refused as refused:
+        seen = Observation(cut_short=Cause.ERROR, problem=str(refused), has_started=False)
+    return seen._replace(remarks=(warning("cmd", _CMD_WARNING, case.info.span),))
+
+
+def _observe_fresh(task: Task, limits: Limits) -> Observation:
+    command, observer = command_of(task, task.case.command), Observer(task.case, limits)
+    may_trap, is_merged = observer.may_trap(), observer.is_merged
+    return observer.of_streams(
+        *run_in_fresh_shell(command, limits, task.leftovers, may_trap, is_merged)
     )
-    if command.shell == "cmd" and "\n" in case.text.command:
-        return seen._replace(remarks=(warning("cmd", _CMD_WARNING, case.info.span),))
-    return seen
 
 
 def run_condition(task: Task, condition: Template, limits: Limits) -> Observation:

@@ -4,8 +4,7 @@ import os
 import select
 import signal
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 # A wrapper such as make or timeout passes on a signal that the terminal has sent here too.
 _ECHO_SECONDS = 0.025
@@ -57,21 +56,3 @@ class Control:
         self.signal = self.signal or signal.Signals(number)
         self.halted = True
         self.interrupt.set()
-
-    @contextmanager
-    def handling_signals(self) -> Iterator[None]:
-        """Only the main thread can do this. Under `nohup`, SIGHUP stays ignored."""
-        numbers = [signal.SIGINT, signal.SIGTERM]
-        if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
-            numbers.append(signal.SIGHUP)
-        previous = {number: signal.signal(number, self.request_stop) for number in numbers}
-        # If the caller left this one ignored, every command would seem to have exited 0.
-        if signal.getsignal(signal.SIGCHLD) is signal.SIG_IGN:
-            previous[signal.SIGCHLD] = signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        blocked = signal.pthread_sigmask(signal.SIG_UNBLOCK, numbers)
-        try:
-            yield
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
-            for number, handler in previous.items():
-                signal.signal(number, handler)

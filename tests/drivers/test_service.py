@@ -135,3 +135,17 @@ def test_a_retried_service_starts_anew_and_a_namesake_is_refused(project):
     assert verdicts(outcome) == {"api": "flaky", "twin": "failed"}
     assert "running already" in failure(outcome, "twin")
     assert_gone(project / "pids")
+
+
+def test_another_server_cannot_answer_for_a_service(project, cctr):
+    start = "exec python -m http.server --bind 127.0.0.1 <<web>>"
+    signs = {"url": "%ready http://127.0.0.1:<<web>>/", "port": "%ready tcp <<web>>"}
+    text = "%port web\n" + case(start, directives=["%service old", signs["port"]])
+    for name, sign in signs.items():
+        text += case(
+            'touch "$HERE/ran"; sleep 600', name=name, directives=[f"%service {name}", sign]
+        )
+    project.write("s/t.txt", text)
+    outcome = cctr("s")
+    assert all("answers before the service has started" in failure(outcome, name) for name in signs)
+    assert not (project / "ran").exists()

@@ -1,0 +1,43 @@
+"""A command starts, and keeps its promises, when nothing can be written."""
+
+import errno
+import os
+
+import pytest
+from harness import case
+from running import SHELLS, assert_passes, failure
+
+from cctr.drivers import script
+from cctr.process import memory_file
+
+
+def no_room(*_, **__):
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+@pytest.mark.parametrize("top", ["", "%one-shell\n", "%pty\n"])
+@pytest.mark.parametrize("shell", SHELLS)
+def test_no_command_needs_a_private_file(project, cctr, monkeypatch, shell, top):
+    monkeypatch.setattr(script.PrivateFiles, "new_path", lambda _: "/dev/full")
+    project.write("s/lib.sh", "loaded=yes")
+    project.write(
+        "s/t.txt",
+        f"%shell {shell}\n%source lib.sh\n{top}"
+        + case("echo id7; printf %70000s x; : &", "<<id: word>>\n<<big: string>>")
+        + case("echo <<id>> $loaded\nenv | grep __cctr || :", "id7 yes")
+        + case("printf %s <<big>> | wc -c", "<<n>>", where=["n == 70000"])
+        + case(f": {'x' * 140_000}\necho long", "long"),
+    )
+    assert_passes(cctr("s", "--strict"), 4)
+
+
+def test_output_is_withheld_if_a_secret_could_not_be_noted(project, cctr, monkeypatch):
+    monkeypatch.setattr(memory_file.os, "memfd_create", no_room, raising=False)
+    monkeypatch.setattr(memory_file.tempfile, "TemporaryFile", no_room)
+    project.write("s/lib.sh", "API_TOKEN=hunter2hunter2")
+    cases = case("echo $API_TOKEN", "other", name="leaks") + case("echo ran\ntrue", "ran")
+    project.write("s/t.txt", f"%source lib.sh\n{cases}")
+    outcome = cctr("s")
+    assert "1 passed, 1 failed" in outcome.out
+    assert "the output is not shown" in failure(outcome, "leaks")
+    assert "hunter2" not in outcome.text
