@@ -152,12 +152,12 @@ def _doubts(
     """A misspelt column in the expected block would capture anything, and always pass."""
     unused = columns - mentioned
     spellings = {folded(column): column for column in unused}
-    in_name = {reference.name for reference in references(text.name)}
+    in_name = {reference.name for reference in references(text.name)} - known
     listed = f"the columns are {', '.join(sorted(columns)[:10])}"
     doubts = []
-    for name in sorted(name for name in mentioned - columns - known if name[0] not in "_$"):
+    for name in sorted(name for name in mentioned - columns if name[0] not in "_$"):
         message = f"the table has no column '{name}'"
-        if folded(name) in spellings:
+        if folded(name) in spellings and name not in known:
             raise _broken(message, span, f"its heading says '{spellings[folded(name)]}'")
         # In a name, where nothing captures, any column may have been meant.
         hint = likely_spelling(name, columns if name in in_name else unused)

@@ -23,7 +23,7 @@ def wildcards(case: Case, visible: Container[str], names: Names) -> Iterator[Dia
 
     def earlier(name: str, is_any_doubted: bool) -> str:
         """A constraint on the name that is near reads its earlier value, and not this case's."""
-        near = (other for other in names.near(name) if not _are_siblings(name, other))
+        near = (other for other in names.one_slip_from(name) if not _are_siblings(name, other))
         return next((n for n in near if n in visible and (is_any_doubted or n in read)), "")
 
     for capture in (part for part in case.block if isinstance(part, Capture)):

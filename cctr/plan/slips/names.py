@@ -4,7 +4,10 @@ from collections.abc import Container, Iterator
 from functools import cached_property
 
 from cctr.model.plan import Case, Role, Suite
-from cctr.model.spelling import Spellings
+from cctr.model.spelling import Spellings, closest
+
+# Among more names than this, only those one slip away are found, which takes no search.
+_SEARCHED = 200
 
 
 class Names:
@@ -38,8 +41,15 @@ class Names:
     def _spellings(self) -> Spellings:
         return Spellings(self.everywhere)
 
-    def near(self, name: str) -> list[str]:
+    def one_slip_from(self, name: str) -> list[str]:
         return self._spellings.near(name)
+
+    def near(self, name: str) -> list[str]:
+        """The names that are close to this one, the closest first."""
+        found = self.one_slip_from(name)
+        if not found and len(self.everywhere) <= _SEARCHED:
+            return [other for other in [closest(name, self.everywhere - {name})] if other]
+        return found
 
 
 class Visible(Container[str]):

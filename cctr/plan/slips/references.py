@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Container, Iterator
 
+from cctr.directives.contracts import MOCKING
 from cctr.directives.entry import Values
 from cctr.directives.registry import REGISTRY
 from cctr.model.document import Capture, Directive, Reference
@@ -31,6 +32,19 @@ def in_command(case: Case, visible: Container[str], names: Names) -> Iterator[Di
             yield stays_text(found, start.after(text.command, found.offset), hint, action.is_script)
     if not action.is_script:
         yield from _malformed(text.command, start, visible)
+    if action is MOCKING:
+        yield from _open_paths(case, visible, names)
+
+
+def _open_paths(case: Case, visible: Container[str], names: Names) -> Iterator[Diagnostic]:
+    """In the path of a mock's reply, a name that nothing defines takes any segment."""
+    for reply in case.parsed or ():
+        for name in sorted(reply.captures):
+            if near := _near(name, visible, names):
+                message = f"nothing defines '{name}' here, so this path takes any value for it"
+                hint = f"did you mean '{near}'?\nif any is meant, choose a name that is less alike"
+                span = Span(case.info.file, case.text.command_line + reply.line)
+                yield warning("wildcard", message, span, hint)
 
 
 def in_directive(
@@ -54,9 +68,14 @@ def meant(name: str, visible: Container[str], names: Names) -> str:
     if home := names.homes.get(name):
         place = f"{home.info.file}:{home.text.line}"
         return f"it is captured at {place}, but a case sees only setup and the cases above it"
+    near = _near(name, visible, names)
+    return near and f"did you mean '{near}'?"
+
+
+def _near(name: str, visible: Container[str], names: Names) -> str:
     # Any letter is one slip from any other, and `$((1<<n>>2))` is arithmetic.
     near = (other for other in names.near(name) if other in visible and len(other + name) > 2)
-    return next((f"did you mean '{other}'?" for other in near), "")
+    return next(near, "")
 
 
 def stays_text(found: Reference, span: Span, hint: str, in_shell: bool = False) -> Diagnostic:
