@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Set
+from functools import lru_cache
+from importlib import import_module
 from typing import Any
 
 from cctr.directives.choosing import SKIP
@@ -26,6 +28,7 @@ from cctr.plan.load import Loader
 from cctr.syntax.block import parse_block, seems_to_hold_a_case
 from cctr.syntax.expression import CONSTANTS, TYPE_NAMES, regexes_as_text
 from cctr.syntax.json_block import parse_json_block, split_status
+from cctr.syntax.literals import split_schema_name
 from cctr.syntax.placeholders import split_template
 
 _NO_NAMES = frozenset[str]()
@@ -140,7 +143,10 @@ class BodyReader:
             span = constraint.span.after("", node.start)
             self.tell(warning("regex-as-text", message, span, "did you mean 'matches'?"))
         for schema in constraint.schemas:
-            self.add_schema(os.path.join(os.path.dirname(self.info.file), schema), constraint.span)
+            schema = os.path.join(os.path.dirname(self.info.file), schema)
+            path = os.path.normpath(split_schema_name(schema)[0])
+            if self.loader.read(path, constraint.span) is not None:
+                _read_referred(schema, self.loader)
 
     def read_let(self, let: Constraint, constants: frozenset[str]) -> None:
         name = let.binds
@@ -152,15 +158,6 @@ class BodyReader:
         elif name not in self.captures:
             self.extends |= {name}
         self.captures |= {name}
-
-    def add_schema(self, path: str, blame: Span) -> None:
-        """The files that a schema refers to are inputs of the suite too."""
-        path = os.path.normpath(path)
-        if path not in self.loader.inputs:
-            text = self.loader.text(path, blame) or ""
-            for other in re.findall(r'"\$ref"\s*:\s*"([^"#:]+)["#]', text):
-                if os.path.isfile(beside := os.path.join(os.path.dirname(path), other)):
-                    self.add_schema(beside, blame)
 
     def check_json(self, block: Block) -> None:
         has_head = self.action.has_head
@@ -187,3 +184,16 @@ class BodyReader:
             message, size = "this case's expected output holds another case", text.delimiter
             hint = f"each delimiter of this file is {size} characters, at the start of a line"
             self.tell(warning("case-in-block", message, self.info.span, hint))
+
+
+@lru_cache(maxsize=32)
+def _read_referred(schema: str, loader: Loader) -> None:
+    """The files that a schema refers to are inputs of the suite too."""
+
+    def read(path: str) -> str:
+        # One that is missing is an error only if a validation comes to it.
+        path = os.path.normpath(path)
+        exists = path in loader.contents or os.path.isfile(path)
+        return (loader.text(path, Span(path, 1)) or "") if exists else ""
+
+    import_module("cctr.syntax.schema_files").files_of(schema, read)
