@@ -18,7 +18,7 @@ class Dialect(NamedTuple):
     """In these, FD, SECRET, SETTER and DEPTH stand for what `Notes` puts in."""
 
     options: str
-    # Has functions and subshells inherit the ERR trap, and the DEBUG trap.
+    # What must come before the ERR trap and the DEBUG trap, so that functions inherit them.
     spread_errors: str
     spread_steps: str
     # The word that reaches a builtin even if a function has its name.
@@ -47,10 +47,11 @@ def trap(code: str, condition: str) -> str:
 
 _NOTE = r"""__cctr_note() { builtin printf '%s\0' "$@" >&FD || :; }; """
 
+# Before version 5.1, bash counts the lines of `-c` from 0.
 # An array is not exported under `set -a`. As the last argument, `$_` keeps its value.
 BASH = Dialect(
     options="-e -o pipefail",
-    spread_errors="set -E; ",
+    spread_errors="set -E; __cctr_top=($LINENO); ",
     spread_steps="set -T; ",
     builtin="builtin",
     note=_NOTE,
@@ -61,7 +62,8 @@ BASH = Dialect(
     + trap('__cctr_step "$_"', "DEBUG"),
     at_exit=trap("__cctr_tell", "EXIT"),
     is_main="$BASH_SUBSHELL = 0",
-    line="$((${#BASH_LINENO[@]} ? BASH_LINENO[${#BASH_LINENO[@]} - 1] : LINENO))",
+    line="$((1 - __cctr_top +"
+    " (${#BASH_LINENO[@]} ? BASH_LINENO[${#BASH_LINENO[@]} - 1] : LINENO)))",
 )
 ZSH = Dialect(
     options="-e -o pipefail",

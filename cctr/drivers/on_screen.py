@@ -86,7 +86,11 @@ class OnScreen(terminal.OnTerminal):
         self.pty.stop(signal.SIGHUP)
 
     def observation(self, status: int | None, cause: Cause | None, noted: Noted) -> Observation:
-        if self.limits.on_output:
+        # The end of a secret is not recognised once its beginning has scrolled away.
+        redact = self.task.redact
+        if not redact(self._screen.scrolled_away() + self._text).endswith(redact(self._text)):
+            noted = noted._replace(lost_secrets=True)
+        elif self.limits.on_output:
             self.limits.on_output(0, self._text.encode())
         seen = self.observer.of_text(self._text, status, cause, noted, {})
         if seen.exit_status:

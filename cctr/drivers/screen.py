@@ -2,17 +2,19 @@
 
 import codecs
 import re
+from collections import deque
 from collections.abc import Callable
 from copy import copy
 from typing import Any
 
 import pyte
 from pyte import charsets
-from pyte.screens import Margins
+from pyte.screens import Char, Margins
 from wcwidth import wcwidth
 
 _ALTERNATE_SCREEN = {47, 1047, 1049}
 _COLUMN_MODE = 3
+_HISTORY_ROWS = 200
 # pyte would draw the end of these as text, or take them for others. None of them draws anything.
 _IGNORED = re.compile(
     r"\x1b(?:[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|[ %*+\-./]."
@@ -50,10 +52,17 @@ class Screen:
         """Without the spaces at their ends."""
         cells = self._cells
         while cells.dirty:
-            row = cells.buffer[number := cells.dirty.pop()]
-            used = min(max(row, default=-1) + 1, cells.columns)
-            self._rows[number] = "".join(row[x].data for x in range(used)).rstrip(" ")
+            number = cells.dirty.pop()
+            self._rows[number] = self._text_of(cells.buffer[number])
         return [self._rows[number] for number in range(cells.lines)]
+
+    def scrolled_away(self) -> str:
+        """The last rows that have left the screen at its top."""
+        return "".join(f"{self._text_of(row)}\n" for row in self._cells.history)
+
+    def _text_of(self, row: dict[int, Char]) -> str:
+        used = min(max(row, default=-1) + 1, self._cells.columns)
+        return "".join(row[x].data for x in range(used)).rstrip(" ")
 
     def text(self) -> str:
         return "\n".join(self.rows()).rstrip("\n")
@@ -77,6 +86,7 @@ class _Xterm(pyte.Screen):
 
     def reset(self) -> None:
         super().reset()
+        self.history: deque[dict[int, Char]] = deque(maxlen=_HISTORY_ROWS)
         self._last = ""
         self._main: dict[int, Any] | None = None
         self._main_cursor = copy(self.cursor)
@@ -114,6 +124,12 @@ class _Xterm(pyte.Screen):
     def shift_out(self) -> None:
         """An xterm has no second character set until a program names one."""
         self.charset = int(self.g1_charset is not charsets.VT100_MAP)
+
+    def index(self) -> None:
+        top, bottom = self.margins or Margins(0, self.lines - 1)
+        if self.cursor.y == bottom:
+            self.history.append(self.buffer[top])
+        super().index()
 
     def next_line(self) -> None:
         self.carriage_return()

@@ -132,3 +132,10 @@ def test_a_crash_on_the_last_line_is_still_a_death_by_a_signal(project, cctr):
     outcome = cctr("s")
     assert "killed by SIGSEGV" in failure(outcome, "a")
     assert "killed by SIGKILL" in failure(outcome, "b")
+
+
+def test_a_closed_pipe_is_explained(project, cctr):
+    project.write("s/t.txt", case("yes | head -1\necho done", "y\ndone"))
+    told = failure(cctr("s"), "a")
+    assert "s/t.txt:4 with exit status 141" in told
+    assert "pipefail" in told

@@ -148,3 +148,21 @@ def test_a_screen_that_never_matches_is_shown_and_can_be_recorded(project, cctr,
     assert "| 42" in failure(outcome, "blank")
     cctr("s/t.txt:1", "-u")
     assert "---\n42\n" in file.read_text()
+
+
+@pytest.mark.parametrize(
+    ("directives", "command"),
+    [
+        (["%output screen", "%pty 12x6"], 'echo "key: $PIN"'),
+        (["%output screen", "%pty 8x2"], 'printf "$PIN"'),
+        (["%output raw"], 'echo "$PIN" | grep --color=always 4b'),
+        (["%output raw", "%pty"], 'echo "$PIN" | fold -w 9'),
+    ],
+)
+def test_a_secret_stays_hidden_however_it_is_drawn(project, cctr, directives, command):
+    secret = "q7z1x8w2k4b9j3v6y5m0p7r2"
+    file = project.write("s/t.txt", "%secret PIN\n" + case(command, "other", directives=directives))
+    shown = cctr("s", "-vv", env={"PIN": secret}).text + cctr("s", "-u", env={"PIN": secret}).text
+    assert "[secret PIN]" in shown or "the output is not shown" in shown
+    for start in range(len(secret) - 3):
+        assert secret[start : start + 4] not in shown + file.read_text()
