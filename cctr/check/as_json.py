@@ -6,14 +6,16 @@ from typing import Any
 from cctr.check.context import Context, Miss, miss
 from cctr.check.json_match import Comparison
 from cctr.check.text import Compared, compare_lines
-from cctr.check.values import UNSEEN, parse_json
+from cctr.check.values import parse_json
 from cctr.directives.comparing import JSON, UNORDERED
 from cctr.model.document import Block
 from cctr.model.observation import Cause, Observation
 from cctr.model.plan import Case
 from cctr.syntax.json_block import parse_json_block, split_status
+from cctr.syntax.literals import STRING
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def written_json(observation: Observation) -> Any:
@@ -24,10 +26,13 @@ def written_json(observation: Observation) -> Any:
     text = observation.written
     if observation.head or observation.body is None:
         return parse_json(text)
+    text = _COLOUR.sub("", text)
     try:
-        return parse_json(_COLOUR.sub("", text))
+        return parse_json(text)
     except ValueError:
-        return parse_json(text if UNSEEN.search(text) else observation.output)
+        if any(map(_CONTROL.search, re.findall(STRING, text))):
+            raise
+    return parse_json(observation.output)
 
 
 def compare(case: Case, observation: Observation, context: Context) -> Compared:
@@ -45,7 +50,8 @@ def compare(case: Case, observation: Observation, context: Context) -> Compared:
     except ValueError as error:
         return Compared({}, status.miss or miss(Cause.TEXT, f"the output is not JSON: {error}"))
     comparison = Comparison(context, case.settings[JSON] == "subset", case.settings[UNORDERED])
-    if body:
+    is_plain = body and all(isinstance(part, str) for part in body)
+    if body and not (is_plain and comparison.is_same(parse_json_block(body), actual)):
         comparison.compare(parse_json_block(body), actual)
     failure = Miss(Cause.TEXT, comparison.explain) if comparison.differences else None
     return Compared(status.captures | comparison.captures, status.miss or failure)

@@ -17,27 +17,36 @@ Pair = tuple[int | None, int | None]
 # The number of differences between an expected value and an actual one.
 Distance = Callable[[Any, Any], int]
 
-# Past this many comparisons, elements that differ are paired by their place.
+# A partner is sought this far ahead, this many times. After that, elements are paired by place.
+_AHEAD, _MOST_SEARCHES = 40, 25
 _MOST_TRIALS = 10_000
 
 
 def in_order(expected: list[Any], actual: list[Any], distance: Distance) -> list[Pair]:
     """The pairs that leave the fewest differences."""
-    rows, columns = len(expected), len(actual)
-    shorter = min(rows, columns)
-    head = next((n for n in range(shorter) if distance(expected[n], actual[n])), shorter)
-    rest = shorter - head
-    tail = next((n for n in range(rest) if distance(expected[~n], actual[~n])), rest)
-    old, new = range(head, rows - tail), range(head, columns - tail)
-    middle: list[Pair] = list(zip_longest(old, new))
-    if 1 < len(old) * len(new) <= _MOST_TRIALS:
-        middle = _cheapest(old, new, lambda row, column: distance(expected[row], actual[column]))
-    ending = zip(range(old.stop, rows), range(new.stop, columns), strict=True)
-    return [*((n, n) for n in range(head)), *middle, *ending]
+    between = cache(lambda row, column: distance(expected[row], actual[column]))
+    old, new = range(len(expected)), range(len(actual))
+    ending: list[Pair] = []
+    while old and new and not between(old[-1], new[-1]):
+        ending.append((old[-1], new[-1]))
+        old, new = old[:-1], new[:-1]
+    pairs: list[Pair] = []
+    searches = 0
+    while old and new and searches < _MOST_SEARCHES:
+        pair: Pair = old[0], new[0]
+        if between(*pair):
+            searches += 1
+            pair = _cheapest(old[:_AHEAD], new[:_AHEAD], between)
+        pairs.append(pair)
+        old, new = old[pair[0] is not None :], new[pair[1] is not None :]
+    return [*pairs, *zip_longest(old, new), *reversed(ending)]
 
 
-def _cheapest(old: range, new: range, distance: Distance) -> list[Pair]:
-    """An element without a partner costs 1. A changed one costs 1, and up to 2 if much changed."""
+def _cheapest(old: range, new: range, distance: Distance) -> Pair:
+    """The first pair of the cheapest edit.
+
+    An element without a partner costs 1. A changed one costs 1, and up to 2 if much has changed.
+    """
     best: dict[tuple[int, int], tuple[float, Pair]] = {(old.stop, new.stop): (0, (None, None))}
     for row in range(old.stop, old.start - 1, -1):
         for column in range(new.stop, new.start - 1, -1):
@@ -52,11 +61,7 @@ def _cheapest(old: range, new: range, distance: Distance) -> list[Pair]:
                 options.append((best[row, column + 1][0] + 1, (None, column)))
             if options:
                 best[row, column] = min(options, key=lambda option: option[0])
-    pairs, row, column = [], old.start, new.start
-    while row in old or column in new:
-        pairs.append(pair := best[row, column][1])
-        row, column = row + (pair[0] is not None), column + (pair[1] is not None)
-    return pairs
+    return best[old.start, new.start][1]
 
 
 def in_any_order(

@@ -137,13 +137,13 @@ class Comparison:
                 found = _captured(expected.part, actual)
                 return {expected.part.name: found} if found else None
             expected = self.earlier(expected.part)
-            if self.unordered and isinstance(bare(expected), list | dict):
-                return (
-                    {} if _bag(bare(expected)) == _bag(actual) or equal(expected, actual) else None
-                )
         elif isinstance(expected, list | dict):
             return None
-        return {} if equal(expected, actual) else None
+        return {} if self.is_same(expected, actual) else None
+
+    def is_same(self, value: Any, actual: Any) -> bool:
+        """For a value without placeholders."""
+        return equal(value, actual) or (self.unordered and _bag(bare(value)) == _bag(actual))
 
     def earlier(self, part: Reference | Quoted) -> Any:
         return value_of(part, self.context) if isinstance(part, Reference) else part.text

@@ -17,7 +17,7 @@ from cctr.model.plan import Binding
 _LOOSE_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
 _LEADING_ZERO = re.compile(r"\s*[-+]?0[0-9]")
 # Control characters that a JSON string may hold unescaped.
-UNSEEN = re.compile(r"[\x7f-\x9f]")
+_UNSEEN = re.compile(r"[\x7f-\x9f]")
 _LARGE = 2000
 _WORDS = {"true": True, "false": False, "null": None}
 _TYPE_NAMES = {bool: "bool", str: "string", list: "array", dict: "object", type(None): "null"}
@@ -239,4 +239,4 @@ def show(value: Any, compact: bool = False) -> str:
         near = Context(prec=40).divide(value.numerator, value.denominator)
         return f"{near:f}" if near == value else f"{near:.20g}…"
     text = str(value) if isinstance(value, Decimal) else json.dumps(value, ensure_ascii=False)
-    return text if compact else UNSEEN.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return text if compact else _UNSEEN.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

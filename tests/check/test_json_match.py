@@ -144,3 +144,13 @@ def test_long_strings_are_cut_around_their_difference_once_secrets_are_hidden():
     )
     shown = "…" + "x" * 27 + "***"
     assert found.details == (f'at [0]: expected "{shown}a", got "{shown}\\u007f"',)
+
+
+def test_elements_that_are_missing_far_apart_are_one_difference_each():
+    block = list(range(500))
+    output = [number for number in block if number not in (5, 400)]
+    found = differences(str(block), str(output))
+    assert [line.partition(";")[0] for line in found] == [
+        "at [5]: 5 is missing",
+        "at [400]: 400 is missing",
+    ]

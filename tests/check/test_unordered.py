@@ -170,6 +170,7 @@ def test_a_variable_in_a_block():
     ("block", "written", "holds"),
     [
         ('["ab"]', '["a\x7fb"]', False),
+        ('["ab"]', '["a\x01b"]', False),
         ('["ab"]', '\x1b[1m["a\x85b"]\x1b[0m', False),
         ('["a\\u007fb"]', '\x1b[1m["a\x7fb"]\x1b[0m', True),
         ('["ab"]', '\x1b]0;title\x07["ab"]\r', True),
