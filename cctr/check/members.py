@@ -1,14 +1,16 @@
 """Turn the value of a `let` into a binding, and add members to an object."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
+from itertools import chain
 from typing import Any
 
 from cctr.check.values import Untyped, Written, bare, show, type_name, typed
-from cctr.model.document import Kind
+from cctr.model.document import Constraint, Kind, Node
 from cctr.model.plan import Binding
+from cctr.syntax.expression import walk
 
 _JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _KINDS = {
@@ -63,10 +65,32 @@ def with_members(owner: Binding | None, members: Mapping[str, Binding]) -> Bindi
     if owner is None or owner.text is None or not is_object(owner):
         return binding_of(added)
     text = owner.text.strip()
-    # Each row of a table adds a key, and reading the whole object each time would cost a square.
-    if text.startswith('{"') and added and not any(_may_hold(text, key) for key in added):
+    # Each row of a table may add a key, and parsing the whole object each time would be slow.
+    if text.startswith('{"') and len(added) == 1 and not any(_may_hold(text, key) for key in added):
         return Binding(f"{text[:-1]},{show(added, compact=True)[1:]}", Kind.JSON_OBJECT)
     return binding_of(bare(typed(owner)) | added)
+
+
+def reads_earlier_members(lines: Sequence[Constraint], name: str) -> bool:
+    """Whether these lines read more of an object than the members that they add to it."""
+    rebound = {line.binds for line in lines}
+    own_keys = set()
+    for line in lines:
+        for node, loops in chain(walk(line.tree), walk(line.key) if line.key else ()):
+            if node.op == "index" and _name(node.args[0]) == name:
+                if loops or _name(node.args[1]) not in own_keys:
+                    return True
+            elif any(isinstance(arg, Node) and _name(arg) == name for arg in node.args):
+                return True
+        if name in (_name(line.tree), line.key and _name(line.key)):
+            return True
+        if line.binds == name and line.key and (key := _name(line.key)) and key not in rebound:
+            own_keys.add(key)
+    return False
+
+
+def _name(node: Node) -> str:
+    return node.args[0] if node.op == "name" else ""
 
 
 def _may_hold(text: str, key: str) -> bool:

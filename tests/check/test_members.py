@@ -7,7 +7,7 @@ from inprocess import answered, situation
 
 from cctr.check.constraints import evaluate
 from cctr.check.context import Context
-from cctr.check.members import with_members
+from cctr.check.members import reads_earlier_members, with_members
 from cctr.check.verdict import judge, salvaged
 from cctr.model.document import Kind
 from cctr.model.observation import Refused
@@ -88,12 +88,34 @@ def test_a_member_is_added_or_replaced_and_never_doubled(old):
     )
 
 
-def ruled(block, seen, *lines, **options):
-    case, observation, context = situation(block, seen, **options)
-    where = [
+def parsed(lines):
+    return [
         parse_let(line[4:], SPAN) if line.startswith("let ") else parse_constraint(line, SPAN)
         for line in lines
     ]
+
+
+@pytest.mark.parametrize(
+    ("lines", "wanted"),
+    [
+        ("let all[k] = 1", False),
+        ("let all[k] = 1; len(all[k].x) == other[j]", False),
+        ("all[k] == 1; let all[k] = 1", True),
+        ("let all[k] = all[k] + 1", True),
+        ("let all[k] = 1; all[j] == 1", True),
+        ("let all[k] = 1; len(all) == 1", True),
+        ("let all[k] = 1; let copy = all", True),
+        ("let all[k] = 1; let k = 2; all[k] == 1", True),
+        ("let all[k] = 1; all[k] == x forall x in xs", True),
+    ],
+)
+def test_whether_a_row_needs_what_earlier_rows_added(lines, wanted):
+    assert reads_earlier_members(parsed(lines.split("; ")), "all") == wanted
+
+
+def ruled(block, seen, *lines, **options):
+    case, observation, context = situation(block, seen, **options)
+    where = parsed(lines)
     case = case._replace(text=case.text._replace(constraints=tuple(where)), channels={"response"})
     return salvaged(case, observation, context, judge(case, observation, context))
 
