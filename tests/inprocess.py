@@ -4,8 +4,7 @@ from harness import case
 
 from cctr.check.context import Context
 from cctr.check.verdict import judge
-from cctr.drivers.http import client
-from cctr.model.observation import Observation
+from cctr.model.observation import JsonText, Observation
 from cctr.model.plan import Binding, CaseInfo
 from cctr.model.result import Revision
 from cctr.model.source import Severity
@@ -45,7 +44,19 @@ def said(text, beside=None):
 
 def answered(status, body="", headers=None):
     """What the HTTP driver makes of a response."""
-    return client.answered(status, headers or {}, body, 7)
+
+    def response(seen):
+        text = seen.written
+        return {
+            "status": seen.head,
+            "headers": headers or {},
+            "text": text,
+            "json": JsonText(text),
+            "ms": 7,
+        }
+
+    output = f"{status}\n{body}".rstrip("\n")
+    return Observation(output, head=status, body=body, channels={"response": response})
 
 
 def situation(expected, seen, *, directives=(), where=(), earlier=None, beside=None):

@@ -7,7 +7,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from cctr.model.document import Template
-from cctr.model.source import Invalid, Span, likely_spelling
+from cctr.model.source import Invalid, Span
+from cctr.model.spelling import likely_spelling
 from cctr.syntax.literals import compile_regex
 
 NAME = r"[^\W\d]\w*"
@@ -25,6 +26,7 @@ class Arguments(NamedTuple):
 
     text: str
     span: Span
+    start: Span
     template: Callable[[str], Template]
     script: Callable[[str], Template]
 

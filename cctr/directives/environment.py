@@ -44,6 +44,7 @@ def _patterns(arguments: Arguments) -> tuple[str, ...]:
 def declared_secrets(suite: Suite) -> tuple[str, ...]:
     """A name that is secret anywhere in a suite is secret in all of it."""
     lists = {case.settings[SECRET] for case in suite.cases()}
+    lists.add(declared_secrets(suite.outer) if suite.outer else ())
     lists.update(file.settings[SECRET] for file in suite.all_files())
     return tuple(sorted({name for names in lists for name in names}))
 

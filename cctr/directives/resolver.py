@@ -12,7 +12,8 @@ from cctr.directives.shells import COMMAND
 from cctr.model.document import Directive, Reference, Template
 from cctr.model.observation import Refused
 from cctr.model.settings import Action, Setting, Settings
-from cctr.model.source import Diagnostic, Invalid, Span, likely_spelling, parse_error
+from cctr.model.source import Diagnostic, Invalid, Span, parse_error
+from cctr.model.spelling import likely_spelling
 from cctr.syntax.placeholders import references, split_template
 
 # Gives the text of a reference, or None if it has none yet.
@@ -78,11 +79,15 @@ def read_arguments(directive: Directive, known: Collection[str] = ()) -> Any:
         )
 
     try:
-        return entry.read(Arguments(directive.arguments, directive.span, template, script))
+        return entry.read(
+            Arguments(directive.arguments, directive.span, directive.start, template, script)
+        )
     except Invalid as invalid:
         problem = "does not take these arguments" if directive.arguments else "needs an argument"
         hint = invalid.hint or f"it reads: {'  or  '.join(entry.forms)}"
-        raise Invalid(invalid.message or f"'%{directive.name}' {problem}", hint=hint) from None
+        raise Invalid(
+            invalid.message or f"'%{directive.name}' {problem}", invalid.offset, hint
+        ) from None
 
 
 def action_of(own: tuple[Directive, ...], inherited: tuple[Directive, ...], command: str) -> Action:
@@ -120,7 +125,7 @@ def resolve(header: Header, known: Collection[str], value_of: ValueOf) -> Resolv
             continue
         nearest[entry] = directive
         settings[entry.setting] = settings[entry.setting] + value if entry.adds else value
-        uses.update(entry.uses(value))
+        uses.update(name for name in entry.uses(value) if is_own and name in known)
         reads += [(path, directive.start) for path in entry.reads(value)]
     for entry, directive in nearest.items():
         errors += (invalid.at(directive.span) for invalid in entry.check(header, settings))

@@ -1,3 +1,81 @@
 """Directives about what is shared, what is independent, and what is owed."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cctr.directives.arguments import Arguments, flag, one_of
+from cctr.directives.choosing import REQUIRE
+from cctr.directives.entry import Entry, Header, Reach, Values, checks
+from cctr.directives.services import ORDERS
+from cctr.directives.shells import ONE_SHELL
+from cctr.model.document import Constraint
+from cctr.model.plan import Role
+from cctr.model.settings import Settings
+from cctr.model.source import Invalid, Span
+from cctr.syntax.expression import parse_let
+
 TITLE = "Scopes"
+FILES, CASES = "files", "cases"
+
+
+class Deferred(NamedTuple):
+    """The command or request of a `%defer`, as it is written."""
+
+    command: str
+    start: Span
+
+
+def _stands_in_setup(header: Header, _: Settings) -> Iterator[Invalid]:
+    if header.role is not Role.SETUP:
+        yield Invalid("'%shared' belongs above the first case of a _setup.txt")
+
+
+def _independence(arguments: Arguments) -> tuple[str, ...]:
+    return (one_of(arguments.read(r"\w+")[0], (FILES, CASES), "such unit as"),)
+
+
+def _can_stand_alone(header: Header, settings: Settings) -> Iterator[Invalid]:
+    if any(own.name == INDEPENDENT.name and own.arguments.lower() == FILES for own in header.own):
+        yield Invalid("'%independent files' belongs above the file's first case")
+    if header.action is None or CASES not in settings[INDEPENDENT]:
+        return
+    ties = {
+        "%require": settings[REQUIRE],
+        "%one-shell": settings[ONE_SHELL],
+        header.action.directive: not header.action.ends,
+        **{"%restart" if order.restart else "%stop": True for order in settings[ORDERS]},
+    }
+    for name in filter(ties.get, ties):
+        hint = "it ties the case to others; '%independent files' allows it"
+        yield Invalid(f"'{name}' does not go with an independent case", hint=hint)
+
+
+def _let(arguments: Arguments) -> tuple[Constraint, ...]:
+    let = parse_let(arguments.text, arguments.start)
+    if let.key:
+        raise Invalid("only a let under 'where' can add to an object")
+    return (let,)
+
+
+# fmt: off
+SHARED = Entry(
+    ("%shared",),
+    "Let this setup and its teardown serve every suite at or below their directory, once.",
+    flag, False, reach=Reach.SETUP, values=Values.NONE, check=_stands_in_setup)
+INDEPENDENT: Entry[tuple[str, ...]] = Entry(
+    ("%independent files", "%independent cases"),
+    "Each needs nothing from the others, so it gets a copy of the work directory and runs at once "
+    "with its neighbours.",
+    _independence, (), values=Values.NONE, adds=True, check=_can_stand_alone,
+    is_inherited=lambda header: header.role is Role.TEST)
+LET = Entry[tuple[Constraint, ...]](
+    ("%let NAME = EXPRESSION",),
+    "Give a name a value, once, as the case, row, file or suite begins.",
+    _let, (), values=Values.NONE, adds=True, constant=True,
+    defines=lambda lets: (let.binds for let in lets),
+    uses=lambda lets: (name for let in lets for name, _ in let.names))
+DEFER = Entry[tuple[Deferred, ...]](
+    ("%defer COMMAND", "%defer DELETE URL"),
+    "Clean up after the case or row when its file ends, whatever becomes of it.",
+    lambda arguments: (Deferred(arguments.read(".+")[0], arguments.start),), (),
+    reach=Reach.CASE, values=Values.NONE, adds=True, effect=checks)

@@ -9,7 +9,8 @@ from cctr.directives.arguments import NAME, Arguments, one_of
 from cctr.directives.entry import Entry, Header, Reach, Values, checks
 from cctr.model.document import Template
 from cctr.model.settings import Action, Setting, Settings
-from cctr.model.source import Invalid, Span, likely_spelling
+from cctr.model.source import Invalid, Span
+from cctr.model.spelling import likely_spelling
 from cctr.model.units import parse_duration
 from cctr.syntax.literals import REGEX
 

@@ -5,11 +5,12 @@ import signal
 import time
 
 from cctr.check.context import Miss, miss
-from cctr.check.verdict import Judgement, judge
+from cctr.check.verdict import Judgement, judge, salvaged
 from cctr.directives.resolver import EXAMINERS
 from cctr.directives.services import ORDERS, Order
 from cctr.directives.timing import ABORT, RETRY, TIMEOUT, WAIT, Wait
 from cctr.drivers.protocol import Service
+from cctr.engine.debts import Owing
 from cctr.engine.evidence import BRIEF, Try, evidence_of
 from cctr.engine.examiner import Examined, examiner
 from cctr.engine.secrets import secrets_of
@@ -34,11 +35,14 @@ class Attempts:
         self.count = 0
         self.retries = 0
         self.secrets = secrets_of(task)
+        self.owing = Owing(task) if self.case.debts else None
 
     def run(self) -> Try:
         settings = self.case.settings
         if ORDERS in settings and (failed := self._obey(settings[ORDERS])):
             return failed
+        if self.owing:
+            self.owing.note(None)
         wait, retry = settings[WAIT], settings[RETRY]
         while True:
             tried = self._waited(wait) if wait else self._once(settings[TIMEOUT])
@@ -54,7 +58,7 @@ class Attempts:
 
     def _obey(self, orders: tuple[Order, ...]) -> Try | None:
         """Services are stopped or restarted once. If that fails, so does the case."""
-        services, marks, started = self.file.suite.services, self._log_marks(), time.monotonic()
+        services, marks, started = self.file.services, self._log_marks(), time.monotonic()
         for order in orders:
             services.report_last_faults()
             if not (namesakes := services.named(order.service)):
@@ -161,18 +165,29 @@ class Attempts:
             seen = seen._replace(seconds=seconds)
             task.refresh()
         judgement = judge(self.case, seen, task.context)
+        is_unjudged = not seen.cut_short and any(m.cause is Cause.ERROR for m in judgement.misses)
         for name in self.case.settings[EXAMINERS] if seen.has_started else ():
             examined = examiner(name).examine(task, seen)
             judgement = judgement._replace(misses=judgement.misses + examined.misses)
         withheld = bool(self.secrets and not self.secrets.learn(seen, judgement))
-        if judgement.misses:
-            for name, value in judgement.captures.items():
-                if value.text and value.text.strip():
-                    self.file.suite.names.remember(name, value)
+        self._keep_values(seen, judgement)
         return Try(
             self.count, seconds, seen, judgement, marks, withheld or seen.is_withheld,
-            examined.is_hopeless, examined.calls, blame,
+            examined.is_hopeless, examined.calls, blame, is_unjudged,
         )  # fmt: skip
+
+    def _keep_values(self, seen: Observation, judgement: Judgement) -> None:
+        """Cleanup needs what an attempt made, even if it fails."""
+        case, file = self.case, self.file
+        for name, value in judgement.captures.items() if judgement.misses else ():
+            if value.text and value.text.strip():
+                file.suite.for_teardown.remember(name, value, file.rank(case))
+                if file.role is Role.TEARDOWN:
+                    file.names.bind(name, value)
+        for name, members in judgement.members.items():
+            file.remember(case, name, members)
+        if self.owing:
+            self.owing.note(salvaged(case, seen, self.task.context, judgement))
 
     def _why_not_started(self, error: Exception) -> str:
         if not os.path.isdir(work_directory(self.task.scratch)):
@@ -180,7 +195,7 @@ class Attempts:
         return f"could not start: {error}"
 
     def _log_marks(self) -> dict[Service, int]:
-        return {service: service.log_size() for service in self.file.suite.services}
+        return {service: service.log_size() for service in self.file.services}
 
     def _tell_of(self, tried: Try) -> None:
         self.file.run.emit(AttemptFailed(self.case.info, evidence_of(tried, self.task, BRIEF)))

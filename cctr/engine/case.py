@@ -37,15 +37,13 @@ def run_case(case: Case, file: FileScope) -> Outcome:
     except NotRun as excuse:
         return not_run(case, excuse)
     except (Refused, OSError) as error:
-        message = str(error)
+        failure = Failure(Cause.ERROR, str(error), getattr(error, "span", None))
     except Exception as error:
         # A fault of the runner's own must not keep the teardown from running.
-        message = f"cctr could not run this case: {error!r}"
-    attempt = Attempt(1, time.monotonic() - started, failures=(Failure(Cause.ERROR, message),))
-    command = case.text.command
-    return Outcome(
-        CaseResult(case.info, Status.FAILED, attempt.seconds, "", command, attempt, case.warnings)
-    )
+        failure = Failure(Cause.ERROR, f"cctr could not run this case: {error!r}")
+    attempt = Attempt(1, time.monotonic() - started, failures=(failure,))
+    result = not_run(case, NotRun(Status.FAILED, Reason.NOT_STARTED, "")).result
+    return Outcome(result._replace(seconds=attempt.seconds, attempt=attempt))
 
 
 def _attempted(task: CaseScope, started: float) -> Outcome:
@@ -54,18 +52,23 @@ def _attempted(task: CaseScope, started: float) -> Outcome:
     seen, judgement = tried.observation, tried.judgement
     status, reason = _status(case, tried, attempts.retries)
     diagnostics = (*case.warnings, *judgement.warnings, *seen.remarks)
+    if attempts.owing and status is not Status.SKIPPED:
+        diagnostics += tuple(attempts.owing.remarks(has_passed=not judgement.misses))
     if status is Status.FLAKY:
         message = f"flaky: '{case.info.name}' passed only on attempt {tried.number}"
         diagnostics += (warning("flaky", message, case.info.span),)
     seconds, attempt = time.monotonic() - started, evidence_of(tried, task)
     result = CaseResult(case.info, status, seconds, reason, case.text.command, attempt, diagnostics)
-    result = result._replace(started=time.time() - seconds, calls=tried.calls)
+    why = None if seen.has_started else Reason.NOT_STARTED
+    result = result._replace(why=why, started=time.time() - seconds, calls=tried.calls)
     result = _inspected(result, task, tried)
     if status is Status.SKIPPED:
         raise NotRun(status, Reason.GUARD, reason)
     if worked := not judgement.misses:
         for name, value in judgement.captures.items():
-            task.scope.bind(name, value)
+            task.scope.bind(name, value, case)
+        for name, members in judgement.members.items():
+            task.scope.names.add(name, members)
     if status is Status.FAILED and worked:
         message = f"it passed, but is marked as a known bug ({case.settings[XFAIL]}); remove %xfail"
         result = _failed(result, Failure(Cause.UNEXPECTED_PASS, message))
@@ -86,10 +89,14 @@ def _status(case: Case, tried: Try, retries: int) -> tuple[Status, str]:
         return (Status.FAILED if known_bug else Status.FLAKY if retries else Status.PASSED), ""
     if misses[0].cause is Cause.INTERRUPT:
         return Status.INTERRUPTED, "interrupted"
-    # A guard that speaks only on a retry may be telling of what the failed attempt broke.
-    if tried.observation.skip_reason and not retries:
+    # A guard that speaks only on a later attempt may be telling of what an earlier one broke.
+    if tried.observation.skip_reason and tried.number == 1:
         return Status.SKIPPED, tried.observation.skip_reason
-    return (Status.XFAILED, known_bug) if known_bug else (Status.FAILED, "")
+    return (
+        (Status.XFAILED, known_bug)
+        if known_bug and not tried.could_not_run
+        else (Status.FAILED, "")
+    )
 
 
 def _inspected(result: CaseResult, task: CaseScope, tried: Try) -> CaseResult:
@@ -97,7 +104,7 @@ def _inspected(result: CaseResult, task: CaseScope, tried: Try) -> CaseResult:
     for inspector in run.options.inspectors:
         judged = Judged(
             task.case, result.status, tried.observation, task.context, tried.judgement,
-            run.redactor.hide, task.scope.suite.names.used, tried.withheld,
+            run.redactor.hide, task.scope.suite.used, tried.withheld,
         )  # fmt: skip
         if remarks := inspector(judged):
             diagnostics = (*result.diagnostics, *remarks.diagnostics)

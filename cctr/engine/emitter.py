@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterable
 
 from cctr.model.events import CaseFinished, Event, Problem, Subscriber
+from cctr.model.plan import Binding
 from cctr.model.source import Diagnostic, Severity, Span
 from cctr.model.tally import Tally
 from cctr.process.control import Control
@@ -27,6 +28,10 @@ class Emitter:
 
     def __call__(self, event: Event) -> None:
         self.send_hidden(self.redactor.hide_within(event))
+
+    def unless_secret(self, value: Binding) -> Binding | None:
+        """Half hidden, a value would name something else."""
+        return value if self.redactor.hide_within(value) == value else None
 
     def send_hidden(self, event: Event) -> None:
         with self._lock:

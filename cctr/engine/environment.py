@@ -1,16 +1,17 @@
 """The variables that a command sees, and what it needs but lacks."""
 
-import io
 import os
 import shutil
 from collections.abc import Mapping
-from functools import cache
+from contextlib import suppress
+from copy import copy
 
 from cctr.check.context import Context
 from cctr.check.references import fill
 from cctr.directives.choosing import NEEDS
 from cctr.directives.environment import ENV, ENV_FILE, ISOLATE
 from cctr.model.document import names_of
+from cctr.model.limits import FILE_BYTES
 from cctr.model.observation import Refused, plain
 from cctr.model.plan import Bindings, Suite
 from cctr.model.settings import Settings
@@ -18,7 +19,10 @@ from cctr.process.workspace import work_directory
 from cctr.redact import Redactor
 from cctr.syntax.text import Unreadable, decode
 
-_OWN = ("CCTR_WORK_DIR", "CCTR_TEST_PATH", "CCTR_FIXTURE_DIR")
+# What `%env` gives a variable whose reference has no value. It is not empty, and names nothing.
+NO_VALUE = "cctr-this-variable-has-no-value"
+
+_SHARED_DIR = "CCTR_SHARED_DIR"
 _PRIVATE_DIRECTORIES = {
     "HOME": "home",
     "TMPDIR": "tmp",
@@ -30,73 +34,99 @@ _PRIVATE_DIRECTORIES = {
 }
 
 
-def read_text(path: str) -> str:
+def read_bytes(path: str) -> bytes:
     try:
         with open(path, "rb") as file:
-            return decode(file.read(), path)
-    except (OSError, Unreadable) as error:
+            return file.read(FILE_BYTES + 1)
+    except (OSError, ValueError) as error:
         raise Refused(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+
+
+def text_of_file(content: bytes, path: str) -> str:
+    try:
+        return decode(content, path)
+    except Unreadable as error:
+        raise Refused(f"cannot read {path}: {error}") from None
+
+
+def read_text(path: str) -> str:
+    return text_of_file(read_bytes(path), path)
 
 
 class Environments:
     """Makes a case's variables. From weakest to strongest: env files, the caller's, `%env`."""
 
-    def __init__(self, suite: Suite, scratch: str, redactor: Redactor, secrets: tuple[str, ...]):
-        self._scratch = scratch
+    def __init__(
+        self,
+        suite: Suite,
+        shared_scratch: str | None,
+        caller: Mapping[str, str],
+        redactor: Redactor,
+        secrets: tuple[str, ...],
+    ) -> None:
         self._redactor = redactor
         self._secrets = secrets
-        work = work_directory(scratch)
-        self._own = {"PWD": work, "CCTR_WORK_DIR": work, "CCTR_TEST_PATH": suite.directory}
-        if suite.fixture:
-            self._own["CCTR_FIXTURE_DIR"] = work
-        self._caller = {name: value for name, value in os.environ.items() if name not in _OWN}
-        self._parsed = cache(_parse_env_file)
-        self.plain = self._caller | self._own
+        self._caller = {name: value for name, value in caller.items() if name != _SHARED_DIR}
+        self._own = {"CCTR_TEST_PATH": suite.directory}
+        if shared_scratch:
+            self._own[_SHARED_DIR] = work_directory(shared_scratch)
+        self._names_of_work = ["PWD", "CCTR_WORK_DIR", *["CCTR_FIXTURE_DIR"] * bool(suite.fixture)]
+        self._scratch = ""
+        self._plain: dict[str, str] = {}
+
+    def within(self, scratch: str) -> "Environments":
+        """The same, for the work directory in this private directory."""
+        other = copy(self)
+        other._scratch = scratch
+        other._own = self._own | dict.fromkeys(self._names_of_work, work_directory(scratch))
+        other._plain = self._caller | other._own
+        return other
 
     def of(self, settings: Settings, bindings: Bindings) -> Mapping[str, str]:
         if not (ENV in settings or ENV_FILE in settings or ISOLATE in settings):
-            return self.plain
-        environment: dict[str, str] = {}
+            return self._plain
         kept = settings[ISOLATE]
+        given = self._plain if kept is None else self._isolated(kept) | self._own
+        environment: dict[str, str] = {}
         for path in filter(os.path.isfile, settings[ENV_FILE]):
-            values = self._parsed(read_text(path), path)
+            from cctr.engine.env_file import values_in
+
+            stronger = self._with_env(given, settings, bindings, is_final=False)
+            values = values_in(read_text(path), path, environment, stronger)
             # A value that the caller overrides is still there to be read in the file.
             self._redactor.add_environment(values, self._secrets)
             environment |= values
-        environment |= self._caller if kept is None else self._isolated(kept)
-        environment |= self._own
-        for name, value in settings[ENV]:
-            if all(needed in bindings for needed in names_of(value)):
-                # `<<$NAME>>` is how one variable of the caller's is let into an isolated case.
-                known = self._caller | environment if kept is not None else environment
-                environment[name] = plain(fill(value, Context(bindings, known, read_text)))
+        environment = self._with_env(environment | given, settings, bindings, is_final=True)
         self._redactor.add_environment(environment, self._secrets)
+        return environment
+
+    def _with_env(
+        self, before: dict[str, str], settings: Settings, bindings: Bindings, is_final: bool
+    ) -> dict[str, str]:
+        """Until the env files are read, a `%env` that needs one of their variables is left out."""
+        environment = dict(before)
+        for name, value in settings[ENV]:
+            if not all(needed in bindings for needed in names_of(value)):
+                environment[name] = NO_VALUE
+                continue
+            # `<<$NAME>>` is how one variable of the caller's is let into an isolated case.
+            known = self._caller | environment if ISOLATE in settings else environment
+            with suppress(*[] if is_final else [Refused]):
+                environment[name] = plain(fill(value, Context(bindings, known, read_text)))
         return environment
 
     def _isolated(self, keep: tuple[str, ...]) -> dict[str, str]:
         private = {"TZ": "UTC", "LANG": "C.UTF-8", "LC_ALL": "C.UTF-8"}
         for name, directory in _PRIVATE_DIRECTORIES.items():
             private[name] = os.path.join(self._scratch, directory)
-            os.makedirs(private[name], mode=0o700, exist_ok=True)
+            # On a full disk, teardown must still get its turn.
+            with suppress(OSError):
+                os.makedirs(private[name], mode=0o700, exist_ok=True)
         return private | {
             name: value
             for name, value in self._caller.items()
             if name == "PATH" or name in keep or name.startswith("CCTR_")
         }
-
-
-def _parse_env_file(text: str, path: str) -> dict[str, str]:
-    from dotenv.main import DotEnv
-    from dotenv.parser import parse_stream
-
-    for entry in parse_stream(io.StringIO(text)):
-        if entry.error:
-            source, line = entry.original
-            line += source.removesuffix(source.lstrip()).count("\n")
-            raise Refused(f"{path}:{line}: this line is not NAME=value")
-    # The caller's variables win inside `${NAME}` too.
-    values = DotEnv(None, io.StringIO(text), override=False).dict()
-    return {name: value for name, value in values.items() if value is not None}
 
 
 def lacking(settings: Settings, environment: Mapping[str, str]) -> str:

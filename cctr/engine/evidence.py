@@ -32,6 +32,16 @@ class Try(NamedTuple):
     calls: tuple[Call, ...] = ()
     # The place to blame for a refusal.
     blame: Span | None = None
+    is_unjudged: bool = False
+
+    @property
+    def could_not_run(self) -> bool:
+        """Whether it says nothing of the program, as with a missing command or variable."""
+        seen = self.observation
+        if self.hopeless or not seen.has_started:
+            return True
+        causes = {miss.cause for miss in self.judgement.misses}
+        return (seen.exit_status in (126, 127) and Cause.EXIT in causes) or self.is_unjudged
 
     @property
     def is_final(self) -> bool:
@@ -61,7 +71,7 @@ def evidence_of(tried: Try, task: CaseScope, length: int = FULL) -> Attempt:
     )
     logs = tuple(
         ServiceLog(service.name, redactor.excerpt(text, length, is_cut=True))
-        for service in task.scope.suite.services
+        for service in task.scope.services
         if service.starter is not task and (text := service.logged(tried.log_marks.get(service, 0)))
     )
     shown = "" if tried.withheld else observation.output

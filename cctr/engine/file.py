@@ -1,16 +1,19 @@
-"""Run the cases of one file from top to bottom, with the cascade of `%require`."""
+"""Run the cases of one file in order, independent neighbours at once, and then pay its debts."""
 
+from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 
 from cctr.directives.choosing import REQUIRE
 from cctr.engine.case import Outcome, not_run, run_case
-from cctr.engine.prepare import take_ports
-from cctr.engine.scope import FileScope, SuiteScope
+from cctr.engine.ordering import at_once
+from cctr.engine.scope import Debt, FileScope, SuiteScope
 from cctr.engine.task import NotRun
-from cctr.model.document import ShownFile
-from cctr.model.events import CaseFinished, CaseStarted
+from cctr.engine.values import define_constants
+from cctr.model.events import CaseEnded, CaseFinished, CaseStarted, StepDone, Subscriber
+from cctr.model.observation import Refused
 from cctr.model.plan import Case, File, Role
-from cctr.model.result import Reason, Status
+from cctr.model.result import CaseResult, Reason, Status, is_still_owed
 from cctr.model.source import Span
 from cctr.process import workspace
 from cctr.syntax.placeholders import filled_name
@@ -24,35 +27,133 @@ _FATES = {
 
 
 def run_file(
-    file: File, role: Role, suite: SuiteScope, cascade: NotRun | None = None
+    file: File,
+    role: Role,
+    suite: SuiteScope,
+    cascade: NotRun | None = None,
+    publish: Subscriber | None = None,
 ) -> NotRun | None:
     """Given a cascade, it only reports. The result is what setup makes of the rest of its suite."""
-    for_suite = None
-    with FileScope(suite, role) as scope:
-        shown = list(file.files)
-        for case in file.cases:
-            while shown and shown[0].line < case.text.line and cascade is None:
-                _write(shown.pop(0), file.path, scope)
-            if cascade is None and scope.must_stop():
-                cascade = NotRun(Status.NOT_RUN, Reason.STOPPED, _why_stopped(scope))
-            result, worked = _report(case, scope, cascade)
-            if cascade is None and not worked and role is not Role.TEARDOWN:
-                cascade = _cascade_of(case, result.status, result.why, result.reason)
-                if result.status is Status.FAILED:
-                    for_suite = NotRun(Status.SKIPPED, Reason.SETUP_FAILED, "setup failed")
-                elif result.why is Reason.LACKING or result.why is Reason.GUARD:
-                    for_suite = for_suite or NotRun(result.status, result.why, result.reason)
-    return for_suite
-
-
-def _write(shown: ShownFile, document: str, scope: FileScope) -> None:
-    path = Path(workspace.work_directory(scope.suite.scratch), shown.path)
+    run = _FileRun(file, FileScope(suite, role, publish), cascade)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(shown.text, "utf-8")
-    except OSError as error:
-        message = f"cannot write {shown.path}: {error.strerror}"
-        scope.suite.error("workspace", message, Span(document, shown.line))
+        run.cases()
+    finally:
+        run.scope.names.join()
+        if role is Role.SETUP and run.scope.debts:
+            suite.debts += run.scope.debts
+            suite.push(run.scope)
+        else:
+            with run.scope:
+                pay(run.scope.debts, publish)
+    return run.for_suite
+
+
+def pay(
+    debts: list[Debt], publish: Subscriber | None = None, cascade: NotRun | None = None
+) -> None:
+    """The last first, as steps of teardown in the scopes of the cases that owe them."""
+    for step, scope in reversed(debts):
+        scope.begin_teardown(publish)
+        _report(step, scope, cascade)
+
+
+class _FileRun:
+    def __init__(self, file: File, scope: FileScope, cascade: NotRun | None) -> None:
+        self.file = file
+        self.scope = scope
+        self.cascade = cascade
+        self.for_suite: NotRun | None = None
+        self.unwritten = list(reversed(file.files))
+
+    def cases(self) -> None:
+        file, scope = self.file, self.scope
+        scope.top = scope.suite.places[file.path], -1
+        if not (self.cascade or scope.must_stop()):
+            if file.independent and (file.files or any(map(_needs_a_copy, file.cases))):
+                self.cascade = _copy_failure(scope, Span(file.path))
+            # The first case meets the same obstacle, and fails with it.
+            with suppress(Refused, OSError):
+                define_constants(file.settings, scope)
+        # A file that a document shows stands between the cases around it.
+        for (is_independent, _), group in groupby(file.cases, self.neighbourhood):
+            cases = list(group)
+            self.write_files_above(cases[0])
+            if is_independent and not self.cascade:
+                self.at_once(cases)
+            else:
+                for case in cases:
+                    self.heed(case, _report(case, scope, self.cascade))
+
+    def neighbourhood(self, case: Case) -> tuple[bool, int]:
+        files = self.file.files
+        return case.info.independent, sum(f.line < case.text.line for f in files) if files else 0
+
+    def at_once(self, cases: list[Case]) -> None:
+        scope = self.scope
+        troubles: dict[int, Outcome] = {}
+        debts: dict[int, list[Debt]] = {}
+
+        def alone(number: int, publish: Subscriber) -> None:
+            case, own = cases[number], FileScope(scope.suite, scope.role, publish, scope)
+            try:
+                is_copied = _needs_a_copy(case) and not own.must_stop()
+                cascade = _copy_failure(own, case.info.span) if is_copied else None
+                if not (outcome := _report(case, own, cascade)).worked:
+                    troubles[number] = outcome
+            finally:
+                # Its debts are paid in its own directory, and with its own cookies.
+                if own.debts:
+                    debts[number] = own.debts
+                    scope.push(own)
+                else:
+                    own.close()
+
+        scope.names.join()
+        try:
+            at_once(scope.run.crew, len(cases), scope.publish, alone)
+        finally:
+            scope.debts += (debt for number in sorted(debts) for debt in debts[number])
+        for number in sorted(troubles):
+            self.heed(cases[number], troubles[number])
+        if scope.role is Role.TEARDOWN:
+            scope.names = scope.suite.for_teardown.names(scope.names)
+
+    def heed(self, case: Case, outcome: Outcome) -> None:
+        """What the end of a case means for those that follow."""
+        result = outcome.result
+        if self.cascade or outcome.worked or self.scope.role is Role.TEARDOWN:
+            return
+        self.cascade = _cascade_of(case, result)
+        if result.status is Status.FAILED:
+            self.for_suite = NotRun(Status.SKIPPED, Reason.SETUP_FAILED, "setup failed")
+        elif result.why is Reason.LACKING or result.why is Reason.GUARD:
+            self.for_suite = self.for_suite or NotRun(result.status, result.why, result.reason)
+
+    def write_files_above(self, case: Case) -> None:
+        while self.unwritten and self.unwritten[-1].line < case.text.line and not self.cascade:
+            line, name, text = self.unwritten.pop()
+            path = Path(workspace.work_directory(self.scope.scratch), name)
+            try:
+                if not self.scope.must_stop():
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.write_text(text, "utf-8")
+            except OSError as error:
+                message = f"cannot write {name}: {error.strerror}"
+                self.scope.suite.error("workspace", message, Span(self.file.path, line))
+
+
+def _needs_a_copy(case: Case) -> bool:
+    return case.action.is_script or any(map(_needs_a_copy, case.debts))
+
+
+def _copy_failure(scope: FileScope, span: Span) -> NotRun | None:
+    """Give the scope its own copy of the work directory, or say why it has none."""
+    try:
+        scope.copy_work_directory()
+    except (OSError, RecursionError) as error:
+        scope.suite.error("workspace", f"the work directory could not be copied: {error}", span)
+        return NotRun(Status.NOT_RUN, Reason.STOPPED, "there is no work directory")
+    return None
 
 
 def _why_stopped(scope: FileScope) -> str:
@@ -62,28 +163,37 @@ def _why_stopped(scope: FileScope) -> str:
 
 
 def _report(case: Case, scope: FileScope, cascade: NotRun | None) -> Outcome:
-    run = scope.run
+    run, names = scope.run, scope.names
+    if cascade is None and scope.must_stop():
+        cascade = NotRun(Status.NOT_RUN, Reason.STOPPED, _why_stopped(scope))
     if cascade is None and "<<" in case.info.name:
-        take_ports(case.settings, scope)
-        constants = {name: value for name, value in scope.bindings.items() if value.constant}
-        case = case._replace(info=case.info._replace(name=filled_name(case.info.name, constants)))
+        define_constants(case.settings, scope, case)
+        ports = {name: value for name, value in names.values.items() if value.constant}
+        case = case._replace(info=case.info._replace(name=filled_name(case.info.name, ports)))
     if cascade is None or cascade.status is not Status.NOT_RUN:
         run.emit(CaseStarted(case.info))
-    if scope.role is Role.TEARDOWN:
-        workspace.restore(scope.suite.scratch)
+    if scope.role is Role.TEARDOWN and cascade is None:
+        workspace.restore(scope.scratch)
     result, worked = outcome = not_run(case, cascade) if cascade else run_case(case, scope)
     for name in () if worked else case.defines:
-        scope.suite.names.lost[name] = f"'{case.info.name}' {_FATES.get(result.status, 'failed')}"
-        if scope.role is not Role.TEARDOWN:
-            scope.bindings.pop(name, None)
-    run.emit(CaseFinished(result))
+        fate = f"'{case.info.name}' {_FATES.get(result.status, 'failed')}"
+        names.lost[name] = fate
+        scope.suite.for_teardown.lose(name, fate, scope.rank(case))
+        if scope.role is not Role.TEARDOWN and name not in case.extends:
+            names.values.pop(name, None)
+    if scope.is_among_others:
+        run.emit(CaseEnded(result))
+        if scope.role is Role.TEARDOWN and not is_still_owed(result):
+            run.emit(StepDone(case.info, result.status))
+    scope.publish(CaseFinished(result))
     if result.status is Status.FAILED and run.options.fail_fast:
         run.control.halted = True
-    scope.suite.services.report_faults()
+    scope.services.report_faults()
     return outcome
 
 
-def _cascade_of(case: Case, status: Status, why: Reason | None, reason: str) -> NotRun | None:
+def _cascade_of(case: Case, result: CaseResult) -> NotRun | None:
+    status, why = result.status, result.why
     if not (case.settings[REQUIRE] or (why is Reason.GUARD and case.info.role is Role.SETUP)):
         return None
     if status in (Status.FAILED, Status.XFAILED):
@@ -91,5 +201,5 @@ def _cascade_of(case: Case, status: Status, why: Reason | None, reason: str) -> 
         return NotRun(Status.SKIPPED, Reason.REQUIRED_FAILED, reason)
     # A `%skip` is the author's choice, but a case that lacks a value has not done its job.
     if why and why in (Reason.GUARD, Reason.NO_VALUE, Reason.LACKING):
-        return NotRun(status, why, reason)
+        return NotRun(status, why, result.reason)
     return None

@@ -1,39 +1,120 @@
-"""The values that reach beyond one file: from setup to the tests, and from all to teardown."""
+"""The values of names: those that a file sees, and those that teardown will."""
 
+import threading
+from collections.abc import Iterator, Mapping
+
+from cctr.check.members import with_members
 from cctr.directives.environment import ENV
-from cctr.directives.services import PORT
+from cctr.directives.scopes import LET
 from cctr.engine.emitter import Emitter
 from cctr.model.document import names_of
 from cctr.model.events import Captured
-from cctr.model.plan import Binding, Case, Role, Suite
+from cctr.model.observation import Refused
+from cctr.model.plan import Binding, Case, File, Suite
+from cctr.model.source import Span
+
+# Where a case stands in its suite, which says whose value is the last however they ran.
+Rank = tuple[int, ...]
 
 
 def names_for_step(case: Case) -> set[str]:
     """All that a step of teardown can make use of, even if it can run without."""
-    in_variables = (name for variable in case.settings[ENV] for name in names_of(variable.value))
-    return {*case.uses, *in_variables, *(port.name for port in case.settings[PORT])}
+    return {
+        *case.uses,
+        *(name for variable in case.settings[ENV] for name in names_of(variable.value)),
+    }
 
 
-class SuiteNames:
+def names_used(suite: Suite) -> set[str]:
+    used = {name for file in suite.all_files() for name in _names_for_lets(file)}
+    for case in suite.cases():
+        used.update(case.uses, case.extends, *map(names_for_step, case.debts))
+    return used
+
+
+def _names_for_lets(file: File) -> Iterator[str]:
+    return (name for let in file.settings[LET] for name, _ in let.names)
+
+
+class Names:
+    """What the cases of one file, or one independent case, can see."""
+
+    def __init__(self, outer: "Names | None" = None) -> None:
+        self.values: dict[str, Binding] = dict(outer.values) if outer else {}
+        # The `%let`s that have had their turn, and why those without a value have none.
+        self.evaluated: set[Span] = set(outer.evaluated) if outer else set()
+        self.refusals: dict[str, Refused] = dict(outer.refusals) if outer else {}
+        # For each name without a value, the case that should have given it one and what it did.
+        self.lost: dict[str, str] = dict(outer.lost) if outer else {}
+        # Joining an object anew for each row that adds to it would cost a square.
+        self._unjoined: dict[str, dict[str, Binding]] = {}
+
+    def bind(self, name: str, value: Binding) -> None:
+        self.values[name] = value
+        self._unjoined.pop(name, None)
+        self.refusals.pop(name, None)
+
+    def add(self, name: str, members: Mapping[str, Binding]) -> None:
+        self._unjoined.setdefault(name, {}).update(members)
+
+    def join(self, reader: Case | None = None) -> None:
+        """Bring up to date the objects that this case reads, or all."""
+        for name in list(self._unjoined):
+            if reader is None or name in reader.uses or _reads(reader, name):
+                self.values[name] = with_members(self.values.get(name), self._unjoined.pop(name))
+
+
+def _reads(case: Case, name: str) -> bool:
+    return any(name == read for line in case.text.constraints for read, _ in line.names)
+
+
+class ForTeardown:
+    """The last value of each name that teardown uses, which the event log gets too."""
+
     def __init__(self, suite: Suite, emit: Emitter) -> None:
         self._suite = suite.name
         self._emit = emit
-        steps = suite.teardown.cases if suite.teardown else ()
-        self._for_teardown = {name for step in steps for name in names_for_step(step)}
-        self.used = self._for_teardown.union(*{case.uses for case in suite.cases()})
-        self.of_setup: dict[str, Binding] = {}
-        # The last value of each name that teardown uses.
-        self.latest: dict[str, Binding] = {}
-        # For each name without a value, the case that should have given it one and what it did.
-        self.lost: dict[str, str] = {}
+        self.wanted = set(_names_for_lets(suite.teardown) if suite.teardown else ())
+        for step in suite.teardown.cases if suite.teardown else ():
+            self.wanted.update(names_for_step(step), *map(names_for_step, step.debts))
+        # By name, and for a member of an object also by key.
+        self._latest: dict[tuple[str, str | None], tuple[Rank, Binding]] = {}
+        self._lost: dict[str, tuple[Rank, str]] = {}
+        self._lock = threading.Lock()
 
-    def for_file(self, role: Role) -> dict[str, Binding]:
-        if role is Role.TEST:
-            return dict(self.of_setup)
-        return self.of_setup if role is Role.SETUP else self.latest
+    def remember(self, name: str, value: Binding, rank: Rank, key: str | None = None) -> None:
+        if name not in self.wanted:
+            return
+        with self._lock:
+            earlier = self._latest.get((name, key))
+            if earlier is None or earlier[0] <= rank:
+                self._latest[name, key] = rank, value
+                if earlier is None or earlier[1] != value:
+                    shown = self._emit.unless_secret(value)
+                    self._emit.send_hidden(Captured(self._suite, name, shown, key))
 
-    def remember(self, name: str, value: Binding) -> None:
-        if name in self._for_teardown and self.latest.get(name) != value:
-            self.latest[name] = value
-            is_secret = self._emit.redactor.hide_within(value) != value
-            self._emit.send_hidden(Captured(self._suite, name, None if is_secret else value))
+    def restore(
+        self, values: Mapping[str, Binding], members: Mapping[str, Mapping[str, Binding]]
+    ) -> None:
+        """What the event log of a killed run holds."""
+        self._latest |= {(name, None): ((), value) for name, value in values.items()}
+        for name, added in members.items():
+            self._latest |= {(name, key): ((), value) for key, value in added.items()}
+
+    def lose(self, name: str, fate: str, rank: Rank) -> None:
+        with self._lock:
+            self._lost[name] = max(self._lost.get(name, (rank, fate)), (rank, fate))
+
+    def names(self, of_setup: Names) -> Names:
+        names = Names(of_setup)
+        names.values.clear()
+        names.lost |= {name: fate for name, (_, fate) in self._lost.items()}
+        # A whole value comes before the members that the same case adds to it.
+        order = sorted(self._latest.items(), key=lambda item: (item[1][0], item[0][1] is not None))
+        for (name, key), (_, value) in order:
+            if key is None:
+                names.bind(name, value)
+            else:
+                names.add(name, {key: value})
+        names.join()
+        return names

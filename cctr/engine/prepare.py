@@ -7,14 +7,14 @@ from cctr.check.references import text_of
 from cctr.directives.choosing import NEEDS, PLATFORM, SKIP, Skip
 from cctr.directives.environment import ENV, ENV_FILE
 from cctr.directives.resolver import UNSETTLED, settle
-from cctr.directives.services import PORT
 from cctr.directives.timing import TIMEOUT
-from cctr.engine.environment import lacking, read_text
+from cctr.engine.environment import lacking
 from cctr.engine.scope import FileScope
 from cctr.engine.task import CaseScope, NotRun
-from cctr.model.document import Reference, source_of
-from cctr.model.observation import Refused
-from cctr.model.plan import Binding, Bindings, Case
+from cctr.engine.values import define_constants, own_lets, values_of
+from cctr.model.document import Reference, names_of, source_of
+from cctr.model.observation import Filled, Refused
+from cctr.model.plan import Bindings, Case
 from cctr.model.result import Reason, Status
 from cctr.model.settings import Settings
 from cctr.process.machine import PLATFORMS
@@ -25,45 +25,40 @@ _skipped = partial(NotRun, Status.SKIPPED)
 
 def prepare(case: Case, file: FileScope) -> CaseScope:
     """Raises NotRun if the case is skipped or blocked."""
-    settings = case.settings
+    settings, names = case.settings, file.names
     if (platforms := settings[PLATFORM]) and PLATFORMS.isdisjoint(platforms):
         raise _skipped(Reason.PLATFORM, f"platform: {', '.join(platforms)}")
-    take_ports(settings, file)
+    define_constants(settings, file, case)
     if case.left_out:
         raise _skipped(Reason.LEFT_OUT, f"tagged {case.left_out}")
-    bindings = {**file.bindings, **case.row} if case.row else file.bindings
     skips = settings[SKIP]
     for skip in skips:
         if skip.condition is None:
-            raise _by(skip, bindings)
-    if missing := case.uses and sorted(name for name in case.uses if name not in bindings):
+            raise _by(skip, {**names.values, **(case.row or {})})
+    names.join(case)
+    bindings, parts = values_of(case, file)
+    needed = [*sorted(case.uses), *(let.binds for let in own_lets(case))]
+    unbound = [name for name in needed if name not in bindings]
+    if missing := [name for name in unbound if name not in names.refusals]:
         # A condition that skipped the case which captures the value is the truer reason.
         for skip in skips:
-            if _is_for_file(skip, case) and file.conditions.get(skip.span):
+            if _is_for_file(skip, case) and file.file.conditions.get(skip.span):
                 raise _by(skip, bindings)
-        cause = file.suite.names.lost.get(missing[0], "no case that ran captured it")
+        cause = names.lost.get(missing[0], "no case that ran captured it")
         raise _skipped(Reason.NO_VALUE, f"<<{missing[0]}>> has no value: {cause}")
     blocked = blocked_by(settings, file, bindings)
     # A skip comes before a block, so its condition runs even without what the case needs.
     usable = settings.without(ENV, UNSETTLED) if blocked else settings
-    settled, context = _settled(usable, file, bindings)
+    settled, context = _settled(usable, file, bindings, parts)
     task = CaseScope(
         case if settled is settings else case._replace(settings=settled), context, file
     )
     for skip in skips:
-        if _applies(skip, task):
+        if set(unbound).isdisjoint(names_of(skip.condition or ())) and _applies(skip, task):
             raise _by(skip, bindings)
-    if blocked:
-        raise blocked
+    if blocked or unbound:
+        raise blocked or names.refusals[unbound[0]]
     return task
-
-
-def take_ports(settings: Settings, file: FileScope) -> None:
-    for port in settings[PORT]:
-        taken = file.suite.resource(
-            port, lambda: Binding(str(file.run.ports.take()), constant=True)
-        )
-        file.bind(port.name, taken)
 
 
 def blocked_by(settings: Settings, file: FileScope, bindings: Bindings) -> NotRun | None:
@@ -71,18 +66,20 @@ def blocked_by(settings: Settings, file: FileScope, bindings: Bindings) -> NotRu
     if not (NEEDS in settings or ENV_FILE in settings or UNSETTLED in settings):
         return None
     try:
-        settled, context = _settled(settings, file, bindings)
+        settled, context = _settled(settings, file, bindings, {})
         reason = lacking(settled, context.environment)
     except Refused:
         plain = settings.without(ENV)
-        if not (reason := lacking(plain, file.suite.environments.of(plain, bindings))):
+        if not (reason := lacking(plain, file.environments.of(plain, bindings))):
             raise
     return NotRun(Status.BLOCKED, Reason.LACKING, reason) if reason else None
 
 
-def _settled(settings: Settings, file: FileScope, bindings: Bindings) -> tuple[Settings, Context]:
-    environments = file.suite.environments
-    context = Context(bindings, environments.of(settings, bindings), read_text)
+def _settled(
+    settings: Settings, file: FileScope, bindings: Bindings, parts: dict[str, Filled]
+) -> tuple[Settings, Context]:
+    environments = file.environments
+    context = Context(bindings, environments.of(settings, bindings), file.suite.read, parts)
     if (header := settings[UNSETTLED]) is None:
         return settings, context
 
@@ -90,7 +87,9 @@ def _settled(settings: Settings, file: FileScope, bindings: Bindings) -> tuple[S
         is_known = all(name in bindings or name[0] == "$" for name in reference.names())
         return text_of(reference, context) if is_known else None
 
-    settings = settle(header, value_of).settings
+    settings, _, reads, _ = settle(header, value_of)
+    for path, _ in reads:
+        file.suite.note_input(path)
     return settings, context._replace(environment=environments.of(settings, bindings))
 
 
@@ -105,11 +104,13 @@ def _is_for_file(skip: Skip, case: Case) -> bool:
 
 
 def _applies(skip: Skip, task: CaseScope) -> bool:
-    assert skip.condition
-    known = task.scope.conditions
-    if skip.span not in known or not _is_for_file(skip, task.case):
-        seen = task.try_condition(skip.condition, task.case.settings[TIMEOUT])
+    file = task.scope.file
+
+    def holds() -> bool:
+        seen = task.try_condition(skip.condition or (), task.case.settings[TIMEOUT])
         if seen.cut_short:
             raise Refused(f"the command after 'if:' did not finish: {seen.problem}")
-        known[skip.span] = seen.exit_status == 0
-    return known[skip.span]
+        file.conditions[skip.span] = seen.exit_status == 0
+        return seen.exit_status == 0
+
+    return file.resource(skip.span, holds) if _is_for_file(skip, task.case) else holds()

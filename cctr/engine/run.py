@@ -3,7 +3,6 @@
 import os
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterable
 
 from cctr._version import VERSION
@@ -12,18 +11,17 @@ from cctr.directives.environment import declared_secrets
 from cctr.engine.emitter import Emitter
 from cctr.engine.options import Options
 from cctr.engine.scope import RunScope
-from cctr.engine.suite import run_suite
+from cctr.engine.suite import Nest, nests_of, run_suite
 from cctr.model.events import Problem, RunFinished, RunStarted, Subscriber, SuiteOutline
-from cctr.model.plan import Plan, Selection, Suite
+from cctr.model.plan import Plan, Selection
 from cctr.model.source import Span
 from cctr.process.control import Control
-from cctr.process.machine import affordable_jobs
 from cctr.process.table import mark
 
 # Python handles signals on its main thread alone, and only when that thread is awake.
 _WAKE_SECONDS = 0.1
 
-SuiteRunner = Callable[[Suite, RunScope], None]
+SuiteRunner = Callable[[Nest, RunScope], None]
 Finale = Callable[[Subscriber, Hide], None]
 
 
@@ -40,6 +38,7 @@ def run_plan(
 
     `finale` may emit events of its own once all suites are done, unless the run was interrupted.
     """
+    plan = plan.with_shared()
     emit = Emitter(subscribers, control, options.redactor)
     run = RunScope(options, control, emit)
     secrets = tuple(
@@ -57,7 +56,7 @@ def run_plan(
     for diagnostic in plan.diagnostics:
         emit(Problem(diagnostic, broken.get(diagnostic.span.path)))
     with run:
-        _run_suites(plan.suites, run, runner)
+        _run_suites(nests_of(plan), run, runner)
     if finale and not control.signal:
         finale(emit, run.redactor.hide)
     if options.strict and emit.tally.skipped_everything() and not emit.tally.exit_code(True):
@@ -73,27 +72,18 @@ def run_plan(
     return code or int(emit.lost_subscriber)
 
 
-def _run_suites(suites: tuple[Suite, ...], run: RunScope, runner: SuiteRunner) -> None:
-    queue = deque(suites)
+def _run_suites(nests: list[Nest], run: RunScope, runner: SuiteRunner) -> None:
+    def run_one(number: int) -> None:
+        with run.guard(nests[number].suite):
+            runner(nests[number], run)
 
-    def work() -> None:
-        while True:
-            try:
-                suite = queue.popleft()
-            except IndexError:
-                return
-            try:
-                runner(suite, run)
-            except Exception as error:
-                message = f"cctr could not finish this suite: {error!r}"
-                run.error("internal", message, Span(suite.directory), suite.name)
-
-    jobs = affordable_jobs(min(run.options.jobs, len(suites)))
-    workers = [threading.Thread(target=work) for _ in range(jobs)]
-    for worker in workers:
+    worker = threading.Thread(target=run.crew.run_all, args=(len(nests), run_one))
+    try:
         worker.start()
-    for worker in workers:
-        while worker.is_alive():
-            if run.control.signal:
-                run.control.while_stopping()
-            worker.join(_WAKE_SECONDS)
+    except RuntimeError as error:
+        return run.error("internal", f"nothing can run: {error}", Span(""))
+    while worker.is_alive():
+        if run.control.signal:
+            run.control.while_stopping()
+        worker.join(_WAKE_SECONDS)
+    return None

@@ -1,24 +1,31 @@
-"""A run, a suite and a file. Each owns its names and resources, and releases them in reverse."""
+"""Run, suite, file and case. Each owns its names and resources, and releases them in reverse."""
 
+import hashlib
 import os
 import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 from cctr.directives.environment import declared_secrets
+from cctr.directives.scopes import SHARED
 from cctr.engine.artifacts import Artifacts
+from cctr.engine.crew import Crew
 from cctr.engine.emitter import Emitter
-from cctr.engine.environment import Environments
-from cctr.engine.names import SuiteNames
+from cctr.engine.environment import Environments, read_bytes, text_of_file
+from cctr.engine.names import ForTeardown, Names, names_used
 from cctr.engine.options import Options
 from cctr.engine.services import Services
-from cctr.model.events import Problem, SuiteFinished, SuiteStarted
-from cctr.model.plan import Binding, Role, Suite
+from cctr.model.events import FileRead, Problem, Subscriber, SuiteFinished, SuiteStarted
+from cctr.model.observation import Refused
+from cctr.model.plan import Binding, Case, Role, Suite
 from cctr.model.source import Diagnostic, Severity, Span, warning
 from cctr.process import workspace
 from cctr.process.child import Limits
 from cctr.process.control import Control
 from cctr.process.groups import Leftovers
 from cctr.process.lifetime import Lifetime
-from cctr.process.machine import Ports
+from cctr.process.machine import Ports, affordable_jobs
 
 # A socket takes no timeout that is much longer.
 _FOR_EVER = 1e9
@@ -35,6 +42,8 @@ class RunScope(Lifetime):
         self.redactor = emit.redactor
         self.leftovers = Leftovers()
         self.ports = Ports()
+        self.crew = Crew(affordable_jobs(options.jobs))
+        self.caller = dict(os.environ)
         self._removed: list[str] = []
         if not options.keep:
             self.callback(self._remove_again)
@@ -45,6 +54,15 @@ class RunScope(Lifetime):
     ) -> None:
         self.emit(Problem(Diagnostic(Severity.ERROR, kind, message, span, hint), suite))
         self.control.halted |= self.options.fail_fast
+
+    @contextmanager
+    def guard(self, suite: Suite) -> Iterator[None]:
+        """A fault of the runner's own in one suite must not keep others from their teardown."""
+        try:
+            yield
+        except Exception as error:
+            message = f"cctr could not finish this suite: {error!r}"
+            self.error("internal", message, Span(suite.directory), suite.name)
 
     def remove(self, directory: str) -> None:
         workspace.remove(directory)
@@ -59,21 +77,37 @@ class RunScope(Lifetime):
 
 
 class SuiteScope(Lifetime):
-    """Owns the work directory, and the names and services of setup and teardown."""
+    """Owns the work directory, and the names, services and debts of setup and teardown."""
 
-    def __init__(self, suite: Suite, run: RunScope, scratch: str) -> None:
+    def __init__(
+        self, suite: Suite, run: RunScope, scratch: str, outer: "SuiteScope | None" = None
+    ) -> None:
         super().__init__()
         self.suite = suite
         self.run = run
         self.scratch = scratch
         self.secrets = declared_secrets(suite)
-        self.environments = Environments(suite, scratch, run.redactor, self.secrets)
-        self.names = SuiteNames(suite, run.emit)
-        self.services = Services(run.redactor, self.error)
+        self.shared_scratch: str | None = outer.shared_scratch if outer else None
+        if suite.setup and suite.setup.settings[SHARED]:
+            self.shared_scratch = scratch
+        self.environments = Environments(
+            suite, self.shared_scratch, run.caller, run.redactor, self.secrets
+        ).within(scratch)
+        self.used = names_used(suite)
+        self.of_setup: Names = Names(outer.of_setup if outer else None)
+        self.for_teardown = ForTeardown(suite, run.emit)
+        self.used |= self.for_teardown.wanted
+        self.services: Services = Services(
+            run.redactor, self.error, outer.services if outer else None
+        )
+        self.logs: list[str] = []
+        self.debts: list[Debt] = []
         self.artifacts = Artifacts(suite.name, run.options.artifacts, run.redactor, self.error)
         self.is_kept = run.options.keep
         self.setup_failed = False
-        self._logs: tuple[str, ...] = ()
+        self.places = {file.path: place for place, file in enumerate(suite.all_files())}
+        self._inputs = set(suite.inputs)
+        self._kept_logs: tuple[str, ...] = ()
         for case in suite.cases() if self.secrets else ():
             for name, cell in (case.row or {}).items():
                 if name in self.secrets:
@@ -84,43 +118,103 @@ class SuiteScope(Lifetime):
         self.callback(self._finish)
         self.callback(self._save_evidence)
         self.callback(self.services.stop)
+        for name, value in self.of_setup.values.items():
+            self.for_teardown.remember(name, value, ())
         return self
 
     def error(self, kind: str, message: str, span: Span, hint: str = "") -> None:
         self.run.error(kind, message, span, self.suite.name, hint)
 
+    def read(self, path: str) -> str:
+        """The text of a file that a verdict rests on."""
+        self.note_input(path)
+        return text_of_file(read_bytes(path), path)
+
+    def note_input(self, path: str) -> None:
+        """The plan cannot know every file that is read. What a run makes itself is no input."""
+        path = os.path.normpath(path)
+        scratches = tuple(f"{scratch}/" for scratch in (self.scratch, self.shared_scratch))
+        if path not in self._inputs and not path.startswith(scratches):
+            self._inputs.add(path)
+            try:
+                digest = hashlib.sha256(read_bytes(path)).hexdigest()
+            except Refused:
+                digest = None
+            self.run.emit(FileRead(self.suite.name, os.path.relpath(path), digest))
+
     def _save_evidence(self) -> None:
-        logs = [service.log for service in self.services if service.log]
-        self._logs = self.artifacts.finish(logs, stay=self.is_kept)
+        self._kept_logs = self.artifacts.finish(self.logs, stay=self.is_kept)
 
     def _finish(self) -> None:
         if not self.is_kept:
             self.run.remove(self.scratch)
-        kept = (
-            workspace.work_directory(self.scratch)
-            if os.path.isdir(self.scratch) and self.is_kept
-            else None
-        )
-        self.run.emit(
-            SuiteFinished(self.suite.name, time.time(), self.setup_failed, kept, self._logs)
-        )
+        is_there = self.is_kept and os.path.isdir(self.scratch)
+        kept = workspace.work_directory(self.scratch) if is_there else None
+        name, logs = self.suite.name, self._kept_logs
+        self.run.emit(SuiteFinished(name, time.time(), self.setup_failed, kept, logs))
 
 
 class FileScope(Lifetime):
-    """Owns a file's captures, its shared shell, its cookies and, among tests, its services."""
+    """Owns a file's captures, debts, shared shell and cookies and, among tests, its services.
 
-    def __init__(self, suite: SuiteScope, role: Role) -> None:
+    An independent case has one of its own, within that of its `file`.
+    """
+
+    def __init__(
+        self,
+        suite: SuiteScope,
+        role: Role,
+        publish: Subscriber | None = None,
+        within: "FileScope | None" = None,
+    ) -> None:
         super().__init__()
         self.suite = suite
-        self.run = suite.run
+        self.run = run = suite.run
         self.role = role
-        self.bindings = suite.names.for_file(role)
-        control = suite.run.control
-        self.alarm = control.abandon if role is Role.TEARDOWN else control.interrupt
+        self.file: FileScope = within or self
+        self.scratch: str = (within or suite).scratch
+        self.environments: Environments = (within or suite).environments
+        self.alarm = run.control.abandon if role is Role.TEARDOWN else run.control.interrupt
+        # Results go through this, which holds them back until it is their turn.
+        self.publish = publish or run.emit
+        self.debts: list[Debt] = []
+        # The rank of what is defined above its first case.
+        self.top: tuple[int, ...] = ()
         # Whether each condition of a `%skip` held, by its place.
         self.conditions: dict[Span, bool] = {}
-        if role is Role.TEST:
-            self.callback(suite.services.stop, self)
+        self.services: Services = (within or suite).services
+        if within:
+            self.names: Names = Names(within.names)
+        elif role is Role.TEST:
+            self.names = Names(suite.of_setup)
+            self.services = Services(run.redactor, suite.error, suite.services)
+        else:
+            is_setup = role is Role.SETUP
+            self.names = suite.of_setup if is_setup else suite.for_teardown.names(suite.of_setup)
+
+    def __exit__(self, *details: Any) -> None:
+        """Services go first, since they may be at work in its copy of the directory."""
+        if self.file is self and self.services is not self.suite.services:
+            self.callback(self.services.stop)
+        super().__exit__(*details)
+
+    @property
+    def is_among_others(self) -> bool:
+        return self.publish is not self.run.emit
+
+    def work_in(self, scratch: str) -> None:
+        self.scratch, self.environments = scratch, self.environments.within(scratch)
+
+    def copy_work_directory(self) -> None:
+        original, copy = self.scratch, workspace.part_of(self.suite.scratch)
+        if not self.suite.is_kept:
+            self.callback(workspace.remove_part, copy)
+        workspace.copy_part(original, copy)
+        self.work_in(copy)
+
+    def begin_teardown(self, publish: Subscriber | None) -> None:
+        self.role, self.alarm = Role.TEARDOWN, self.run.control.abandon
+        self.publish = publish or self.run.emit
 
     def must_stop(self) -> bool:
         return self.alarm.is_set or (self.role is not Role.TEARDOWN and self.run.control.halted)
@@ -129,8 +223,22 @@ class FileScope(Lifetime):
         options = self.run.options
         return Limits(min(seconds or options.timeout, _FOR_EVER), options.max_output, self.alarm)
 
-    def bind(self, name: str, value: Binding) -> None:
+    def rank(self, case: Case | None) -> tuple[int, ...]:
+        return (self.suite.places[case.info.file], case.info.number) if case else self.top
+
+    def bind(self, name: str, value: Binding, case: Case | None, is_used: bool = False) -> None:
         """A value that no case uses is not kept, so passing output never piles up."""
-        self.suite.names.remember(name, value)
-        if name in self.suite.names.used or value.constant:
-            self.bindings[name] = value
+        self.suite.for_teardown.remember(name, value, self.rank(case))
+        if is_used or name in self.suite.used or value.constant or self.role is Role.SETUP:
+            self.names.bind(name, value)
+
+    def remember(self, case: Case, name: str, members: Mapping[str, Binding]) -> None:
+        for key, value in members.items():
+            self.suite.for_teardown.remember(name, value, self.rank(case), key)
+
+
+class Debt(NamedTuple):
+    """A step that `%defer` owes, with its values as its row, and the scope that it runs in."""
+
+    step: Case
+    scope: FileScope

@@ -1,46 +1,69 @@
-"""The life of one suite: work directory, setup, files, teardown."""
+"""The life of one suite: work directory, setup, files, the suites that share it, teardown."""
 
 from contextlib import suppress
+from itertools import groupby
+from typing import NamedTuple
 
 from cctr.directives.resolver import EXAMINERS
 from cctr.engine.examiner import examiner
-from cctr.engine.file import run_file
-from cctr.engine.prepare import blocked_by, take_ports
+from cctr.engine.file import pay, run_file
+from cctr.engine.ordering import at_once
+from cctr.engine.prepare import blocked_by
 from cctr.engine.scope import FileScope, RunScope, SuiteScope
 from cctr.engine.task import NotRun
+from cctr.engine.values import define_constants
 from cctr.model.observation import Refused
-from cctr.model.plan import Role, Suite
+from cctr.model.plan import File, Plan, Role, Suite
 from cctr.model.result import Reason, Status
 from cctr.model.source import Span
 from cctr.process import workspace
 
 
-def run_suite(suite: Suite, run: RunScope) -> None:
-    scope = SuiteScope(suite, run, workspace.scratch_name())
-    if run.control.halted:
-        return _report_only(scope, None)
-    with scope:
-        for name in {name for case in suite.cases() for name in case.settings[EXAMINERS]}:
-            examiner(name).begin(scope)
-        if obstacle := _open(scope):
-            return _report_only(scope, obstacle)
+class Nest(NamedTuple):
+    """A suite, and the suites that its shared setup serves."""
+
+    suite: Suite
+    inner: "list[Nest]"
+
+
+def nests_of(plan: Plan) -> list[Nest]:
+    nests = {suite.name: Nest(suite, []) for suite in plan.with_shared().suites}
+    for nest in nests.values():
+        if nest.suite.outer:
+            nests[nest.suite.outer.name].inner.append(nest)
+    return [nest for nest in nests.values() if not nest.suite.outer]
+
+
+def run_suite(
+    nest: Nest, run: RunScope, outer: SuiteScope | None = None, cascade: NotRun | None = None
+) -> None:
+    """`cascade` is what the shared setup above makes of it."""
+    suite, scope = nest.suite, SuiteScope(nest.suite, run, workspace.scratch_name(), outer)
+    if run.control.halted and not cascade:
+        return _report_only(nest, scope, None)
+    with run.guard(suite), scope:
+        if obstacle := cascade or _open(scope):
+            return _report_only(nest, scope, obstacle)
         try:
             cascade = run_file(suite.setup, Role.SETUP, scope) if suite.setup else None
-            scope.setup_failed = bool(cascade and cascade.why is Reason.SETUP_FAILED)
-            for file in suite.files:
-                run_file(file, Role.TEST, scope, cascade)
+            _run_tests(nest, scope, cascade)
         finally:
             tear_down(scope)
 
 
-def tear_down(scope: SuiteScope) -> None:
-    if scope.suite.teardown:
-        run_file(scope.suite.teardown, Role.TEARDOWN, scope)
+def tear_down(scope: SuiteScope, cascade: NotRun | None = None) -> None:
+    try:
+        if scope.suite.teardown:
+            run_file(scope.suite.teardown, Role.TEARDOWN, scope, cascade)
+    finally:
+        pay(scope.debts, cascade=cascade)
 
 
 def _open(scope: SuiteScope) -> NotRun | None:
     """Make the work directory. The result is why nothing can run in it."""
     suite = scope.suite
+    for name in {name for case in suite.cases() for name in case.settings[EXAMINERS]}:
+        examiner(name).begin(scope)
     try:
         workspace.create(scope.scratch, suite.fixture)
     except (OSError, RecursionError) as error:
@@ -50,11 +73,43 @@ def _open(scope: SuiteScope) -> NotRun | None:
     if suite.setup:
         # The first case meets the same obstacle, and fails with it.
         with suppress(Refused, OSError), FileScope(scope, Role.SETUP) as file:
-            take_ports(suite.setup.settings, file)
-            return blocked_by(suite.setup.settings, file, file.bindings)
+            define_constants(suite.setup.settings, file)
+            return blocked_by(suite.setup.settings, file, file.names.values)
     return None
 
 
-def _report_only(scope: SuiteScope, cascade: NotRun | None) -> None:
-    for file in scope.suite.all_files():
+def _run_tests(nest: Nest, scope: SuiteScope, cascade: NotRun | None) -> None:
+    """Its own files are one more of the suites that its setup serves."""
+
+    def run_part(number: int) -> None:
+        if number:
+            run_suite(nest.inner[number - 1], scope.run, scope, cascade)
+            return
+        for is_independent, files in groupby(nest.suite.files, lambda file: file.independent):
+            _run_neighbours(list(files), scope, cascade, is_independent and not cascade)
+
+    scope.setup_failed = bool(cascade and cascade.why is Reason.SETUP_FAILED)
+    scope.run.crew.run_all(1 + len(nest.inner), run_part)
+
+
+def _run_neighbours(
+    files: list[File], scope: SuiteScope, cascade: NotRun | None, is_at_once: bool
+) -> None:
+    if is_at_once:
+        at_once(
+            scope.run.crew,
+            len(files),
+            scope.run.emit,
+            lambda number, publish: run_file(files[number], Role.TEST, scope, None, publish),
+        )
+    else:
+        for file in files:
+            run_file(file, Role.TEST, scope, cascade)
+
+
+def _report_only(nest: Nest, scope: SuiteScope, cascade: NotRun | None) -> None:
+    scope.setup_failed = bool(cascade and cascade.why is Reason.SETUP_FAILED)
+    for file in nest.suite.all_files():
         run_file(file, Role.TEST, scope, cascade)
+    for inner in nest.inner:
+        run_suite(inner, scope.run, scope, cascade)

@@ -48,11 +48,11 @@ class CaseScope:
         self.context = context
         self.scope = scope
         self.environment: Mapping[str, str] = context.environment
-        self.scratch = scope.suite.scratch
+        self.scratch = scope.scratch
         self.leftovers = scope.run.leftovers
         self.watched: tuple[str, ...] = ()
         self.suite: Lifetime = scope.suite
-        self.file: Lifetime = scope
+        self.file: Lifetime = scope.file
         self.own: Lifetime = scope
         self.run: Lifetime = scope.run
         self.secret_names = scope.suite.secrets
@@ -74,7 +74,7 @@ class CaseScope:
 
     def refresh(self) -> None:
         """Give the services that it uses their values of this moment."""
-        bindings, services = self.context.bindings, self.scope.suite.services
+        bindings, services = self.context.bindings, self.scope.services
         for name in self.case.uses:
             if isinstance(bindings.get(name), ServiceValue) and (found := services.named(name)):
                 self._see(name, ServiceValue(found[-1].value(), Kind.JSON_OBJECT))
@@ -108,18 +108,23 @@ class CaseScope:
         )
 
     def adopt(self, service: Service) -> None:
-        self.scope.suite.services.add(service)
+        self.scope.services.own.append(service)
+        self.scope.suite.logs += filter(None, [service.log])
 
     def namesakes(self, name: str) -> list[Service]:
-        return self.scope.suite.services.named(name)
+        return self.scope.services.named(name)
 
     def log_path(self, name: str) -> str:
         return self.scope.suite.services.log_path(self.scope.suite.scratch, name)
 
     def announce(self, service: Service, pid: int | None) -> None:
+        starter = cast(CaseScope, service.starter)
         if pid:
-            self.scope.run.emit(ServiceStarted(self.case.info.suite, service.name, mark(pid)))
+            self.scope.run.emit(
+                ServiceStarted(starter.scope.suite.suite.name, service.name, mark(pid))
+            )
         value = ServiceValue(service.value(), Kind.JSON_OBJECT)
-        for scope in {self.scope, cast(CaseScope, service.starter).scope}:
-            scope.bind(service.name, value)
+        starter.scope.bind(service.name, value, starter.case)
+        if self.scope is not starter.scope:
+            self.scope.bind(service.name, value, self.case)
         self._see(service.name, value)

@@ -120,3 +120,8 @@ class Revision(NamedTuple):
     expected: str
     # Lines to add to its header.
     directives: tuple[str, ...] = ()
+
+
+def is_still_owed(step: CaseResult) -> bool:
+    """Whether a step of teardown was cut off or could not start, so that recovery runs it."""
+    return step.status in (Status.NOT_RUN, Status.INTERRUPTED) or step.why is Reason.NOT_STARTED

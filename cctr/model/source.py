@@ -1,6 +1,5 @@
 """Places in a file, and what is said about them."""
 
-import difflib
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
@@ -69,10 +68,3 @@ class Invalid(Exception):
         return parse_error(
             self.message, start._replace(column=start.column + self.offset), self.hint
         )
-
-
-def likely_spelling(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
-    """A hint that names the nearest known word, or nothing if none is near."""
-    spellings = {candidate.lower(): candidate for candidate in sorted(known)}
-    near = difflib.get_close_matches(word[:100].lower(), spellings, n=1, cutoff=cutoff)
-    return f"did you mean '{spellings[near[0]]}'?" if near else ""

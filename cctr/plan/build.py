@@ -2,38 +2,67 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
+from cctr.directives.scopes import SHARED
 from cctr.model.plan import File, Plan, Role, Suite
 from cctr.model.source import Diagnostic, has_error
 from cctr.plan.cases import FilePlanner
 from cctr.plan.discover import FIXTURE, STDIN, Found, discover, path_error
 from cctr.plan.load import Loader
 from cctr.plan.scope import Scope
+from cctr.plan.slips import slips
 from cctr.sources import SETUP, TEARDOWN, is_corpus_name
+
+
+class _Planned(NamedTuple):
+    """A suite, what is wrong with it, and what its setup passes on."""
+
+    suite: Suite
+    diagnostics: list[Diagnostic]
+    of_setup: Scope
 
 
 def build_plan(paths: Iterable[str]) -> Plan:
     found, diagnostics = discover(paths)
     suites: list[Suite] = []
     broken: list[Suite] = []
+    planned: dict[Found, _Planned] = {}
     for directory in found:
-        suite, problems = plan_suite(directory)
+        suite, problems = _with_outer_problems(directory, planned, {})
         diagnostics += problems
         if has_error(problems):
             broken.append(suite)
         elif suite.files or not directory.files:
             suites.append(suite)
-    return Plan(tuple(suites), tuple(diagnostics), tuple(broken))
+    return Plan(tuple(suites), tuple(dict.fromkeys(diagnostics)), tuple(broken))
 
 
 def plan_suite(
     found: Found, drafts: Mapping[str, bytes] | None = None
 ) -> tuple[Suite, list[Diagnostic]]:
     """`drafts` stand in for the files at their paths."""
+    return _with_outer_problems(found, {}, drafts or {})
+
+
+def _with_outer_problems(
+    found: Found, planned: dict[Found, _Planned], drafts: Mapping[str, bytes]
+) -> tuple[Suite, list[Diagnostic]]:
+    """No suite runs below a shared setup that does not parse. `planned` holds each once."""
+    above = _with_outer_problems(found.outer, planned, drafts)[1] if found.outer else []
+    if found not in planned:
+        planned[found] = _plan(found, planned[found.outer] if found.outer else None, drafts)
+    return planned[found].suite, above + planned[found].diagnostics
+
+
+def _plan(found: Found, outer: _Planned | None, drafts: Mapping[str, bytes]) -> _Planned:
     loader = Loader()
-    loader.contents.update(drafts or {})
-    shared = Scope()
+    loader.contents.update(drafts)
+    shared = Scope(outer.of_setup) if outer else Scope()
     setup = _plan_file(found, SETUP, Role.SETUP, shared, loader)
+    if setup and setup.settings[SHARED]:
+        # Its directives may be meant for suites that were not asked for.
+        shared.governing(shared.names)
     scopes = {name: Scope(shared) for name in sorted(found.files, key=os.fsencode)}
     files = [_plan_file(found, name, Role.TEST, scope, loader) for name, scope in scopes.items()]
     others = _other_scopes(found, shared) if found.has(TEARDOWN) or shared.unapplied() else []
@@ -49,8 +78,10 @@ def plan_suite(
         tuple(file for file in files if file),
         teardown,
         tuple(loader.inputs),
+        outer and outer.suite._replace(files=()),
     )
-    return suite, loader.distinct()
+    loader.diagnostics += slips(suite)
+    return _Planned(suite, loader.distinct(), shared)
 
 
 def _plan_file(found: Found, name: str, role: Role, scope: Scope, loader: Loader) -> File | None:

@@ -3,15 +3,18 @@
 from collections.abc import Set
 
 from cctr.directives.entry import Header
-from cctr.directives.environment import ENV
 from cctr.directives.placing import placed
 from cctr.directives.resolver import Resolved, action_of, names_defined, names_in, resolve
+from cctr.directives.scopes import DEFER, LET, Deferred
 from cctr.model.document import CaseText, Directive, Document
 from cctr.model.plan import Bindings, Case, CaseInfo, File, Role
 from cctr.model.source import Span
+from cctr.plan import independence
 from cctr.plan.body import BodyReader
+from cctr.plan.cells import CellReader
+from cctr.plan.debts import debt_header, debt_text, undefined_in_debt
 from cctr.plan.load import Loader
-from cctr.plan.scope import Scope
+from cctr.plan.scope import Scope, needed_by_step, undefined_in_lets
 from cctr.plan.tables import TableCase, expand
 from cctr.syntax.placeholders import filled_name
 
@@ -30,52 +33,49 @@ class FilePlanner:
         self.cases: list[Case] = []
         # Most cases of a file, and most rows of a table, have the same header.
         self.resolutions: dict[tuple[Header, tuple[str | None, ...]], Resolved] = {}
-        scope.directives += placed(document.directives, False, loader.diagnostics)
-        self.define_constants(scope.directives)
+        own = placed(document.directives, False, loader.diagnostics)
+        loader.diagnostics += undefined_in_lets(own, scope.names)
+        scope.define_constants(own)
+        scope.directives += own
         self.inherited = scope.governing(scope.names)
         self.mentioned = _mentioned(scope.directives)
+        self.services_of_setup = scope.services
+        known = self.mentioned & scope.names
+        header = Header((), self.inherited, None, role, False, known, scope.services)
+        self.top = self.resolved(header, scope.names, {}).settings
+        self.is_independent = independence.is_independent_file(self.top, role)
 
     def plan(self) -> File:
-        scope, path = self.scope, self.document.path
-        known = self.mentioned & scope.names
-        header = Header((), self.inherited, None, self.role, False, known, scope.services)
-        top = self.resolved(header, scope.names, {}).settings
-        for text in self.document.cases:
+        document = self.document
+        path, directives = document.path, document.directives
+        for text in document.cases:
             self.plan_case(text)
-        content, directives, files = (
-            self.loader.contents[path],
-            self.document.directives,
-            self.document.files,
-        )
-        return File(path, top, tuple(self.cases), content, directives, files)
-
-    def define_constants(self, directives: Directives) -> set[str]:
-        names = names_defined(directives, constant=True)
-        self.scope.constants |= names
-        self.scope.names |= names
-        return names
+        cases, content = tuple(self.cases), self.loader.contents[path]
+        return File(path, self.top, cases, content, directives, document.files, self.is_independent)
 
     def plan_case(self, text: CaseText) -> None:
-        scope, own, mentioned = self.scope, text.directives, self.mentioned
-        constants: Set[str] = _NO_NAMES
-        services: Set[str] = _NO_NAMES
+        scope, errors = self.scope, self.loader.diagnostics
+        own = above = Directives()
         rows: list[TableCase] = []
-        if own:
-            text = text._replace(directives=placed(own, True, self.loader.diagnostics))
+        given, services, mentioned = _NO_NAMES, _NO_NAMES, self.mentioned
+        if text.directives or text.inherited:
+            text = text._replace(directives=placed(text.directives, True, errors))
             own = tuple(directive._replace(rows=()) for directive in text.directives)
-            constants, services = self.define_constants(own), names_defined(own, constant=False)
-            mentioned |= _mentioned(own)
+            above = placed(text.inherited, False, errors)
+            has_lets = any(directive.name == LET.name for directive in above + own)
+            before = frozenset(scope.names if has_lets else ())
+            given, services = (
+                scope.define_constants(above + own),
+                frozenset(names_defined(own, False)),
+            )
+            mentioned |= _mentioned(above + own)
             if (table := expand(text, scope, self.loader)) == []:
                 return
             rows = table or []
+            errors += undefined_in_lets(above + own, before, rows[0].row if rows else ())
         row = rows[0].row if rows else {}
         known = scope.names.union(row) if row else scope.names
-        inherited = scope.governing(known) if self.mentioned else self.inherited
-        if text.inherited:
-            inherited += placed(text.inherited, False, self.loader.diagnostics)
-            constants = constants | self.define_constants(inherited)
-            mentioned |= _mentioned(inherited)
-            known = scope.names.union(row)
+        inherited = (scope.governing(known) if self.mentioned else self.inherited) + above
         action = action_of(own, inherited, filled_name(text.command, row) if row else text.command)
         # A service's header may refer to its own log.
         visible = known | services if services else known
@@ -83,23 +83,49 @@ class FilePlanner:
             own, inherited, action, self.role, bool(text.expected),
             mentioned and mentioned & visible, scope.services,
         )  # fmt: skip
+        case = self.case(text, header, known, visible, row)
+        if given or services:
+            case = case._replace(defines=case.defines | given | services)
+        if DEFER in case.settings:
+            case = self.with_debts(case, header, visible, row)
+        if given or services or row:
+            case = case._replace(uses=case.uses.difference(given, services, row))
+        planned = self.of_rows(case, rows, header, visible) if rows else [case]
+        self.cases += planned
+        for each in planned if scope.private else ():
+            errors += independence.private_names_in(each, scope)
+        if own and self.is_independent:
+            errors += independence.shared_services_in(case, self.services_of_setup, services)
+        if case.defines:
+            scope.define(case, services)
+
+    def case(
+        self, text: CaseText, header: Header, known: Set[str], visible: Set[str], row: Bindings
+    ) -> Case:
+        assert header.action
         settings, uses, *_ = self.resolved(header, visible, row)
-        if self.role is Role.TEARDOWN:
-            uses = self.needed_in_teardown(header, text.command, visible, row)
+        if header.role is Role.TEARDOWN:
+            uses = self.resolved(needed_by_step(header, text.command), visible, row).uses
         info = CaseInfo(
-            self.suite, self.document.path, len(self.cases), text.line, text.name, self.role
-        )
-        fixed = scope.constants.union(row) if row else scope.constants
-        case = BodyReader(info, text, settings, action, known, self.loader).case(fixed)
-        if uses or constants or services or row:
-            given = {*constants, *services, *row, *names_defined(inherited, constant=True)}
-            case = case._replace(
-                uses=(case.uses | uses) - given, defines=case.defines.union(constants, services)
-            )
-        self.cases += self.of_rows(case, rows, header, visible) if rows else [case]
-        scope.names |= case.defines
-        if services:
-            scope.services |= services
+            self.suite, self.document.path, len(self.cases), text.line, text.name, header.role,
+            None, "", independence.is_independent_case(settings),
+        )  # fmt: skip
+        constants = self.scope.constants.union(row) if row else self.scope.constants
+        case = BodyReader(info, text, settings, header.action, known, self.loader).case(constants)
+        return case._replace(uses=case.uses | uses) if uses else case
+
+    def with_debts(self, case: Case, header: Header, visible: Set[str], row: Bindings) -> Case:
+        """A case that lacks what its cleanup needs from earlier ones does not run either."""
+        known = visible | case.defines
+
+        def step(deferred: Deferred) -> Case:
+            text = debt_text(deferred)
+            self.loader.diagnostics += undefined_in_debt(deferred, known)
+            return self.case(text, debt_header(header, deferred), known, known, row)
+
+        debts = tuple(step(deferred) for deferred in case.settings[DEFER])
+        needed = _NO_NAMES.union(*(debt.uses for debt in debts)) - case.defines
+        return case._replace(debts=debts, uses=case.uses | needed)
 
     def resolved(self, header: Header, known: Set[str], row: Bindings) -> Resolved:
         key = header, tuple([row[name].text for name in header.known if name in row])
@@ -114,34 +140,34 @@ class FilePlanner:
                 self.loader.read(path, blame)
         return found
 
-    def needed_in_teardown(
-        self, header: Header, command: str, known: Set[str], row: Bindings
-    ) -> frozenset[str]:
-        """A teardown step must not be lost to a variable that it has no use for."""
-        inherited = tuple(
-            item
-            for item in header.inherited
-            if item.name != ENV.name or item.arguments.partition("=")[0].strip() in command
-        )
-        return self.resolved(header._replace(inherited=inherited), known, row).uses
-
     def of_rows(
         self, case: Case, rows: list[TableCase], header: Header, known: Set[str]
     ) -> list[Case]:
-        suite, path, first, line, _, role, *_ = case.info
+        suite, path, first, line, _, role, _, _, independent, _ = case.info
         diagnostics, cases = self.loader.diagnostics, []
+        cells = CellReader(self.scope.names, diagnostics)
         varies = not header.known.isdisjoint(rows[0].row)
         for number, (name, row, span, cell) in enumerate(rows, first):
-            before = len(diagnostics)
-            settings = self.resolved(header, known, row).settings if varies else case.settings
-            diagnostics[before:] = (
-                found._replace(hint=f"with the row at {_place(span)}\n{found.hint}".strip())
-                for found in diagnostics[before:]
-            )
+            if varies:
+                before = len(diagnostics)
+                case = self.with_cells(case, header, known, row)
+                diagnostics[before:] = (
+                    found._replace(hint=f"with the row at {_place(span)}\n{found.hint}".strip())
+                    for found in diagnostics[before:]
+                )
             at, origin = (span.line, "") if span.path == path else (line, _place(span))
-            info = CaseInfo(suite, path, number, at, name, role, cell, origin)
-            cases.append(case._replace(info=info, settings=settings, row=row))
+            info = CaseInfo(suite, path, number, at, name, role, cell, origin, independent)
+            cases.append(cells.completed(case._replace(info=info, row=row)))
         return cases
+
+    def with_cells(self, case: Case, header: Header, known: Set[str], row: Bindings) -> Case:
+        """The case with the settings that this row's cells give its directives."""
+        headers = (debt_header(header, deferred) for deferred in case.settings[DEFER])
+        debts = tuple(
+            debt._replace(settings=self.resolved(own, known, row).settings)
+            for debt, own in zip(case.debts, headers, strict=True)
+        )
+        return case._replace(settings=self.resolved(header, known, row).settings, debts=debts)
 
 
 def _mentioned(directives: Directives) -> frozenset[str]:

@@ -3,9 +3,12 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
-from cctr.model.source import Diagnostic, Severity, Span, likely_spelling, warning
+from cctr.model.source import Diagnostic, Severity, Span, warning
+from cctr.model.spelling import likely_spelling
+from cctr.plan.sharing import is_shared, shared_above
 from cctr.sources import SETUP, TEARDOWN, is_corpus_name, is_source
 
 STDIN = "-"
@@ -20,6 +23,12 @@ class Found:
         self.name = name
         self.directory = directory
         self.files: dict[str, bool] = {}
+
+    @cached_property
+    def outer(self) -> "Found | None":
+        """The directory above whose setup is shared."""
+        directory = None if self.is_stdin else shared_above(self.directory)
+        return Found(os.path.basename(directory), directory) if directory else None
 
     def path(self, name: str) -> str:
         return shown_path(os.path.join(self.directory, name))
@@ -59,11 +68,23 @@ def discover(paths: Iterable[str]) -> tuple[list[Found], list[Diagnostic]]:
     for argument in paths:
         search.argument(split_line(argument)[0])
     suites = list(search.suites.values())
-    _make_names_unique(suites)
+    every = search.with_outers()
+    _make_names_unique(every)
+    for unused in sorted(search.setups.keys() - {os.path.realpath(s.directory) for s in every}):
+        search.diagnostics += _unused(search.setups[unused])
     # Where nothing at all is found, that is an error of the run.
     for path in search.barren if suites else ():
         search.diagnostics.append(warning("no-tests", "there is no test file here", Span(path)))
     return sorted(suites, key=lambda suite: os.fsencode(suite.name)), search.diagnostics
+
+
+def _unused(found: Found) -> Iterator[Diagnostic]:
+    hint = "it serves the tests beside it, or with %shared in _setup.txt the suites below it too"
+    if is_shared(found.path(SETUP)):
+        hint = "no suite below reaches it: the search upwards stops at a repository's root,"
+        hint += " and before a directory that others may write to"
+    for name in filter(found.has, (SETUP, TEARDOWN)):
+        yield warning("unused-setup", "no suite uses this file", Span(found.path(name)), hint)
 
 
 def _make_names_unique(suites: list[Found]) -> None:
@@ -80,6 +101,19 @@ class _Search:
         self.diagnostics: list[Diagnostic] = []
         self.barren: list[str] = []
         self.files_found = 0
+        # The directories that have a setup or a teardown, by their real paths.
+        self.setups: dict[str, Found] = {}
+
+    def with_outers(self) -> list[Found]:
+        """The suites and the shared setups above them, with one `Found` for each directory."""
+        every, pending = dict(self.suites), list(self.suites.values())
+        while pending:
+            if outer := (found := pending.pop()).outer:
+                real = os.path.realpath(outer.directory)
+                if real not in every:
+                    pending.append(every.setdefault(real, self.setups.get(real, outer)))
+                found.outer = every[real]
+        return list(every.values())
 
     def suite(self, name: str, directory: str) -> Found:
         return self.suites.setdefault(os.path.realpath(directory), Found(name, directory))
@@ -128,9 +162,11 @@ class _Search:
         if is_corpus_name(name):
             self.suite(suite, directory).files.setdefault(name, False)
             self.files_found += 1
-        elif name.startswith("_") and is_source(name) and name not in (SETUP, TEARDOWN):
+        elif name in (SETUP, TEARDOWN):
+            self.setups.setdefault(os.path.realpath(directory), Found(suite, directory))
+        elif name.startswith("_") and is_source(name):
             # A teardown that silently never runs can cost money.
             stem = os.path.splitext(name)[0]
-            if hint := likely_spelling(stem, ("_setup", "_teardown"), cutoff=0.8):
+            if hint := likely_spelling(stem, ("_setup", "_teardown")):
                 span = Span(shown_path(os.path.join(directory, name)))
                 self.diagnostics.append(warning("ignored-file", "this file never runs", span, hint))

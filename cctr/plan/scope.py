@@ -1,13 +1,19 @@
 """What a case inherits from all that stands before it."""
 
-from collections.abc import Iterator, Set
+import re
+from collections.abc import Container, Iterator, Set
+from contextlib import suppress
 
 from cctr.directives.entry import Header, Reach, Values
+from cctr.directives.environment import ENV
 from cctr.directives.registry import REGISTRY
-from cctr.directives.resolver import names_in, resolve
+from cctr.directives.resolver import names_defined, names_in, read_arguments, resolve
+from cctr.directives.scopes import LET
 from cctr.model.document import Directive
-from cctr.model.plan import Role
-from cctr.model.source import Diagnostic, parse_error
+from cctr.model.plan import Case, Role
+from cctr.model.source import Diagnostic, Invalid, parse_error
+from cctr.model.spelling import likely_spelling
+from cctr.syntax.expression import TYPE_NAMES
 
 
 class Scope:
@@ -18,13 +24,32 @@ class Scope:
         self.constants: frozenset[str] = frozenset().union(*(scope.constants for scope in outer))
         self.services: frozenset[str] = outer[0].services if outer else frozenset()
         self.directives: tuple[Directive, ...] = outer[0].for_suite() if outer else ()
+        # The names that an independent case has captured, each with its place.
+        self.private: dict[str, str] = dict(outer[0].private) if outer else {}
         # The directives with references that have governed a case, in any scope of the suite.
         self.applied: set[Directive] = outer[0].applied if outer else set()
 
     def for_suite(self) -> tuple[Directive, ...]:
         return tuple(
-            item for item in self.directives if REGISTRY[item.name].reach is not Reach.FILE
+            item
+            for item in self.directives
+            if REGISTRY[item.name].reach not in (Reach.FILE, Reach.SETUP)
         )
+
+    def define_constants(self, directives: tuple[Directive, ...]) -> frozenset[str]:
+        names = frozenset(names_defined(directives, constant=True))
+        self.constants |= names
+        self.names |= names
+        return names
+
+    def define(self, case: Case, services: Set[str]) -> None:
+        self.names |= case.defines
+        self.services |= services
+        for name in case.defines:
+            if case.info.independent:
+                self.private[name] = f"{case.info.file}:{case.text.line}"
+            elif name not in case.extends:
+                self.private.pop(name, None)
 
     def governing(self, known: Set[str]) -> tuple[Directive, ...]:
         """An inherited directive governs the cases that can see the names it refers to."""
@@ -47,3 +72,32 @@ class Scope:
             yield from resolve(header, names, lambda _: None).errors or [
                 parse_error("no case comes after the one that defines this", directive.start)
             ]
+
+
+def needed_by_step(header: Header, command: str) -> Header:
+    """A step of teardown is not lost to a `%env` without a value, unless it reads that variable."""
+
+    def is_needed(directive: Directive) -> bool:
+        name = re.escape(directive.arguments.partition("=")[0].strip())
+        return directive.name != ENV.name or bool(re.search(rf"\$\{{?{name}\b", command))
+
+    return header._replace(inherited=tuple(filter(is_needed, header.inherited)))
+
+
+def undefined_in_lets(
+    directives: tuple[Directive, ...], known: Set[str], row: Container[str] = ()
+) -> Iterator[Diagnostic]:
+    """A `%let` sees what is defined when its scope begins, and the directives above it."""
+    above: set[str] = set()
+    for directive in directives:
+        with suppress(Invalid):
+            for let in read_arguments(directive) if directive.name == LET.name else ():
+                for name, offset in let.names:
+                    if not (name in known or name in row or name in above or name in TYPE_NAMES):
+                        hint = likely_spelling(name, {*known, *above}) or (
+                            "a %let is worked out before the first case of its scope runs"
+                        )
+                        yield parse_error(
+                            f"nothing defines '{name}'", let.span.after("", offset), hint
+                        )
+        above |= names_defined((directive,), constant=True)

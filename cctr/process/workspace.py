@@ -1,12 +1,15 @@
 """A suite's private directory, and the copy of its fixture."""
 
 import os
+import shutil
 import stat
 import subprocess
 import tempfile
 from contextlib import suppress
+from itertools import count
 
 _PIECE = 1 << 20
+_PARTS = count(1)
 
 
 def scratch_name() -> str:
@@ -25,6 +28,29 @@ def create(scratch: str, fixture: str | None) -> None:
     else:
         _Copy(scratch).root(os.path.realpath(fixture), work)
         os.chmod(work, os.stat(work).st_mode | stat.S_IRWXU)
+
+
+def part_of(scratch: str) -> str:
+    """A name for the private directory of an independent file or case."""
+    return f"{scratch}/part-{next(_PARTS)}"
+
+
+def copy_part(original: str, part: str) -> None:
+    """Copy the work directory, and the home directory of `%isolate`, as they are now."""
+    os.mkdir(part, 0o700)
+    for name in ("work", "home"):
+        if name == "work" or os.path.isdir(f"{original}/{name}"):
+            _LiveCopy(part).root(f"{original}/{name}", f"{part}/{name}")
+
+
+def remove_part(part: str) -> None:
+    """Whatever stays goes with the suite's directory."""
+    try:
+        os.rmdir(work_directory(part))
+        os.rmdir(part)
+    except OSError:
+        with suppress(RecursionError):
+            shutil.rmtree(part, ignore_errors=True)
 
 
 def restore(scratch: str) -> None:
@@ -87,16 +113,18 @@ class _Copy:
     def directory(self, source: str, target: str) -> None:
         os.mkdir(target, 0o700)
         for entry in list(os.scandir(source)):
-            copy = f"{target}/{entry.name}"
-            if entry.is_symlink():
-                self.link(entry.path, copy)
-            elif entry.is_file():
-                _copy_file(entry.path, copy)
-            elif entry.is_dir() and entry.path != self.scratch:
-                self.directory(entry.path, copy)
-            elif stat.S_ISFIFO(entry.stat().st_mode):
-                os.mkfifo(copy, stat.S_IMODE(entry.stat().st_mode))
+            self.entry(entry, f"{target}/{entry.name}")
         os.chmod(target, stat.S_IMODE(os.stat(source).st_mode))
+
+    def entry(self, entry: os.DirEntry[str], copy: str) -> None:
+        if entry.is_symlink():
+            self.link(entry.path, copy)
+        elif entry.is_file():
+            _copy_file(entry.path, copy)
+        elif entry.is_dir() and entry.path != self.scratch:
+            self.directory(entry.path, copy)
+        elif stat.S_ISFIFO(entry.stat().st_mode):
+            os.mkfifo(copy, stat.S_IMODE(entry.stat().st_mode))
 
     def root_of(self, path: str) -> str | None:
         return next((root for root in self.roots if _within(path, root)), None)
@@ -121,6 +149,25 @@ class _Copy:
             _copy_file(real, target)
         else:
             os.symlink(text, target)
+
+
+class _LiveCopy(_Copy):
+    """A copy of a directory in use. What setup linked to, or listens on, is still reached."""
+
+    def entry(self, entry: os.DirEntry[str], copy: str) -> None:
+        # A service may remove its files meanwhile.
+        with suppress(FileNotFoundError):
+            if stat.S_ISSOCK(entry.stat(follow_symlinks=False).st_mode):
+                os.symlink(entry.path, copy)
+            else:
+                super().entry(entry, copy)
+
+    def link(self, source: str, target: str) -> None:
+        text = os.readlink(source)
+        goal = os.path.normpath(os.path.join(os.path.dirname(source), text))
+        if root := self.root_of(goal):
+            goal = self.roots[root] + goal.removeprefix(root) if os.path.isabs(text) else text
+        os.symlink(goal, target)
 
 
 def _copy_file(source: str, target: str) -> None:

@@ -5,12 +5,12 @@ import os
 import re
 import signal
 from contextlib import suppress
-from typing import BinaryIO
+from typing import BinaryIO, NoReturn
 
-from cctr.model.events import ProcessMark
+from cctr.model.events import ProcessMark, ServiceStarted
+from cctr.model.observation import Refused
 from cctr.process.groups import stop_groups
 from cctr.process.table import Process, living, mark
-from cctr.process.workspace import work_directory
 
 
 def is_alive(process: ProcessMark) -> bool:
@@ -39,11 +39,11 @@ def lock(file: BinaryIO) -> bool:
 
 def started_in(scratch: str) -> list[Process]:
     """The processes that were given this suite's work directory, this one's own session aside."""
-    entry = b"CCTR_WORK_DIR=" + os.fsencode(work_directory(scratch))
+    entry = b"\0CCTR_WORK_DIR=" + os.fsencode(f"{scratch}/")
     found = []
     for process in living():
         with suppress(OSError), open(f"/proc/{process.pid}/environ", "rb") as file:
-            if entry in file.read().split(b"\0") and process.session != os.getsid(0):
+            if entry in b"\0" + file.read() and process.session != os.getsid(0):
                 found.append(process)
     return found
 
@@ -65,3 +65,33 @@ def unlogged_services(scratch: str) -> list[ProcessMark]:
             if directory == scratch and name.removesuffix(" (deleted)").endswith(".log"):
                 leaders.add(process.session)
     return [mark(leader) for leader in sorted(leaders)]
+
+
+class Orphan:
+    """A service of the killed run, for `%stop`. Its log may hold secrets, and is never read."""
+
+    log, starter, is_running = "", None, False
+
+    def __init__(self, started: ServiceStarted, scratch: str) -> None:
+        self.name, self._leader, self._scratch = started.service, started.process, scratch
+
+    def start(self, _: object) -> NoReturn:
+        raise Refused(f"the log does not say how the service '{self.name}' was started")
+
+    def stop(self, first: int = signal.SIGTERM) -> None:
+        stop_service(self._leader, self._scratch, first)
+
+    def value(self) -> str:
+        return "{}"
+
+    def fault(self) -> None:
+        return None
+
+    def complaints(self) -> tuple[()]:
+        return ()
+
+    def log_size(self) -> int:
+        return 0
+
+    def logged(self, since: int | None = None) -> str:
+        return ""

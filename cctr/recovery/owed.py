@@ -1,20 +1,21 @@
 """What a run's events say is left to do for each suite."""
 
+import os
 from collections.abc import Iterable
 
 from cctr.model.events import (
     Captured,
     CaseFinished,
     CaseStarted,
+    DebtOwed,
     Event,
     ServiceStarted,
+    StepDone,
     SuiteFinished,
     SuiteStarted,
 )
-from cctr.model.plan import Binding, CaseInfo, Role
-from cctr.model.result import CaseResult, Reason, Status
-
-_CUT_OFF = {Status.NOT_RUN, Status.INTERRUPTED}
+from cctr.model.plan import Binding, Case, CaseInfo, CaseKey, Role
+from cctr.model.result import CaseResult, Reason, Status, is_still_owed
 
 
 class Owed:
@@ -25,9 +26,13 @@ class Owed:
         self.scratches: list[str] = []
         self.services: list[tuple[ServiceStarted, str]] = []
         self.values: dict[str, Binding | None] = {}
-        self.done: dict[int, CaseResult] = {}
-        self.undone: dict[int, CaseResult] = {}
-        self.running: CaseInfo | None = None
+        self.members: dict[str, dict[str, Binding]] = {}
+        self.debts: dict[CaseKey, DebtOwed] = {}
+        # Today's step for each debt that is unpaid, if the corpus still has it.
+        self.steps: dict[DebtOwed, Case] = {}
+        self.done: dict[CaseKey, CaseResult] = {}
+        self.undone: dict[CaseKey, CaseResult] = {}
+        self.running: dict[CaseKey, CaseInfo] = {}
         self.has_begun = False
         # Until a case starts in it, the copy of the fixture may be incomplete.
         self.in_use: str | None = None
@@ -52,25 +57,42 @@ class Owed:
             case SuiteFinished():
                 self.is_finished = True
                 self.is_kept |= bool(event.kept) and not in_recovery
-                self.running = None
+                self.running.clear()
             case ServiceStarted():
                 self.services.append((event, self.scratches[-1]))
-            case Captured():
-                self.values[event.name] = event.value
-            case CaseStarted():
+            case Captured(_, name, value, str(key)) if value:
+                self.members.setdefault(name, {})[key] = value
+            case Captured(_, name, value):
+                self.values[name] = value
+                self.members.pop(name, None)
+            case DebtOwed(step):
+                self.debts[_key(step)] = event
+            case CaseStarted(case):
                 self.has_begun = True
                 self.in_use = self.scratches[-1]
-                self.running = event.case
+                self.running[case.key] = case
+            case StepDone(step, status):
+                self.add(CaseFinished(CaseResult(step, status)), in_recovery)
             case CaseFinished(result):
-                self.running = None
+                self.running.pop(result.case.key, None)
                 if result.case.role is Role.TEARDOWN:
                     self._add_step(result, in_recovery)
 
+    @property
+    def unpaid(self) -> list[DebtOwed]:
+        """In the order in which they would have been owed, had all cases run in turn."""
+        return [self.debts[key] for key in sorted(self.debts.keys() - self.done.keys())]
+
     def _add_step(self, result: CaseResult, in_recovery: bool) -> None:
         # Whoever recovers may lack the run's credentials, and must be able to try again.
-        is_undone = result.status in _CUT_OFF or (in_recovery and result.status is Status.BLOCKED)
-        self.undone.pop(result.case.number, None)
-        (self.undone if is_undone else self.done)[result.case.number] = result
+        is_undone = is_still_owed(result) or (in_recovery and result.status is Status.BLOCKED)
+        self.undone.pop(key := _key(result.case), None)
+        (self.undone if is_undone else self.done)[key] = result
+
+
+def _key(step: CaseInfo) -> CaseKey:
+    """Recovery may run from another directory, where the file has another path."""
+    return os.path.basename(step.file), step.number, step.debt
 
 
 def owed_by(events: Iterable[Event], recovery: Iterable[Event]) -> list[Owed]:
@@ -86,6 +108,6 @@ def owed_by(events: Iterable[Event], recovery: Iterable[Event]) -> list[Owed]:
 
 def _suite_of(event: Event) -> str:
     match event:
-        case CaseStarted(case) | CaseFinished(CaseResult(case)):
+        case CaseStarted(case) | CaseFinished(CaseResult(case)) | DebtOwed(case) | StepDone(case):
             return case.suite
     return getattr(event, "suite", None) or ""

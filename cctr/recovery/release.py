@@ -1,25 +1,25 @@
 """Finish the life of a suite whose runner was killed: teardown, services, work directory."""
 
 import os
-import signal
 from collections.abc import Iterator
-from typing import NoReturn
 
 from cctr.directives.choosing import SKIP
+from cctr.directives.scopes import LET
 from cctr.directives.services import ORDERS, PORT
-from cctr.engine.file import run_file
+from cctr.engine.file import pay, run_file
 from cctr.engine.names import names_for_step
-from cctr.engine.scope import RunScope, SuiteScope
-from cctr.engine.suite import tear_down
+from cctr.engine.scope import Debt, FileScope, RunScope, SuiteScope
+from cctr.engine.suite import Nest, tear_down
 from cctr.engine.task import NotRun
-from cctr.model.events import CaseFinished, Event, Problem, ServiceStarted
-from cctr.model.observation import Refused
-from cctr.model.plan import Case, File, Role, Suite
-from cctr.model.result import Reason, Status
+from cctr.model.events import CaseFinished, Event, Problem
+from cctr.model.plan import Case, Role
+from cctr.model.result import CaseResult, Reason, Status
 from cctr.model.source import Diagnostic, Severity, Span, warning
 from cctr.process import workspace
 from cctr.recovery import orphans
 from cctr.recovery.owed import Owed
+
+_WAITS = NotRun(Status.NOT_RUN, Reason.STOPPED, "a suite below is not torn down yet")
 
 
 class Recovery:
@@ -35,32 +35,36 @@ class Recovery:
         if isinstance(event, CaseFinished):
             self._owed[event.result.case.suite].add(event, in_recovery=True)
 
-    def run_suite(self, suite: Suite, run: RunScope) -> None:
-        owed = self._owed[suite.name]
-        if not owed.needs_recovery:
-            for result in list(owed.undone.values()):
+    def run_suite(self, nest: Nest, run: RunScope, outer: SuiteScope | None = None) -> None:
+        owed = self._owed.get(nest.suite.name)
+        if owed is None or not owed.needs_recovery:
+            for result in list(owed.undone.values()) if owed else ():
                 run.emit(CaseFinished(result))
-            return
+            return self._run_inner(nest, run, outer)
         scratch = owed.scratches[-1]
         is_usable = scratch == owed.in_use and _has_work_directory(scratch)
-        with SuiteScope(suite, run, scratch if is_usable else workspace.scratch_name()) as scope:
+        scope = SuiteScope(
+            nest.suite, run, scratch if is_usable else workspace.scratch_name(), outer
+        )
+        with run.guard(nest.suite), scope:
             scope.is_kept = True
-            if (case := owed.running) and case.role is not Role.TEARDOWN:
-                message = f"'{case.name}' was cut off, and the log lacks whatever it created"
-                run.emit(Problem(warning("cut-off", message, case.span), suite.name))
-            owed.undone.clear()
-            if suite.teardown:
-                if not is_usable:
-                    workspace.create(scope.scratch, suite.fixture)
-                    _note(scope, "the work directory is gone, so teardown has a fresh one")
-                _restore(scope, suite.teardown, owed)
-                tear_down(scope)
+            _restore(scope, owed, is_usable)
+            self._run_inner(nest, run, scope)
+            _release(scope, owed, _WAITS if any(map(self._is_pending, nest.inner)) else None)
             owed.is_finished = owed.has_begun = True
             # Steps that are still to run need the services and the files.
             scope.is_kept = run.options.keep or owed.is_kept or owed.needs_recovery
             if not scope.is_kept:
                 scope.services.stop()
                 _clear_away(owed, scope)
+        return None
+
+    def _run_inner(self, nest: Nest, run: RunScope, outer: SuiteScope | None) -> None:
+        run.crew.run_all(len(nest.inner), lambda n: self.run_suite(nest.inner[n], run, outer))
+
+    def _is_pending(self, nest: Nest) -> bool:
+        owed = self._owed.get(nest.suite.name)
+        return bool(owed and owed.needs_recovery) or any(map(self._is_pending, nest.inner))
 
 
 def _has_work_directory(scratch: str) -> bool:
@@ -72,31 +76,73 @@ def _note(scope: SuiteScope, message: str) -> None:
     scope.run.emit(Problem(Diagnostic(Severity.NOTE, "recovery", message, Span(name)), name))
 
 
-def _restore(scope: SuiteScope, file: File, owed: Owed) -> None:
-    """Give the scope the names and services that it had, and only the steps that can run."""
+def _restore(scope: SuiteScope, owed: Owed, is_usable: bool) -> None:
+    """Give the scope the directory, the names and the services that it had."""
+    suite = scope.suite
+    for case in owed.running.values():
+        if case.role is not Role.TEARDOWN:
+            message = f"'{case.name}' was cut off, and the log lacks whatever it created"
+            scope.run.emit(Problem(warning("cut-off", message, case.span), suite.name))
+    if not is_usable and (owed.unpaid or (suite.teardown and suite.teardown.cases)):
+        workspace.create(scope.scratch, suite.fixture)
+        _note(scope, "the work directory is gone, so teardown has a fresh one")
     values = {name: value for name, value in owed.values.items() if value}
-    scope.names.latest.update(values)
-    for port in (port for case in file.cases for port in case.settings[PORT]):
-        if port.span.path != file.path and port.name in values:
-            scope.resource(port, values[port.name]._replace)
-    for started, scratch in owed.services:
-        scope.services.add(_Orphan(started, scratch))
-    steps = []
-    for case, secrets in _with_lost_secrets(file.cases, owed):
-        if secrets:
-            names = ", ".join(f"<<{name}>>" for name in sorted(secrets))
-            blocked = NotRun(
-                Status.BLOCKED, Reason.LOST_SECRET, f"needs a secret, which no log holds: {names}"
-            )
-            run_file(file._replace(cases=(case,)), Role.TEARDOWN, scope, blocked)
+    scope.for_teardown.restore(values, owed.members)
+    # What setup chose must not be chosen anew.
+    for file in filter(None, (other.setup for other in (suite, *suite.outers()))):
+        scope.of_setup.evaluated.update(let.span for let in file.settings[LET])
+        for port in file.settings[PORT]:
+            if port.name in values:
+                scope.run.resource(port, values[port.name]._replace)
+    scope.services.own += (orphans.Orphan(started, scratch) for started, scratch in owed.services)
+
+
+def _release(scope: SuiteScope, owed: Owed, cascade: NotRun | None) -> None:
+    """The debts of test files, and then the same end that the suite would have had."""
+    owed.undone.clear()
+    adopted, steps = {service.name for service in scope.services}, []
+    of_tests = list(_debts(scope, owed, {Role.TEST}))
+    scope.debts += _debts(scope, owed, {Role.SETUP, Role.TEARDOWN})
+    pay(of_tests, cascade=cascade)
+    if file := scope.suite.teardown:
+        for case, secrets in _with_lost_secrets(file.cases, owed):
+            if secrets:
+                run_file(file._replace(cases=(case,)), Role.TEARDOWN, scope, _blocked(secrets))
+            else:
+                steps.append(_without_restarts(case, adopted))
+        scope.suite = scope.suite._replace(teardown=file._replace(cases=tuple(steps)))
+    tear_down(scope, cascade)
+
+
+def _debts(scope: SuiteScope, owed: Owed, roles: set[Role]) -> Iterator[Debt]:
+    """Those that can be paid. The others are reported here."""
+    for debt in (debt for debt in owed.unpaid if debt.role in roles):
+        if not (step := owed.steps.get(debt)):
+            reason = f"the paths lead to no '%defer {debt.command}' in this file"
+            scope.run.emit(CaseFinished(CaseResult(debt.step, Status.NOT_RUN, reason=reason)))
+            continue
+        row = {name: value for name, value in debt.values if value}
+        step = step._replace(info=debt.step._replace(file=step.info.file), row=row)
+        own = scope.enter_context(FileScope(scope, Role.TEARDOWN))
+        is_part = os.path.dirname(debt.scratch) == scope.scratch
+        if is_part and os.path.isdir(workspace.work_directory(debt.scratch)):
+            own.work_in(debt.scratch)
+        if secrets := {name for name, value in debt.values if not value}:
+            pay([Debt(step, own)], cascade=_blocked(secrets))
         else:
-            steps.append(_without_restarts(case, {service.name for service in scope.services}))
-    scope.suite = scope.suite._replace(teardown=file._replace(cases=tuple(steps)))
+            yield Debt(step, own)
+
+
+def _blocked(secrets: set[str]) -> NotRun:
+    names = ", ".join(f"<<{name}>>" for name in sorted(secrets))
+    return NotRun(
+        Status.BLOCKED, Reason.LOST_SECRET, f"needs a secret, which no log holds: {names}"
+    )
 
 
 def _with_lost_secrets(steps: tuple[Case, ...], owed: Owed) -> Iterator[tuple[Case, set[str]]]:
     """Each step, with the secret captures that alone keep it from running."""
-    known = set(owed.values)
+    known = {*owed.values, *owed.members}
     lost = {name for name, value in owed.values.items() if value is None}
     for step in steps:
         is_skipped = not step.uses <= known.union(step.row or (), step.defines) or any(
@@ -112,36 +158,6 @@ def _without_restarts(case: Case, adopted: set[str]) -> Case:
     """The log does not say how a service was started, so it stays up as it is."""
     orders = tuple(o for o in case.settings[ORDERS] if not (o.restart and o.service in adopted))
     return case._replace(settings=case.settings.changed(ORDERS, orders))
-
-
-class _Orphan:
-    """A service of the killed run, for `%stop`. Its log may hold secrets, and is never read."""
-
-    log, starter, is_running = "", None, False
-
-    def __init__(self, started: ServiceStarted, scratch: str) -> None:
-        self.name, self._leader, self._scratch = started.service, started.process, scratch
-
-    def start(self, _: object) -> NoReturn:
-        raise Refused(f"the log does not say how the service '{self.name}' was started")
-
-    def stop(self, first: int = signal.SIGTERM) -> None:
-        orphans.stop_service(self._leader, self._scratch, first)
-
-    def value(self) -> str:
-        return "{}"
-
-    def fault(self) -> None:
-        return None
-
-    def complaints(self) -> tuple[()]:
-        return ()
-
-    def log_size(self) -> int:
-        return 0
-
-    def logged(self, since: int | None = None) -> str:
-        return ""
 
 
 def _clear_away(owed: Owed, scope: SuiteScope) -> None:

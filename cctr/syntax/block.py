@@ -4,7 +4,8 @@ import re
 from collections.abc import Container
 
 from cctr.model.document import Block, Capture, Kind, Quoted, Reference
-from cctr.model.source import Diagnostic, Invalid, Span, likely_spelling, parse_error, warning
+from cctr.model.source import Diagnostic, Invalid, Span, parse_error, warning
+from cctr.model.spelling import likely_spelling
 from cctr.syntax.literals import compile_regex
 from cctr.syntax.placeholders import TYPES, Earlier, Mistyped, scan
 

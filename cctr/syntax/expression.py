@@ -10,7 +10,8 @@ from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
 from cctr.model.document import Constraint, Node
 from cctr.model.limits import NESTING
-from cctr.model.source import Invalid, Span, likely_spelling
+from cctr.model.source import Invalid, Span
+from cctr.model.spelling import likely_spelling
 from cctr.model.units import counted
 from cctr.syntax.grammars import build_parser, grammar_text
 from cctr.syntax.literals import STRING, compile_regex, unquote

@@ -1,0 +1,89 @@
+"""Note what a case owes under `%defer`, as soon as that is known."""
+
+from collections.abc import Iterator
+
+from cctr.check.members import with_members
+from cctr.check.references import fill
+from cctr.check.verdict import Judgement
+from cctr.engine.names import names_for_step
+from cctr.engine.scope import Debt
+from cctr.engine.task import CaseScope, ServiceValue
+from cctr.model.document import names_of
+from cctr.model.events import DebtOwed, OwedValue
+from cctr.model.observation import Refused, plain
+from cctr.model.plan import Binding, Bindings, Case
+from cctr.model.source import Diagnostic, Severity
+
+
+class Owing:
+    """The debts of one case, over all its attempts."""
+
+    def __init__(self, task: CaseScope) -> None:
+        self._task = task
+        self._owed: set[tuple[int, str]] = set()
+        self._obstacles: dict[int, str] = {}
+
+    def note(self, judgement: Judgement | None) -> None:
+        """Called before the first attempt, and then with the judgement of each."""
+        case, bindings = self._task.case, self._task.context.bindings
+        # An earlier value of a name that this case captures names something else.
+        awaited = case.defines - case.constants
+        values = {
+            name: value
+            for step in case.debts
+            for name in _needed(step, case)
+            if (value := bindings.get(name))
+            and (name not in awaited or (judgement and isinstance(value, ServiceValue)))
+        }
+        if judgement:
+            values |= {n: v for n, v in judgement.captures.items() if v.text and v.text.strip()}
+            for name, members in judgement.members.items():
+                values[name] = with_members(bindings.get(name), members)
+        for index, step in enumerate(case.debts):
+            self._owe(index, step, values)
+
+    def remarks(self, has_passed: bool) -> Iterator[Diagnostic]:
+        """What was never owed. If the case passed, its cleanup is wrong as it is written."""
+        owed = {index for index, _ in self._owed}
+        for index, step in enumerate(self._task.case.debts):
+            if index not in owed and (index in self._obstacles or not has_passed):
+                cause = self._obstacles.get(index, "the case gave its references no value")
+                severity = Severity.ERROR if has_passed else Severity.NOTE
+                yield Diagnostic(
+                    severity, "not-owed", f"this %defer did not run: {cause}", step.info.span
+                )
+
+    def _owe(self, index: int, step: Case, values: Bindings) -> None:
+        task, needed = self._task, _needed(step, self._task.case)
+        if not step.uses <= values.keys():
+            return
+        try:
+            # Only names count, since a variable is read when the debt is paid.
+            own = tuple(part for part in step.command if names_of((part,)))
+            command = "\0".join(
+                plain(fill((part,), task.context._replace(bindings=values))) for part in own
+            )
+        except Refused as refused:
+            self._obstacles[index] = str(refused)
+            return
+        if (index, command) not in self._owed:
+            self._owed.add((index, command))
+            self._add(
+                step, {name: Binding(*values[name]) for name in sorted(needed & values.keys())}
+            )
+
+    def _add(self, step: Case, row: dict[str, Binding]) -> None:
+        case, scope = self._task.case, self._task.scope
+        name = f"clean up after {case.info.name}"
+        info = step.info._replace(number=case.info.number, name=name, debt=len(self._owed))
+        cells = {name: cell for name, cell in case.cells.items() if name in row}
+        scope.debts.append(Debt(step._replace(info=info, row=row, cells=cells), scope))
+        emit = scope.run.emit
+        values = tuple(OwedValue(name, emit.unless_secret(value)) for name, value in row.items())
+        owed = DebtOwed(info, step.text.command, (), scope.scratch, case.info.role)
+        emit.send_hidden(emit.redactor.hide_within(owed)._replace(values=values))
+
+
+def _needed(step: Case, case: Case) -> set[str]:
+    names = names_for_step(step)
+    return names.union(*(names_of(cell) for name, cell in case.cells.items() if name in names))

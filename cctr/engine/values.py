@@ -1,0 +1,88 @@
+"""Give a case the values that it has before it runs: ports, `%let`s and its row's cells."""
+
+from cctr.check.constraints import evaluate
+from cctr.check.context import Context
+from cctr.check.references import fill
+from cctr.directives.environment import ENV
+from cctr.directives.scopes import LET
+from cctr.directives.services import PORT
+from cctr.engine.scope import FileScope
+from cctr.model.document import Constraint, names_of
+from cctr.model.observation import Filled, Refused, plain
+from cctr.model.plan import Binding, Bindings, Case
+from cctr.model.settings import Settings
+from cctr.model.source import Span
+from cctr.syntax.expression import TYPE_NAMES
+
+
+def define_constants(settings: Settings, scope: FileScope, case: Case | None = None) -> None:
+    """Those of a file's top, or those that a case inherits and its own ports."""
+    for port in settings[PORT]:
+        # Rows that run at once cannot share one.
+        owner = scope if case and case.info.independent and _is_own(port.span, case) else scope.run
+        taken = owner.resource(port, lambda: Binding(str(scope.run.ports.take()), constant=True))
+        scope.bind(port.name, taken, case)
+    for let in settings[LET]:
+        if let.span not in scope.names.evaluated and not (case and _is_own(let.span, case)):
+            scope.names.evaluated.add(let.span)
+            _evaluate(let, settings, scope, scope.names.values, case)
+
+
+def own_lets(case: Case) -> list[Constraint]:
+    return [let for let in case.settings[LET] if _is_own(let.span, case)]
+
+
+def values_of(case: Case, scope: FileScope) -> tuple[Bindings, dict[str, Filled]]:
+    """All names that the case sees, and the parts of each cell that holds references."""
+    for let in own_lets(case) if LET in case.settings else ():
+        _evaluate(let, case.settings, scope, _with_row(case, scope)[0], case)
+    return _with_row(case, scope)
+
+
+def _with_row(case: Case, scope: FileScope) -> tuple[Bindings, dict[str, Filled]]:
+    if not case.row:
+        return scope.names.values, {}
+    # A debt's row has the cells as they were filled for its case.
+    plain_cells = {n: v for n, v in case.row.items() if n not in case.cells or case.info.debt}
+    bindings, parts = {**scope.names.values, **plain_cells}, {}
+    if case.cells:
+        context = _context(case.settings, scope, bindings)
+        for name, cell in case.cells.items():
+            if name not in names_of(cell) or not case.info.debt:
+                parts[name] = fill(cell, context) if set(names_of(cell)) <= set(bindings) else ()
+        bindings |= {n: Binding(plain(cell), constant=True) for n, cell in parts.items() if cell}
+    return bindings, parts
+
+
+def _context(settings: Settings, scope: FileScope, bindings: Bindings) -> Context:
+    try:
+        environment = scope.environments.of(settings, bindings)
+    except Refused:
+        # The case meets this obstacle itself, once it is known to be neither skipped nor blocked.
+        environment = scope.environments.of(settings.without(ENV), bindings)
+    return Context(bindings, environment, scope.suite.read)
+
+
+def _evaluate(
+    let: Constraint, settings: Settings, scope: FileScope, bindings: Bindings, case: Case | None
+) -> None:
+    """A failure is kept for the cases that need the name, since others may well be skipped."""
+    names = scope.names
+    lacking = [name for name, _ in let.names if name not in bindings and name not in TYPE_NAMES]
+    try:
+        if not lacking:
+            value = evaluate(let, _context(settings, scope, bindings))
+            if let.binds in scope.suite.secrets:
+                scope.run.redactor.add(let.binds, value.text or "")
+            return scope.bind(let.binds, value, case, is_used=True)
+        if lacking[0] in names.refusals:
+            raise names.refusals[lacking[0]]
+        names.lost[let.binds] = f"its %let lacks '{lacking[0]}'"
+    except Refused as refused:
+        names.refusals[let.binds] = Refused(str(refused), refused.span or let.span)
+    names.values.pop(let.binds, None)
+    return None
+
+
+def _is_own(span: Span, case: Case) -> bool:
+    return span.path == case.info.file and span.line > case.text.line
