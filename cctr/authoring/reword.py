@@ -107,8 +107,13 @@ class _Edit:
 
     def steps(self, row: int, column: int) -> Iterator[tuple[int, int, int, _Places]]:
         token = self.new[column] if column < len(self.new) else ""
+        ends = range(column + 1, len(self.new) + 1)
+        word_end = next((end - 1 for end in ends if self.new[end - 1].isspace()), len(self.new))
         if token:
             yield _cost(token), row, column + 1, ()
+        if word_end > column and (not column or self.new[column - 1].isspace()):
+            # A new path or address is one word, however many marks it has.
+            yield _WORD_COST, row, word_end, ()
         if row == len(self.old):
             return
         if isinstance(part := self.old[row], str):
@@ -116,8 +121,6 @@ class _Edit:
             if token:
                 yield (token != part) * max(_cost(part), _cost(token)), row + 1, column + 1, ()
             return
-        ends = range(column + 1, len(self.new) + 1)
-        word_end = next((end - 1 for end in ends if self.new[end - 1].isspace()), len(self.new))
         yield _LOSS_COST, row + 1, word_end, (_LOST,)
         for end in ends:
             if self.fits(part, self.line[self.offsets[column] : self.offsets[end]]):

@@ -6,12 +6,12 @@ from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
-from importlib import import_module
 from itertools import islice
 from typing import Any
 
 from cctr.check.arithmetic import calculate
 from cctr.check.context import Context, Deadline, layered
+from cctr.check.functions import FUNCTIONS
 from cctr.check.operations import operate
 from cctr.check.values import (
     Undecided,
@@ -135,18 +135,17 @@ class Evaluation:
             return found or args[1] if args[1:] else found
         if function == "conforms":
             return not self.violations(args)
-        # Looked up, so that a run whose constraints call nothing imports none of their libraries.
-        result = import_module("cctr.check.functions").FUNCTIONS[function](*args)
+        result = FUNCTIONS[function](*args)
         if function in ("lower", "upper"):
             original = expect(args[0], "string")
             self.respelt.setdefault(result, self.respelt.get(original, original))
         return result
 
     def violations(self, args: list[Any]) -> list[str]:
+        from cctr.check.schema import violations
+
         schema = os.path.join(os.path.dirname(self.constraint.span.path), args[1])
-        return list(
-            import_module("cctr.check.schema").violations(args[0], schema, self.context.read)
-        )
+        return violations(args[0], schema, self.context.read)
 
     def reasons(self, node: Node, names: Scope) -> Iterator[str]:
         """Why a node is false."""

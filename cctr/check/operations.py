@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from cctr.check.arithmetic import calculate
-from cctr.check.values import Undecided, Wrong, bare, equal, expect, type_name
+from cctr.check.values import Undecided, Wrong, bare, equal, expect, text_in, type_name
 from cctr.model.limits import REGEX_SECONDS
 from cctr.model.source import Invalid
 from cctr.model.units import show_duration
@@ -23,9 +23,16 @@ def operate(symbol: str, left: Any, right: Any) -> Any:
     if symbol in _ORDERS:
         kind = kind if kind == type_name(right) == "string" else "number"
         return _ORDERS[symbol](expect(left, kind), expect(right, kind))
-    if symbol == "+" and kind in ("string", "array"):
+    if symbol == "+" and "string" in (kind, type_name(right)):
+        return _as_text(left) + _as_text(right)
+    if symbol == "+" and kind == "array":
         return bare(left) + expect(right, kind)
     return calculate(symbol, left, right)
+
+
+def _as_text(side: Any) -> Any:
+    """Beside a string, an untyped value that looks like something else is its text."""
+    return text_in(side) if type_name(side) != "string" else bare(side)
 
 
 def _is_equal(left: Any, right: Any) -> bool:

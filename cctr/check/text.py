@@ -55,8 +55,10 @@ def compare_lines(block: Block, output: str, context: Context) -> Compared:
             return Compared(captures, None, without_tabs)
 
     def explain(hide: Hide) -> Failure:
-        expected = import_module("cctr.check.align").block_lines(block, context)
-        return cast(Failure, import_module("cctr.check.diff").difference(expected, output, hide))
+        from cctr.check.align import block_lines
+        from cctr.check.diff import difference
+
+        return difference(block_lines(block, context), output, hide)
 
     return Compared({}, Miss(Cause.TEXT, explain))
 

@@ -1,7 +1,6 @@
 """Decide whether one observation passes one case."""
 
 from collections.abc import Mapping
-from importlib import import_module
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -61,8 +60,10 @@ def salvaged(
     """With what can still be captured from text that does not match, and the lets made of that."""
     if not judgement.misses or case.settings[JSON] or not _lacking(case, judgement.captures):
         return judgement
+    from cctr.check.salvage import salvage
+
     try:
-        captures = import_module("cctr.check.salvage").salvage(case, observation, context)
+        captures = salvage(case, observation, context)
     except Refused:
         return judgement
     return _with_where(case, observation, context, Judgement(judgement.misses, captures))
@@ -75,13 +76,14 @@ def _lacking(case: Case, captures: dict[str, Binding]) -> set[str]:
 def _with_where(
     case: Case, observation: Observation, context: Context, judgement: Judgement
 ) -> Judgement:
+    from cctr.check.constraints import Names, go_through
+
     misses, captures, warnings, *_ = judgement
     context = context._replace(bindings=layered(captures, context.bindings))
-    constraints = import_module("cctr.check.constraints")
-    names = constraints.Names(context, observation, case.channels)
+    names = Names(context, observation, case.channels)
     names.own = captures = dict(captures)
     names.unbound = _lacking(case, captures) if misses else set()
-    if failed := constraints.go_through(case.text.constraints, names, bool(misses)):
+    if failed := go_through(case.text.constraints, names, bool(misses)):
         misses = (failed,)
     lets = {line.binds for line in case.text.constraints}
     return Judgement(

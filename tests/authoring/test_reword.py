@@ -28,6 +28,7 @@ def reworded(old, new, seconds=20):
         ("took <<t: int>> ms", "finished in 12 ms", "finished in <<t: int>> ms"),
         ("took <<t: int>> ms", "took about 12 ms", "took about <<t: int>> ms"),
         ("took <<t: number>>ms", "took 1.5s", "took <<t: number>>s"),
+        ("took <<t: int>> s", "took 5 ms in /a/b-7/c", "took <<t: int>> ms in /a/b-7/c"),
         ("2 in <<t: int>> s", "3 in 3 s", "3 in <<t: int>> s"),
         ("<<n: int>>", "3 files", "<<n: int>> files"),
         ("Hello, <<who: word>>!", "Hi, Bob!", "Hi, <<who: word>>!"),

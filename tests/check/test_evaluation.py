@@ -45,6 +45,7 @@ time("Sun Nov  6 08:49:37 1994") == 784111777
 time("Sun, 06-Nov-1994 09:49:37 +0100") == 784111777
 base64("a:b") == "YTpi" and base64("é") == "w6k=" and base64(digits) == "MjAzMDAxMzE="
 sha256("abc") == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
+":" + digits + "/" == ":20300131/" and digits + "x" == "20300131x" and digits + 1 == 20300132
 uuid() != uuid() and len(unique([uuid() for x in items])) == 3
 env("SET", 1) == "yes" and env("UNSET", 1) == 1 and env("UNSET") == null
 code != "501" and code != "abc" and ok != "true" and text != 501 and [code] not contains "5"
