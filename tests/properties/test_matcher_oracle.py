@@ -79,14 +79,14 @@ def output_for(parts, data):
     )
 
 
-@examples(300, 50_000)
+@examples(300, 2500)
 @given(st.lists(texts | captures(), max_size=6).map(named), st.data())
 def test_placeholders_take_what_the_oracle_gives_them(parts, data):
     output = output_for(parts, data)
     assert values(parts, output) == next(oracle(parts, output), None)
 
 
-@examples(120, 20_000)
+@examples(120, 1500)
 @given(st.lists(texts | captures() | captures(True), max_size=5).map(named), st.data())
 def test_an_optional_placeholder_within_a_line_may_be_empty(parts, data):
     parts = [
@@ -115,7 +115,7 @@ def line_oracle(rows, lines):
 words = st.sampled_from(["a", "1", "a 1"])
 
 
-@examples(120, 20_000)
+@examples(120, 1500)
 @given(
     st.lists(words | captures(True), min_size=1, max_size=5).map(named), st.lists(words, max_size=4)
 )

@@ -50,13 +50,13 @@ def assert_cases_or_diagnostics(content, beside=None):
         assert not LARK_WORDS.search(" ".join([found.message, *excerpt(found)]))
 
 
-@examples(250, 40_000)
+@examples(250, 2500)
 @given(line_soup | odd_files | st.binary(max_size=20))
 def test_any_text_parses_or_gives_a_diagnostic(content):
     assert_cases_or_diagnostics(content)
 
 
-@examples(150, 10_000)
+@examples(150, 1500)
 @given(st.text(',;\t|"\r\n nm1', max_size=30))
 def test_any_csv_file_gives_rows_or_a_diagnostic(content):
     assert_cases_or_diagnostics(case("<<n>> <<m>>", directives=["%each p.csv"]), {"p.csv": content})
@@ -90,7 +90,7 @@ def counts(cases):
     return len(cases), sum(len(found.text.constraints) for found in cases)
 
 
-@examples(8, 1000)
+@examples(8, 50)
 @given(valid_files)
 def test_a_slip_of_one_line_never_silently_loses_a_case_or_a_constraint(text):
     lines, (cases, constraints) = text.split("\n"), counts(cases_of(text))

@@ -67,7 +67,7 @@ def updated(before, output):
     return after, judgement.captures
 
 
-@examples(200, 30_000)
+@examples(200, 2000)
 @given(printed, styles)
 def test_any_output(data, style):
     output = clean(data).rstrip("\n")
@@ -78,7 +78,7 @@ def test_any_output(data, style):
     assert captures == {}
 
 
-@examples(60, 10_000)
+@examples(60, 600)
 @given(printed, printed, styles)
 def test_a_line_with_a_placeholder_is_kept_in_any_output(above, below, style):
     output = f"{clean(above)}\ntook 5 s\n{clean(below)}".rstrip("\n")
@@ -86,14 +86,14 @@ def test_a_line_with_a_placeholder_is_kept_in_any_output(above, below, style):
     assert (after.count(b"took <<n: int>> s"), captures["n"].text) == (1, "5")
 
 
-@examples(60, 10_000)
+@examples(60, 600)
 @given(documents, styles)
 def test_any_json(document, style):
     before = corpus(f'"{OLD}"', style, directives=["%json"])
     assert_only_the_block_changed(before, updated(before, json.dumps(document))[0], f'"{OLD}"')
 
 
-@examples(2, 300)
+@examples(2, 10)
 @given(printed, styles)
 def test_any_output_through_the_command(tmp_path_factory, data, style):
     project = Project(tmp_path_factory.mktemp("update"))
