@@ -17,6 +17,7 @@ from cctr.syntax.literals import compile_regex
 Modes = tuple[str, ...]
 _RUNNING = ("run", "update", "watch")
 _REPORTING = (*_RUNNING, "replay", "verify", "recover")
+_ON_GITHUB = (*_REPORTING, "diff")
 
 
 class Flag(Option):
@@ -77,8 +78,8 @@ def _path(name: str, metavar: str, **more: Any) -> Flag:
     return Flag(name, type=click.Path(readable=False), metavar=metavar, **more)
 
 
-def _report(name: str, help: str) -> Flag:
-    return _path(f"--{name}", "FILE", report=name, only_in=_REPORTING, help=help)
+def _report(name: str, help: str, only_in: Modes = _REPORTING) -> Flag:
+    return _path(f"--{name}", "FILE", report=name, only_in=only_in, help=help)
 
 
 # fmt: off
@@ -122,6 +123,8 @@ GROUPS = {
     "Writing cases": [
         _flag("-l", "--list", mode="listing", help="List cases and run nothing."),
         _flag("--check", mode="check", help="List every error and warning, and run nothing."),
+        Flag("--diff", metavar="REF", mode="diff",
+             help="Say what is weakened, changed and added since a git revision, and run nothing."),
         _flag("--audit", only_in=_RUNNING,
               help="Warn of passing cases that would also pass on wrong output."),
         _flag("-u", "--update", mode="update",
@@ -138,9 +141,9 @@ GROUPS = {
         _path("--events", "FILE", only_in=_RUNNING, help="Write the event log, as JSON Lines."),
         _report("junit", help="Write JUnit XML."),
         _report("tap", help="Write TAP."),
-        _report("markdown", help="Write a job summary."),
+        _report("markdown", help="Write a job summary.", only_in=_ON_GITHUB),
         _report("html", help="Write one self-contained page."),
-        _flag("--github", only_in=_REPORTING, help="Print annotations for GitHub Actions."),
+        _flag("--github", only_in=_ON_GITHUB, help="Print annotations for GitHub Actions."),
         _path("--artifacts", "DIR", only_in=_REPORTING,
               help="Keep %artifact files and service logs."),
     ],

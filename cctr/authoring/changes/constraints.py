@@ -1,0 +1,141 @@
+"""How the lines under `where` differ from what they were."""
+
+import math
+from collections.abc import Hashable, Iterator
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from cctr.authoring.changes.pairing import pair_up
+from cctr.model.change import Change, Impact
+from cctr.model.document import Node
+from cctr.model.plan import Case
+from cctr.model.source import Span
+
+# An expression without its places and parentheses: an operation, and then its arguments.
+Form = tuple[Any, ...]
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "=="}
+_LET = "let"
+_QUANTIFIERS = ("forall", "exists")
+
+
+class Rule(NamedTuple):
+    """A constraint, or one of the parts that `and` joins in it."""
+
+    form: Form
+    text: str
+    span: Span
+
+
+class Range(NamedTuple):
+    """The numbers that a comparison lets `subject` be. An end that is left out is nudged in."""
+
+    subject: Form
+    low: tuple[Decimal | float, int]
+    high: tuple[Decimal | float, int]
+
+
+def constraint_forms(case: Case) -> Hashable:
+    return frozenset(rule.form for rule in _rules(case))
+
+
+def constraint_changes(old: Case, new: Case) -> Iterator[Change]:
+    earlier, later = ([(c.text, c.binds) for c in case.text.constraints] for case in (old, new))
+    if earlier == later:
+        return
+    pairs, gone, added = pair_up(
+        _rules(old),
+        _rules(new),
+        (lambda rule: rule.form, lambda rule: _outline(rule.form), lambda r: _subject(r.form)),
+    )
+    for was, now in pairs:
+        if _is_looser(was.form, now.form):
+            yield Change(Impact.WEAKENED, now.span, "a constraint is looser", was.text, now.text)
+        elif was.form != now.form:
+            yield Change(Impact.CHANGED, now.span, "a constraint", was.text, now.text)
+    for was in gone:
+        span = Span(new.info.file, new.text.line)
+        yield Change(Impact.WEAKENED, span, "a constraint is gone", was.text)
+    for now in added:
+        # A new `let` may give the lines below it another value to judge.
+        impact = Impact.CHANGED if now.form[0] == _LET else Impact.ADDED
+        yield Change(impact, now.span, "a constraint", new=now.text)
+    if _is_rebound(pairs):
+        span = Span(new.info.file, new.text.line)
+        yield Change(Impact.CHANGED, span, "the order of the lines under 'where'")
+
+
+def _is_rebound(pairs: list[tuple[Rule, Rule]]) -> bool:
+    """Whether a line has moved past a `let`."""
+    return any(
+        (was.span < old.span) != (now.span < new.span)
+        for old, new in pairs
+        if new.form[0] == _LET
+        for was, now in pairs
+    )
+
+
+def _rules(case: Case) -> Iterator[Rule]:
+    for constraint in case.text.constraints:
+        tree, span = constraint.tree, constraint.span._replace(column=1)
+        if constraint.binds:
+            key = _bare(constraint.key) if constraint.key else None
+            yield Rule((_LET, constraint.binds, key, _bare(tree)), constraint.text, span)
+            continue
+        for part in tree.args if tree.op == "and" else [tree]:
+            text = constraint.text if part is tree else constraint.text[part.start : part.end]
+            yield Rule(_bare(part), text, span)
+
+
+def _bare(node: Node) -> Form:
+    if node.op == "group":
+        return _bare(node.args[0])
+    if node.op == "minus" and node.args[0].op == "number":
+        return "number", Decimal(f"-{node.args[0].args[0]}")
+    if node.op == "number":
+        return "number", Decimal(node.args[0])
+    return node.op, *(_bare(arg) if isinstance(arg, Node) else arg for arg in node.args)
+
+
+def _outline(form: Form) -> Form:
+    """The expression without the values that it is compared with."""
+    if form[0] in ("number", "literal"):
+        return ()
+    if form[0] == "index":
+        return form
+    return tuple(_outline(part) if isinstance(part, tuple) else part for part in form)
+
+
+def _subject(form: Form) -> Form | None:
+    if form[0] == _LET:
+        return form[:2]
+    if form[0] in _QUANTIFIERS:
+        return _subject(form[1]) or form[1], *form[2:]
+    found = _range(form)
+    return found and found.subject
+
+
+def _range(form: Form) -> Range | None:
+    if form[0] != "chain" or len(form) != 4 or form[2] not in _MIRRORED:
+        return None
+    _, subject, symbol, bound = form
+    if subject[0] == "number":
+        subject, symbol, bound = bound, _MIRRORED[symbol], subject
+    if bound[0] != "number":
+        return None
+    low = (-math.inf, 0) if symbol[0] == "<" else (bound[1], int(symbol == ">"))
+    high = (math.inf, 0) if symbol[0] == ">" else (bound[1], -int(symbol == "<"))
+    return Range(subject, low, high)
+
+
+def _is_looser(old: Form, new: Form) -> bool:
+    """Whether `new` plainly lets through something that `old` did not, and is not just another."""
+    if old[0] in _QUANTIFIERS and new[0] in _QUANTIFIERS:
+        return (old[0], new[0]) == _QUANTIFIERS or _is_looser(old[1], new[1])
+    if old[0] == new[0] == "not":
+        return _is_looser(new[1], old[1])
+    if old[0] == new[0] and old[0] in ("and", "or"):
+        return any(map(_is_looser, old[1:], new[1:]))
+    was, now = _range(old), _range(new)
+    if not (was and now) or now.low == now.high:
+        return False
+    return now.low < was.low or now.high > was.high

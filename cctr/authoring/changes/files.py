@@ -1,0 +1,181 @@
+"""How the files that a case reads differ from what they were."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from enum import Enum
+from functools import cache
+from typing import NamedTuple, Protocol
+from urllib.parse import unquote
+
+from cctr.authoring.changes.contracts import Contract
+from cctr.authoring.changes.hunks import differing_lines
+from cctr.directives.entry import Entry
+from cctr.directives.environment import ENV_FILE
+from cctr.directives.shells import SOURCE
+from cctr.model.change import Change, Impact
+from cctr.model.settings import Settings
+from cctr.model.source import Span
+from cctr.model.units import counted
+
+_SUITE_DIRECTORY = "CCTR_TEST_PATH"
+_BESIDE_THE_SUITE = rf"""{_SUITE_DIRECTORY}(?:\}}|>>)?(?:"?/([^\s"'`$;|&<>()*]+))"""
+_IN_QUOTES = rf""""\$\{{?{_SUITE_DIRECTORY}\}}?/([^"$]+)\""""
+_REFERRED = r"""\$(?:ref|dynamicRef)["']?\s*:\s*(?:"([^"#]+)|'([^'#]+)|([^\s"'#,}]+))"""
+_MOST_HUNKS = 5
+_MOST_NAMED = 3
+
+
+class Shown(Enum):
+    """Whether a file's lines may be printed. Any file that cctr does not read may hold secrets."""
+
+    LINES = "lines"
+    NAME = "name"
+
+
+class Read(NamedTuple):
+    """A file or folder that a case reads, and the directory of the suite that reads it."""
+
+    path: str
+    shown: Shown
+    suite: str
+
+
+class Tree(Protocol):
+    """The files of one revision."""
+
+    def content(self, path: str) -> bytes | None: ...
+
+    def files_below(self, path: str) -> list[str]:
+        """By their paths from that folder."""
+
+
+class Files:
+    """Compares what two versions of a case read, and each pair of files only once."""
+
+    def __init__(self, old: Tree, new: Tree) -> None:
+        self.old, self.new = old, new
+        self._between = cache(lambda was, now: tuple(self._changes(was, now, set())))
+        self._of_settings: dict[tuple[int, str], dict[str, Read]] = {}
+        self._reached: set[str] = set()
+
+    def __call__(self, before: Contract, after: Contract) -> Iterator[Change]:
+        earlier, later = self._reads(before), self._reads(after)
+        for name in earlier.keys() & later.keys():
+            yield from self._between(earlier[name], later[name])
+
+    def others(self, old: list[Contract], new: list[Contract]) -> Iterator[Change]:
+        """Those of any further file that both plans read, and that no case has led to."""
+        for path in sorted((_inputs(old) & _inputs(new)) - self._reached):
+            read = Read(path, Shown.LINES, os.path.dirname(path))
+            yield from self._changes(read, read, self._reached)
+
+    def _reads(self, contract: Contract) -> dict[str, Read]:
+        """By their paths from the case's folder, which stay the same when a suite is moved."""
+        found: dict[str, Read] = {}
+        for case in contract.rows:
+            key = id(case.settings), contract.folder
+            if key not in self._of_settings:
+                self._of_settings[key] = _by_name(contract, _of_header(contract, case.settings))
+            found |= self._of_settings[key]
+        text, suite = contract.case.text, contract.place(contract.suite.directory)
+        if text.constraints or _SUITE_DIRECTORY in text.command:
+            names = [name for item in text.constraints for name in item.schemas]
+            paths = [os.path.join(contract.folder, name.partition("#")[0]) for name in names]
+            reads = [Read(path, Shown.LINES, suite) for path in paths]
+            found = _by_name(contract, [*_beside(text.command, suite), *reads]) | found
+        return found
+
+    def _changes(self, was: Read, now: Read, seen: set[str]) -> Iterator[Change]:
+        if now.path in seen:
+            return
+        seen.add(now.path)
+        self._reached.add(now.path)
+        old, new = self.old.content(was.path), self.new.content(now.path)
+        if old is None and new is None:
+            yield from self._folder_changes(was.path, now.path)
+            return
+        first, second = (_text(content or b"") for content in (old, new))
+        if old is None or new is None or (old != new and not _is_laid_out_anew(first, second)):
+            yield from _file_changes(now, first, second)
+        for inner in zip(_further(was, second), _further(now, second), strict=True):
+            yield from self._changes(*inner, seen)
+
+    def _folder_changes(self, was: str, now: str) -> Iterator[Change]:
+        names = sorted({*self.old.files_below(was), *self.new.files_below(now)})
+        differing = [
+            name
+            for name in names
+            if self.old.content(f"{was}/{name}") != self.new.content(f"{now}/{name}")
+        ]
+        if differing:
+            listed = ", ".join(differing[:_MOST_NAMED]) + ", …" * (len(differing) > _MOST_NAMED)
+            what = f"{counted(len(differing), 'file')} in this folder"
+            yield Change(Impact.CHANGED, Span(now), what, new=listed)
+
+
+def _inputs(contracts: list[Contract]) -> set[str]:
+    """The files that their suites read, but for those of cases and tables."""
+    suites = {
+        scope.name: scope for item in contracts for scope in (item.suite, *item.suite.outers())
+    }
+    paths = {path for suite in suites.values() for path in suite.inputs}
+    paths -= {file.path for suite in suites.values() for file in suite.all_files()}
+    paths -= {item.case.info.origin.rpartition(":")[0] for item in contracts}
+    return {contracts[0].place(path) for path in paths}
+
+
+def _by_name(contract: Contract, reads: Iterable[Read]) -> dict[str, Read]:
+    folder = contract.folder or "."
+    plain = (read._replace(path=contract.place(read.path)) for read in reads)
+    return {os.path.relpath(read.path, folder): read for read in plain}
+
+
+def _of_header(contract: Contract, settings: Settings) -> Iterator[Read]:
+    suite = contract.place(contract.suite.directory)
+    yield Read(os.path.join(contract.folder, "fixture"), Shown.NAME, suite)
+    for directive in contract.directives():
+        shown = Shown.LINES if directive.name == SOURCE.name else Shown.NAME
+        yield from (read._replace(shown=shown) for read in _beside(directive.arguments, suite))
+    for entry, value in settings.items():
+        if isinstance(entry, Entry):
+            yield from (Read(path, Shown.LINES, suite) for path in entry.reads(value))
+    yield from (Read(path, Shown.NAME, suite) for path in settings[ENV_FILE])
+
+
+def _beside(text: str, suite: str) -> Iterator[Read]:
+    for found in re.finditer(f"{_IN_QUOTES}|{_BESIDE_THE_SUITE}", text):
+        yield Read(os.path.normpath(os.path.join(suite, found[1] or found[2])), Shown.NAME, suite)
+
+
+def _further(read: Read, text: str) -> Iterator[Read]:
+    """What a schema refers to, and what a script names beside its suite."""
+    for found in re.finditer(_REFERRED, text):
+        path = os.path.join(os.path.dirname(read.path), unquote(found[found.lastindex or 0]))
+        yield read._replace(path=os.path.normpath(path))
+    yield from _beside(text, read.suite)
+
+
+def _text(content: bytes) -> str:
+    return content.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n")
+
+
+def _is_laid_out_anew(old: str, new: str) -> bool:
+    with suppress(ValueError, RecursionError):
+        # As text, since Python takes 1 and true for equal.
+        return len({json.dumps(json.loads(text), sort_keys=True) for text in (old, new)}) == 1
+    return False
+
+
+def _file_changes(read: Read, old: str, new: str) -> Iterator[Change]:
+    what = "a file that is read"
+    found = list(differing_lines(old, new)) if read.shown is Shown.LINES else []
+    for offset, was, now in found[:_MOST_HUNKS]:
+        yield Change(Impact.CHANGED, Span(read.path, offset + 1), what, was, now)
+    if not found:
+        yield Change(Impact.CHANGED, Span(read.path, 1), what)
+    elif rest := found[_MOST_HUNKS:]:
+        what = f"{counted(len(rest), 'more place')} in {what}"
+        yield Change(Impact.CHANGED, Span(read.path, rest[0][0] + 1), what)

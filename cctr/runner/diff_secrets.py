@@ -1,0 +1,50 @@
+"""Hide secrets in text that is quoted from a corpus, where no run has learned their values."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from cctr.directives.environment import declared_secrets
+from cctr.directives.shells import SOURCE
+from cctr.model.plan import Plan, Suite
+from cctr.redact import sounds_secret
+from cctr.redact.places import mask
+from cctr.runner.secrets import known_secrets
+
+Hide = Callable[[str], str]
+
+_NAME = r"[A-Za-z_]\w*"
+# In shell, `%env` and `let`, up to the end of the line.
+_SETTING = rf"\b({_NAME})(?:\[[^]\n]*\])?[ \t]*(?::?=(?!=)|<<<)[ \t]*(?=\S)"
+_WORD = r"""'([^']+)'|"([^"$`]+)"|([^\s"'$`;]+)(?:[\s;]|$)"""
+_SHORT_AND_PLAIN = r"""["']?[\w.-]{0,7}["']?(?:\s|$)"""
+
+
+def hider(plan: Plan, then: Hide = str) -> Hide:
+    """It hides the values that the plan knows, and whatever a line gives to a secret's name."""
+    redactor = known_secrets(plan)
+    suites = (*plan.with_shared().suites, *plan.broken)
+    declared = {name.lower() for suite in suites for name in declared_secrets(suite)}
+
+    def secret_set(line: str) -> re.Match[str] | None:
+        for found in re.finditer(_SETTING, line):
+            is_telling = not re.match(_SHORT_AND_PLAIN, line[found.end() :])
+            if found[1].lower() in declared or (is_telling and sounds_secret(found[1])):
+                return found
+        return None
+
+    def hide_line(line: str) -> str:
+        found = secret_set(line)
+        return f"{line[: found.end()]}{mask(found[1])}" if found else line
+
+    for line in _sourced_lines(suites):
+        if (found := secret_set(line)) and (value := re.match(_WORD, line[found.end() :])):
+            redactor.add(found[1], value[value.lastindex or 0])
+    return lambda text: "\n".join(map(hide_line, then(redactor.hide(text)).split("\n")))
+
+
+def _sourced_lines(suites: Iterable[Suite]) -> Iterator[str]:
+    lists = {case.settings[SOURCE] for suite in suites for case in suite.cases()}
+    for path in filter(os.path.isfile, {path for paths in lists for path in paths}):
+        with open(path, encoding="utf-8", errors="replace") as file:
+            yield from file

@@ -1,0 +1,269 @@
+"""Which class an edit falls in, and what is said of it."""
+
+import pytest
+from harness import case
+
+from cctr.authoring.changes import compare, contracts_of
+from cctr.model.plan import Plan
+from cctr.model.source import has_error
+from cctr.plan.build import plan_suite
+from cctr.plan.discover import Found
+from cctr.report.changes import lines
+
+WEAKENED, CHANGED, ADDED, NOTHING = ["weakened"], ["changed"], ["added"], []
+
+
+def contracts(text, name):
+    found = Found("s", "s")
+    found.files[name] = True
+    suite, diagnostics = plan_suite(found, {f"s/{name}": text.encode()})
+    assert not has_error(diagnostics), diagnostics
+    return contracts_of(Plan((suite,), ()), str)
+
+
+def findings(old, new, name="t.txt"):
+    return compare(contracts(old, name), contracts(new, name), lambda *_: ())
+
+
+def classes(old, new):
+    return [found.change.impact for found in findings(old, new)]
+
+
+def told(old, new, name="t.txt"):
+    return list(lines(findings(old, new, name), "main"))[:-1]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("total 42", "total <<n>>", WEAKENED),
+        ("total 42", "total 4<<n: int>>", WEAKENED),
+        ("total 42", "", WEAKENED),
+        ("total 42", "total 43", CHANGED),
+        ("", "total 42", CHANGED),
+        ("total <<n>>", "total 42", CHANGED),
+        ("took <<n: int>>", "took <<n: number>>", WEAKENED),
+        ("took <<n: word>>", "took <<n>>", WEAKENED),
+        ("took <<n: /a+/>>", "took <<n: /.*/>>", WEAKENED),
+        ("took <<n: /a+/>>", "took <<n: /b+/>>", CHANGED),
+        ("took <<n: line>>", "took <<n: int>>", CHANGED),
+        ("<<n: int>>", "<<n: optional int>>", WEAKENED),
+        ("<<all>>", "<<n: int>> of <<m: int>>", CHANGED),
+        ("error: <<rest>>", "<<rest>>", WEAKENED),
+        ("a\nb\n<<_: lines>>", "a\n<<_: lines>>", WEAKENED),
+        ("a\nb", "a\n<<_: lines>>\nb", WEAKENED),
+        ("a\nb", "b\na", CHANGED * 2),
+        ("a b", "a  b", CHANGED),
+        ("took <<n: int>>", "took {{ n: int }}", NOTHING),
+        ("a", '<<"a">>', NOTHING),
+        ('<<"<<n>>">>', "<<n>>", WEAKENED),
+    ],
+)
+def test_a_block(old, new, expected):
+    assert classes(case("run", old), case("run", new)) == expected
+
+
+@pytest.mark.parametrize(
+    ("directive", "old", "new", "expected"),
+    [
+        ("%json", '{"a": 1, "b": <<n: int>>}', '{\n "b": <<n: int>>,\n "a": 1\n}', NOTHING),
+        ("%json", '{"a": 1}', '{"a": "1"}', CHANGED),
+        ("%json", '{"a": 1}', '{"a": true}', CHANGED),
+        ("%json", '{"a": []}', '{"a": {}}', CHANGED),
+        ("%json", '{"a": "<<n>>"}', '{"a": <<n>>}', WEAKENED),
+        ("%json", '{"a": 1}', '{"a": <<n: int>>}', WEAKENED),
+        ("%json", '{"a": 1, "b": 2}', '{"a": 1}', CHANGED),
+        ("%json subset", '{"a": 1, "b": 2}', '{"a": 1}', WEAKENED),
+        ("%json subset", '{"a": {"b": 2}}', '{"a": {}}', WEAKENED),
+        ("%json subset", '{"a": 1}', '{"a": 2}', CHANGED),
+        ("%unordered", "a\nb", "b\na", NOTHING),
+        ("%http", "200\nfine", "200", WEAKENED),
+        ("%http", "200", "500", CHANGED),
+    ],
+)
+def test_a_block_under_a_directive(directive, old, new, expected):
+    before, after = (case("GET http://a/", block, directives=[directive]) for block in (old, new))
+    assert classes(before, after) == expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        (["n < 9", "n > 0"], ["n < 9"], WEAKENED),
+        (["n < 9 and n > 0"], ["n < 9"], WEAKENED),
+        (["n < 9 and n > 0"], ["n>0", "(n < 9.0)"], NOTHING),
+        (["n < 9"], ["n < 10"], WEAKENED),
+        (["n < 9"], ["n <= 9"], WEAKENED),
+        (["n < 9"], ["n < 8"], CHANGED),
+        (["n > -1"], ["-2 < n"], WEAKENED),
+        (["n == 9"], ["n >= 9"], WEAKENED),
+        (["n == 9"], ["n == 8"], CHANGED),
+        (["n >= 9"], ["n == 9"], CHANGED),
+        (["not (n > 9)"], ["not (n > 10)"], WEAKENED),
+        (["n < 9"], ["n < 9 or true"], WEAKENED + ADDED),
+        (['n == "a"'], ['n == "b"'], CHANGED),
+        (["n == true"], ["n == 1"], CHANGED),
+        (["n.a == 1"], ["n.b == 1"], WEAKENED + ADDED),
+        (["x < 9 forall x in n"], ["x < 10 forall x in n"], WEAKENED),
+        (["x < 9 forall x in n"], ["x < 9 exists x in n"], WEAKENED),
+        (["n < 9"], ["n < 9", "n > 0"], ADDED),
+    ],
+)
+def test_constraints(old, new, expected):
+    assert classes(case("run", "<<n>>", where=old), case("run", "<<n>>", where=new)) == expected
+
+
+def test_a_let_counts_where_it_stands():
+    start = case("run", "<<n>>", where=["n < 9"]).rstrip("\n")
+    above = start.replace("* n", "let n = 1\n* n")
+    assert classes(start, above) == CHANGED
+    assert classes(f"{start}\nlet n = 1\n", above) == CHANGED
+
+
+EXCUSES = ["%skip", "%xfail(later)", "%platform linux", "%retry 1", "%exit any", "%json subset"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        *(("", excuse, WEAKENED) for excuse in [*EXCUSES, "%unordered", "%wait 1s"]),
+        *((excuse, "", CHANGED) for excuse in EXCUSES),
+        *((check, "", WEAKENED) for check in ["%exit 3", "%timeout 1s", "%output raw"]),
+        ("%exit 3", "%exit nonzero", WEAKENED),
+        ("%exit 3", "%exit 4", CHANGED),
+        ("%exit any", "%exit nonzero", CHANGED),
+        ("%json", "%json subset", WEAKENED),
+        ("%retry 1", "%retry 2", WEAKENED),
+        ("%retry 2 on timeout", "%retry 2", WEAKENED),
+        ("%retry 2", "%retry 1", CHANGED),
+        ("%timeout 1s", "%timeout 1m", WEAKENED),
+        ("%platform unix", "%platform linux", WEAKENED),
+        ("%platform linux", "%platform unix", CHANGED),
+        ("%skip if: false", "%skip", WEAKENED),
+        ("%skip(a)", "%skip(b)", CHANGED),
+        ("", "%tag slow", CHANGED),
+        ("%env A=1\n%env A=2", "%env A=2\n%env A=1", CHANGED),
+        ("%env A=a b", "%env A=a  b", CHANGED),
+        ("%tag a, b\n%timeout 1s", "%timeout   1s\n# why\n%tag a,b", NOTHING),
+    ],
+)
+def test_a_directive_of_the_case_or_above_it(old, new, expected):
+    own = [case("run", "1", directives=[text]) for text in (old, new)]
+    inherited = [f"{text}\n{case('run', '1')}" for text in (old, new)]
+    assert classes(*own) == classes(*inherited) == expected
+    assert classes(own[0], inherited[0]) == NOTHING
+
+
+@pytest.mark.parametrize(("old", "new"), [("%until /a/", ""), ("", "%openapi off")])
+def test_a_directive_of_a_request(old, new):
+    before, after = (case("GET http://a/", directives=["%http", text]) for text in (old, new))
+    assert classes(before, after) == WEAKENED
+
+
+def test_a_block_that_takes_a_case_out_of_an_inherited_check():
+    assert classes(f"%silent\n{case('run')}", f"%silent\n{case('run', 'a')}") == WEAKENED + CHANGED
+
+
+MAKE = case("make", "<<id: word>>", name="make")
+USE = case("use <<id>>", name="use") + case("again <<id>>", name="again")
+OTHER = case("other", "1", name="other")
+
+
+def test_renaming_moving_and_commenting_are_nothing():
+    renamed = (OTHER + MAKE + USE).replace("\nuse\n", "\nfirst use\n# why\n")
+    assert classes(MAKE + USE + OTHER, f"Title\n{renamed}".replace("\n", "\r\n")) == NOTHING
+
+
+def test_one_of_two_equal_cases_is_missed():
+    assert classes(OTHER + OTHER, OTHER) == WEAKENED
+
+
+def test_a_skip_counts_the_cases_that_lose_their_capture():
+    skipped = MAKE.replace("make\n", "make\n%skip\n", 1)
+    assert told(MAKE + USE + OTHER, skipped + USE + OTHER) == [
+        "s/t.txt:3: weakened: a directive is new: %skip  (3 cases)"
+    ]
+
+
+def test_a_case_that_now_takes_its_value_from_another():
+    forged = case("echo 7", "<<id: word>>", name="forged")
+    assert told(forged + MAKE + USE, MAKE + forged + USE)[0] == (
+        "s/t.txt:15: changed: where 'id' comes from: make → forged  (use)"
+    )
+
+
+def test_a_guard_that_skips_later_cases():
+    guard = case("echo SKIP: no >&2; false", name="guard", directives=["%require"])
+    assert told(MAKE + USE, guard + MAKE + USE)[0] == (
+        "s/t.txt:1: weakened: a new guard can skip other cases: guard  (3 cases)"
+    )
+    assert classes(case("run"), case("run || echo SKIP: no")) == WEAKENED
+
+
+def test_order_counts_in_one_shell():
+    assert classes(f"%one-shell\n{MAKE}{OTHER}", f"%one-shell\n{OTHER}{MAKE}") == CHANGED
+
+
+def grid(*rows, columns="ADMIN, GUEST"):
+    table = ["%each", "| path | ADMIN | GUEST |", *rows, f"%grid status by role: {columns}"]
+    return case("get <<path>> <<role>>", "<<status>>", name="roles", directives=table)
+
+
+A, B = "| /a | 200 | 403 |", "| /b | 200 | 404 |"
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        (grid(B, A.replace(" ", "   ")), []),
+        (
+            grid(B, "| /a | 200 | 200 |"),
+            ["6: changed: the cell under GUEST for /a: 403 → 200  (roles)"],
+        ),
+        (
+            grid(A, B.replace("/b", "/c")),
+            ["6: changed: the cell under path: /b → /c  (2 cases of roles)"],
+        ),
+        (grid(B), ["5: weakened: a row is gone: /a  (2 cases of roles)"]),
+        (grid(A, B, "| /c | 1 | 2 |"), ["7: added: a row: /c  (2 cases of roles)"]),
+    ],
+)
+def test_a_grid_is_compared_cell_by_cell(new, expected):
+    assert told(grid(A, B), new) == [f"s/t.txt:{line}" for line in expected]
+
+
+def test_a_column_that_a_grid_no_longer_tries():
+    assert "s/t.txt:1: weakened: a column is gone: GUEST  (2 cases of roles)" in told(
+        grid(A, B), grid(A, B, columns="ADMIN")
+    )
+
+
+def test_a_column_that_is_gone_leaves_a_placeholder():
+    old, new = (
+        case("get <<path>>", "<<status>>", directives=["%each", f"| path | {name} |", "| /a | 1 |"])
+        for name in ("status", "remark")
+    )
+    assert classes(old, new) == WEAKENED + CHANGED
+
+
+GUIDE = '```text title="in"\none\n```\n\n```console\n$ cat in\none\n$ ls no\n[2]\n```\n'
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        (f"# Prose\n\n{GUIDE}".replace("```", "~~~"), []),
+        (GUIDE.replace("one\n$", "...\n$"), ["7: weakened: text became a placeholder: one → <<_"]),
+        (GUIDE.replace("one\n`", "two\n`"), ["2: changed: the file in: one → two  (2 cases)"]),
+        (GUIDE.replace("\n\n", "\n\n<!-- cctr %skip -->\n"), ["5: weakened: a directive is new"]),
+        (GUIDE.replace("[2]", "[1]"), ["9: changed: a directive: %exit 2 → %exit 1"]),
+    ],
+)
+def test_a_document(new, expected):
+    for line, start in zip(told(GUIDE, new, "a.md"), expected, strict=True):
+        assert line.startswith(f"s/a.md:{start}")
+
+
+def test_long_texts_show_the_place_where_they_part():
+    (line,) = told(*(case("run", f"{'a' * 500} {end} {'z' * 500}") for end in ("old", "new")))
+    assert " old " in line and " new " in line and len(line) < 400
