@@ -40,6 +40,13 @@ BUGS = [
         "BASE_USER gets exit 3 from plan set",
     ),
     Bug(
+        "rbac",
+        "access",
+        '"view costs": "ADMIN"',
+        '"view costs": "BASE_USER"',
+        "BASE_USER gets exit 3 from usage report",
+    ),
+    Bug(
         "tenant-isolation",
         "access",
         'self.role != "ROOT" and client["id"]',
@@ -124,6 +131,17 @@ def test_the_corpus_passes(project):
     outcome = project.run(SUITE, "--strict")
     assert outcome.code == 0, outcome.text
     assert int(re.search(r"All (\d+) tests passed", outcome.out)[1]) >= 60
+
+
+def test_the_table_of_roles_has_every_action_that_the_program_knows():
+    source = (ROOT / "fixture/billing/access.py").read_text()
+    least_roles = dict(re.findall(r'"([a-z ]+)": "([A-Z_]+)"', source))
+    statuses = {"ROOT": "0 3 3", "ADMIN": "0 0 3", "BASE_USER": "0 0 0"}
+    rows = re.findall(r"(?m)^# ([a-z ]+)\n\|[^|]+(.+)", (SUITE / "rbac.txt").read_text())
+    assert len(least_roles) >= 12
+    assert {action: " ".join(re.findall("[0-9]", cells)) for action, cells in rows} == {
+        action: statuses[role] for action, role in least_roles.items()
+    }
 
 
 def test_every_file_has_two_planted_bugs():
