@@ -19,6 +19,16 @@ def _shortened(word: str) -> set[str]:
     return {letters, *(letters[:n] + letters[n + 1 :] for n in range(len(letters)))}
 
 
+def _are_one_slip_apart(one: str, other: str) -> bool:
+    """Whether at most one letter is added, dropped, changed or swapped with the next."""
+    one, other = folded(one), folded(other)
+    for _ in ("start", "end"):
+        pairs = enumerate(zip(one, other, strict=False))
+        same = next((n for n, (a, b) in pairs if a != b), min(len(one), len(other)))
+        one, other = one[same:][::-1], other[same:][::-1]
+    return max(len(one), len(other)) < 2 or (len(one) == 2 and one == other[::-1])
+
+
 class Spellings:
     """Words, among which those one slip of the hand from another are found without a search."""
 
@@ -29,9 +39,10 @@ class Spellings:
                 self._index.setdefault(key, set()).add(word)
 
     def near(self, word: str) -> list[str]:
-        """The other words that differ by one letter added, dropped, changed or moved."""
+        """The other words that are one slip away."""
         found = {other for key in _shortened(word) for other in self._index.get(key, ())}
-        return sorted(found - {word}, key=lambda other: (folded(other) != folded(word), other))
+        found = {other for other in found - {word} if _are_one_slip_apart(word, other)}
+        return sorted(found, key=lambda other: (folded(other) != folded(word), other))
 
 
 def closest(word: str, known: Iterable[str]) -> str:
@@ -40,8 +51,8 @@ def closest(word: str, known: Iterable[str]) -> str:
     if alike := get_close_matches(word[:_LONGEST].lower(), spellings, n=1, cutoff=_LIKENESS):
         return spellings[alike[0]]
     # In a short word, one slip is a large share.
-    own = _shortened(word) - {""}
-    return next((other for other in spellings.values() if own & _shortened(other)), "")
+    longer = (other for other in spellings.values() if len(word + other) > 2)
+    return next((other for other in longer if _are_one_slip_apart(word, other)), "")
 
 
 def likely_spelling(word: str, known: Iterable[str]) -> str:

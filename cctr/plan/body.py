@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Set
 from functools import lru_cache
-from importlib import import_module
 from typing import Any
 
 from cctr.directives.choosing import SKIP
@@ -189,6 +188,7 @@ class BodyReader:
 @lru_cache(maxsize=32)
 def _read_referred(schema: str, loader: Loader) -> None:
     """The files that a schema refers to are inputs of the suite too."""
+    from cctr.syntax.schema_files import files_of
 
     def read(path: str) -> str:
         # One that is missing is an error only if a validation comes to it.
@@ -196,4 +196,4 @@ def _read_referred(schema: str, loader: Loader) -> None:
         exists = path in loader.contents or os.path.isfile(path)
         return (loader.text(path, Span(path, 1)) or "") if exists else ""
 
-    import_module("cctr.syntax.schema_files").files_of(schema, read)
+    files_of(schema, read)

@@ -72,6 +72,7 @@ def test_a_slip_above_the_first_case():
         case("echo '<<unrelated>> {{ token }}' $((1<<n>>2))", "<<m: int>>"),
         case("get <<id>>", "<<id: word>>"),
         case("get <<id>>", "<<=id>>"),
+        case("a", "<<pid>>", directives=["%port api"]),
         case("GET /<<id>>/<<page>> -> 200", directives=["%mock pay"]),
         case("! a || false\n! b || true\necho 'done!'\n! c"),
         case("true", "{{ tokens }} <<token2>> <<_tokn>> <<tokem: word>> <<token>>"),

@@ -190,13 +190,14 @@ def test_a_request_is_read_into_its_parts():
     ("command", "message"),
     [
         ("curl http://localhost/", "5:1: this is not a method in capitals and an http(s) URL"),
-        ("GET /health", "5:1: this is not a method in capitals and an http(s) URL"),
+        ("GET /health", "5:1: this URL has no host (write it in full, or give a '%base URL')"),
         ('POST http://localhost/\nA: b\n{"a": 1}', "7:1: this is not a header"),
     ],
 )
 def test_mistake_in_a_request(command, message):
     (found,) = said(case(command, directives=["%http"]))
-    assert found.startswith(f"{message} (a request reads: METHOD URL")
+    assert found.startswith(message)
+    assert "has no host" in found or "(a request reads: METHOD URL" in found
 
 
 def test_a_let_stands_among_the_constraints_and_defines_its_name():

@@ -23,8 +23,12 @@ def wildcards(case: Case, visible: Container[str], names: Names) -> Iterator[Dia
 
     def earlier(name: str, is_any_doubted: bool) -> str:
         """A constraint on the name that is near reads its earlier value, and not this case's."""
-        near = (other for other in names.one_slip_from(name) if not _are_siblings(name, other))
-        return next((n for n in near if n in visible and (is_any_doubted or n in read)), "")
+        for other in filter(visible.__contains__, names.one_slip_from(name)):
+            if (other in read and len(name + other) > 2) or (
+                is_any_doubted and not _are_siblings(name, other)
+            ):
+                return other
+        return ""
 
     for capture in (part for part in case.block if isinstance(part, Capture)):
         name, source, is_untyped = capture.name, capture.source, capture.kind is Kind.UNTYPED
@@ -60,6 +64,6 @@ def _sent(case: Case) -> set[str]:
 
 
 def _are_siblings(one: str, other: str) -> bool:
-    """Names such as `t1` and `t2`, or `x` and `y`, are alike on purpose."""
+    """Names such as `line1` and `line2`, or `id` and `pid`, are alike on purpose."""
     stems = {re.sub(r"_?[0-9]+", "", name) for name in (one, other)}
-    return len(stems) == 1 or len(one + other) < 4
+    return len(stems) == 1 or (len(one + other) < 8 and sorted(one) != sorted(other))
