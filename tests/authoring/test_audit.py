@@ -1,5 +1,7 @@
 """--audit as a gate: what it says, and how the run ends."""
 
+import re
+
 from harness import case
 
 TOOTHLESS = case('echo >> "$HERE/ran"; echo 42', "{{ out }}", name="loose")
@@ -57,3 +59,11 @@ def test_what_is_most_likely_to_hide_a_bug_comes_first(project):
     out = project.corpus(idle + greedy + empty + ALWAYS + TOOTHLESS, "--audit").out
     words = ["would pass if", "no output makes", "a forall", "would also swallow", "nothing checks"]
     assert sorted(words, key=out.index) == words
+
+
+def test_the_streams_and_the_time_are_the_output_too(project):
+    sound = ['stderr == "note"', 'stdout not contains "panic"', "exit_status == 0", "seconds < 60"]
+    where = [*sound, "seconds >= 0", "len(stderr) >= 0"]
+    text = case("echo a; echo note >&2", "a", directives=["%output stdout"], where=where)
+    out = project.corpus(text, "--audit").out
+    assert re.findall("no output makes '(.*)' false", out) == where[-2:]
