@@ -73,7 +73,7 @@ class Marker:
 
     def _compare(self, old_line: str, new_line: str) -> tuple[float, list[Change]]:
         """How much of the two lines is shared, and where the rest is."""
-        if self._steps < 0:
+        if not self._affords((len(old_line) + len(new_line) + len(self._placeholders)) // 10):
             return 0, []
         old, new = self._words(old_line, new_line)
         old_at, new_at = (list(accumulate(map(len, words), initial=0)) for words in (old, new))
