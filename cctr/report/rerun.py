@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Callable
 from typing import NamedTuple
 
-from cctr.directives.shells import ONE_SHELL
 from cctr.model.observation import Cause
 from cctr.model.plan import Case, CaseInfo, Role
 from cctr.model.result import CaseResult
@@ -44,15 +43,18 @@ class Rerun(NamedTuple):
         return label, " ".join(map(quoted, words))
 
     def _selection(self, case: CaseInfo) -> list[str]:
+        if case.debt:
+            return [case.file]
         if case.role is Role.TEARDOWN:
             # It works on what the cases captured.
             return [os.path.dirname(case.file) or "."]
-        planned = self.planned(case)
-        if case.role is Role.SETUP or (planned and planned.settings[ONE_SHELL]):
+        if case.role is Role.SETUP:
             return [case.file]
         if any(update.path == case.file for update in self.run.updates):
             # The lines have moved.
             return [case.file, *self._by_name(case)]
+        if not _stands_alone(case):
+            return [f"{case.file}:1-{case.line}"]
         place = f"{case.file}:{case.line}"
         if column := _telling_column(case):
             return [place, "-p", _literal(column)]
@@ -61,10 +63,17 @@ class Rerun(NamedTuple):
 
     def _by_name(self, case: CaseInfo) -> list[str]:
         """Nothing for a name that was shown with a port filled in or a secret hidden."""
+        if not _stands_alone(case):
+            return []
         planned = self.planned(case)
         if planned.info.name != case.name if planned else _HIDDEN in case.name:
             return []
         return ["-p", f"^{_literal(case.name)}$"]
+
+
+def _stands_alone(case: CaseInfo) -> bool:
+    """Any other case may need what the earlier ones of its file left behind."""
+    return case.independent or case.number == 0
 
 
 def _telling_column(case: CaseInfo) -> str:

@@ -28,7 +28,8 @@ def test_rows_and_cells(project, terminal):
     project.write("-it's/rows.csv", "x\nok\n$a (b)*'\n")
     project.write(
         "-it's/t.txt",
-        case(LOGS, name="<<x>>", directives=inline)
+        "%independent cases\n\n"
+        + case(LOGS, name="<<x>>", directives=inline)
         + case(LOGS, name="<<x>>", directives=["%each rows.csv"])
         + case(LOGS, name="side <<side>>", directives=grid),
     )
@@ -36,6 +37,16 @@ def test_rows_and_cells(project, terminal):
     assert shown.finish() == 1
     assert [pasted(project, line) for line in shown.reruns] == [["inline"], ["$a (b)*'"], ["cell"]]
     assert shown.reruns[2].endswith(" -p B")
+
+
+def test_the_earlier_cases_come_along_and_the_later_ones_do_not(project, terminal):
+    rows = ["%each", "| x |", "| ok |", "| row |", "| later |"]
+    first = case('echo first >> "$HERE/ran"')
+    project.write("s/t.txt", first + case(LOGS, name="<<x>>", directives=rows) + case("true"))
+    shown = terminal("s")
+    assert shown.finish() == 1
+    assert shown.reruns[0] == "cctr s/t.txt:1-12"
+    assert pasted(project, shown.reruns[0]) == ["first", "ok", "row"]
 
 
 def test_each_kind_of_failure(project, terminal):
@@ -52,7 +63,7 @@ def test_each_kind_of_failure(project, terminal):
     assert shown.reruns == [
         "cctr c/a/_setup.txt --timeout 90s",
         "cctr c/b --timeout 90s",
-        "cctr c/c/shell.txt --timeout 90s",
+        "cctr c/c/shell.txt:1-9 --timeout 90s",
         "cctr c/c/warns.txt:1 --timeout 90s --strict",
         "cctr c/d/t.txt:1 --timeout 90s",
     ]
