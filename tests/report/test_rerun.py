@@ -97,3 +97,11 @@ def test_any_word_survives_the_shell(shell):
     assert line.isprintable()
     printed = subprocess.check_output([shell, "-c", f"printf '%s\\0' {line}"])
     assert printed.split(b"\0")[:-1] == list(map(os.fsencode, words))
+
+
+def test_a_debt_that_failed_is_rerun_with_its_file(project, terminal):
+    project.write("s/t.txt", case("true") + case("true", name="b", directives=["%defer false"]))
+    shown = terminal("s")
+    assert shown.finish() == 1
+    assert shown.reruns == ["cctr s/t.txt"]
+    pasted(project, shown.reruns[0])

@@ -217,3 +217,12 @@ def test_ctrl_c_cuts_a_flood_of_failures_short(project, terminal):
     shown.child.kill(signal.SIGINT)
     shown.child.expect(r"\d+ more not shown.*Summary: 0 passed, 40 failed", timeout=60)
     assert shown.finish() == 1
+
+
+def test_cases_that_run_at_once_each_have_a_row(project, terminal, gate):
+    cases = case(gate, name="first") + case("true", name="quick") + case(gate, name="third")
+    project.write("s/t.txt", "%independent cases\n\n" + cases)
+    shown = terminal("s", "-j3")
+    shown.shows(r"\A. s  1/3  t: (first|third).*\n. s  1/3  t: (first|third).*\n.*1/3 cases")
+    project.write("go", "")
+    assert shown.finish() == 0
