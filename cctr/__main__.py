@@ -5,8 +5,8 @@ import io
 import os
 import signal
 import sys
-from contextlib import suppress
-from importlib import import_module
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 
 def main() -> None:
@@ -20,8 +20,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    _import_lark_alone()
-    from cctr.cli.command import command
+    with _without_regex():
+        from cctr.cli.command import command
 
     try:
         command(prog_name="cctr")
@@ -35,14 +35,13 @@ def main() -> None:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _import_lark_alone() -> None:
+@contextmanager
+def _without_regex() -> Iterator[None]:
     """Lark imports `regex` if it can, for a mode that cctr does not use: a tenth of start-up."""
-    if "regex" not in sys.modules:
-        sys.modules["regex"] = None  # type: ignore[assignment]
-        try:
-            import_module("lark")
-        finally:
-            del sys.modules["regex"]
+    sys.modules.setdefault("regex", None)  # type: ignore[arg-type]
+    yield
+    if sys.modules["regex"] is None:
+        del sys.modules["regex"]
 
 
 if __name__ == "__main__":

@@ -33,6 +33,27 @@ VARIED = {
 }
 
 
+def step(name, then="true", expected="", directives=()):
+    return case(f'echo {name} >> "$HERE/ran"; {then}', expected, name=name, directives=directives)
+
+
+def steps(project):
+    """The steps that ran since the last call."""
+    names = (project / "ran").read_text().split()
+    project.write("ran", "")
+    return names
+
+
+SCOPED = {
+    "c/_setup.txt": "%shared\n" + step("up", "echo here", "<<site>>"),
+    "c/_teardown.txt": step("down"),
+    "c/free/_setup.txt": "%independent files\n" + step("ready"),
+    **{f"c/free/{name}.txt": step(name) for name in "xyz"},
+    "c/plain/t.txt": step("makes", "echo 7", "<<id: int>>")
+    + step("owes", directives=['%defer echo paid-<<id>> >> "$HERE/ran"']),
+}
+
+
 def write_all(project, files):
     for path, text in files.items():
         project.write(path, text)

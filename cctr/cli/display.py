@@ -2,11 +2,11 @@
 
 import sys
 from collections.abc import Callable
-from importlib import import_module
 
 from cctr.cli.arguments import Arguments
 from cctr.model.result import Revision
 from cctr.report.console import Console
+from cctr.report.github import inert
 from cctr.runner.session import Display, Session
 
 
@@ -22,9 +22,10 @@ class Person:
     def display(self, session: Session) -> Display:
         arguments = self._arguments
         if not sys.stdout.isatty():
-            inert = import_module("cctr.report.github").inert if arguments.github else str
             verbose, slowest = arguments.verbose > 0, arguments.slowest or 0
-            return Console(session.run, sys.stdout, verbose, slowest, inert)
+            return Console(
+                session.run, sys.stdout, verbose, slowest, inert if arguments.github else str
+            )
         from cctr.cli.terminal import terminal_view
 
         return terminal_view(arguments, session)

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from harness import Outcome, case
-from samples import UNMEASURED, VARIED, write_all
+from samples import SCOPED, UNMEASURED, VARIED, steps, write_all
 
 
 @pytest.fixture
@@ -178,3 +178,26 @@ def test_under_xdist_one_interrupt_leaves_teardown_all_the_time_it_needs(project
     project.write("s/_teardown.txt", case("sleep 6") + noting("down"))
     assert run_pytest("--cctr", "s", "-n", "1").code == 2
     assert ((project / "ran").read_text()[:4], list(project.tmp.glob("cctr*"))) == ("down", [])
+
+
+def test_a_shared_setup_runs_once_or_once_on_each_worker(project, run_pytest):
+    write_all(project, SCOPED)
+    for flags, times in (([], 1), (["-n", "2"], 2)):
+        outcome = run_pytest("--cctr-strict", "c", *flags)
+        assert (outcome.code, "8 passed" in outcome.out) == (0, True), outcome.text
+        once = ["x", "y", "z", "makes", "owes", "paid-7"]
+        assert sorted(steps(project)) == sorted(once + ["up", "down", "ready"] * times)
+
+
+def test_a_debt_or_a_shared_teardown_that_fails_is_red(project, run_pytest):
+    write_all(project, SCOPED | {"c/_teardown.txt": case("false", name="leak")})
+    project.write("c/plain/t.txt", case("true", directives=["%defer exit 9"]))
+    outcome = run_pytest("--cctr", "c/plain")
+    assert outcome.code == 1
+    assert "c/_teardown: leak" in outcome.out and "exit 9" in outcome.out
+
+
+def test_a_document_is_collected_only_if_it_is_named(project, run_pytest):
+    for name in ("named.md", "s/other.md"):
+        project.write(name, "```console\n$ echo hi\nho\n```\n")
+    assert verdicts(run_pytest("--cctr", "named.md", "s")) == [("named.md::echo hi", "FAILED")]

@@ -31,6 +31,15 @@ from cctr.model import events
 
 SCHEMA = json.loads(files("cctr.log").joinpath("schema.json").read_text())
 STORED = Path(__file__).with_name("format-1.jsonl")
+OTHER_EVENTS = {
+    "c/b/t.txt": "%independent files\n%source <<$CCTR_TEST_PATH>>/lib.sh\n"
+    + case("true", directives=["%defer true"]),
+    "c/b/u.txt": "%independent files\n" + case("true", directives=["%defer true"]),
+    "c/b/v.txt": case("GET /a -> 200", directives=["%mock api"])
+    + case("GET <<api.url>>/a", directives=["%http", "%openapi api.json"]),
+    "c/b/lib.sh": "true",
+    "c/b/api.json": '{"openapi": "3.1.0", "paths": {"/a": {"get": {"responses": {"200": {}}}}}}',
+}
 
 
 @pytest.fixture
@@ -41,7 +50,7 @@ def green(project, cctr):
 
 
 def test_replay_rebuilds_everything_byte_for_byte_from_a_log_that_fits_the_schema(project, cctr):
-    write_all(project, VARIED)
+    write_all(project, VARIED | OTHER_EVENTS)
     flags = ["-v", "--github", "--artifacts", "kept"]
     first = cctr("c", "--audit", "--events", "r.jsonl", *flags, *report_flags("first"))
     shutil.rmtree(project / "c")

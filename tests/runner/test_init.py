@@ -13,7 +13,7 @@ def test_every_next_step_works_as_printed_whatever_the_directory_is_called(proje
     assert len(steps) == 3
     options = {"cwd": project.root, "env": project.environment(), "capture_output": True}
     last = [subprocess.run(["sh", "-c", step], check=True, **options) for step in steps][-1]
-    assert re.search(rb"All 8 tests passed", last.stdout)
+    assert re.search(rb"All 12 tests passed", last.stdout)
 
 
 def test_the_suite_is_sharp_and_what_its_comments_promise_is_true(project):

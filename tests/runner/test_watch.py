@@ -9,6 +9,7 @@ import time
 
 import pytest
 from harness import CCTR, case, eventually
+from samples import SCOPED, write_all
 
 IDLE = "Watching for changes. Ctrl-C ends it.\n"
 
@@ -194,3 +195,17 @@ def test_memory_does_not_grow(project, terminal, save):
 def test_what_cannot_be_watched_is_refused(project, args, message):
     outcome = project.run(*args)
     assert outcome.code == 2 and message in outcome.err
+
+
+def test_a_shared_setup_a_document_and_a_file_named_at_run_time(project, watch, save):
+    write_all(project, SCOPED | {"d/doc.md": "```console\n$ true\n```\n", "lib.sh": "true"})
+    project.write("c/plain/t.txt", "%source <<$HERE>>/lib.sh\n" + case("true"))
+    watcher = watch("c/free", "c/plain", "d/doc.md", "--watch")
+    assert watcher.next_suites() == "c d free plain"
+    for path, suites in {
+        "c/_teardown.txt": "c free plain",
+        "lib.sh": "c plain",
+        "d/doc.md": "d",
+    }.items():
+        save(path, (project / path).read_text() + "\n")
+        assert watcher.next_suites() == suites
