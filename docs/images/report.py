@@ -8,9 +8,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 HERE = Path(__file__).resolve().parent
 RIGHT, WRONG = '"grant credits": "ROOT"', '"grant credits": "ADMIN"'
@@ -28,15 +30,21 @@ def failing_run(folder: Path) -> Path:
     return folder / "report.html"
 
 
-def photograph(report: Path, picture: Path) -> None:
+@contextmanager
+def opened(report: Path) -> Iterator[Page]:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"),
             args=["--disable-background-networking"],
             chromium_sandbox=os.geteuid() != 0,
         )
-        page = browser.new_page(viewport={"width": WIDTH, "height": 600})
+        page = browser.new_page(viewport={"width": WIDTH, "height": 900})
         page.goto(report.as_uri())
+        yield page
+
+
+def photograph(report: Path, picture: Path) -> None:
+    with opened(report) as page:
         # Fold what is long, as a reader would.
         page.eval_on_selector_all(
             ".card:not(:last-child), .grid:not(:first-child)",
