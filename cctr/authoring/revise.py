@@ -49,7 +49,7 @@ def revise(
         judgement = judge(case, observation, context)
     is_silent = "%silent" in directives
     _refuse_by_kind(case, observation, judgement, is_silent)
-    expected = "" if is_silent else "\n".join(_revised_lines(case, observation, context))
+    expected = "" if is_silent else "\n".join(_revised_lines(case, observation, context, hide))
     block, _ = parse_block(expected, case.info.span, case.constants, context.bindings)
     if any(hide(text) != text for text in (expected, _without_escapes(block))):
         raise Refused("the output holds a secret")
@@ -124,10 +124,10 @@ def _refuse_by_kind(
             raise Refused(reason)
 
 
-def _revised_lines(case: Case, observation: Observation, context: Context) -> list[str]:
+def _revised_lines(case: Case, observation: Observation, context: Context, hide: Hide) -> list[str]:
     if case.settings[JSON]:
-        return revised_json(case, observation, context)
-    reviser = TextReviser(case.block, context, case.text.delimiter)
+        return revised_json(case, observation, context, hide)
+    reviser = TextReviser(case.block, context, case.text.delimiter, hide)
     output = observation.output if is_todo(case.block) else compared_text(case, observation)
     actual = output.split("\n")
     if case.settings[UNORDERED]:

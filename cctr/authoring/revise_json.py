@@ -5,7 +5,7 @@ from typing import Any
 from cctr.authoring.revise_text import slots_of, split_at_directories
 from cctr.authoring.reword import reword
 from cctr.check.as_json import written_json
-from cctr.check.context import Context
+from cctr.check.context import Context, Hide
 from cctr.check.json_match import Comparison, may_be_absent
 from cctr.check.matcher import match
 from cctr.check.references import resolve
@@ -20,7 +20,7 @@ from cctr.syntax.json_block import Hole, Pattern, parse_json_block, split_status
 _LINE_LENGTH = 80
 
 
-def revised_json(case: Case, observation: Observation, context: Context) -> list[str]:
+def revised_json(case: Case, observation: Observation, context: Context, hide: Hide) -> list[str]:
     lines, body = [], case.block or None
     if observation.head:
         line, body = split_status(case.block)
@@ -34,7 +34,7 @@ def revised_json(case: Case, observation: Observation, context: Context) -> list
         except ValueError:
             raise Refused("the output is not JSON") from None
         subset, unordered = case.settings[JSON] == "subset", case.settings[UNORDERED]
-        writer = _Writer(Comparison(context, subset, unordered))
+        writer = _Writer(Comparison(context, subset, unordered), hide)
         spread = "\n" in case.text.expected.split("\n", len(lines))[-1]
         spread |= is_todo(body) and len(show(actual)) > _LINE_LENGTH
         lines += writer.write(parse_json_block(body), actual, "\n" if spread else "").split("\n")
@@ -44,7 +44,8 @@ def revised_json(case: Case, observation: Observation, context: Context) -> list
 class _Writer:
     """Writes a value in the order, and with the placeholders, of the one that was expected."""
 
-    def __init__(self, comparison: Comparison) -> None:
+    def __init__(self, comparison: Comparison, hide: Hide) -> None:
+        self.hide = hide
         self.comparison = comparison
         self.context = comparison.context
 
@@ -66,7 +67,9 @@ class _Writer:
         if not isinstance(new, str):
             return show(new)
         rows = slots_of(old.block, self.context) if isinstance(old, Pattern) else []
-        found = reword(rows[0], new, self.comparison.deadline) if len(rows) == 1 else None
+        found = (
+            reword(rows[0], new, self.comparison.deadline, self.hide) if len(rows) == 1 else None
+        )
         parts = found.parts if found else [new]
         return f'"{"".join(self.text(p) if isinstance(p, str) else p.source for p in parts)}"'
 

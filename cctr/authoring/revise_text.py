@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from cctr.authoring.reword import Slot, reword
 from cctr.check.align import Line, Stretch, align, block_lines, takes_lines
-from cctr.check.context import Context, Deadline
+from cctr.check.context import Context, Deadline, Hide
 from cctr.check.matcher import match
 from cctr.check.references import literal
 from cctr.check.unordered import pair_lines, rows_of, with_near_misses
@@ -94,7 +94,8 @@ def slots_of(block: Block, context: Context) -> list[list[str | Slot]]:
 class TextReviser:
     """Writes the lines of a block for an output that does not match it."""
 
-    def __init__(self, block: Block, context: Context, delimiter: int) -> None:
+    def __init__(self, block: Block, context: Context, delimiter: int, hide: Hide) -> None:
+        self.hide = hide
         self.expected: list[Line] = block_lines(block, context)
         self.slots = slots_of(block, context)
         self.environment = context.environment
@@ -147,7 +148,7 @@ class TextReviser:
             options = [
                 (found.cost, index, found.parts)
                 for index, column in enumerate(free[:_NEARBY_LINES])
-                if (found := reword(old, lines[column], self.deadline))
+                if (found := reword(old, lines[column], self.deadline, self.hide))
             ]
             if options:
                 _, index, parts = min(options, key=lambda option: option[:2])

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from cctr.check.context import Deadline
+from cctr.check.context import Deadline, Hide
 from cctr.check.matcher import match
 from cctr.model.document import Capture, Kind
 
@@ -39,7 +39,7 @@ class Reworded(NamedTuple):
 _Places = tuple[tuple[int, int], ...]
 
 
-def reword(old: Sequence[str | Slot], line: str, deadline: Deadline) -> Reworded | None:
+def reword(old: Sequence[str | Slot], line: str, deadline: Deadline, hide: Hide) -> Reworded | None:
     slots = [part for part in old if isinstance(part, Slot)]
     edit = _Edit(old, line, deadline)
     cost, ways = edit.cheapest()
@@ -53,6 +53,10 @@ def reword(old: Sequence[str | Slot], line: str, deadline: Deadline) -> Reworded
         values.append(line[start:end])
         position = end
     parts.append(line[position:])
+    hidden = hide(line)
+    # A slot that took part of a secret would leave the rest as text that nothing hides.
+    if any(isinstance(part, str) and part not in hidden for part in parts):
+        return None
     is_sure = _is_related(old, parts) or all(map(_speaks_for_itself, slots, values))
     return Reworded(cost, parts) if is_sure else None
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from cctr.check.context import Context, Hide, Miss, shorten
-from cctr.check.evaluation import Evaluation as Evaluation
+from cctr.check.evaluation import Evaluation
 from cctr.check.members import binding_of, member_value, with_members
 from cctr.check.values import Undecided, Wrong, key_text, number, parse_json, show, typed
 from cctr.model.document import Constraint, Node

@@ -83,6 +83,9 @@ def _lines(text: Any) -> list[str]:
 
 
 def _moment(text: str) -> datetime | None:
+    # Python takes any character between date and time, so a count of milliseconds would pass.
+    if re.match("[0-9]{9}", text):
+        return None
     with suppress(ValueError):
         return datetime.fromisoformat(text.upper())
     for form in _HTTP_DATES:

@@ -239,6 +239,8 @@ def _explained(error: UnexpectedInput, text: str) -> Invalid:
     word = re.split(r"(?<=.)(?:\W|(?<=\W))", text[offset:], maxsplit=1)[0]
     if re.search(r"<<\w|\{\{ *\w", text):
         hint = "a constraint uses a name as it is, without brackets"
+    elif re.match(r"let +\w+(\[.*\])? *=(?!=)", text):
+        hint = "a let has no '*' before it"
     else:
         hint = _HABITS.get(word) or likely_spelling(word, set(_WORDS) - {word})
     return Invalid(f"'{word}' makes no sense here", offset, hint)

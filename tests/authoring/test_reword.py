@@ -9,7 +9,7 @@ from cctr.model.source import Span
 from cctr.syntax.block import parse_block
 
 
-def reworded(old, new, seconds=20):
+def reworded(old, new, seconds=20, hide=str):
     block, _ = parse_block(old, Span("t", 1), (), ())
     parts = [
         part
@@ -17,7 +17,7 @@ def reworded(old, new, seconds=20):
         else Slot(part.source, part if isinstance(part, Capture) else "ab-7")
         for part in block
     ]
-    found = reword(parts, new, Deadline(seconds))
+    found = reword(parts, new, Deadline(seconds), hide)
     return found and "".join(part if isinstance(part, str) else part.source for part in found.parts)
 
 
@@ -53,6 +53,14 @@ def reworded(old, new, seconds=20):
 )
 def test_a_placeholder_is_kept_only_where_it_still_matches(old, new, wanted):
     assert reworded(old, new) == wanted
+
+
+def test_a_placeholder_may_hold_a_whole_secret_but_no_part_of_one():
+    def hide(text):
+        return text.replace("sec.ret", "***")
+
+    assert reworded("key <<k>>.", "key sec.ret!", hide=hide) is None
+    assert reworded("key <<k>> a", "key sec.ret b", hide=hide) == "key <<k>> b"
 
 
 def test_the_search_gives_up_in_time():

@@ -105,6 +105,7 @@ def test_a_positive_comparison_names_that_cause_too():
         ('sorted([1, "a"]) == []', "expected number, got string"),
         ('time("Fri Dec 25 15:38:08 CET 2026") > 0', "is not an ISO 8601 or HTTP date"),
         ('time("2030-02-30") > 0', "is not an ISO 8601 or HTTP date"),
+        ('time("1701011200000") > 0', "is not an ISO 8601 or HTTP date"),
         ("time(null) > 0", "expected string, got null"),
         ("base64(code) == 1", "expected string, got number"),
     ],
@@ -125,6 +126,10 @@ def test_a_capture_may_be_called_like_a_new_word(name):
     ]
     assert failures(f"<<{name}>>", "[1]", where=where) == []
     assert failures(f"<<{name}>>", "[2]", where=where)
+
+
+def test_a_let_is_no_constraint():
+    assert "a let has no '*'" in said(case("a", where=["let x = 1"]))[0]
 
 
 def test_the_number_of_arguments_is_checked():

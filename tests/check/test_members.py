@@ -166,6 +166,8 @@ def test_an_earlier_value_never_stands_in_for_a_capture_that_is_lacking():
     ("ok\nmade <<id: word>>", "made r1\nwarning", ["%unordered"], "r1"),
     ('{"id": <<id>>, "a": 1}', '{"id": "r1", "a": 2}', ["%json"], "r1"),
     ('201\n{"id": <<id>>}', answered(200, '{"id": "r1"}'), ["%http", "%json"], "r1"),
+    ("201\nid <<id: word>>", answered(200, "id r1"), ["%http"], "r1"),
+    ("201\nid <<id: word>>", answered(409, "id r0"), ["%http"], None),
     ('201\n{"id": <<id>>}', answered(409, '{"id": "r0"}'), ["%http", "%json"], None),
 ])  # fmt: skip
 def test_what_is_salvaged_for_cleanup(block, seen, directives, wanted):
