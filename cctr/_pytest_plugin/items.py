@@ -26,7 +26,8 @@ def warn(found: Diagnostic) -> None:
 def _explained(result: CaseResult) -> str:
     why = headline(result)
     opening = why if result.status is Status.FAILED else f"{result.status}: {why}"
-    return "\n".join([opening, *failure_lines(result)])
+    notes = (f"Note: {d.message}" for d in result.diagnostics if d.severity is Severity.NOTE)
+    return "\n".join([opening, *failure_lines(result), *notes])
 
 
 class PartRun:

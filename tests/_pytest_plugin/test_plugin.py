@@ -201,3 +201,8 @@ def test_a_document_is_collected_only_if_it_is_named(project, run_pytest):
     for name in ("named.md", "s/other.md"):
         project.write(name, "```console\n$ echo hi\nho\n```\n")
     assert verdicts(run_pytest("--cctr", "named.md", "s")) == [("named.md::echo hi", "FAILED")]
+
+
+def test_a_failure_says_that_earlier_cases_were_deselected(project, run_pytest):
+    project.write("s/t.txt", case("touch made") + case("rm made", name="removes"))
+    assert "may need 1 earlier case" in run_pytest("--cctr", "s", "-k", "removes").out
