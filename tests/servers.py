@@ -4,6 +4,8 @@ import base64
 import gzip
 import hashlib
 import json
+import select
+import socket
 import ssl
 import threading
 import time
@@ -45,6 +47,16 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name.replace("_", "-"), value)
         self.end_headers()
         self.wfile.write(b"" if self.command == "HEAD" else body)
+
+    def do_CONNECT(self):
+        """As a proxy, it ends each tunnel at itself."""
+        self.server.visits[self.path] += 1
+        self.send(200)
+        self.close_connection = True
+        with socket.create_connection(self.server.server_address) as far, suppress(OSError):
+            ends = {self.connection: far, far: self.connection}
+            while data := (ready := select.select(list(ends), [], [])[0][0]).recv(1 << 16):
+                ends[ready].sendall(data)
 
     def count_body(self):
         left = length = int(self.headers["Content-Length"])
@@ -195,7 +207,7 @@ def secure_server(project):
     """
     authority = trustme.CA()
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.issue_cert("127.0.0.1", "api.invalid").configure_cert(context)
     authority.configure_trust(context)
     caller = authority.issue_cert("caller.test")
     files = {

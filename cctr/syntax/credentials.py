@@ -4,6 +4,7 @@ import re
 from base64 import b64decode
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from urllib.parse import unquote
 
 # A shorter value would hide ordinary words.
@@ -18,11 +19,16 @@ _CREDENTIAL = re.compile(
 def credentials_in(headers: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     """Each secret, with the name to show in its place."""
     for header, text in headers:
-        if _CREDENTIAL.search(header := header.lower()):
-            for name, value in _secrets(header, text):
+        if _is_credential(header):
+            for name, value in _secrets(header.lower(), text):
                 for form in {value, unquote(value)}:
                     if len(form) >= _SHORTEST:
                         yield name, form
+
+
+@lru_cache(maxsize=256)
+def _is_credential(header: str) -> bool:
+    return bool(_CREDENTIAL.search(header.lower()))
 
 
 def _secrets(header: str, text: str) -> Iterator[tuple[str, str]]:

@@ -64,13 +64,14 @@ def _jar(task: Task, message: Message) -> httpx.Cookies | None:
 
 
 def _extent(task: Task, limits: Limits) -> Extent:
-    case, pattern = task.case, None
+    case = task.case
     if until := case.settings[UNTIL]:
+        text = "".join(part if isinstance(part, str) else part.source for part in until.template)
         with blaming(until.span):
-            pattern = pattern_of(task.fill(until.template))
+            return Extent(limits.max_output, pattern_of(task.fill(until.template)), True, text)
     is_wanted = (
         "\n" in case.text.expected
         or case.settings[SILENT]
         or any(reads_body((line.tree, line.key)) for line in case.text.constraints)
     )
-    return Extent(limits.max_output, pattern, is_wanted)
+    return Extent(limits.max_output, is_wanted=is_wanted)

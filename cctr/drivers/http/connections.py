@@ -1,139 +1,138 @@
-"""The connections that a suite keeps open, and the threads that use them."""
+"""The connections that a suite keeps open."""
 
 import os
-import socket
 import ssl
 import threading
 from collections import defaultdict
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
-from queue import SimpleQueue
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+import httpcore
 import httpx
 
+from cctr.drivers.http.network import Deadline, Network
 from cctr.drivers.http.routes import Route, tls_context
 from cctr.model.observation import Refused
 
 _SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "TRACE"})
 # Servers close an idle connection after as little as two seconds, and a request that crosses
 # that closing is lost.
-_LIMITS = httpx.Limits(max_connections=1, keepalive_expiry=1.5)
+_IDLE_SECONDS = 1.5
 
 
 class Connection:
-    """One connection along a route. It opens again if it was closed."""
+    """One connection along a route. It opens again if it was closed.
 
-    def __init__(self, route: Route, context: ssl.SSLContext) -> None:
-        try:
-            self._transport = httpx.HTTPTransport(
-                context, proxy=route.proxy or None, limits=_LIMITS
-            )
-        except (ImportError, ValueError, httpx.InvalidURL) as error:
-            raise Refused(f"the proxy in the environment cannot be used: {error}") from None
-        self._socket: socket.socket | None = None
-        self._is_new = True
+    It is httpx's own transport but for the network, which httpx does not let a caller choose.
+    """
+
+    def __init__(self, route: Route, context: ssl.SSLContext, deadline: Deadline) -> None:
+        self.network = Network(deadline)
+        self._core = httpcore.ConnectionPool(
+            context,
+            _proxy(route) if route.proxy else None,
+            max_connections=1,
+            keepalive_expiry=_IDLE_SECONDS,
+            network_backend=self.network,
+        )
         self._is_doubtful = False
-        self.is_severed = False
 
-    def send(self, request: httpx.Request, on_sending: Callable[[], None]) -> httpx.Response:
-        """Only a safe request is sent again, and only if a kept connection gave no answer.
-
-        `on_sending` is called just before the first byte goes out, and may raise to prevent that.
-        """
+    def send(self, request: httpx.Request) -> httpx.Response:
+        """Only a safe request is sent again, and only if a kept connection gave no answer."""
         is_safe = request.method in _SAFE_METHODS
         if self._is_doubtful and not is_safe:
             self.close()
-        request.extensions["trace"] = partial(self._trace, on_sending)
-        self._is_new = False
+        connects = self.network.connects
         try:
-            answer = self._transport.handle_request(request)
-        except (httpx.RemoteProtocolError, httpx.ReadError):
-            if self._is_new or not is_safe:
+            answer = self._exchange(request)
+        except (httpcore.RemoteProtocolError, httpcore.ReadError):
+            if self.network.connects > connects or not is_safe:
                 raise
-            answer = self._transport.handle_request(request)
-        # Many a server closes the connection after an error of its own, without saying so.
-        self._is_doubtful = answer.status_code >= 500
-        answer.request = request
+            answer = self._exchange(request)
+        # Many a server closes without saying so, after its own error or a body that it refused.
+        self._is_doubtful = answer.status_code >= 500 or (
+            answer.status_code >= 400 and request.headers.get("content-length", "0") != "0"
+        )
         return answer
 
-    def sever(self) -> None:
-        """End what another thread is sending or reading here."""
-        self.is_severed = True
-        if self._socket:
-            with suppress(OSError):
-                socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
+    def close(self) -> None:
+        self._core.close()
+
+    def _exchange(self, request: httpx.Request) -> httpx.Response:
+        assert isinstance(request.stream, httpx.SyncByteStream)
+        sent = httpcore.Request(
+            request.method,
+            _core_url(request.url),
+            headers=request.headers.raw,
+            content=request.stream,
+        )
+        got = self._core.handle_request(sent)
+        return httpx.Response(
+            got.status,
+            headers=got.headers,
+            stream=_Body(got),
+            extensions=got.extensions,
+            request=request,
+        )
+
+
+class _Body(httpx.SyncByteStream):
+    def __init__(self, response: httpcore.Response) -> None:
+        self._response = response
+
+    def __iter__(self) -> Iterator[bytes]:
+        return self._response.iter_stream()
 
     def close(self) -> None:
-        self._transport.close()
+        self._response.close()
 
-    def _trace(self, on_sending: Callable[[], None], event: str, about: dict[str, Any]) -> None:
-        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
-            self._is_new = True
-            self._socket = about["return_value"].get_extra_info("socket")
-        elif event.endswith("send_request_headers.started"):
-            on_sending()
+
+def _core_url(url: httpx.URL) -> httpcore.URL:
+    return httpcore.URL(
+        scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path
+    )
+
+
+def _proxy(route: Route) -> httpcore.Proxy:
+    try:
+        proxy = httpx.Proxy(route.proxy)
+    except (ValueError, httpx.InvalidURL) as error:
+        raise Refused(f"the proxy in the environment cannot be used: {error}") from None
+    # The client certificate is not for the proxy.
+    trust = route.trust and route.trust._replace(certificate="")
+    context = tls_context(trust) if proxy.url.scheme == "https" else None
+    return httpcore.Proxy(_core_url(proxy.url), proxy.raw_auth, ssl_context=context)
 
 
 class Pool:
-    """Idle connections and threads, for the cases of a suite. Several may use it at once."""
+    """The idle connections of a suite. Several of its cases may use it at once."""
 
     def __init__(self) -> None:
         self._idle: dict[tuple[Route, ssl.SSLContext], list[Connection]] = defaultdict(list)
         self._contexts: dict[object, ssl.SSLContext] = {}
-        self._threads: list[SimpleQueue[Callable[[], None] | None]] = []
         self._lock = threading.Lock()
-        self._is_closed = False
 
-    def take(self, route: Route) -> tuple[Connection, Callable[[], None]]:
-        """A connection, and the function that gives it back."""
+    @contextmanager
+    def lend(self, route: Route, deadline: Deadline) -> Iterator[Connection]:
         # A case may write a new certificate over the old one.
-        files = route.trust, tuple(map(_version, route.trust or ()))
+        files = route.trust and (route.trust, *map(_version, route.trust))
         with self._lock:
             if files not in self._contexts:
                 self._contexts[files] = tls_context(route.trust)
-            idle = self._idle[route, self._contexts[files]]
-            connection = idle.pop() if idle else Connection(route, self._contexts[files])
-
-        def give_back() -> None:
+            context = self._contexts[files]
+            idle = self._idle[route, context]
+            connection = idle.pop() if idle else Connection(route, context, deadline)
+        connection.network.deadline = deadline
+        try:
+            yield connection
+        finally:
             with self._lock:
-                if self._is_closed or connection.is_severed:
-                    connection.close()
-                else:
-                    idle.append(connection)
-
-        return connection, give_back
-
-    def start(self, work: Callable[[], None]) -> None:
-        """Looking up a host cannot be interrupted, so work is done where it can be left behind."""
-        with self._lock:
-            inbox = self._threads.pop() if self._threads else None
-        if inbox is None:
-            inbox = SimpleQueue()
-            try:
-                threading.Thread(target=self._serve, args=[inbox], daemon=True).start()
-            except RuntimeError as error:
-                raise Refused(f"the request cannot be sent: {error}") from None
-        inbox.put(work)
+                idle.append(connection)
 
     def close(self) -> None:
-        with self._lock:
-            self._is_closed = True
-            for inbox in self._threads:
-                inbox.put(None)
-            for idle in self._idle.values():
-                for connection in idle:
-                    connection.close()
-
-    def _serve(self, inbox: SimpleQueue[Callable[[], None] | None]) -> None:
-        while work := inbox.get():
-            work()
-            del work
-            with self._lock:
-                if self._is_closed:
-                    return
-                self._threads.append(inbox)
+        for idle in self._idle.values():
+            for connection in idle:
+                connection.close()
 
 
 def _version(path: str) -> tuple[int, int] | None:

@@ -21,8 +21,7 @@ _ROUTINE = (
 
 
 def exhibits_of(transfer: Transfer, text: str, redact: Callable[[str], str]) -> Iterator[Exhibit]:
-    """`text` is as much of the body as came."""
-    if not (hops := list(transfer.hops)):
+    if not (hops := transfer.hops):
         return
     yield Exhibit("request", _joined(_request(hops[0])))
     if len(hops) > 1:

@@ -42,7 +42,7 @@ class Payload(NamedTuple):
         if self.file:
             return {"content": read(self.file)}
         if not self.fields:
-            return {"content": as_bytes(self.text) or None}
+            return {"content": as_bytes(self.text)} if self.text else {}
         # As `files`, all the fields keep their order, on which an upload to S3 depends.
         return {
             "files": [

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import httpx
 
 from cctr.drivers.http.decoding import decoded
+from cctr.drivers.http.network import GivenUp
 from cctr.drivers.http.until import EVENT_END, LINE_END, Until
-from cctr.drivers.http.websocket import WebSocket
 from cctr.model.observation import Cause
 
 if TYPE_CHECKING:
     from regex import Pattern
+
+    from cctr.drivers.http.websocket import WebSocket
 
 
 class Extent(NamedTuple):
@@ -22,6 +24,8 @@ class Extent(NamedTuple):
     max_bytes: int
     until: "Pattern[str] | None" = None
     is_wanted: bool = True
+    # The pattern as it is written, without the values of its references.
+    until_text: str = ""
 
 
 def is_event_stream(answer: httpx.Response) -> bool:
@@ -29,11 +33,17 @@ def is_event_stream(answer: httpx.Response) -> bool:
     return kind.lower().startswith("text/event-stream")
 
 
-class Reading:
-    """As much of a body as has come. Another thread may look at it while it grows.
+def _charset_of(answer: httpx.Response) -> str:
+    """Python knows codecs, such as base64, that make no text of bytes."""
+    try:
+        b"\xff".decode(charset := answer.encoding or "utf-8", "backslashreplace")
+    except (LookupError, ValueError):
+        return "utf-8"
+    return charset
 
-    `fault` says why it will not do, and `is_whole` whether it was read to its end.
-    """
+
+class Reading:
+    """As much of a body as has come. `is_whole` is set if it was read to its end."""
 
     def __init__(self, extent: Extent, show: Callable[[bytes], None]) -> None:
         self._extent = extent
@@ -43,44 +53,40 @@ class Reading:
         self.closing = ""
         self.is_whole = False
         self.is_matched = False
-        self.fault: Cause | None = None
+        self.charset = "utf-8"
 
     def read_body(self, answer: httpx.Response) -> None:
-        is_stream = is_event_stream(answer)
-        if is_stream and self._is_unwanted() and "content-length" not in answer.headers:
+        self.charset, is_stream = _charset_of(answer), is_event_stream(answer)
+        if is_stream and not self._extent.is_wanted and "content-length" not in answer.headers:
             return
-        self._read(decoded(answer), EVENT_END if is_stream else LINE_END, answer.encoding)
+        self._read(decoded(answer), EVENT_END if is_stream else LINE_END)
 
-    def read_messages(self, socket: WebSocket, to_send: tuple[str, ...]) -> None:
+    def read_messages(self, socket: "WebSocket", to_send: tuple[str, ...]) -> None:
         self.messages = []
         try:
             socket.send(to_send, self._extent.max_bytes)
-            if not self._is_unwanted():
-                self._read(self._lines(socket, self.messages), LINE_END, "utf-8")
+            if self._extent.is_wanted:
+                self._read(self._lines(socket, self.messages), LINE_END)
         finally:
             self.closing = socket.closing
         socket.close()
 
-    def _is_unwanted(self) -> bool:
-        return not (self._extent.is_wanted or self._extent.until)
-
-    def _read(self, pieces: Iterator[bytes], end: re.Pattern[bytes], encoding: str | None) -> None:
+    def _read(self, pieces: Iterator[bytes], end: re.Pattern[bytes]) -> None:
         pattern = self._extent.until
-        until = Until(pattern, end, encoding or "utf-8") if pattern else None
+        until = Until(pattern, end, self.charset) if pattern else None
         for piece in pieces:
             if until and (length := until.feed(piece)) is not None:
                 piece, self.is_matched = piece[: length - len(self.content)], True
             self.content += piece
             if len(self.content) > self._extent.max_bytes:
-                self.fault = Cause.LIMIT
-                return
+                raise GivenUp(Cause.LIMIT)
             self._show(piece)
             if self.is_matched:
                 return
         self.is_whole = True
         self.is_matched = bool(until and until.finish())
 
-    def _lines(self, socket: WebSocket, messages: list[str]) -> Iterator[bytes]:
+    def _lines(self, socket: "WebSocket", messages: list[str]) -> Iterator[bytes]:
         message = bytearray()
         for piece, is_last in socket.receive():
             message += piece

@@ -25,15 +25,14 @@ _OF_THE_HEAD = ("status", "headers", "url", "cookies", "links", "redirects", "ms
 
 def observation_of(transfer: Transfer, redact: Callable[[str], str]) -> Observation:
     answer = transfer.hops[-1].answer if transfer.hops else None
-    # A copy, since a transfer that was given up may still be reading.
-    content = transfer.reading.content if not transfer.cause else bytes(transfer.reading.content)
-    text = content.decode((answer and answer.encoding) or "utf-8", "backslashreplace")
+    text = transfer.reading.content.decode(transfer.reading.charset, "backslashreplace")
+    cause, problem = _fault(transfer, answer)
     seen = Observation(
         f"{answer.status_code}\n{visible(text)}".rstrip("\n") if answer else "",
-        exhibits=partial(exhibits_of, transfer, text, redact),
-        has_started=transfer.has_started,
+        # What came of a body that was cut short is shown as the output.
+        exhibits=partial(exhibits_of, transfer, "" if cause else text, redact),
+        has_started=transfer.deadline.has_sent,
     )
-    cause, problem = _fault(transfer, answer)
     if cause or not answer:
         return seen._replace(cut_short=cause, problem=problem)
     channels = {"response": partial(_response, transfer, answer)}
@@ -42,7 +41,7 @@ def observation_of(transfer: Transfer, redact: Callable[[str], str]) -> Observat
 
 def exchanges_of(transfer: Transfer) -> Iterator[exchange.Exchange]:
     """Each request that was answered, as it crossed the wire."""
-    reading, hops = transfer.reading, list(transfer.hops)
+    reading, hops = transfer.reading, transfer.hops
     for hop in hops:
         if not hop.answer:
             return
@@ -66,7 +65,7 @@ def _fault(transfer: Transfer, answer: httpx.Response | None) -> tuple[Cause | N
     is_socket = transfer.message.is_websocket
     is_refused = is_socket and answer.status_code >= 300
     if until and not (transfer.reading.is_matched or is_refused):
-        missed = f"before %until /{until.pattern.removeprefix('(?m)')}/ matched"
+        missed = f"before %until /{transfer.extent.until_text}/ matched"
         return cause or Cause.TEXT, f"{problem or 'the response ended'} {missed}"
     if cause and (is_socket or is_event_stream(answer)):
         return cause, f"{problem} with the stream still open; say where to stop with %until"
@@ -77,21 +76,21 @@ def _response(transfer: Transfer, answer: httpx.Response, seen: Observation) -> 
     """The status and text are those of `seen`, which the audit alters."""
     text, content, messages = seen.written, transfer.reading.content, transfer.reading.messages
     url = transfer.hops[-1].message.address
+    answers = [hop.answer for hop in transfer.hops if hop.answer]
     response: dict[str, Any] = {
         "status": seen.head,
         "headers": dict(answer.headers),
         "text": text,
         "json": JsonText(text),
-        "ms": transfer.ms,
+        "ms": round(transfer.seconds * 1000),
         "url": url,
         "size": len(content),
         "sha256": sha256(content).hexdigest(),
         "redirects": [
-            {"status": hop.answer.status_code, "location": hop.answer.headers["location"]}
-            for hop in transfer.hops[:-1]
-            if hop.answer
+            {"status": each.status_code, "location": each.headers["location"]}
+            for each in answers[:-1]
         ],
-        "cookies": dict(cookies_set(answer.headers)),
+        "cookies": dict(pair for each in answers for pair in cookies_set(each.headers)),
         "links": dict(_links(answer, url)),
     }
     if messages is not None:

@@ -34,11 +34,11 @@ def route_to(
 ) -> Route:
     """`identity` is a client certificate and its key. Paths start at `directory`."""
     proxy = _proxy(origin, environment)
-    if origin.scheme != "https":
+    if origin.scheme != "https" and not proxy.startswith("https:"):
         return Route(origin, proxy, None)
     paths = []
     for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
-        path = environment.get(name, "")
+        path = environment.get(name) or os.environ.get(name, "")
         # The caller's own path starts where the caller stands.
         is_own = not path or path == os.environ.get(name)
         paths.append(path if is_own else os.path.join(directory, path))

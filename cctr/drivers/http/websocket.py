@@ -8,29 +8,19 @@ import httpx
 from wsproto.connection import Connection, ConnectionState, ConnectionType
 from wsproto.events import CloseConnection, Message, Ping, TextMessage
 from wsproto.frame_protocol import CloseReason
-from wsproto.utilities import generate_accept_token, generate_nonce
+from wsproto.utilities import generate_accept_token
 
 _READ_BYTES = 1 << 20
-
-
-def handshake_headers() -> list[tuple[str, str]]:
-    return [
-        ("Connection", "Upgrade"),
-        ("Upgrade", "websocket"),
-        ("Sec-WebSocket-Version", "13"),
-        ("Sec-WebSocket-Key", generate_nonce().decode()),
-    ]
 
 
 class WebSocket:
     """An open WebSocket. `closing` tells how the server closed it, if it has."""
 
-    def __init__(self, answer: httpx.Response, seconds: float) -> None:
+    def __init__(self, answer: httpx.Response) -> None:
         key = answer.request.headers.get("sec-websocket-key", "").encode()
         if answer.headers.get("sec-websocket-accept") != generate_accept_token(key).decode():
             raise httpx.RemoteProtocolError("the handshake has a wrong Sec-WebSocket-Accept")
         self._stream: httpcore.NetworkStream = answer.extensions["network_stream"]
-        self._seconds = seconds
         self._protocol = Connection(ConnectionType.CLIENT)
         self._is_dropped = False
         self._is_within_message = False
@@ -72,7 +62,7 @@ class WebSocket:
 
     def _read(self) -> int:
         try:
-            data = self._stream.read(_READ_BYTES, self._seconds)
+            data = self._stream.read(_READ_BYTES)
         except httpcore.ReadError:
             data = b""
         self._is_dropped = not data
@@ -82,4 +72,4 @@ class WebSocket:
     def _write(self, data: bytes) -> None:
         # What the server said before it closed is still to be read.
         with suppress(httpcore.WriteError):
-            self._stream.write(data, self._seconds)
+            self._stream.write(data)

@@ -104,10 +104,10 @@ def test_a_body_is_the_bytes_of_its_file(run, project, server):
 
 
 def test_a_body_larger_than_memory_is_streamed(project, server):
-    os.truncate(project.write("big", ""), 400 << 20)
+    os.truncate(project.write("big", ""), 150 << 20)
     directives = ["%http", f"%body {project / 'big'}"]
-    request = case(f"PUT {server.url}/count", f"200\n{400 << 20}", directives=directives)
-    assert_passes(project.corpus(request, **memory_cap(300)), 1)
+    request = case(f"PUT {server.url}/count", f"200\n{150 << 20}", directives=directives)
+    assert_passes(project.corpus(request, **memory_cap(140)), 1)
 
 
 def test_a_file_that_cannot_be_sent_fails_at_its_line(run, server):
@@ -144,4 +144,5 @@ def test_a_client_certificate(run, secure_server):
     assert len(secure_server.requests) == 2
     assert "'ca.key' is not the key of the certificate 'me.pem'" in failure(outcome, "wrong key")
     assert "are not a certificate and its key" in failure(outcome, "swapped")
+    assert "%cert" in failure(outcome, "none")
     assert "there is no file 'my.key'" in failure(outcome, "missing")

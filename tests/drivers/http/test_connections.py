@@ -1,6 +1,8 @@
 """Kept connections, proxies and bodies that do not come whole."""
 
 import gzip
+import os
+import socket
 
 import pytest
 from harness import case
@@ -43,3 +45,28 @@ def test_a_packed_body_that_is_cut_short_fails_a_check_of_the_status(run, server
     outcome = run(case("GET <<$API>>/canned/c", "200") + case("HEAD <<$API>>/canned/c", name="b"))
     assert verdicts(outcome) == {"a": "failed", "b": "passed"}
     assert "the gzip body is cut short" in failure(outcome, "a")
+
+
+def test_tls_goes_through_a_proxy_that_is_itself_reached_by_tls(run, secure_server):
+    top = [f"%env https_proxy={secure_server.url}", "%env no_proxy=", "%env SSL_CERT_FILE=ca.pem"]
+    assert_passes(run(case("POST https://api.invalid/a\n\ntext"), top=top), 1)
+    assert list(secure_server.visits) == ["api.invalid:443", "/a"]
+    assert secure_server.requests[0][2] == "text"
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_server_that_never_reads_meets_the_timeout(run, project, scheme):
+    os.truncate(project.write("big", ""), 100 << 20)
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        request = f"PUT {scheme}://127.0.0.1:{deaf.getsockname()[1]}/"
+        outcome = run(case(request, directives=[f"%body {project / 'big'}", "%timeout 300ms"]))
+    assert "timed out after 300ms" in failure(outcome, "a")
+
+
+def test_a_known_bug_does_not_excuse_a_server_that_is_down(run):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        request = f"GET http://127.0.0.1:{closed.getsockname()[1]}/"
+        cases = case(request, name="down") + case("GET <<$API>>/vanish", name="dropped")
+        outcome = run(cases, top=["%xfail(bug 1)"])
+    assert verdicts(outcome) == {"down": "failed", "dropped": "failed as expected"}

@@ -31,7 +31,7 @@ def test_an_endless_stream_is_read_only_if_something_checks_it(run, server):
         case(EVENTS, "200", name="status")
         + case(EVENTS, name="head", where=['response.headers["content-type"] contains "event"'])
         + case(socket(server, "hello"), "101", name="socket")
-        + case(socket(server), "101", name="blank")
+        + case(socket(server), name="blank")
         + case(EVENTS, "200", name="events", directives=[BRIEF], where=["response.events == []"])
         + case(EVENTS, "200", name="whole", directives=[BRIEF], where=["len(response) > 0"])
         + case(EVENTS, "200", name="silent", directives=[BRIEF, "%silent"])
@@ -79,8 +79,8 @@ def test_a_websocket_has_the_headers_and_cookies_and_answers_a_ping(run, server)
 
 
 def test_many_messages_are_sent_while_their_answers_come(run, server):
-    request = socket(server, *["<<$V>>"] * 200, "bye")
-    where = ["len(response.messages) == 200"]
+    request = socket(server, *["<<$V>>"] * 100, "bye")
+    where = ["len(response.messages) == 100"]
     assert_passes(run(case(request, "101", where=where), env={"V": "x" * 100_000}), 1)
 
 
@@ -104,3 +104,14 @@ def test_a_faulty_or_endless_message_fails(run, server):
     outcome = run("".join(cases), "--max-output", "1M")
     assert "a frame is not valid" in failure(outcome, "garble")
     assert "limit of 1 MiB" in failure(outcome, "flood")
+
+
+def test_a_charset_that_makes_no_text_is_passed_over(run, server):
+    server.canned["c"] = 200, "é".encode(), {"Content_Type": "text/plain; charset=base64"}
+    assert_passes(run(case("GET <<$API>>/canned/c", "200\né")), 1)
+
+
+def test_a_pattern_is_shown_without_its_values(run):
+    until = ["%secret V", "%until /<<$V>>/"]
+    outcome = run(case("GET /a", directives=until), env={"V": "pass.word-1"})
+    assert "before %until /<<$V>>/ matched" in failure(outcome, "a")

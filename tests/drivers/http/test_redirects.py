@@ -49,7 +49,9 @@ def test_credentials_do_not_cross_to_another_origin(run, server, other_server):
 
 def test_a_cookie_from_a_redirect_goes_with_the_next_request(run, server):
     server.canned["c"] = 303, b"", {"Location": "/private", "Set_Cookie": "pass=1; Path=/"}
-    assert_passes(run(case("POST <<$API>>/canned/c", "200", directives=FOLLOW)), 1)
+    server.canned["d"] = 303, b"", {"Location": "/canned/c", "Set_Cookie": "first=1"}
+    where = ['response.cookies.first.value == "1"']
+    assert_passes(run(case("POST <<$API>>/canned/d", "200", directives=FOLLOW, where=where)), 1)
 
 
 @pytest.mark.parametrize("directives", [[], FOLLOW])
