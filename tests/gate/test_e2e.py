@@ -1,11 +1,14 @@
 """The end-to-end corpus passes against a real server, and leaves nothing behind."""
 
 import signal
+import socket
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
 from harness import ROOT
+from running import verdicts
 
 pytestmark = pytest.mark.usefixtures("unmeasured")
 
@@ -66,3 +69,27 @@ def test_an_interrupted_run_deletes_the_instance(project, database):
     assert run.returncode == 130, out + err
     assert resources(database) == set()
     assert list(project.tmp.iterdir()) == []
+
+
+def test_the_same_corpus_runs_against_a_deployed_api(project):
+    deployed = {"BILLING_DB": str(project / "deployed.db"), "BILLING_ROOT_TOKEN": "tk_of_staging"}
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [ROOT / "fixture/bin/billing", "serve", "--port", str(port)]
+    with subprocess.Popen(
+        command, env=project.environment(deployed), stdout=subprocess.PIPE
+    ) as api:
+        try:
+            assert b"listening" in api.stdout.readline()
+            given = {
+                "BILLING_URL": f"http://127.0.0.1:{port}",
+                "BILLING_ROOT_TOKEN": "tk_of_staging",
+            }
+            outcome = project.run(SUITE, "-v", "--strict", env=given)
+        finally:
+            api.kill()
+    assert outcome.code == 0, outcome.text
+    assert verdicts(outcome)["start the API"] == "skipped"
+    assert verdicts(outcome)["the instance comes up"] == "passed"
+    assert outcome.out.count("✓ e2e/permissions: ") == 120
+    assert resources(project / "deployed.db") == set()
