@@ -40,6 +40,8 @@ RED = BROKEN | {Status.BLOCKED}
 
 
 class State(StrEnum):
+    """The word that a report opens with."""
+
     PASSED = "Passed"
     UNCHECKED = "Nothing checked"
     FAILED = "Failed"
