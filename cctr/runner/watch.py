@@ -8,6 +8,7 @@ import gc
 import os
 import signal
 import time
+from collections.abc import Container
 from contextlib import closing
 from functools import partial
 from itertools import filterfalse
@@ -17,6 +18,7 @@ import watchfiles
 
 from cctr.directives.environment import ENV_FILE
 from cctr.directives.shells import SOURCE
+from cctr.log.inputs import digest_of
 from cctr.model.events import Event, FileRead
 from cctr.model.plan import Plan, Suite
 from cctr.model.source import has_error
@@ -94,21 +96,30 @@ class _Watch:
             self._say(f"\n── {time.strftime('%H:%M:%S')} changed: {changed}\n")
         self._control.halted = False
         session = Session(invocation, Planned(plan, secrets), self._user, control=self._control)
-        session.execute(partial(self._note_read, plan))
+        digests: dict[str, str | None] = {}
+        session.execute(partial(self._note_read, plan, digests))
+        # The run may have written a file before it read it, and that is no change.
+        self._note_inputs(snapshot, inputs, {p for p in digests if digests[p] == digest_of(p)})
         self._note_inputs(snapshot, inputs)
         others = snapshot.directories - {suite.directory for suite in (*plan.suites, *plan.broken)}
         red = set(filter(failure_store.load, others))
         reminder = f"Failed in an earlier run: {_some(red)}\n" if red else ""
         self._say(f"\n{reminder}Watching for changes. Ctrl-C ends it.")
 
-    def _note_read(self, plan: Plan, event: Event) -> None:
+    def _note_read(self, plan: Plan, digests: dict[str, str | None], event: Event) -> None:
         if isinstance(event, FileRead):
+            digests[event.path] = event.sha256
             for suite in plan.suites:
                 if event.suite in (one.name for one in (suite, *suite.outers())):
                     self._read.setdefault(suite.directory, set()).add(event.path)
 
-    def _note_inputs(self, snapshot: Snapshot, inputs: dict[str, set[str]]) -> None:
-        self._inputs = {key: paths | self._read.get(key, set()) for key, paths in inputs.items()}
+    def _note_inputs(
+        self, snapshot: Snapshot, inputs: dict[str, set[str]], but: Container[str] = ()
+    ) -> None:
+        self._inputs = {
+            key: paths.union(path for path in self._read.get(key, ()) if path not in but)
+            for key, paths in inputs.items()
+        }
         snapshot.set_inputs(self._inputs)
 
     def _say(self, text: str) -> None:

@@ -209,3 +209,14 @@ def test_a_shared_setup_a_document_and_a_file_named_at_run_time(project, watch, 
     }.items():
         save(path, (project / path).read_text() + "\n")
         assert watcher.next_suites() == suites
+
+
+def test_a_file_that_the_run_writes_and_then_sources_starts_no_run(project, watch, save):
+    sourcing = case("true", directives=["%source <<$HERE>>/made.sh"])
+    project.write("c/a/t.txt", case('echo ": $$" > "$HERE/made.sh"') + sourcing)
+    project.write("c/b/t.txt", case("true"))
+    watcher = watch("c", "--watch")
+    assert watcher.next_suites() == "a b"
+    for suite in "ab":
+        save(f"c/{suite}/t.txt", (project / f"c/{suite}/t.txt").read_text() + "\n")
+        assert watcher.next_suites() == suite
