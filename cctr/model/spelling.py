@@ -16,7 +16,9 @@ def folded(name: str) -> str:
 def _shortened(word: str) -> set[str]:
     """The word, and the word less each one letter. Two words one slip apart share one of these."""
     letters = folded(word[:_LONGEST])
-    return {letters, *(letters[:n] + letters[n + 1 :] for n in range(len(letters)))}
+    # Numbers stay whole, or each of many numbered names would be near dozens of others.
+    places = (found.start() for found in re.finditer(r"\D|(?<!\d)\d(?!\d)", letters))
+    return {letters, *(letters[:n] + letters[n + 1 :] for n in places)}
 
 
 def _are_one_slip_apart(one: str, other: str) -> bool:

@@ -60,6 +60,7 @@ def test_a_slip_draws_one_warning(text, says):
 def test_a_slip_above_the_first_case():
     (found,) = said("%skip if: test -z '<<tokn>>'\n" + TOKEN)
     assert found.startswith("warning 1:20: nothing defines 'tokn'")
+    assert said("%bbase <<$API>>\n" + TOKEN)[0].startswith("1:1: there is no directive")
 
 
 @pytest.mark.parametrize(

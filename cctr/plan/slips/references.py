@@ -52,7 +52,7 @@ def in_directive(
 ) -> Iterator[Diagnostic]:
     """`own` are the names that its case captures, which a step of cleanup may use."""
     text = directive.arguments
-    if "<<" not in text and "{{" not in text:
+    if directive.name not in REGISTRY or ("<<" not in text and "{{" not in text):
         return
     # In any other, a name that nothing defines is an error.
     if REGISTRY[directive.name].values is Values.SCRIPT or text.startswith("if:"):

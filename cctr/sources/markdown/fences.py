@@ -26,6 +26,7 @@ class Fence(NamedTuple):
     title: str | None
     text: str
     margin: str
+    is_closed: bool
 
     @property
     def runs(self) -> bool:
@@ -63,6 +64,7 @@ def _fence(token: Token, line: int, opening: str) -> Fence:
         title[title.lastindex or 0] if title else None,
         token.content,
         re.sub(r"[^>\s]", " ", opening[: opening.index(token.markup)]),
+        bool(token.map and token.map[1] - line > len(re.findall(r".*\n|.+", token.content))),
     )
 
 

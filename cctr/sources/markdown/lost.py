@@ -8,7 +8,8 @@ from cctr.model.spelling import Spellings, closest
 from cctr.sources.disguise import as_seen, disguise
 from cctr.sources.markdown.fences import CCTR, CONSOLE, Comment, Fence
 
-_OPENING = rf"(?i)[ \t>*+.)0-9-]*+(```++|~~~++)[ \t]*(?:{CONSOLE}|{CCTR})(?![^\s,:{{])[^`]*$"
+_MARKER = r"[ \t>*+.)0-9-]*+(```++|~~~++)"
+_OPENING = rf"(?i){_MARKER}[ \t]*(?:{CONSOLE}|{CCTR})(?![^\s,:{{])[^`]*$"
 _LANGUAGES = Spellings([CONSOLE, CCTR])
 _HOW_TO_SHOW = "to show a fence without running it, put a longer fence around it"
 
@@ -20,22 +21,25 @@ def lost_fences(text: str, parts: list[Fence | Comment], path: str) -> Iterator[
         if isinstance(part, Fence):
             yield from _misnamed(part, Span(path, part.line))
     for number, line in enumerate(text.split("\n"), 1):
-        if not ("```" in line or "~~~" in line) or not (found := re.match(_OPENING, as_seen(line))):
-            continue
-        span, outer = Span(path, number), around.get(number)
-        if isinstance(outer, Comment):
-            continue
-        if outer and outer.line < number:
-            if found[1].startswith(outer.marker):
-                message = f"this fence does not run, since the one at line {outer.line} is open"
-                yield warning("not-run", message, span, f"close that one; {_HOW_TO_SHOW}")
-        elif disguised := disguise(line, _OPENING, "a fence that runs", span):
+        outer = around.get(number)
+        if ("```" in line or "~~~" in line) and not isinstance(outer, Comment):
+            yield from _lost(line, outer, Span(path, number))
+
+
+def _lost(line: str, outer: Fence | None, span: Span) -> Iterator[Diagnostic]:
+    """`outer` is the fence that this line opens or stands in."""
+    opening = re.match(_OPENING, as_seen(line))
+    if outer and outer.line < span.line:
+        if disguised := disguise(line, rf"[ \t>]*{outer.marker}+[ \t]*$", "a fence's end", span):
             yield disguised
-        elif not outer:
-            hint = f"indent it less, or put a blank line between it and HTML; {_HOW_TO_SHOW}"
-            yield warning(
-                "not-run", "CommonMark sees no fence here, so it does not run", span, hint
-            )
+        elif opening and (opening[1].startswith(outer.marker) or not outer.is_closed):
+            message = f"this fence does not run, since the one at line {outer.line} is open"
+            yield warning("not-run", message, span, f"close that one; {_HOW_TO_SHOW}")
+    elif disguised := disguise(line, _OPENING if opening else _MARKER, "a fence", span):
+        yield disguised
+    elif opening and not outer:
+        hint = f"indent it less, or put a blank line between it and HTML; {_HOW_TO_SHOW}"
+        yield warning("not-run", "CommonMark sees no fence here, so it does not run", span, hint)
 
 
 def _misnamed(fence: Fence, span: Span) -> Iterator[Diagnostic]:
