@@ -125,6 +125,8 @@ class Handler(BaseHTTPRequestHandler):
         while data := self.rfile.read1(1 << 16):
             protocol.receive_data(data)
             for event in protocol.events():
+                if isinstance(event, CloseConnection):
+                    return
                 if isinstance(event, Pong):
                     self.wfile.write(protocol.send(TextMessage("ponged")))
                 elif isinstance(event, TextMessage):

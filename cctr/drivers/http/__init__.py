@@ -57,7 +57,7 @@ def _jar(task: Task, message: Message) -> httpx.Cookies | None:
     of_file = task.file.resource(Jars, Jars)
     if task.own is not task.file:
         return task.own.resource(Jars, lambda: Jars(of_file.of())).of()
-    if case.row is None:
+    if case.row is None or case.info.debt:
         return of_file.of()
     caller = frozenset((name.lower(), value) for name, value in message.headers if value)
     return of_file.of(case.text.line, (caller, message.identity))

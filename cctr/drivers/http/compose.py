@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from urllib.parse import urlencode
 
-from cctr.directives.http import BASE, BODY, CERT, DEFAULT_HEADER, FOLLOW, FORM, Argument
+from cctr.directives.http import BASE, BODY, CERT, DEFAULT_HEADER, FOLLOW, FORM, REQUEST, Argument
 from cctr.drivers import http_text
 from cctr.drivers.http.addresses import Origin, origin_of
 from cctr.drivers.http.message import Headers, Message
@@ -66,7 +66,8 @@ def addressed(task: Task, method: str, target: Filled, own: Headers = ()) -> Mes
     is_home = home is None or home == origin_of(url)
     headers = _defaults(task, own) + own if is_home else own
     is_websocket = is_websocket or (_value(headers, "upgrade") or "").lower() == "websocket"
-    identity = _identity(task) if url.scheme == "https" and is_home else None
+    # A service may be asked over plain HTTP before a later case has made the certificate.
+    identity = _identity(task) if url.scheme == "https" or task.case.action is REQUEST else None
     follows = task.case.settings[FOLLOW]
     return Message(
         method,

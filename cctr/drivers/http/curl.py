@@ -56,6 +56,8 @@ def _payload(payload: Payload) -> Iterator[str]:
     if payload.file:
         yield from ("--data-binary", "@./-" if payload.file == "-" else f"@{payload.file}")
     for name, value, is_file in payload.fields:
+        # curl would read what follows an equals sign as the value, or as a file to send.
+        name = name.replace("=", "%3D")
         if is_file:
             # Unquoted, a comma or a semicolon in the path would be curl's syntax.
             path = value if _is_plain(value) else '"' + re.sub(r'["\\]', r"\\\g<0>", value) + '"'

@@ -93,6 +93,8 @@ class _Stream(httpcore.NetworkStream):
         self._socket: socket.socket = stream.get_extra_info("socket")
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        if timeout is not None:
+            return self._stream.read(max_bytes, timeout)
         while True:
             with suppress(httpcore.ReadTimeout):
                 return self._stream.read(max_bytes, self._network.deadline.slice())

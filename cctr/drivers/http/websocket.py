@@ -1,5 +1,6 @@
 """Talk over a WebSocket, once httpx has made the handshake."""
 
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -11,6 +12,7 @@ from wsproto.frame_protocol import CloseReason
 from wsproto.utilities import generate_accept_token
 
 _READ_BYTES = 1 << 20
+_CLOSING_SECONDS = 0.5
 
 
 class WebSocket:
@@ -53,16 +55,23 @@ class WebSocket:
             self._read()
 
     def close(self) -> None:
+        """Wait a moment for the server to close too, by when it has had every message."""
         self._write(self._protocol.send(CloseConnection(CloseReason.NORMAL_CLOSURE)))
+        end = time.monotonic() + _CLOSING_SECONDS
+        with suppress(httpcore.ReadTimeout):
+            while not (self.closing or self._is_dropped) and (left := end - time.monotonic()) > 0:
+                if any(isinstance(event, CloseConnection) for event in self._protocol.events()):
+                    return
+                self._read(left)
 
     def _closed(self, how: str) -> None:
         if self._is_within_message:
             raise httpx.RemoteProtocolError("the server closed in the middle of a message")
         self.closing = f"the server closed the WebSocket {how}".strip()
 
-    def _read(self) -> int:
+    def _read(self, seconds: float | None = None) -> int:
         try:
-            data = self._stream.read(_READ_BYTES)
+            data = self._stream.read(_READ_BYTES, seconds)
         except httpcore.ReadError:
             data = b""
         self._is_dropped = not data

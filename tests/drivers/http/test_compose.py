@@ -114,6 +114,7 @@ def test_a_file_that_cannot_be_sent_fails_at_its_line(run, server):
     table = {
         "%body none.zip": "there is no file 'none.zip' in the work directory",
         "%form a=@none.zip": "there is no file 'none.zip' in the work directory",
+        "%cert none.pem none.key": "there is no file 'none.pem' in the work directory",
         "%body .": "is not a regular file",
     }
     for directive, words in table.items():
@@ -146,3 +147,23 @@ def test_a_client_certificate(run, secure_server):
     assert "are not a certificate and its key" in failure(outcome, "swapped")
     assert "%cert" in failure(outcome, "none")
     assert "there is no file 'my.key'" in failure(outcome, "missing")
+
+
+def test_a_default_may_wait_for_the_token_that_setup_earns(run, project, server):
+    server.canned["token"] = 200, b"t-1", {}
+    top = f"%base {server.url}\n%header Authorization: Bearer <<token>>\n\n"
+    project.write("s/_setup.txt", top + case("POST /canned/token", "200\n<<token>>"))
+    assert_passes(run(case("GET /a"), "--strict"), 2)
+    assert [sent["Authorization"] for _, sent, *_ in server.requests] == [None, "Bearer t-1"]
+
+
+def test_a_file_saved_on_windows_sends_the_same(cctr, project, server):
+    directives = ["%header X-A: b", "%form c=d"]
+    by_hand = "POST /a\nContent-Type: multipart/mixed; boundary=x\n\n--x\n\ne\n--x--"
+    clean = f"%base {server.url}\n\n" + case("POST /a", directives=directives) + case(by_hand)
+    untidy = clean.replace("/a\n", "/a  \n").replace("\n%", " \n%").replace("\n\n--x", "\n \n--x")
+    for text in (clean, "\ufeff" + untidy.replace("\n", "\r\n")):
+        project.write("s/t.txt", text)
+        assert_passes(cctr("s", "--strict"), 2)
+    sent = [(path, headers.items(), body) for path, headers, body, _ in server.requests]
+    assert sent[:2] == sent[2:]

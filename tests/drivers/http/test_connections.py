@@ -3,6 +3,7 @@
 import gzip
 import os
 import socket
+import threading
 
 import pytest
 from harness import case
@@ -70,3 +71,10 @@ def test_a_known_bug_does_not_excuse_a_server_that_is_down(run):
         cases = case(request, name="down") + case("GET <<$API>>/vanish", name="dropped")
         outcome = run(cases, top=["%xfail(bug 1)"])
     assert verdicts(outcome) == {"down": "failed", "dropped": "failed as expected"}
+
+
+def test_independent_requests_go_at_once_on_connections_that_are_kept(run, server):
+    server.barrier = threading.Barrier(6)
+    rows = ["%independent cases", "%each", "| n |", *(f"| {n} |" for n in range(18))]
+    assert_passes(run(case("GET <<$API>>/together/<<n>>", directives=rows), "-j", "6"), 18)
+    assert len({address for *_, address in server.requests}) == 6

@@ -74,3 +74,37 @@ def test_a_constraint_sees_the_attributes_of_a_cookie(run):
         ' "expires": "Wed, 01 Jan 2070 00:00:00 GMT", "priority": "High"}'
     )
     assert_passes(run(setting(cookie, where=[f"response.cookies.id == {seen}"])), 1)
+
+
+def test_an_independent_case_has_its_own_copy_of_the_cookies(run, server):
+    alone = ["%independent cases"]
+    cases = (
+        setting("file=1; Path=/")
+        + setting("own=1; Path=/", directives=alone)
+        + case("GET /a", directives=alone)
+        + case("GET /a")
+    )
+    assert_passes(run(cases, "--sequential"), 4)
+    assert cookies_at(server) == ["file=1", "file=1"]
+
+
+def test_independent_files_share_no_cookies(run, project, server):
+    project.write("s/_setup.txt", f"%independent files\n%base {server.url}/v1\n")
+    project.write("s/u.txt", setting("u=1; Path=/") + case("GET /u"))
+    assert_passes(run(setting("t=1; Path=/") + case("GET /t"), "-j", "2"), 4)
+    assert (cookies_at(server, "/v1/t"), cookies_at(server, "/v1/u")) == (["t=1"], ["u=1"])
+
+
+def test_a_debt_is_paid_with_the_cookies_and_defaults_of_its_case(run, project, server):
+    def owing(name, *directives):
+        own = [f"%defer DELETE /{name}", f"%header X-Who: {name}", *directives]
+        return setting(f"{name}=1; Path=/", directives=own)
+
+    project.write("s/_setup.txt", f"%base {server.url}/v1\n\n{owing('setup')}")
+    assert_passes(run(owing("file") + owing("alone", "%independent cases")), 6)
+    paid = [(path, sent["X-Who"], sent["Cookie"]) for path, sent, *_ in server.requests[3:]]
+    assert paid == [
+        ("/v1/alone", "alone", "file=1; alone=1"),
+        ("/v1/file", "file", "file=1"),
+        ("/v1/setup", "setup", "setup=1"),
+    ]

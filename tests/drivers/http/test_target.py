@@ -92,3 +92,17 @@ def test_a_slip_is_a_parse_error(cctr, project, directives, command, words):
     outcome = cctr("s", "--check")
     assert outcome.code != 0
     assert words in outcome.text
+
+
+def test_a_reference_in_a_cell_or_a_let_is_encoded_for_its_place(run, server):
+    table = ["%each", "| path | body |", '| /a/<<v>>?q=<<v>> | {"v": "<<v>>"} |']
+    outcome = run(
+        case("POST <<path>>\n\n<<body>>", directives=table) + case("GET /b/<<v>>"),
+        "--strict",
+        top=['%let v = env("V")'],
+        env={"V": 'x/"?&'},
+    )
+    assert_passes(outcome, 2)
+    encoded = "x%2F%22%3F%26"
+    assert list(server.visits) == [f"/v1/a/{encoded}?q={encoded}", f"/v1/b/{encoded}"]
+    assert server.requests[0][2] == '{"v": "x/\\"?&"}'
