@@ -85,7 +85,10 @@ def _hold_requests(description: Description, exchanges: list[Exchange]) -> Exami
         subject, call, request, response = judge(description, exchange, 200 <= status < 300)
         if request:
             what = f"{subject} was answered {status}, though its description does not allow it"
-            misses.append(miss(Cause.CONTRACT, what, *_lines(request)))
+            way_out = (
+                () if call else ("if that is meant, write '%openapi off' in the case's header",)
+            )
+            misses.append(miss(Cause.CONTRACT, what, *_lines(request), *way_out))
         if response:
             what = f"the {status} response to {subject} breaks its description"
             misses.append(miss(Cause.CONTRACT, what, *_lines(response)))

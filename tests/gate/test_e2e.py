@@ -1,5 +1,7 @@
 """The end-to-end corpus passes against a real server, and leaves nothing behind."""
 
+import re
+import shutil
 import signal
 import socket
 import sqlite3
@@ -13,6 +15,7 @@ from running import verdicts
 pytestmark = pytest.mark.usefixtures("unmeasured")
 
 SUITE = ROOT / "corpus/e2e"
+ROUTES = re.findall(r'"[A-Z]+ /api/', (ROOT / "fixture/billing/api/routes.py").read_text())
 
 
 @pytest.fixture
@@ -29,9 +32,10 @@ def resources(database):
 
 
 def test_the_corpus_passes_and_deletes_what_it_created(project, database):
-    outcome = project.run(SUITE, "--sequential", "-v", "--strict")
+    outcome = project.run(SUITE, "--sequential", "-v", "--strict", "--min-coverage", "100")
     assert outcome.code == 0, outcome.text
     assert "only in the cloud" in outcome.out
+    assert f"{len(ROUTES) + 1} of {len(ROUTES) + 1} operations" in outcome.out
     assert outcome.out.count("✓ e2e/permissions: ") == 120
     assert resources(database) == set()
 
@@ -93,3 +97,36 @@ def test_the_same_corpus_runs_against_a_deployed_api(project):
     assert verdicts(outcome)["the instance comes up"] == "passed"
     assert outcome.out.count("✓ e2e/permissions: ") == 120
     assert resources(project / "deployed.db") == set()
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "file", "said"),
+    [
+        # No case looks at these fields. Only the descriptions can tell.
+        (
+            "fixture/billing/rules/clients.py", '"plan", "mode")', '"plan")',
+            "authentication.txt", "'mode' is a required property",
+        ),
+        (
+            "fixture/billing/openapi.yaml", "Text: &text {type: string}",
+            "Text: &text {type: string, maxLength: 12}", "authentication.txt", "is too long",
+        ),
+        (
+            "payments.txt", '"status": "paid"', '"status": "ok"',
+            "payments.txt", "breaks the provider's description",
+        ),
+        (
+            "fixture/billing/rules/payments.py", '"customer"', '"client"',
+            "payments.txt", "'customer' is a required property",
+        ),
+    ],
+    ids=["server", "description", "mock", "request to the provider"],
+)  # fmt: skip
+def test_planted_drift_turns_the_corpus_red(project, cctr, path, old, new, file, said):
+    copy = shutil.copytree(SUITE, project / "e2e")
+    text = (copy / path).read_text()
+    assert old in text
+    (copy / path).write_text(text.replace(old, new, 1))
+    outcome = cctr(f"e2e/{file}")
+    assert outcome.code == 1, outcome.text
+    assert said in outcome.out
