@@ -50,7 +50,7 @@ class _Ended(Exception):
 
 
 class Conversation:
-    """`dialog` holds the prompts that have not come yet. Each may take `patience` seconds."""
+    """`dialog` holds the prompts that have not been answered yet. Each may take `patience` seconds."""
 
     def __init__(self, view: View, dialog: Iterable[Prompt], limits: Limits, patience: float):
         self.dialog = deque(dialog)
@@ -98,8 +98,8 @@ class Conversation:
             if time.monotonic() > give_up:
                 raise _Ended(Cause.TIMEOUT)
             self._listen(pty)
-        self.dialog.popleft()
         self._settle(pty, _TYPING_DELAY)
+        self.dialog.popleft()
         pty.untyped += encode(prompt.text)
         for key in prompt.keys:
             pty.untyped += encode(self._keyboard.code(key))

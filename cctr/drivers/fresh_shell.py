@@ -17,7 +17,8 @@ from cctr.drivers.script import (
 from cctr.drivers.watch import text_of_files
 from cctr.process.child import Launch
 
-_HAS_OWN_TRAP = re.compile(r"\bZ?ERR\b")
+# An ERR trap of the script's own would spread to its functions, and `set -v` would print ours.
+_MINDS_A_TRAP = re.compile(r"\bZ?ERR\b|\bset\s+(?:-[a-z]*v|-o\s+verbose)")
 
 
 class FreshShell:
@@ -84,8 +85,7 @@ class FreshShell:
         if command.sources:
             code += "".join(map(source, command.sources)) + BEGIN
             code += TELL if self._is_followed and not dialect.follow else ""
-        # An ERR trap of the script's own would spread to its functions.
-        if is_traced and not _HAS_OWN_TRAP.search(scripts):
+        if is_traced and not _MINDS_A_TRAP.search(scripts):
             code += notes.on_error()
         script = notes.marked(script, self._is_followed)
         return code + (self._handed_over(script) if len(script) > LONG_SCRIPT else script)

@@ -91,7 +91,9 @@ class Session:
         with ExitStack() as undo:
             self._notes = Notes(self._dialect, command.watch)
             undo.callback(self._notes.close)
-            arguments = ["-c", program(self._dialect, self._notes)]
+            # With -s, zsh begins its messages with its name, and not with "(eval)".
+            flags = ["-s", "-c"] if command.shell == "zsh" else ["-c"]
+            arguments = [*flags, program(self._dialect, self._notes)]
             launch = launch_of(command, arguments, (self._notes.fd,))
             self._line, theirs = socket.socketpair()
             undo.callback(self._line.close)

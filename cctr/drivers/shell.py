@@ -1,7 +1,5 @@
 """The driver of shell commands, in a fresh shell or in the one that a file shares."""
 
-from importlib import import_module
-
 from cctr.directives.shells import ONE_SHELL, SHELL
 from cctr.drivers.fresh_shell import FreshShell
 from cctr.drivers.notes import Noted
@@ -21,8 +19,9 @@ _CMD_WARNING = "cmd.exe does not support multi-line commands; only the first lin
 def observe(task: Task, limits: Limits) -> Observation:
     case = task.case
     if case.settings[ONE_SHELL]:
-        shared: Observation = import_module("cctr.drivers.shared_shell").observe(task, limits)
-        return shared
+        from cctr.drivers import shared_shell
+
+        return shared_shell.observe(task, limits)
     if case.settings[SHELL] != "cmd" or "\n" not in case.text.command:
         return _observe_fresh(task, limits)
     try:

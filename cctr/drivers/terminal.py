@@ -1,104 +1,15 @@
 """The driver of commands on a pseudo-terminal."""
 
-import re
-import signal
-from importlib import import_module
-
 from cctr.directives.output import OUTPUT
-from cctr.directives.terminals import DIALOG, PTY, Exchange
-from cctr.drivers.conversation import Conversation, Find, Prompt
-from cctr.drivers.fresh_shell import FreshShell
-from cctr.drivers.notes import Noted
-from cctr.drivers.observer import Observer
-from cctr.drivers.output import clean
+from cctr.drivers.on_terminal import OnTerminal
 from cctr.drivers.protocol import Task
-from cctr.drivers.script import Command, command_of
-from cctr.drivers.search import finder
-from cctr.model.observation import Cause, Data, Observation, Refused, plain
-from cctr.model.units import show_duration
-from cctr.process.child import Collected, Limits
-from cctr.process.pty import Pty
-
-PROMPT_SECONDS = 30.0
-_WINDOW = 1 << 16
+from cctr.model.observation import Observation
+from cctr.process.child import Limits
 
 
 def observe(task: Task, limits: Limits) -> Observation:
-    is_screen = task.case.settings[OUTPUT].source == "screen"
-    kind = import_module("cctr.drivers.on_screen").OnScreen if is_screen else OnTerminal
-    seen: Observation = kind(task, limits).observe()
-    return seen
+    if task.case.settings[OUTPUT].source != "screen":
+        return OnTerminal(task, limits).observe()
+    from cctr.drivers.on_screen import OnScreen
 
-
-class OnTerminal:
-    """One run of a command, whose output is the transcript."""
-
-    def __init__(self, task: Task, limits: Limits) -> None:
-        self.task = task
-        self.limits = limits
-        self.observer = Observer(task.case, limits)
-        dialog = [_prompt(exchange, task) for exchange in task.case.settings[DIALOG]]
-        self.talk = Conversation(self, dialog, limits, PROMPT_SECONDS)
-        self._transcript = bytearray()
-        self._unanswered = b""
-
-    def observe(self) -> Observation:
-        with FreshShell(self.command(), self.observer.may_trap()) as shell:
-            size = self.task.case.settings[PTY]
-            self.pty = Pty(shell.launch(), size, self.task.leftovers, self.talk.hear)
-            cause: Cause | None = Cause.ERROR
-            try:
-                cause = self.talk.hold(self.pty, self.is_done)
-            finally:
-                status = self.pty.status()
-                if status is None or cause:
-                    self.stop()
-                self.pty.close()
-            if self.talk.size > self.limits.max_output:
-                cause = cause or Cause.LIMIT
-            seen = self.observation(status, cause, shell.noted())
-        if self.talk.dialog and cause in (None, Cause.TIMEOUT):
-            seconds = show_duration(round(min(self.limits.seconds, PROMPT_SECONDS), 3))
-            when = f"within {seconds}" if cause else "before the command ended"
-            problem = f"the prompt {self.talk.dialog[0].shown} did not come {when}"
-            return seen._replace(cut_short=cause or Cause.ERROR, problem=problem)
-        return seen
-
-    def command(self) -> Command:
-        command = command_of(self.task, self.task.case.command)
-        columns, rows = self.task.case.settings[PTY]
-        size = {"COLUMNS": str(columns), "LINES": str(rows)}
-        return command._replace(environment={"TERM": "xterm", **command.environment, **size})
-
-    def feed(self, output: bytes) -> bool:
-        self._transcript += output
-        self._unanswered = self._unanswered[-_WINDOW:] + output
-        if self.limits.on_output:
-            self.limits.on_output(0, output)
-        return True
-
-    def take_prompt(self, find: Find, idle: float) -> bool:
-        text = clean(self._unanswered)
-        if (end := find(text)) is not None:
-            self._unanswered = text[end:].encode()
-        return end is not None
-
-    def is_done(self) -> bool:
-        """Whether there is no need to wait for the program's end."""
-        return False
-
-    def stop(self) -> None:
-        self.pty.stop(signal.SIGTERM)
-
-    def observation(self, status: int | None, cause: Cause | None, noted: Noted) -> Observation:
-        collected = Collected(self._transcript, bytearray(), status, cause)
-        return self.observer.of_streams(collected, noted)
-
-
-def _prompt(exchange: Exchange, task: Task) -> Prompt:
-    prompt, text = task.fill(exchange.prompt), task.fill(exchange.text)
-    for part in text:
-        if isinstance(part, Data) and re.search(r"[\x00-\x08\x0a-\x1f\x7f]", part.text):
-            raise Refused(f"{part.source} holds a line break or control key, so it cannot be typed")
-    shown = f"/{plain(prompt)}/" if exchange.is_regex else f'"{plain(prompt)}"'
-    return Prompt(shown, finder(prompt, exchange.is_regex), plain(text), exchange.keys)
+    return OnScreen(task, limits).observe()

@@ -5,7 +5,7 @@ from harness import case, require
 from load import busy_processors
 from running import IS_SOAK, assert_gone, assert_passes, failure
 
-from cctr.drivers import terminal
+from cctr.drivers import on_terminal
 
 MENU = """
 import curses
@@ -60,14 +60,14 @@ def test_real_programs_get_no_wrong_verdict(project, cctr, program):
     command, keys, after, before = PROGRAMS[program]
     right = case(command, after, name="right", directives=[f"%press {keys}"])
     wrong = case(command, before, name="wrong", directives=[f"%press {keys}", "%timeout 3s"])
-    suites, repeats = (10, 4) if IS_SOAK else (1, 1)
+    suites, rights, wrongs = (20, 8, 2) if IS_SOAK else (1, 1, 1)
     for number in range(suites):
         project.write(f"c/{number}/fixture/menu.py", MENU)
-        project.write(f"c/{number}/t.txt", TOP + right * repeats + wrong)
+        project.write(f"c/{number}/t.txt", TOP + right * rights + wrong * wrongs)
     with busy_processors():
         outcome = cctr("c", "-j", suites)
     assert "/t: right" not in outcome.out
-    assert f"{suites * repeats} passed, {suites} failed" in outcome.out
+    assert f"{suites * rights} passed, {suites * wrongs} failed" in outcome.out
 
 
 def test_every_named_key_is_the_one_that_curses_knows(project, cctr):
@@ -139,7 +139,7 @@ def test_a_screen_does_not_pass_before_its_time(project, cctr):
 
 
 def test_a_screen_that_never_matches_is_shown_and_can_be_recorded(project, cctr, monkeypatch):
-    monkeypatch.setattr(terminal, "PROMPT_SECONDS", 1.0)
+    monkeypatch.setattr(on_terminal, "PROMPT_SECONDS", 1.0)
     command = "echo $((6 * 7)); exec sleep 600"
     file = project.write("s/t.txt", screen(command, "41") + screen(command, name="blank"))
     outcome = cctr("s")

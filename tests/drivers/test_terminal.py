@@ -3,7 +3,7 @@
 from harness import case
 from running import assert_passes, failure, verdicts
 
-from cctr.drivers import terminal
+from cctr.drivers import on_terminal
 
 ASK = 'read -rp "Name: " name; echo "hello $name"'
 
@@ -68,7 +68,12 @@ def test_a_dialog_that_goes_wrong_fails_with_the_transcript(project):
     assert "<<two>> holds a line break" in failure(outcome, "two lines")
 
 
+def test_a_prompt_at_which_the_command_does_not_wait_is_not_answered(project, cctr):
+    project.write("s/t.txt", pty("echo Name:", "", '%answer "Name:" "Ada"'))
+    assert 'ended without waiting at the prompt "Name:"' in failure(cctr("s"), "a")
+
+
 def test_a_prompt_has_a_time_limit_of_its_own(project, cctr, monkeypatch):
-    monkeypatch.setattr(terminal, "PROMPT_SECONDS", 0.1)
+    monkeypatch.setattr(on_terminal, "PROMPT_SECONDS", 0.1)
     project.write("s/t.txt", pty("read x", "", '%answer "Name:" "Ada"'))
     assert 'the prompt "Name:" did not come within 100ms' in failure(cctr("s"), "a")
