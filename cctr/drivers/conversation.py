@@ -50,7 +50,7 @@ class _Ended(Exception):
 
 
 class Conversation:
-    """`dialog` holds the prompts that have not been answered yet. Each may take `patience` seconds."""
+    """`dialog` holds the prompts not yet answered. Each may take `patience` seconds."""
 
     def __init__(self, view: View, dialog: Iterable[Prompt], limits: Limits, patience: float):
         self.dialog = deque(dialog)

@@ -18,8 +18,14 @@ _INDIRECT = (
     r"""|\b(?:export|declare|typeset|local|readonly|read|printf[ \t]+-v)[ \t]+(?:-\w+[ \t]+)*"""
     r"""["']?[$`<]"""
 )
-_INDIRECT_PATTERNS = ("*'. '*", "*'source '*", "*'eval '*", "*'export '*", "*'declare '*")
-_MORE_PATTERNS = ("*'typeset '*", "*'readonly '*", "*'read '*'$'*", "*'printf -v'*")
+_SETTERS = ("export", "declare", "typeset", "local", "read")
+_INDIRECT_WORDS = (". ", ".\t", "SOURCE", "EVAL", "-V", *map(str.upper, _SETTERS))
+# The same as patterns for one command. Those inside `eval` or a sourced file are seen one by one.
+_INDIRECT_PATTERNS = (
+    "'. '*",
+    "'source '*",
+    *(rf"""*{word}*[\ \"][\$\`]*""" for word in (*_SETTERS, "'printf -v'")),
+)
 
 
 class Watch(NamedTuple):
@@ -29,7 +35,10 @@ class Watch(NamedTuple):
     learn: Callable[[Mapping[str, str]], None]
 
     def may_be_set_by(self, script: str) -> bool:
-        return bool(_setter(self.declared).search(script))
+        # Most commands have none of the words, and to see that is far cheaper than the search.
+        words = (*map(str.upper, self.declared), *SECRET_ENDINGS, *_INDIRECT_WORDS)
+        has_word = any(map(script.upper().__contains__, words))
+        return has_word and bool(_setter(self.declared).search(script))
 
     def name_pattern(self) -> str:
         """For a shell's `case`."""
@@ -38,7 +47,7 @@ class Watch(NamedTuple):
     def setter_pattern(self) -> str:
         """The same, for a command after which it is worth looking at the variables."""
         named = (f"*{name}*" for name in (*self._variables(), *self._any_case()))
-        return "|".join([*named, *_INDIRECT_PATTERNS, *_MORE_PATTERNS])
+        return "|".join([*named, *_INDIRECT_PATTERNS])
 
     def _variables(self) -> list[str]:
         return [name for name in self.declared if name.isascii() and name.isidentifier()]
