@@ -52,4 +52,6 @@ $(VENV)/.runtime: $(VENV)/pyvenv.cfg pyproject.toml requirements.lock
 
 $(VENV)/.dev: $(VENV)/pyvenv.cfg pyproject.toml requirements.lock
 	$(INSTALL) --editable '.[dev]'
+	@# Jupyter brings this along, and with it every import of jsonschema takes seconds.
+	$(BIN)/pip uninstall --quiet --yes rfc3987-syntax
 	@touch $@ $(VENV)/.runtime

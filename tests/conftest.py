@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 from harness import Outcome, Project
 
+import cctr as api
 from cctr.cli.command import command
 
 pytest_plugins = ["servers", "terminals"]
@@ -51,3 +52,15 @@ def cctr(project, monkeypatch):
         return Outcome(done.exit_code, done.stdout, done.stderr)
 
     return invoke
+
+
+@pytest.fixture
+def run(project, cctr):
+    """Writes files by path, and runs them through the Python API in this process."""
+
+    def write_and_run(files, *paths, **options):
+        for path, text in ({"s/t.txt": files} if isinstance(files, str) else files).items():
+            project.write(path, text)
+        return api.run(paths or ["s"], **options)
+
+    return write_and_run

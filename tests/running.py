@@ -4,6 +4,8 @@ import os
 import re
 import resource
 import shutil
+from contextlib import suppress
+from pathlib import Path
 
 from harness import Outcome, alive, eventually
 from hypothesis import HealthCheck, Phase, settings
@@ -75,3 +77,53 @@ def finish(process):
         process.kill()
     assert "Traceback" not in err, err
     return Outcome(process.returncode, out, err)
+
+
+def note(*words):
+    """A command that adds a line to the journal."""
+    return f'echo {" ".join(words)} >> "$HERE/journal"'
+
+
+def journal(project):
+    path = project / "journal"
+    return path.read_text().splitlines() if path.exists() else []
+
+
+def statuses(result):
+    """The name and the status of each case of a `cctr.run`, in order."""
+    return [(found.name, found.status) for found in result.cases]
+
+
+def meeting(own, other):
+    """A command that ends only if the other one runs at the same time."""
+    return f'touch "$HERE"/{own}; until test -e "$HERE"/{other}; do sleep 0.01; done'
+
+
+# Forks a runner on one line of input, and kills it on the next. This saves fifty start-ups.
+FORKER = """
+import os, signal, sys, tempfile
+import cctr.cli.command, cctr.runner.run, cctr.runner.reports, cctr.drivers.service, cctr.log.writer
+from cctr.__main__ import main
+from cctr.plan.build import build_plan
+
+# Python tries the directory out with a file, which a kill leaves behind and no log can name.
+tempfile.gettempdir()
+while sys.stdin.readline():
+    build_plan(["c"])
+    if not (runner := os.fork()):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        main()
+    sys.stdin.readline()
+    os.kill(runner, signal.SIGKILL)
+    print(os.waitpid(runner, 0), flush=True)
+"""
+
+
+def processes_of(project):
+    """Every process of a run, however it was started, inherits $HERE."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if f"HERE={project.root}".encode() in (path / "environ").read_bytes().split(b"\0"):
+                found.append(int(path.name))
+    return found

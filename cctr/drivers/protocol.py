@@ -26,8 +26,6 @@ class Task(Protocol):
     # The private directory that holds its work directory.
     scratch: str
     leftovers: Leftovers
-    # The shell variables whose values the runner has to know.
-    watched: tuple[str, ...]
     # The names that `%secret` declares in the suite.
     secret_names: tuple[str, ...]
     run: Lifetime
@@ -64,6 +62,9 @@ class Task(Protocol):
 
     def namesakes(self, name: str) -> "list[Service]":
         """The services of this name that the case can see, the newest last."""
+
+    def take_port(self) -> int:
+        """A free port that nothing else in the run gets."""
 
     def log_path(self, name: str) -> str:
         """A path for a service's log that no other has."""

@@ -153,7 +153,8 @@ class Attempts:
         task, marks, started = self.task, self._log_marks(), time.monotonic()
         blame, examined = None, Examined()
         try:
-            task.refresh()
+            if self.count > 1:
+                task.refresh()
             seen = task.observe(limits)
         except Refused as refused:
             seen, blame = _not_started(str(refused)), refused.span
@@ -165,10 +166,10 @@ class Attempts:
             seen = seen._replace(seconds=seconds)
             task.refresh()
         judgement = judge(self.case, seen, task.context)
-        is_unjudged = not seen.cut_short and any(m.cause is Cause.ERROR for m in judgement.misses)
         for name in self.case.settings[EXAMINERS] if seen.has_started else ():
             examined = examiner(name).examine(task, seen)
             judgement = judgement._replace(misses=judgement.misses + examined.misses)
+        is_unjudged = not seen.cut_short and any(m.cause is Cause.ERROR for m in judgement.misses)
         withheld = bool(self.secrets and not self.secrets.learn(seen, judgement))
         self._keep_values(seen, judgement)
         return Try(

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from cctr.check.members import with_members
 from cctr.check.references import fill
 from cctr.check.verdict import Judgement
-from cctr.engine.names import names_for_step
+from cctr.engine.names import ServiceValue, names_for_step
 from cctr.engine.scope import Debt
-from cctr.engine.task import CaseScope, ServiceValue
+from cctr.engine.task import CaseScope
 from cctr.model.document import names_of
 from cctr.model.events import DebtOwed, OwedValue
 from cctr.model.observation import Refused, plain

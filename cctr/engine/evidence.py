@@ -48,7 +48,9 @@ class Try(NamedTuple):
         """Whether another try could not change the outcome."""
         seen = self.observation
         gave_up = self.hopeless or bool(seen.skip_reason) or seen.cut_short is Cause.INTERRUPT
-        return gave_up or not self.judgement.misses
+        # A good answer later does not make up for one that broke the contract.
+        has_drifted = any(miss.cause is Cause.CONTRACT for miss in self.judgement.misses)
+        return gave_up or not self.judgement.misses or (has_drifted and not seen.is_server_error)
 
 
 def evidence_of(tried: Try, task: CaseScope, length: int = FULL) -> Attempt:

@@ -1,13 +1,15 @@
 """The values of names: those that a file sees, and those that teardown will."""
 
+import re
 import threading
 from collections.abc import Iterator, Mapping
 
-from cctr.check.members import with_members
+from cctr.check.members import reads_earlier_members, with_members
 from cctr.directives.environment import ENV
+from cctr.directives.resolver import GOVERNING
 from cctr.directives.scopes import LET
 from cctr.engine.emitter import Emitter
-from cctr.model.document import names_of
+from cctr.model.document import names_of, source_of
 from cctr.model.events import Captured
 from cctr.model.observation import Refused
 from cctr.model.plan import Binding, Case, File, Suite
@@ -36,6 +38,10 @@ def _names_for_lets(file: File) -> Iterator[str]:
     return (name for let in file.settings[LET] for name, _ in let.names)
 
 
+class ServiceValue(Binding):
+    """The value of a service's name, which may change from one moment to the next."""
+
+
 class Names:
     """What the cases of one file, or one independent case, can see."""
 
@@ -60,12 +66,21 @@ class Names:
     def join(self, reader: Case | None = None) -> None:
         """Bring up to date the objects that this case reads, or all."""
         for name in list(self._unjoined):
-            if reader is None or name in reader.uses or _reads(reader, name):
+            if reader is None or _reads(reader, name):
                 self.values[name] = with_members(self.values.get(name), self._unjoined.pop(name))
 
 
 def _reads(case: Case, name: str) -> bool:
-    return any(name == read for line in case.text.constraints for read, _ in line.names)
+    if name not in case.extends:
+        return name in case.uses
+    return mentions(case, rf"\b{name}\b") or reads_earlier_members(case.text.constraints, name)
+
+
+def mentions(case: Case, pattern: str) -> bool:
+    """Whether its command, block, cells or directives hold this."""
+    texts = [case.text.command, case.text.expected, *map(source_of, case.cells.values())]
+    texts += (directive.arguments for directive in case.settings[GOVERNING])
+    return any(re.search(pattern, text) for text in texts)
 
 
 class ForTeardown:

@@ -106,7 +106,7 @@ class SuiteScope(Lifetime):
         self.is_kept = run.options.keep
         self.setup_failed = False
         self.places = {file.path: place for place, file in enumerate(suite.all_files())}
-        self._inputs = set(suite.inputs)
+        self._inputs = set(map(os.path.abspath, suite.inputs))
         self._kept_logs: tuple[str, ...] = ()
         for case in suite.cases() if self.secrets else ():
             for name, cell in (case.row or {}).items():
@@ -114,7 +114,8 @@ class SuiteScope(Lifetime):
                     run.redactor.add(name, cell.text or "")
 
     def __enter__(self) -> "SuiteScope":
-        self.run.emit(SuiteStarted(self.suite.name, time.time(), self.scratch))
+        outer = self.suite.outer.name if self.suite.outer else None
+        self.run.emit(SuiteStarted(self.suite.name, time.time(), self.scratch, outer))
         self.callback(self._finish)
         self.callback(self._save_evidence)
         self.callback(self.services.stop)
@@ -132,7 +133,7 @@ class SuiteScope(Lifetime):
 
     def note_input(self, path: str) -> None:
         """The plan cannot know every file that is read. What a run makes itself is no input."""
-        path = os.path.normpath(path)
+        path = os.path.abspath(path)
         scratches = tuple(f"{scratch}/" for scratch in (self.scratch, self.shared_scratch))
         if path not in self._inputs and not path.startswith(scratches):
             self._inputs.add(path)
@@ -140,7 +141,7 @@ class SuiteScope(Lifetime):
                 digest = hashlib.sha256(read_bytes(path)).hexdigest()
             except Refused:
                 digest = None
-            self.run.emit(FileRead(self.suite.name, os.path.relpath(path), digest))
+            self.run.emit(FileRead(self.suite.name, path, digest))
 
     def _save_evidence(self) -> None:
         self._kept_logs = self.artifacts.finish(self.logs, stay=self.is_kept)

@@ -13,7 +13,7 @@ from cctr.engine.scope import FileScope, RunScope, SuiteScope
 from cctr.engine.task import NotRun
 from cctr.engine.values import define_constants
 from cctr.model.observation import Refused
-from cctr.model.plan import File, Plan, Role, Suite
+from cctr.model.plan import Case, File, Plan, Role, Suite
 from cctr.model.result import Reason, Status
 from cctr.model.source import Span
 from cctr.process import workspace
@@ -62,7 +62,8 @@ def tear_down(scope: SuiteScope, cascade: NotRun | None = None) -> None:
 def _open(scope: SuiteScope) -> NotRun | None:
     """Make the work directory. The result is why nothing can run in it."""
     suite = scope.suite
-    for name in {name for case in suite.cases() for name in case.settings[EXAMINERS]}:
+    governed: tuple[File | Case, ...] = (*suite.all_files(), *suite.cases())
+    for name in {name for each in governed for name in each.settings[EXAMINERS]}:
         examiner(name).begin(scope)
     try:
         workspace.create(scope.scratch, suite.fixture)

@@ -10,7 +10,9 @@ from cctr.check.references import fill
 from cctr.check.verdict import judge
 from cctr.drivers.protocol import Driver, Service, Task
 from cctr.drivers.shell import run_condition
+from cctr.engine.names import ServiceValue
 from cctr.engine.scope import FileScope
+from cctr.engine.values import of_services
 from cctr.model.document import Kind, Template
 from cctr.model.events import ServiceStarted, Waiting
 from cctr.model.observation import Cause, Filled, Observation
@@ -31,10 +33,6 @@ class NotRun(Exception):
         self.reason = reason
 
 
-class ServiceValue(Binding):
-    """The value of a service's name, which may change from one moment to the next."""
-
-
 @cache
 def _driver(name: str) -> Driver:
     return cast(Driver, import_module(f"cctr.drivers.{name}"))
@@ -50,7 +48,6 @@ class CaseScope:
         self.environment: Mapping[str, str] = context.environment
         self.scratch = scope.scratch
         self.leftovers = scope.run.leftovers
-        self.watched: tuple[str, ...] = ()
         self.suite: Lifetime = scope.suite
         self.file: Lifetime = scope.file
         self.own: Lifetime = scope
@@ -74,10 +71,8 @@ class CaseScope:
 
     def refresh(self) -> None:
         """Give the services that it uses their values of this moment."""
-        bindings, services = self.context.bindings, self.scope.services
-        for name in self.case.uses:
-            if isinstance(bindings.get(name), ServiceValue) and (found := services.named(name)):
-                self._see(name, ServiceValue(found[-1].value(), Kind.JSON_OBJECT))
+        for name, value in of_services(self.case, self.scope).items():
+            self._see(name, value)
 
     def _see(self, name: str, value: Binding) -> None:
         self.context = self.context._replace(bindings={**self.context.bindings, name: value})
@@ -113,6 +108,9 @@ class CaseScope:
 
     def namesakes(self, name: str) -> list[Service]:
         return self.scope.services.named(name)
+
+    def take_port(self) -> int:
+        return self.scope.run.ports.take()
 
     def log_path(self, name: str) -> str:
         return self.scope.suite.services.log_path(self.scope.suite.scratch, name)

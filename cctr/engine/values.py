@@ -1,13 +1,13 @@
 """Give a case the values that it has before it runs: ports, `%let`s and its row's cells."""
 
-from cctr.check.constraints import evaluate
 from cctr.check.context import Context
 from cctr.check.references import fill
 from cctr.directives.environment import ENV
 from cctr.directives.scopes import LET
 from cctr.directives.services import PORT
+from cctr.engine.names import ServiceValue, mentions
 from cctr.engine.scope import FileScope
-from cctr.model.document import Constraint, names_of
+from cctr.model.document import Constraint, Kind, names_of
 from cctr.model.observation import Filled, Refused, plain
 from cctr.model.plan import Binding, Bindings, Case
 from cctr.model.settings import Settings
@@ -34,9 +34,22 @@ def own_lets(case: Case) -> list[Constraint]:
 
 def values_of(case: Case, scope: FileScope) -> tuple[Bindings, dict[str, Filled]]:
     """All names that the case sees, and the parts of each cell that holds references."""
+    scope.names.values |= of_services(case, scope)
     for let in own_lets(case) if LET in case.settings else ():
         _evaluate(let, case.settings, scope, _with_row(case, scope)[0], case)
     return _with_row(case, scope)
+
+
+def of_services(case: Case, scope: FileScope) -> dict[str, Binding]:
+    """The values of this moment. A mock's grows with each request, but its address stays."""
+    fresh: dict[str, Binding] = {}
+    for name in case.uses:
+        if isinstance(scope.names.values.get(name), ServiceValue) and name not in (case.row or ()):
+            in_where = any(name == read for line in case.text.constraints for read, _ in line.names)
+            is_read = in_where or mentions(case, rf"\b{name}\b(?!\.url>>)")
+            if is_read and (found := scope.services.named(name)):
+                fresh[name] = ServiceValue(found[-1].value(), Kind.JSON_OBJECT)
+    return fresh
 
 
 def _with_row(case: Case, scope: FileScope) -> tuple[Bindings, dict[str, Filled]]:
@@ -67,6 +80,8 @@ def _evaluate(
     let: Constraint, settings: Settings, scope: FileScope, bindings: Bindings, case: Case | None
 ) -> None:
     """A failure is kept for the cases that need the name, since others may well be skipped."""
+    from cctr.check.constraints import evaluate
+
     names = scope.names
     lacking = [name for name, _ in let.names if name not in bindings and name not in TYPE_NAMES]
     try:

@@ -46,6 +46,8 @@ class SuiteStarted(NamedTuple):
     suite: str
     time: float
     scratch: str
+    # The suite whose shared setup serves it.
+    outer: str | None = None
 
 
 class CaseStarted(NamedTuple):

@@ -49,6 +49,9 @@ class Owed:
         retryable = (r.why is not Reason.LOST_SECRET for r in self.undone.values())
         return not self.is_finished or (self.has_begun and any(retryable))
 
+    def begin(self) -> None:
+        self.has_begun, self.in_use = True, self.scratches[-1]
+
     def add(self, event: Event, in_recovery: bool) -> None:
         match event:
             case SuiteStarted():
@@ -68,8 +71,7 @@ class Owed:
             case DebtOwed(step):
                 self.debts[_key(step)] = event
             case CaseStarted(case):
-                self.has_begun = True
-                self.in_use = self.scratches[-1]
+                self.begin()
                 self.running[case.key] = case
             case StepDone(step, status):
                 self.add(CaseFinished(CaseResult(step, status)), in_recovery)
@@ -101,6 +103,9 @@ def owed_by(events: Iterable[Event], recovery: Iterable[Event]) -> list[Owed]:
         for event in part:
             if isinstance(event, SuiteStarted):
                 suites.setdefault(event.suite, Owed(event.suite))
+                # A shared setup may have no case of its own.
+                if event.outer in suites:
+                    suites[event.outer].begin()
             if owed := suites.get(_suite_of(event)):
                 owed.add(event, in_recovery)
     return list(suites.values())

@@ -9,10 +9,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from workloads import WORKLOADS
+WORKLOADS = {
+    workload: rounds
+    for path in sorted(Path(__file__).parent.glob("*workloads.py"), key=lambda p: len(p.name))
+    for workload, rounds in import_module(path.stem).WORKLOADS.items()
+}
 
 
 class Measurement(NamedTuple):

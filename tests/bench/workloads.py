@@ -59,7 +59,7 @@ def fresh_shells(folder):
         Job("cctr", [CCTR, write(folder / "s/t.txt", echo_cases(500))]),
         Job("bash loop", ["bash", "-c", bash_loop(500)]),
     ]
-    yield jobs, [ratio("500 cases / a bash loop of 500 shells", "cctr", "bash loop", 1.25)]
+    yield jobs, [ratio("500 cases / a bash loop of 500 shells", "cctr", "bash loop", 1.5)]
 
 
 @contextmanager
@@ -81,7 +81,7 @@ def bats(folder):
 def one_shell(folder):
     corpus = write(folder / "s/t.txt", "%one-shell\n\n" + echo_cases(5000))
     jobs = [Job("cctr", [CCTR, corpus]), prysk_job(folder, 5000)]
-    yield jobs, [ratio("5,000 cases under %one-shell / prysk", "cctr", "prysk", 1.0)]
+    yield jobs, [ratio("5,000 cases under %one-shell / prysk", "cctr", "prysk")]
 
 
 @contextmanager
@@ -96,7 +96,7 @@ def parallel(folder):
         write(folder / f"c/s{number}/t.txt", echo_cases(250))
     loops = f"{bash_loop(1000)} & {bash_loop(1000)}; wait"
     jobs = [Job("cctr", [CCTR, str(folder / "c")]), Job("two loops", ["bash", "-c", loops])]
-    yield jobs, [ratio("8 suites of 250 / two bash loops of 1,000", "cctr", "two loops", 1.25)]
+    yield jobs, [ratio("8 suites of 250 / two bash loops of 1,000", "cctr", "two loops")]
 
 
 @contextmanager

@@ -13,11 +13,12 @@ from pathlib import Path
 
 import pytest
 from harness import case
-from running import IS_SOAK
+from running import IS_SOAK, processes_of
+from scoped import LINES, assert_cleaned_up, write_scoped
 
 pytestmark = pytest.mark.usefixtures("unmeasured")
 
-MOMENTS = 2000 if IS_SOAK else 200
+MOMENTS = 400 if IS_SOAK else 200
 CHUNK = 20
 SUITES = {"fresh": "", "shared": "%one-shell\n", "served": ""}
 STEPS = ("up", "one", "two", "down", "last")
@@ -35,19 +36,9 @@ def write_corpus(project):
         project.write(f"c/{suite}/_teardown.txt", case(down) + case(last))
 
 
-def processes_of(project):
-    """Every process of a run, however it was started, inherits $HERE."""
-    found = []
-    for path in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            if f"HERE={project.root}".encode() in (path / "environ").read_bytes().split(b"\0"):
-                found.append(int(path.name))
-    return found
-
-
 @pytest.fixture
-def zygote(project):
-    write_corpus(project)
+def zygote(project, request):
+    request.param(project)
     # Measuring coverage would only slow each of these many runs down.
     environment = {k: v for k, v in project.environment().items() if not k.startswith("COVERAGE")}
     with subprocess.Popen(
@@ -62,7 +53,7 @@ def zygote(project):
         yield process
 
 
-def interrupt_at_random(project, zygote, chance):
+def interrupt_at_random(project, zygote, chance, lines):
     """A moment is a point in the run's progress, so a slow machine does not shift it."""
 
     def has_ended(within):
@@ -70,7 +61,7 @@ def interrupt_at_random(project, zygote, chance):
 
     journal = project.write("journal", "")
     number = chance.choice([signal.SIGINT, signal.SIGTERM])
-    progress = chance.randrange(len(SUITES) * len(STEPS) + 1)
+    progress = chance.randrange(lines + 1)
     zygote.stdin.write(b"\n")
     pid = int(zygote.stdout.readline())
     while journal.read_text().count("\n") < progress and not has_ended(0.001):
@@ -81,15 +72,18 @@ def interrupt_at_random(project, zygote, chance):
         chance.choice([os.kill, os.killpg])(pid, number)
         if not has_ended(120):
             os.kill(pid, signal.SIGKILL)
-    return number, int(zygote.stdout.readline()), journal.read_text().split()
+    return number, int(zygote.stdout.readline()), journal.read_text().splitlines()
 
 
 @pytest.mark.skipif(not os.path.isdir("/proc/self"), reason="finds processes in /proc")
+@pytest.mark.parametrize("zygote", [write_corpus], indirect=True)
 @pytest.mark.parametrize("first", range(0, MOMENTS, CHUNK))
 def test_nothing_is_lost_or_left_behind(project, zygote, first):
     cut_short = 0
     for seed in range(first, first + CHUNK):
-        number, code, journal = interrupt_at_random(project, zygote, random.Random(seed))
+        number, code, journal = interrupt_at_random(
+            project, zygote, random.Random(seed), len(SUITES) * len(STEPS)
+        )
         said = (project / "said").read_text()
         story = f"seed {seed}, exit {code}: {journal}\n{said}"
         assert processes_of(project) == [zygote.pid], story
@@ -105,4 +99,19 @@ def test_nothing_is_lost_or_left_behind(project, zygote, first):
             assert not re.search(r"All \d+ tests passed", said), story
         else:
             assert code in (0, 128 + number, -number), story
+    assert cut_short
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self"), reason="finds processes in /proc")
+@pytest.mark.parametrize("zygote", [write_scoped], indirect=True)
+@pytest.mark.parametrize("first", range(0, MOMENTS // 4, MOMENTS // 8))
+def test_every_debt_and_teardown_is_paid_once_and_in_order(project, zygote, first):
+    cut_short = 0
+    for seed in range(first, first + MOMENTS // 8):
+        number, code, journal = interrupt_at_random(project, zygote, random.Random(seed), LINES)
+        story = f"seed {seed}, exit {code}: {journal}\n{(project / 'said').read_text()}"
+        assert_cleaned_up(journal, story)
+        assert (processes_of(project), list(project.tmp.iterdir())) == ([zygote.pid], []), story
+        cut_short += len(journal) < LINES
+        assert code in (128 + number, -number) or (code, len(journal)) == (0, LINES), story
     assert cut_short

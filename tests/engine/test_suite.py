@@ -74,7 +74,7 @@ def test_teardown_sees_the_last_value_of_each_name(project):
     assert verdicts(outcome)["gone"] == "skipped"
 
 
-def test_commands_see_their_own_suite_and_nothing_of_another_or_an_outer_one(project):
+def test_commands_see_their_own_suite_and_nothing_of_another(project):
     project.write("c/outer/fixture/marker", "")
     project.write(
         "c/outer/t.txt",
@@ -83,7 +83,9 @@ def test_commands_see_their_own_suite_and_nothing_of_another_or_an_outer_one(pro
         + case('OUTER=$PWD cctr "$HERE/c/plain"', directives=["%env LEAK="]),
     )
     check = 'test "$PWD" = "$CCTR_WORK_DIR" -a "$PWD" != "${OUTER-}"; ls -A'
-    project.write("c/plain/t.txt", case(f'{check}; echo "${{CCTR_FIXTURE_DIR-none}}"', "none"))
+    # As in the classic runner, a suite without a fixture passes on the caller's.
+    fixture = 'test "${CCTR_FIXTURE_DIR-none}" = "${OUTER-none}"'
+    project.write("c/plain/t.txt", case(f"{check}; {fixture}", directives=["%silent"]))
     assert_passes(project.run("c", "--strict"), 4)
 
 

@@ -16,9 +16,9 @@ from cctr.model.observation import Refused
 from cctr.plan.build import build_plan
 
 
-def suite_cases(*paths):
+def suite_cases(*paths, warnings=()):
     plan = build_plan(paths or ["s"])
-    assert plan.diagnostics == ()
+    assert [(found.kind, found.span.path) for found in plan.diagnostics] == list(warnings)
     return {found.info.name: found for found in plan.suites[0].cases()}
 
 
@@ -61,7 +61,8 @@ def test_names_reach_from_setup_to_all_and_from_all_to_teardown(folder, path):
             "s/_teardown.txt": case(use, name="teardown"),
         }
     )
-    cases = suite_cases(path)
+    # Only where the other file is planned too is it known whose name that is.
+    cases = suite_cases(path, warnings=[("unknown-reference", "s/b.txt")] * (path == "s"))
     assert (cases["other file"].uses, cases["teardown"].uses) == ({"token"}, {"token", "id"})
 
 

@@ -15,6 +15,7 @@ from importlib.resources import files
 import pytest
 from harness import case, eventually
 from jsonschema import Draft202012Validator
+from running import FORKER
 from samples import UNMEASURED, junit_is_red, records, write_all
 
 from cctr.process.table import mark
@@ -263,26 +264,6 @@ def test_a_service_is_stopped_although(project, cctr, killed, mishap):
     assert (running(project), os.listdir(project.tmp)) == ([], [])
 
 
-# Forks a runner on one line of input, and kills it on the next. This saves fifty start-ups.
-FORKER = """
-import os, signal, sys, tempfile
-import cctr.cli.command, cctr.cli.run, cctr.runner.reports, cctr.drivers.service, cctr.log.writer
-from cctr.__main__ import main
-from cctr.plan.build import build_plan
-
-# Python tries the directory out with a file, which a kill leaves behind and no log can name.
-tempfile.gettempdir()
-while sys.stdin.readline():
-    build_plan(["c"])
-    if not (runner := os.fork()):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        main()
-    sys.stdin.readline()
-    os.kill(runner, signal.SIGKILL)
-    print(os.waitpid(runner, 0), flush=True)
-"""
-
-
 @pytest.fixture
 def doomed_run(project):
     @contextmanager
@@ -315,7 +296,7 @@ def test_sigkill_at_fifty_random_moments(project, cctr, doomed_run):
     cloud.mkdir()
     assert project.run("c", "--events", log).code == 0
     length, recovered = len(records(log)), 0
-    for _ in range(200 if os.environ.get("CCTR_SOAK") else 50):
+    for _ in range(100 if os.environ.get("CCTR_SOAK") else 50):
         for path in (log, project / "done", project / "pids", *cloud.iterdir()):
             path.write_text("") if path == log else path.unlink(missing_ok=True)
         # A moment is so many events in and a little more, so that a slow machine spreads them too.

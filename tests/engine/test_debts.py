@@ -1,0 +1,124 @@
+"""`%defer`: what is owed, and when and where it is paid."""
+
+import pytest
+from harness import case
+from running import journal, note, statuses
+
+UNDO = f"%defer {note('undo <<id>>')}"
+
+
+def test_debts_are_paid_last_first_before_services_stop_and_setups_after_teardown(project, run):
+    def serving(name):
+        return case("exec sleep 60", directives=[f"%service {name}", "%ready if: true"])
+
+    def owing(text, service="api"):
+        return case("true", directives=[f"%defer kill -0 <<{service}.pid>>; {note(text)}"])
+
+    files = {
+        "s/_setup.txt": serving("api") + owing("setup 1") + owing("setup 2"),
+        "s/a.txt": owing("a 1") + serving("own") + owing("a 2", "own"),
+        "s/b.txt": case(note("b")),
+        "s/_teardown.txt": owing("of teardown") + case(note("teardown")),
+    }
+    result = run(files, strict=True)
+    assert result
+    assert journal(project) == ["a 2", "a 1", "b", "teardown", "of teardown", "setup 2", "setup 1"]
+    assert {c.role for c in result.cases if c.name == "clean up after a"} == {"teardown"}
+
+
+@pytest.mark.parametrize(
+    ("command", "expected", "more"),
+    [
+        ("echo made b7", "made <<id: word>>", ["%exit 3"]),
+        ("echo made b7", 'made <<id: word>>\n---\nwhere\n* id == "x"', []),
+        ("echo made b7; echo oops", "made <<id: word>>\nfine", []),
+        ("echo made b7; sleep 60", "made <<id: word>>", ["%timeout 2s"]),
+        ("""echo '{"id": "b7", "ok": false}'""", '{"id": <<id>>, "ok": true}', ["%json"]),
+        ("echo 7", '<<n: int>>\n---\nwhere\n* n == 0\nlet id = "b" + "7"', []),
+    ],
+)
+def test_it_is_owed_even_if_the_case_fails(project, run, command, expected, more):
+    result = run(case(command, expected, directives=[UNDO, *more]))
+    assert statuses(result) == [("a", "failed"), ("clean up after a", "passed")]
+    assert journal(project) == ["undo b7"]
+
+
+def test_each_attempt_with_new_values_owes_again(project, run):
+    count = "echo . >> n; n=$(grep -c . n); echo id$(( n / 2 )) $n"
+    text = case(
+        count, "<<id: word>> <<n: int>>", where=["n == 4"], directives=[UNDO, "%wait 1m every 1ms"]
+    )
+    assert run(text)
+    assert journal(project) == ["undo id2", "undo id1", "undo id0"]
+
+
+def test_an_earlier_value_of_its_capture_is_never_used(project, run):
+    result = run(
+        case("echo old", "<<id: word>>") + case("true", "made <<id: word>>", directives=[UNDO])
+    )
+    assert (result.exit_code, journal(project)) == (1, [])
+    assert "this %defer did not run" in result.problems[0].message
+
+
+def test_a_case_that_does_not_run_owes_nothing(project, run):
+    undo = f"%defer {note('undo')}"
+    skipped = case("true", directives=[undo, "%skip if: true"])
+    assert run(skipped + case("true", directives=[undo, "%needs no-such-program"])).exit_code == 2
+    assert journal(project) == []
+
+
+def test_a_case_whose_cleanup_lacks_an_earlier_value_does_not_run(project, run):
+    result = run(case("false", "<<id: word>>") + case(note("made"), name="b", directives=[UNDO]))
+    assert (statuses(result)[1], journal(project)) == (("b", "skipped"), [])
+
+
+def test_a_passing_case_whose_cleanup_cannot_be_filled_fails_the_run(run):
+    text = case("echo {}", "<<reply: json object>>", directives=["%defer rm <<reply.id>>"])
+    result = run(text)
+    assert result.exit_code == 1 and "<<reply.id>> has no value" in result.problems[0].message
+
+
+def test_it_works_where_its_case_did_but_is_judged_as_teardown(project, run):
+    own = ["%env WHO=<<n>>", "%exit 3", "%timeout 5s", "%independent cases"]
+    undo = f"%defer sleep 0.01; {note('$(cat mine) $WHO $(f)')}"
+    text = "%source lib.sh\n%silent\n%xfail\n" + case(
+        "echo <<n>> > mine", directives=[undo, *own, "%each", "| n |", "| 1 |", "| 2 |"]
+    )
+    assert run({"s/t.txt": text, "s/lib.sh": "f() { echo sourced; }"})
+    assert journal(project) == ["2 2 sourced", "1 1 sourced"]
+    assert not list(project.tmp.iterdir())
+
+
+def test_it_is_paid_in_the_shared_shell(project, run):
+    assert run(
+        "%one-shell\n" + case("mkdir d; cd d; x=1", directives=[f"%defer {note('${PWD##*/} $x')}"])
+    )
+    assert journal(project) == ["d 1"]
+
+
+def test_a_failed_one_fails_the_run_and_stops_no_other(project, run):
+    text = case("false", directives=[f"%defer {note('first')}", "%defer false"])
+    result = run(text + case(note("never")), fail_fast=True)
+    assert [found.status for found in result.cases] == ["failed", "not-run", "failed", "passed"]
+    assert journal(project) == ["first"]
+
+
+def test_a_value_stays_data(project, run):
+    assert run(case("echo '$(touch pwned) *'", "<<id: line>>", directives=[UNDO]))
+    assert journal(project) == ["undo $(touch pwned) *"]
+
+
+@pytest.mark.parametrize(("status", "code"), [(204, 0), (404, 0), (410, 0), (403, 1), (500, 1)])
+def test_a_request_is_sent_under_the_defaults_and_may_find_its_job_done(run, status, code):
+    mock = case(f"DELETE /items/b7 -> {status}", directives=["%mock api"])
+    text = "%base <<api.url>>\n%header X-Key: k\n"
+    text += case("echo b7", "<<id: word>>", directives=["%defer DELETE /items/<<id>>"])
+    sent = ['api.requests[0].headers["x-key"] == "k"', "len(api.requests) == 1"]
+    files = {"s/_setup.txt": mock, "s/_teardown.txt": case("true", name="sent", where=sent)}
+    result = run({**files, "s/t.txt": text})
+    assert (result.exit_code, statuses(result)[-1]) == (code, ("sent", "passed"))
+
+
+def test_a_misspelt_name_in_it_is_a_parse_error(run):
+    result = run(case("echo 7", "<<bucket: int>>", directives=["%defer rm <<bukcet>>"]))
+    assert result.cases == () and result.problems[0].message == "nothing defines 'bukcet'"
