@@ -141,7 +141,7 @@ class SuiteScope(Lifetime):
                 digest = hashlib.sha256(read_bytes(path)).hexdigest()
             except Refused:
                 digest = None
-            self.run.emit(FileRead(self.suite.name, path, digest))
+            self.run.emit(FileRead(self.suite.name, self.run.redactor.hide(path), digest))
 
     def _save_evidence(self) -> None:
         self._kept_logs = self.artifacts.finish(self.logs, stay=self.is_kept)
