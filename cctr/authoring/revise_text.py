@@ -130,6 +130,8 @@ class TextReviser:
         if taken and len(surplus) < len(missing):
             raise Refused(_MAY_BE_TAKEN)
         gone = {rows[index][0]: None for index in missing}
+        if sum(number in gone for number, _ in rows) > len(missing):
+            raise Refused("only some lines of a value that has several are still there")
         new = iter(self.changed(list(gone), [actual[index] for index in surplus], False).values())
         for number in numbers:
             line = next(new, None) if number in gone else self.expected[number].source

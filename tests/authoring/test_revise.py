@@ -109,6 +109,7 @@ NOT_TEXT = "it did not fail on its text alone"
     ("old", Observation("new", 3), [], "the command exited 3, and no %exit says that it should"),
     ("<<_: lines>>\nok\n<<_: lines>>", "a\nb", [], "a line is gone"),
     ("<<_: lines>>\nok", "a\nb", ["%unordered"], "a line is gone"),
+    ('<<"a\\nb">>', "a", ["%unordered"], "only some lines of a value"),
     ("TODO", Observation("1", 141), [], "141 means that a pipe was closed early"),
     ("old", Observation("1", 141), [], "141 means that a pipe was closed early"),
     ("TODO", Observation("no", 127), [], "a command was not found"),
