@@ -13,7 +13,7 @@ def has_examples(page):
     return re.search(r"(?m)^`{3,}(console|cctr)$", page.read_text())
 
 
-@pytest.mark.parametrize("page", filter(has_examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(has_examples, PAGES)], ids=lambda page: page.name)
 def test_the_examples_of_a_page_pass(page, project, unmeasured):
     outcome = project.run(page, "--strict")
     assert outcome.code == 0, outcome.text
