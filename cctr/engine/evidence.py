@@ -62,7 +62,7 @@ def evidence_of(tried: Try, task: CaseScope, length: int = FULL) -> Attempt:
     failures = tuple(
         Failure(found.cause, "the output does not match", details=(_WITHHELD,))
         if tried.withheld and found.cause is Cause.TEXT
-        else found.explain(redactor.hide)
+        else _without_values(found.explain(redactor.hide), tried.withheld)
         for found in misses
     )
     if tried.blame:
@@ -85,6 +85,12 @@ def evidence_of(tried: Try, task: CaseScope, length: int = FULL) -> Attempt:
     return attempt._replace(
         failures=failures, output=output, logs=logs, references=_references(task), exhibits=exhibits
     )
+
+
+def _without_values(failure: Failure, withheld: bool) -> Failure:
+    """A broken contract is told by quoting the body."""
+    is_quoting = withheld and failure.cause is Cause.CONTRACT
+    return failure._replace(details=(_WITHHELD,)) if is_quoting else failure
 
 
 def _references(task: CaseScope) -> tuple[tuple[str, str], ...]:
