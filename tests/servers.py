@@ -177,8 +177,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(context=None):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+def serving(context=None, kind=ThreadingHTTPServer):
+    with kind(("127.0.0.1", 0), Handler) as server:
         if context:
             server.socket = context.wrap_socket(server.socket, server_side=True)
         server.visits, server.requests = Counter(), []

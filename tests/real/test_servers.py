@@ -1,5 +1,6 @@
 """The suites beside this file pass on servers that others wrote, with no curl and no script."""
 
+import re
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -26,13 +27,16 @@ def test_fastapi(project):
     assert "22/22 tests passed" in outcome.out
 
 
-def test_a_fault_in_the_application_turns_its_case_red(project):
+def test_each_planted_fault_turns_its_case_red(project):
     suite = Path(shutil.copytree(HERE / "fastapi", project / "fastapi"))
     application = suite / "fixture/app.py"
     faulty = application.read_text().replace("Download(found[1])", "Download(found[1][::-1])")
     application.write_text(faulty.replace('"done" if step == 3', '"done" if step == 2'))
-    outcome = project.run(suite / "releases.txt", suite / "streams.txt", "-v")
+    secure = suite / "tls.txt"
+    secure.write_text(re.sub(r"(?<=is let in\n)%cert.*", "%openapi off", secure.read_text()))
+    outcome = project.run(suite, "-v")
     assert outcome.code == 1
+    assert "see %cert" in failure(outcome, "a caller with a certificate is let in")
     assert "response.sha256 == digest" in failure(outcome, "the asset comes back whole in br")
     assert "len(response.events) == 3" in failure(
         outcome, "the build reports each step until it is done"

@@ -3,6 +3,7 @@
 import os
 import ssl
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,14 +11,15 @@ from contextlib import contextmanager
 import httpcore
 import httpx
 
-from cctr.drivers.http.network import Deadline, Network
+from cctr.drivers.http.network import Deadline, Network, in_background
 from cctr.drivers.http.routes import Route, tls_context
 from cctr.model.observation import Refused
 
 _SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "TRACE"})
 # Servers close an idle connection after as little as two seconds, and a request that crosses
-# that closing is lost.
-_IDLE_SECONDS = 1.5
+# that closing is lost. A server with one thread serves nobody else until the connection is closed.
+_IDLE_SECONDS = 1.25
+_SWEEP_SECONDS = 0.25
 
 
 class Connection:
@@ -32,10 +34,10 @@ class Connection:
             context,
             _proxy(route) if route.proxy else None,
             max_connections=1,
-            keepalive_expiry=_IDLE_SECONDS,
             network_backend=self.network,
         )
         self._is_doubtful = False
+        self.idle_since = 0.0
 
     def send(self, request: httpx.Request) -> httpx.Response:
         """Only a safe request is sent again, and only if a kept connection gave no answer."""
@@ -111,6 +113,8 @@ class Pool:
         self._idle: dict[tuple[Route, ssl.SSLContext], list[Connection]] = defaultdict(list)
         self._contexts: dict[object, ssl.SSLContext] = {}
         self._lock = threading.Lock()
+        self._closed = threading.Event()
+        in_background(self._sweep)
 
     @contextmanager
     def lend(self, route: Route, deadline: Deadline) -> Iterator[Connection]:
@@ -126,13 +130,23 @@ class Pool:
         try:
             yield connection
         finally:
+            connection.idle_since = time.monotonic()
             with self._lock:
                 idle.append(connection)
 
     def close(self) -> None:
-        for idle in self._idle.values():
-            for connection in idle:
-                connection.close()
+        self._closed.set()
+        self._close_idle(0)
+
+    def _sweep(self) -> None:
+        while not self._closed.wait(_SWEEP_SECONDS):
+            self._close_idle(_IDLE_SECONDS)
+
+    def _close_idle(self, seconds: float) -> None:
+        with self._lock:
+            for idle in self._idle.values():
+                while idle and time.monotonic() - idle[0].idle_since >= seconds:
+                    idle.pop(0).close()
 
 
 def _version(path: str) -> tuple[int, int] | None:

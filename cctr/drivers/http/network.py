@@ -27,6 +27,13 @@ class GivenUp(Exception):
         self.cause = cause
 
 
+def in_background(work: Callable[[], None]) -> None:
+    try:
+        threading.Thread(target=work, daemon=True).start()
+    except RuntimeError as error:
+        raise Refused(f"the request cannot be sent: {error}") from None
+
+
 class Deadline:
     """The time that one request has, with its redirects. `has_sent` is set by its first byte."""
 
@@ -57,10 +64,7 @@ class Deadline:
             except Exception as error:
                 outcomes.put(error)
 
-        try:
-            threading.Thread(target=work, daemon=True).start()
-        except RuntimeError as error:
-            raise Refused(f"the request cannot be sent: {error}") from None
+        in_background(work)
         while True:
             with suppress(Empty):
                 if isinstance(outcome := outcomes.get(timeout=self.slice()), Exception):

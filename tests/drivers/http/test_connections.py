@@ -4,10 +4,12 @@ import gzip
 import os
 import socket
 import threading
+from http.server import HTTPServer
 
 import pytest
 from harness import case
 from running import assert_passes, failure, verdicts
+from servers import serving
 
 
 @pytest.mark.parametrize(("status", "method"), [(500, "GET"), (500, "POST"), (200, "GET")])
@@ -78,3 +80,13 @@ def test_independent_requests_go_at_once_on_connections_that_are_kept(run, serve
     rows = ["%independent cases", "%each", "| n |", *(f"| {n} |" for n in range(18))]
     assert_passes(run(case("GET <<$API>>/together/<<n>>", directives=rows), "-j", "6"), 18)
     assert len({address for *_, address in server.requests}) == 6
+
+
+def test_an_idle_connection_does_not_hold_a_server_of_one_thread_for_ever(run):
+    with serving(kind=HTTPServer) as single:
+        port = single.server_port
+        script = (
+            f"exec 3<>/dev/tcp/127.0.0.1/{port}; printf 'GET /b HTTP/1.0\\r\\n\\r\\n' >&3; cat <&3"
+        )
+        assert_passes(run(case(f"GET {single.url}/a") + case(script), top=["%timeout 30s"]), 2)
+    assert list(single.visits) == ["/a", "/b"]
