@@ -3,7 +3,10 @@
 A `$ref` is replaced by its target, so a schema that refers to itself contains itself.
 """
 
+import re
 import threading
+from collections import defaultdict
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from cctr.openapi.files import Files, Flaw, Node
@@ -47,7 +50,7 @@ class Schema(dict[str, Any]):
 
 
 class Discriminator(NamedTuple):
-    """The property that tells the alternatives apart, and the schema for each of its values."""
+    """The property that tells a schema's kinds apart, and the schema for each of its values."""
 
     name: str
     choices: dict[str, Schema]
@@ -96,7 +99,7 @@ class Schemas:
         if reference:
             target = self._part(self._files.target(reference))
             keywords["allOf"] = [target, *keywords.get("allOf", ())]
-        if discriminator := self._discriminator(members):
+        if "discriminator" in members and (discriminator := self._discriminator(node)):
             keywords["discriminator"] = discriminator
         if keywords.get("x-nullable") is True:
             keywords["nullable"] = True
@@ -120,19 +123,44 @@ class Schemas:
             raise node.flaw("is not an array")
         return node.value
 
-    def _discriminator(self, members: dict[str, Node]) -> Discriminator | None:
-        node, alternatives = (
-            members.get("discriminator"),
-            members.get("oneOf") or members.get("anyOf"),
-        )
-        if not (node and alternatives and isinstance(node.value, dict)):
+    def _discriminator(self, owner: Node) -> Discriminator | None:
+        """Swagger gives only the property's name, and OpenAPI an object."""
+        node = owner.at("discriminator")
+        if node.value is None:
             return None
-        references = [alternative.at("$ref") for alternative in alternatives.elements()]
+        alternatives = owner.at("oneOf").elements() or owner.at("anyOf").elements()
+        references = [alternative.at("$ref") for alternative in alternatives]
         if not all(reference.value for reference in references):
             return None
-        named = {reference.text().rpartition("/")[2]: reference for reference in references}
-        choices = {
-            kind: self._schema(self._files.target(named.get(reference.text(), reference)))
-            for kind, reference in (named | node.at("mapping").members()).items()
-        }
-        return Discriminator(node.at("propertyName").text(), choices)
+        named = {ref.text().rpartition("/")[2]: self._files.target(ref) for ref in references}
+        named = named or self._heirs(owner)
+        if isinstance(node.value, dict):
+            named |= {
+                kind: self._mapped(reference, named)
+                for kind, reference in node.at("mapping").members().items()
+            }
+            node = node.at("propertyName")
+        return Discriminator(node.text(), {kind: self._schema(one) for kind, one in named.items()})
+
+    def _mapped(self, reference: Node, named: dict[str, Node]) -> Node:
+        """A mapping gives a reference, or only a schema's name."""
+        if reference.text() in named:
+            return named[reference.text()]
+        if re.fullmatch(r"[\w-]+", reference.text()):
+            reference = reference._replace(value=f"#/components/schemas/{reference.value}")
+        return self._files.target(reference)
+
+    def _heirs(self, owner: Node) -> dict[str, Node]:
+        """The schemas beside this one that extend it, at first hand or through others."""
+        beside = owner.pointer.rpartition("/")[0]
+        if beside not in ("/definitions", "/components/schemas"):
+            return {}
+        extending = defaultdict(list)
+        for name, node in self._files.target(Node(f"#{beside}", owner.file)).members().items():
+            with suppress(Flaw):
+                for part in node.at("allOf").elements():
+                    extending[part.at("$ref").text()].append((name, node))
+        heirs = extending.pop(f"#{owner.pointer}", [])
+        for _, heir in heirs:
+            heirs += extending.pop(f"#{heir.pointer}", [])
+        return dict(heirs)

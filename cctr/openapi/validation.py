@@ -99,6 +99,7 @@ def _validator(is_modern: bool, is_request: bool) -> Any:
     base: Any = OAS31Validator if is_modern else directed
     keywords = {
         **{name: _combining(name) for name in ("allOf", "anyOf", "oneOf")},
+        "discriminator": _discriminator,
         "type": _type,
         "enum": _unless_nullable(base.VALIDATORS["enum"]),
         "required": _required(base.VALIDATORS["required"], is_request),
@@ -128,30 +129,28 @@ def _combining(name: str) -> Keyword:
     check = OAS31Validator.VALIDATORS[name]
 
     def keyword(validator: Any, parts: Any, value: Any, schema: Schema) -> Any:
-        deadline, choosing = _progress.get()
-        if time.monotonic() > deadline:
+        if time.monotonic() > _progress.get().deadline:
             raise Flaw(f"{schema.place} ran past the limit of {show_duration(JUDGING_SECONDS)}")
-        key = id(schema), id(value)
         if "discriminator" not in schema or name == "allOf":
             yield from check(validator, parts, value, schema)
-        elif key not in choosing:
-            # The chosen schema often extends this one, which must not choose a second time.
-            choosing.add(key)
-            errors = list(_chosen(validator, schema["discriminator"], value))
-            choosing.remove(key)
-            yield from errors
 
     return _unless_nullable(keyword)
 
 
-def _chosen(validator: Any, discriminator: Discriminator, value: Any) -> Any:
-    """The library would take any schema of the document, and not only the alternatives."""
-    name, choices = discriminator
+@_unless_nullable
+def _discriminator(validator: Any, discriminator: Discriminator, value: Any, schema: Schema) -> Any:
+    """The library would take any schema of the document, and not only the kinds of this one."""
+    (name, choices), choosing = discriminator, _progress.get().choosing
     kind = value.get(name) if isinstance(value, dict) else None
-    if isinstance(kind, str) and kind in choices:
-        yield from validator.descend(value, choices[kind])
-    else:
-        yield ValidationError(f"{value!r} has no '{name}' that is one of {', '.join(choices)}")
+    if not (isinstance(kind, str) and kind in choices):
+        if "oneOf" in schema or "anyOf" in schema:
+            yield ValidationError(f"{value!r} has no '{name}' that is one of {', '.join(choices)}")
+    elif (key := (id(schema), id(value))) not in choosing:
+        # The chosen schema often extends this one, which must not choose a second time.
+        choosing.add(key)
+        errors = list(validator.descend(value, choices[kind]))
+        choosing.remove(key)
+        yield from errors
 
 
 @_unless_nullable

@@ -109,6 +109,25 @@ def test_a_discriminator_chooses_among_schemas_that_extend_it(version):
         assert given(description, wrong)
 
 
+@pytest.mark.parametrize(
+    ("version", "stated"), [("2.0", "kind"), ("3.0.3", {"propertyName": "kind"})]
+)
+def test_a_discriminator_of_a_parent_brings_in_its_heir(version, stated):
+    description = described(
+        ref("Pet"),
+        version,
+        Pet={"required": ["kind"], "discriminator": stated},
+        Cat={"allOf": [ref("Pet"), {"required": ["lives"]}]},
+        Lion={"allOf": [ref("Cat"), {"required": ["mane"]}]},
+        Stone={"required": ["weight"]},
+    )
+    for right in ({"kind": "Pet"}, {"kind": "Cat", "lives": 9}, {"kind": "Stone"}):
+        assert given(description, right) == []
+    assert given(description, {"kind": "Lion", "lives": 9}) == [
+        "the response body: 'mane' is a required property"
+    ]
+
+
 def test_a_long_chain_of_references_is_read():
     chain = {f"S{n}": {"properties": {"next": ref(f"S{n + 1}")}} for n in range(3000)}
     assert given(described(ref("S0"), **chain), {"next": {}}) == []
