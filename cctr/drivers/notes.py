@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cctr.drivers.dialects import Dialect, quiet, trap
 from cctr.drivers.watch import Watch
 from cctr.process.memory_file import MemoryFile
-from cctr.syntax.shell import statements, walk
+from cctr.syntax.shell import prefix_assignments, statements, walk
 
 BEGIN = f"{quiet('__cctr_note began')}; "
 TELL = f"{quiet('__cctr_tell')}; "
@@ -60,6 +60,20 @@ class Notes:
         return dialect.spread_errors + trap(code, "ERR") if dialect.line else ""
 
     def marked(self, script: str, is_followed: bool) -> str:
+        """The script with the calls that no trap can stand in for."""
+        return self._marked_statements(
+            self._marked_prefixes(script) if is_followed else script, is_followed
+        )
+
+    def _marked_prefixes(self, script: str) -> str:
+        """`NAME=value program` sets no variable of the shell, but a second assignment sees it."""
+        for end, name in reversed(prefix_assignments(script)):
+            if self._watch and self._watch.covers(name):
+                note = quiet(f'__cctr_note "{name}=${name}"')
+                script = f"{script[:end]} {name}=${name}$({note}){script[end:]}"
+        return script
+
+    def _marked_statements(self, script: str, is_followed: bool) -> str:
         """For a shell without such traps, the script with a call before each statement."""
         if self._dialect.line or not (is_followed or "\n" in script):
             return script

@@ -37,7 +37,7 @@ class Command(NamedTuple):
 
     def program(self) -> str:
         """The shell comes from the runner's own PATH, whatever a case sets it to."""
-        if program := _find(self.name(), self.scratch):
+        if program := _find(self.name(), os.environ.get("PATH")):
             return program
         raise Refused(f"could not start the shell: '{self.name()}' is not on the PATH")
 
@@ -91,9 +91,8 @@ def split_values(command: Command, prefix: str = "__cctr_") -> tuple[str, str]:
 
 
 @cache
-def _find(name: str, _scratch: str) -> str | None:
-    """Sought once for each suite."""
-    found = shutil.which(name)
+def _find(name: str, search: str | None) -> str | None:
+    found = shutil.which(name, path=search)
     return found and os.path.abspath(found)
 
 

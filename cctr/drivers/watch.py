@@ -40,6 +40,9 @@ class Watch(NamedTuple):
         has_word = any(map(script.upper().__contains__, words))
         return has_word and bool(_setter(self.declared).search(script))
 
+    def covers(self, name: str) -> bool:
+        return name in self.declared or name.upper().endswith(SECRET_ENDINGS)
+
     def name_pattern(self) -> str:
         """For a shell's `case`."""
         return "|".join([*self._variables(), *(f"*{ending}" for ending in self._any_case())])

@@ -1,10 +1,12 @@
 """Read a shell script just far enough to know its statements and how they nest."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from cctr.syntax.shell_tokens import Tokens, Unreadable
 
+_ASSIGNMENT = re.compile(r"(?a)([A-Za-z_]\w*)=")
 _ENDS = {"", ")", "}", "then", "elif", "else", "fi", "do", "done", "esac", ";;", ";&", ";;&"}
 
 
@@ -39,9 +41,19 @@ class Statement(NamedTuple):
 def statements(script: str) -> list[Statement]:
     """None at all for a script that is not plain sh or bash, so that nothing rests on a guess."""
     try:
-        return _Parser(script, 0).until("")
+        return _Parser(script, 0, []).until("")
     except (Unreadable, RecursionError):
         return []
+
+
+def prefix_assignments(script: str) -> list[tuple[int, str]]:
+    """The end and the name of each assignment for one command only, as in `NAME=value program`."""
+    found: list[tuple[int, str]] = []
+    try:
+        _Parser(script, 0, found).until("")
+    except (Unreadable, RecursionError):
+        return []
+    return sorted(found)
 
 
 def walk(found: list[Statement], is_in_loop: bool = False) -> Iterator[tuple[Statement, bool]]:
@@ -56,7 +68,7 @@ def walk(found: list[Statement], is_in_loop: bool = False) -> Iterator[tuple[Sta
 
 class _Parser(Tokens):
     def substitution(self) -> None:
-        inner = _Parser(self.script, self.at + 2)
+        inner = _Parser(self.script, self.at + 2, self.prefixes)
         inner.until(")")
         if inner.heredocs:
             raise Unreadable
@@ -99,6 +111,12 @@ class _Parser(Tokens):
 
     def command(self) -> list[Body]:
         start, bodies = self.start, self.compound()
+        assigned = []
+        while bodies is None and (name := _ASSIGNMENT.match(self.token)):
+            assigned.append((self.at, name[1]))
+            self.take()
+        # A number may be the descriptor of a redirection.
+        self.prefixes += assigned if self.is_word and not self.token.isdigit() else []
         while self.is_word or self.token.startswith(("<", ">", "&>")):
             if bodies is not None and self.token in _ENDS:
                 break

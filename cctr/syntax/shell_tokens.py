@@ -18,7 +18,8 @@ class Unreadable(Exception):
 class Tokens(ABC):
     """`token` is the next word or operator. It lies between `start` and `at`."""
 
-    def __init__(self, script: str, at: int) -> None:
+    def __init__(self, script: str, at: int, prefixes: list[tuple[int, str]]) -> None:
+        self.prefixes = prefixes
         self.script = script
         self.at = self.start = self.last_end = at
         self.token = ""

@@ -17,6 +17,8 @@ SETTINGS = [
     f"while read -r NAME; do {SHOW}; done < value",
     f"load() {{ . ./creds; {SHOW}; }}; load",
     f"read -r NAME < value && {SHOW}",
+    f"said=$(A=1 NAME=$(cat value) B=2 sh -c '{SHOW}'); echo \"$said\"",
+    f"NAME=$(cat value) sh -c '{SHOW}'",
     f"set -x; . ./creds; {SHOW}",
 ]
 
@@ -65,6 +67,7 @@ def test_a_command_that_does_not_end_by_itself(project, cctr, shell):
 def test_watching_changes_nothing_for_the_command(project, cctr, shell, top):
     cases = [
         case("set -u; A_TOKEN=1; set +e; (exit 3)\necho $?", "3"),
+        case("A_TOKEN='a  *' printenv A_TOKEN; A_TOKEN=$(exit 4) 2>&1 || echo $?", "a  *\n4"),
         case("set -a; A_TOKEN=1; B_KEY=2\nenv | grep -e __cctr -e ^A_TOKEN", "A_TOKEN=1"),
         case("A_TOKEN=1; exec 3>a 4>a 5>a 6>a 7>a; B_KEY=2\ncat a", directives=["%silent"]),
     ]
