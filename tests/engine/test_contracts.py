@@ -123,6 +123,27 @@ def test_a_missing_file_is_an_error_before_anything_runs(run):
     assert "cannot read s/nothing.yaml" in outcome.text
 
 
+def test_drift_does_not_quote_a_secret_that_was_not_captured(run):
+    outcome = run(case("GET /items/late", '200\n{"key": "<<key>>"}', directives=["%secret key"]))
+    assert "breaks its description" in outcome.out
+    assert "soon" not in outcome.text
+
+
+def test_a_description_over_nothing_but_commands_shows_that_it_held_nothing(run):
+    assert "0 of 3 operations" in run(case("true")).out
+
+
+def test_suites_under_a_shared_setup_add_up_their_coverage(project, cctr):
+    project.write("s/api.yaml", API)
+    project.write("s/item.yaml", "{}")
+    project.write("s/_setup.txt", "%shared\n" + TOP + SHOP)
+    project.write("s/a/t.txt", case("GET /items/1"))
+    project.write("s/b/t.txt", "%independent cases\n" + case("DELETE /items/1"))
+    outcome = cctr("s", "--strict", "--audit")
+    assert outcome.code == 0, outcome.text
+    assert "2 of 3 operations" in outcome.out
+
+
 def test_update_records_no_drift(run, project):
     text = case("GET /items/bad", '200\n{"id": 1}')
     assert run(text, "-u").code == 1

@@ -66,7 +66,6 @@ class Server:
         self._answer = answer
         self._complain = complain
         self._listener = socket.create_server(("127.0.0.1", port), backlog=_BACKLOG)
-        self.port: int = self._listener.getsockname()[1]
         self._loop = asyncio.new_event_loop()
         self._is_over = asyncio.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)

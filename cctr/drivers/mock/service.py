@@ -27,7 +27,7 @@ class Mock:
         self.starter = starter
         self.script = Script([])
         self.breaches: Callable[[Exchange], Iterable[str]] | None = None
-        self._port = 0
+        self._port = starter.take_port()
         self._server: Server | None = None
         self._received = Received()
         self._lock = threading.RLock()
@@ -50,7 +50,6 @@ class Mock:
     def start(self, task: Task) -> Observation:
         if not self._server:
             self._server = Server(self._port, self._answer, self._complain)
-            self._port = self._server.port
         task.announce(self, None)
         return Observation()
 

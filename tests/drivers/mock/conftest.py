@@ -8,6 +8,7 @@ from harness import case
 from inprocess import cases_of
 
 from cctr.drivers.mock import observe
+from cctr.process.machine import Ports
 
 
 @pytest.fixture
@@ -23,7 +24,7 @@ def mocking():
             adopt=mocks.append,
             announce=lambda mock, pid: None,
             hide=lambda name, value: None,
-            take_port=lambda: 0,
+            take_port=Ports().take,
         )
         observe(task, None)
         mocks[-1].client = httpx.Client(base_url=mocks[-1].url, trust_env=False, verify=False)

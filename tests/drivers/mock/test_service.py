@@ -54,7 +54,8 @@ def test_the_list_is_that_of_the_moment(project, cctr):
         mock("POST /hook -> 204")
         + case(late)
         + case("true", directives=["%wait 30s"], where=["len(pay.requests) == 1"])
-        + case("echo <<pay.requests[0].json[0]>>", "5"),
+        + case("echo <<pay.requests[0].json[0]>>", "5")
+        + case("echo <<count>>", "1", directives=["%let count = len(pay.requests)"]),
     )
     outcome = cctr("s", "--strict")
     assert outcome.code == 0, outcome.text
