@@ -146,6 +146,7 @@ RUNS = fence("$ true")
         (RUNS + "\u200e" + fence("a", 'text title="a"'), "error 4: the character U+200E"),
         (RUNS + "```text\n\u200b```\n", "error 5: the character U+200B"),
         (RUNS + fence("a", 'text titel="a"'), "warning 4: 'titel' does not make this"),
+        (RUNS.replace("\n", "\r"), "error 1: a line ends in CR alone"),
         (RUNS + "<details>\n" + RUNS, "warning 5: CommonMark sees no fence"),
         (RUNS + "```sh\nls\n\n" + RUNS, "warning 7: this fence does not run, since the one at"),
         (RUNS + "<!-- cctr %silent -->\n", "warning 4: '%silent' governs nothing"),

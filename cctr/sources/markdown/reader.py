@@ -31,6 +31,10 @@ def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
         document = plain.parse(text, path, may_lack_cases)
         if document.cases:
             return document
+    if "\r" in text:
+        span = Span(path, 1).after(text, text.index("\r"))
+        error = parse_error("a line ends in CR alone", span, "save with LF or CRLF")
+        return Document(path, (), (), (error,), 0)
     found = [*document.diagnostics, *lost_fences(text, parts, path)]
     if not document.cases:
         found.append(parse_error("this document has nothing to run", Span(path, 1), _WHAT_RUNS))
