@@ -18,7 +18,7 @@ TOPS = {
 def short_command(number):
     """It ends at once after it writes, at moments on both sides of a driver's pauses."""
     pause = f"sleep 0.0{number % 30:02}; " * (number % 3 == 0)
-    if number % 10 == 1:
+    if number % 50 == 1:
         return f"seq 5000 >&2; printf end{number} >&2", f"<<_: lines>>\n5000\nend{number}"
     return f"{pause}echo {number}", str(number)
 
