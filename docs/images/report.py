@@ -47,9 +47,11 @@ def photograph(report: Path, picture: Path) -> None:
     with opened(report) as page:
         # Fold what is long, as a reader would.
         page.eval_on_selector_all(
-            ".card:not(:last-child), .grid:not(:first-child)",
+            ".card:not(:first-child), .grid:not(:first-child)",
             "all => all.forEach(details => details.open = false)",
         )
+        # Coverage has a picture of its own.
+        page.locator("#coverage").evaluate("section => section.hidden = true")
         end = page.locator("#timeline").evaluate("e => e.getBoundingClientRect().bottom")
         clip = {"x": 0, "y": 0, "width": WIDTH, "height": end + 16}
         page.screenshot(path=picture, full_page=True, clip=clip)
