@@ -36,7 +36,7 @@ bench: $(VENV)/.dev compiled
 
 lock: $(VENV)/.runtime
 	$(BIN)/pip install --quiet uv
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev \
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11.5 --extra dev \
 		--no-header --no-annotate --output-file requirements.lock pyproject.toml
 
 # Tests start cctr thousands of times, also where Python is told to write no bytecode.
