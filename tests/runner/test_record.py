@@ -30,7 +30,10 @@ def test_the_command_runs_as_the_last_case_of_its_file(project):
     block = "from the fixture\nmade\nacme test\n{{ n_2: number }}\n"
     assert (project / "s/t.txt").read_text().endswith(f"%exit 3\n===\n{command}\n---\n{block}")
     assert (project / "torn").read_text() == "acme <<n>>\n" * 2
-    assert project.run("s", "--strict").code == 0
+    # The one warning is of the name that teardown uses, and that the new case must not take.
+    outcome = project.run("s")
+    assert (outcome.code, outcome.out.count(".txt:")) == (0, 1)
+    assert "nothing defines 'n'" in outcome.out
 
 
 def test_the_file_keeps_its_bytes_and_its_manner(project):
