@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from cctr.check.members import with_members
 from cctr.check.references import fill
 from cctr.check.verdict import Judgement
+from cctr.directives.environment import ENV
 from cctr.engine.names import ServiceValue, names_for_step
 from cctr.engine.scope import Debt
 from cctr.engine.task import CaseScope
 from cctr.model.document import names_of
 from cctr.model.events import DebtOwed, OwedValue
-from cctr.model.observation import Refused, plain
+from cctr.model.observation import Filled, Refused
 from cctr.model.plan import Binding, Bindings, Case
 from cctr.model.source import Diagnostic, Severity
 
@@ -20,7 +21,7 @@ class Owing:
 
     def __init__(self, task: CaseScope) -> None:
         self._task = task
-        self._owed: set[tuple[int, str]] = set()
+        self._owed: set[tuple[int, Filled]] = set()
         self._obstacles: dict[int, str] = {}
 
     def note(self, judgement: Judgement | None) -> None:
@@ -40,7 +41,9 @@ class Owing:
             for name, members in judgement.members.items():
                 values[name] = with_members(bindings.get(name), members)
         for index, step in enumerate(case.debts):
-            self._owe(index, step, values)
+            # A variable of the step's may come from this case, and a script may read it.
+            if judgement or awaited.isdisjoint(names_for_step(step)):
+                self._owe(index, step, values)
 
     def remarks(self, has_passed: bool) -> Iterator[Diagnostic]:
         """What was never owed. If the case passed, its cleanup is wrong as it is written."""
@@ -57,20 +60,18 @@ class Owing:
         task, needed = self._task, _needed(step, self._task.case)
         if not step.uses <= values.keys():
             return
+        # Only names count, since a variable of the caller's is read when the debt is paid.
+        variables = (part for variable in step.settings[ENV] for part in variable.value)
+        parts = [part for part in (*step.command, *variables) if names_of((part,))]
+        known = tuple(part for part in parts if values.keys() >= set(names_of((part,))))
         try:
-            # Only names count, since a variable is read when the debt is paid.
-            own = tuple(part for part in step.command if names_of((part,)))
-            command = "\0".join(
-                plain(fill((part,), task.context._replace(bindings=values))) for part in own
-            )
+            key = index, fill(known, task.context._replace(bindings=values))
         except Refused as refused:
             self._obstacles[index] = str(refused)
             return
-        if (index, command) not in self._owed:
-            self._owed.add((index, command))
-            self._add(
-                step, {name: Binding(*values[name]) for name in sorted(needed & values.keys())}
-            )
+        if key not in self._owed:
+            self._owed.add(key)
+            self._add(step, {name: Binding(*values[name]) for name in sorted(needed & {*values})})
 
     def _add(self, step: Case, row: dict[str, Binding]) -> None:
         case, scope = self._task.case, self._task.scope

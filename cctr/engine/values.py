@@ -53,18 +53,22 @@ def of_services(case: Case, scope: FileScope) -> dict[str, Binding]:
 
 
 def _with_row(case: Case, scope: FileScope) -> tuple[Bindings, dict[str, Filled]]:
-    if not case.row:
+    if case.row is None:
         return scope.names.values, {}
-    # A debt's row has the cells as they were filled for its case.
-    plain_cells = {n: v for n, v in case.row.items() if n not in case.cells or case.info.debt}
-    bindings, parts = {**scope.names.values, **plain_cells}, {}
-    if case.cells:
-        context = _context(case.settings, scope, bindings)
-        for name, cell in case.cells.items():
-            if name not in names_of(cell) or not case.info.debt:
-                parts[name] = fill(cell, context) if set(names_of(cell)) <= set(bindings) else ()
-        bindings |= {n: Binding(plain(cell), constant=True) for n, cell in parts.items() if cell}
-    return bindings, parts
+    # A debt has all its values in its row, as they were when it was owed.
+    is_debt = bool(case.info.debt)
+    given = {name: value for name, value in case.row.items() if is_debt or name not in case.cells}
+    bindings = given if is_debt else {**scope.names.values, **given}
+    if not case.cells:
+        return bindings, {}
+    context = _context(case.settings, scope, bindings)
+    parts = {
+        name: fill(cell, context)
+        for name, cell in case.cells.items()
+        if bindings.keys() >= set(names_of(cell)) and not (is_debt and name in names_of(cell))
+    }
+    filled = {name: Binding(plain(cell), constant=True) for name, cell in parts.items()}
+    return bindings | filled, parts
 
 
 def _context(settings: Settings, scope: FileScope, bindings: Bindings) -> Context:

@@ -117,6 +117,7 @@ class FilePlanner:
     def with_debts(self, case: Case, header: Header, visible: Set[str], row: Bindings) -> Case:
         """A case that lacks what its cleanup needs from earlier ones does not run either."""
         known = visible | case.defines
+        header = self.after(case, header, known)
 
         def step(deferred: Deferred) -> Case:
             text = debt_text(deferred)
@@ -126,6 +127,11 @@ class FilePlanner:
         debts = tuple(step(deferred) for deferred in case.settings[DEFER])
         needed = _NO_NAMES.union(*(debt.uses for debt in debts)) - case.defines
         return case._replace(debts=debts, uses=case.uses | needed)
+
+    def after(self, case: Case, header: Header, known: Set[str]) -> Header:
+        """The header once the case has run, with the directives that waited for its captures."""
+        inherited = self.scope.governing(known) + placed(case.text.inherited, False, [])
+        return header._replace(inherited=inherited, known=header.known | (self.mentioned & known))
 
     def resolved(self, header: Header, known: Set[str], row: Bindings) -> Resolved:
         key = header, tuple([row[name].text for name in header.known if name in row])
@@ -162,9 +168,11 @@ class FilePlanner:
 
     def with_cells(self, case: Case, header: Header, known: Set[str], row: Bindings) -> Case:
         """The case with the settings that this row's cells give its directives."""
-        headers = (debt_header(header, deferred) for deferred in case.settings[DEFER])
+        seen = known | case.defines if case.debts else known
+        after = self.after(case, header, seen) if case.debts else header
+        headers = (debt_header(after, deferred) for deferred in case.settings[DEFER])
         debts = tuple(
-            debt._replace(settings=self.resolved(own, known, row).settings)
+            debt._replace(settings=self.resolved(own, seen, row).settings)
             for debt, own in zip(case.debts, headers, strict=True)
         )
         return case._replace(settings=self.resolved(header, known, row).settings, debts=debts)

@@ -122,7 +122,8 @@ def _debts(scope: SuiteScope, owed: Owed, roles: set[Role]) -> Iterator[Debt]:
             scope.run.emit(CaseFinished(CaseResult(debt.step, Status.NOT_RUN, reason=reason)))
             continue
         row = {name: value for name, value in debt.values if value}
-        step = step._replace(info=debt.step._replace(file=step.info.file), row=row)
+        cells = {name: cell for name, cell in step.cells.items() if name in row}
+        step = step._replace(info=debt.step._replace(file=step.info.file), row=row, cells=cells)
         own = scope.enter_context(FileScope(scope, Role.TEARDOWN))
         is_part = os.path.dirname(debt.scratch) == scope.scratch
         if is_part and os.path.isdir(workspace.work_directory(debt.scratch)):

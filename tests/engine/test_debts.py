@@ -122,3 +122,12 @@ def test_a_request_is_sent_under_the_defaults_and_may_find_its_job_done(run, sta
 def test_a_misspelt_name_in_it_is_a_parse_error(run):
     result = run(case("echo 7", "<<bucket: int>>", directives=["%defer rm <<bukcet>>"]))
     assert result.cases == () and result.problems[0].message == "nothing defines 'bukcet'"
+
+
+def test_a_script_gets_the_variable_that_its_own_case_captured_and_never_an_empty_one(project, run):
+    rows = ["%each", "| n |", "| 1 |", "| 2 |", "| 3 |"]
+    text = "%env ID=<<id>>\n" + case(
+        "test <<n>> != 2; echo id<<n>>", "<<id: word>>", directives=["%defer sh $HERE/undo", *rows]
+    )
+    run({"s/t.txt": text, "undo": note("undo $ID")})
+    assert journal(project) == ["undo id3", "undo cctr-this-variable-has-no-value", "undo id1"]
