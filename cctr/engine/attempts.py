@@ -163,7 +163,6 @@ class Attempts:
             seen = _not_started(self._why_not_started(error))
         seconds = time.monotonic() - started
         if self.case.text.constraints:
-            seen = seen._replace(seconds=seconds)
             task.refresh()
         judgement = judge(self.case, seen, task.context)
         for name in self.case.settings[EXAMINERS] if seen.has_started else ():

@@ -21,7 +21,7 @@ from cctr.model.events import (
 )
 from cctr.model.plan import Case, CaseInfo, CaseKey, Plan, Role, Selection, Suite
 from cctr.model.result import CaseResult, Status
-from cctr.model.source import Diagnostic, Severity, Span
+from cctr.model.source import Diagnostic, Severity, Span, warning
 from cctr.model.tally import Tally
 from cctr.model.units import counted
 
@@ -112,21 +112,28 @@ class Merger:
 
     def _check_coverage(self, proved: list[tuple[Case, Results]]) -> None:
         faults: dict[tuple[str, str, str], list[CaseInfo]] = {}
-        parts: dict[str, set[str]] = {}
         for (case, *_), logs in proved:
             # Setup and teardown rightly run in each log that has a part of their suite.
             if not logs or (len(logs) > 1 and case.role is Role.TEST):
                 faults.setdefault((case.suite, case.file, " and ".join(logs)), []).append(case)
-            elif case.role is Role.TEST and not case.independent:
-                parts.setdefault(case.file, set()).update(logs)
-        for path in (path for path in parts if len(parts[path]) > 1):
-            message = "no one log has all of this file, so its cases were not tried together"
-            self._problems[Problem(Diagnostic(Severity.NOTE, "split", message, Span(path)))] = None
         for (suite, file, places), cases in faults.items():
             count = counted(len(cases), "case")
             kind, where = ("doubled", places) if places else ("missing", "no log")
             hint = _some([f"line {case.line}: {case.name}" for case in cases])
             self.error(kind, f"{kind}: {count} in {where}", Span(file), suite, hint)
+
+    def _check_splits(self, suite: Suite, proved: list[tuple[Case, Results]]) -> None:
+        """In a whole run, cases that share a work directory might have disturbed one another."""
+        apart = {file.path for file in suite.files if file.independent}
+        sharing: dict[str, list[set[str]]] = {}
+        for (case, *_), logs in proved:
+            if logs and case.role is Role.TEST and not case.independent:
+                place = case.file if case.file in apart else os.path.dirname(case.file) or "."
+                sharing.setdefault(place, []).append(set(logs))
+        for place in (place for place, logs in sharing.items() if not set.intersection(*logs)):
+            message = "no one log has all the cases that share this work directory"
+            hint = "keep them in one job, or mark them %independent if they need nothing else"
+            self._problems[Problem(warning("split", message, Span(place), hint), suite.name)] = None
 
     def events(self) -> Iterator[Event]:
         outlines = tuple(
@@ -160,6 +167,7 @@ class Merger:
             yield min(starts, key=lambda event: event.time)._replace(suite=name)
         proved = list(proofs(suite, self._results))
         self._check_coverage(proved)
+        self._check_splits(suite, proved)
         for case, results in proved:
             yield from self._attempts.get(case.info.key, ())
             missing = CaseResult(case.info, Status.NOT_RUN, reason="it is in no log")

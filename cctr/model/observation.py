@@ -89,7 +89,6 @@ class Observation(NamedTuple):
     remarks: tuple[Diagnostic, ...] = ()
     causes: tuple[Diagnostic, ...] = ()
     signal: int | None = None
-    seconds: float = 0.0
     # False if the command never began, or the request was never sent.
     has_started: bool = True
     # Set if the output may hold a secret that the driver could not learn.

@@ -71,10 +71,6 @@ def _numbered(parts: list[str | Capture | Reference | Quoted]) -> Block:
     return tuple(parts)
 
 
-def is_unnamed(capture: Capture) -> bool:
-    return capture.name.partition("#")[0] == UNNAMED
-
-
 def is_todo(block: Block) -> bool:
     """Whether the block only waits for `-u` to write it."""
     return len(block) == 1 and isinstance(block[0], str) and block[0].strip() == TODO

@@ -18,8 +18,6 @@ from cctr.syntax.literals import STRING, compile_regex, unquote
 
 CONSTANTS = {"true": True, "false": False, "null": None}
 TYPE_NAMES = frozenset({"number", "string", "bool", "array", "object"})
-# What a constraint may read of its own command, unless the corpus defines the name.
-OBSERVED = frozenset({"stdout", "stderr", "exit_status", "seconds"})
 _UNARY = """len type keys values sum min max abs unique sorted lower upper strip lines json time
     base64 sha256"""
 # How many arguments each takes.

@@ -247,7 +247,27 @@ def test_a_case_that_a_whole_run_skips_too_is_not_missing(project, cctr):
     project.write("s/_teardown.txt", case(": <<n>>; false") + case(": <<id>>"))
     outcome = split_by_tag(cctr)
     assert outcome.code == 0, outcome.text
-    assert "no one log has all of this file" in outcome.out
+    assert "no one log has all the cases" in outcome.out
+
+
+@pytest.mark.parametrize("other", ["s/t.txt", "s/u.txt"])
+@pytest.mark.parametrize(
+    ("top", "code"), [("", 1), ("%independent cases\n", 0)], ids=["shared", "independent"]
+)
+def test_under_strict_cases_that_could_disturb_each_other_need_one_log(
+    project, cctr, other, top, code
+):
+    write_all(
+        project,
+        {
+            "s/_setup.txt": "%timeout 1m\n" + top,
+            "s/t.txt": case("touch f", directives=["%tag slow"]),
+        },
+    )
+    with (project / other).open("a") as file:
+        file.write(case("test ! -e f", name="b"))
+    split_by_tag(cctr)
+    assert (cctr("s").code, cctr("s", "--verify", "logs", "--strict").code) == (code, code)
 
 
 def test_one_shard_cannot_be_verified(project, cctr, sharded):
