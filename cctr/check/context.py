@@ -55,6 +55,14 @@ def shorten(text: str, limit: int = 20_000) -> str:
     return f"{text[:half]}[… {len(text) - 2 * half:,} characters …]{text[-half:]}"
 
 
+def window(text: str, start: int, length: int) -> str:
+    """A piece of a text that is longer than `length`, with `…` where more is left out."""
+    if len(text) <= length:
+        return text
+    start = max(0, start)
+    return "…" * (start > 0) + text[start : start + length] + "…" * (start + length < len(text))
+
+
 class Deadline:
     def __init__(self, seconds: float = JUDGING_SECONDS) -> None:
         self.seconds = seconds

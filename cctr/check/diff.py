@@ -5,8 +5,8 @@ import unicodedata
 from itertools import groupby
 
 from cctr.check.align import Line, Stretch, align
-from cctr.check.context import Hide
-from cctr.check.marks import Marker, shared, window
+from cctr.check.context import Hide, window
+from cctr.check.marks import Marker, shared
 from cctr.model.observation import Cause
 from cctr.model.result import Failure, Mark
 

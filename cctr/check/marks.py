@@ -7,6 +7,7 @@ from itertools import accumulate, compress, count, product
 from operator import ne
 from typing import NamedTuple
 
+from cctr.check.context import window
 from cctr.check.matcher import match
 from cctr.model.document import Capture
 from cctr.model.observation import Refused
@@ -40,14 +41,6 @@ def contrast(expected: str, actual: str, reach: int = 30) -> tuple[str, str]:
     """Two texts, each cut around the first place where they differ."""
     at = shared(expected, actual)
     return window(expected, at - reach, 2 * reach), window(actual, at - reach, 2 * reach)
-
-
-def window(text: str, start: int, length: int) -> str:
-    """A piece of a text that is longer than `length`, with `…` where more is left out."""
-    if len(text) <= length:
-        return text
-    start = max(0, start)
-    return "…" * (start > 0) + text[start : start + length] + "…" * (start + length < len(text))
 
 
 class Marker:

@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import NamedTuple, cast
 
 from cctr.check.context import Context, Hide, Miss
-from cctr.check.matcher import match
 from cctr.check.references import resolve
 from cctr.directives.comparing import JSON, UNORDERED
 from cctr.model.document import Block
@@ -43,6 +42,8 @@ def compare(case: Case, observation: Observation, context: Context) -> Compared:
 def compare_lines(block: Block, output: str, context: Context) -> Compared:
     if block == (output,):
         return Compared({})
+    from cctr.check.matcher import match
+
     parts = resolve(block, context)
     for without_tabs in (False, True) if "\t" in output else (False,):
         text = output.replace("\t", "").rstrip("\n") if without_tabs else output

@@ -11,7 +11,6 @@ from cctr.model.document import Reference, Request, Template
 from cctr.model.plan import Bindings, Case
 from cctr.model.settings import Action, Settings
 from cctr.model.source import Invalid, Span
-from cctr.syntax.credentials import credentials_in
 from cctr.syntax.literals import REGEX
 from cctr.syntax.request import HEADER, REFERENCE, SCHEME, begins_with_method, parse_request
 
@@ -83,6 +82,8 @@ def written_credentials(case: Case) -> Iterator[tuple[str, str]]:
     for header in headers:
         name, value = (_written(template, case.row or {}) for template in header)
         if name and value:
+            from cctr.syntax.credentials import credentials_in
+
             yield from credentials_in([(name, value)])
 
 

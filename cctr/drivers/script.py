@@ -12,7 +12,6 @@ from typing import NamedTuple, Self
 from cctr.directives.shells import SHELL, SOURCE
 from cctr.drivers.dialects import Dialect, dialect_of
 from cctr.drivers.protocol import Task
-from cctr.drivers.quoting import with_variables
 from cctr.drivers.watch import Watch, watch_of
 from cctr.model.document import Template
 from cctr.model.observation import Data, Filled, Refused, plain
@@ -87,6 +86,8 @@ def split_values(command: Command, prefix: str = "__cctr_") -> tuple[str, str]:
         raise Refused(f"references need bash, sh or zsh, not {command.shell}")
     variables = {text: f"{prefix}{number}" for number, text in enumerate(texts)}
     assignments = "".join(f"{name}={quote(text)}; " for text, name in variables.items())
+    from cctr.drivers.quoting import with_variables
+
     return assignments, with_variables(command.text, variables, command.shell)
 
 

@@ -1,8 +1,8 @@
 """Run the cases of one file in order, independent neighbours at once, and then pay its debts."""
 
+import os
 from contextlib import suppress
 from itertools import groupby
-from pathlib import Path
 
 from cctr.directives.choosing import REQUIRE
 from cctr.engine.case import Outcome, not_run, run_case
@@ -132,11 +132,12 @@ class _FileRun:
     def write_files_above(self, case: Case) -> None:
         while self.unwritten and self.unwritten[-1].line < case.text.line and not self.cascade:
             line, name, text = self.unwritten.pop()
-            path = Path(workspace.work_directory(self.scope.scratch), name)
+            path = os.path.join(workspace.work_directory(self.scope.scratch), name)
             try:
                 if not self.scope.must_stop():
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    path.write_text(text, "utf-8")
+                    os.makedirs(os.path.dirname(path), exist_ok=True)
+                    with open(path, "w", encoding="utf-8") as file:
+                        file.write(text)
             except OSError as error:
                 message = f"cannot write {name}: {error.strerror}"
                 self.scope.suite.error("workspace", message, Span(self.file.path, line))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 _LONGEST = 100
 _LIKENESS = 0.75
@@ -49,6 +48,8 @@ class Spellings:
 
 def closest(word: str, known: Iterable[str]) -> str:
     """The known word that is close to this one, or nothing if none is."""
+    from difflib import get_close_matches
+
     spellings = {candidate.lower(): candidate for candidate in sorted(known)}
     if alike := get_close_matches(word[:_LONGEST].lower(), spellings, n=1, cutoff=_LIKENESS):
         return spellings[alike[0]]

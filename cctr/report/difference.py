@@ -1,6 +1,6 @@
 """The first difference of a failure in one line, for readers who see no marks in a diff."""
 
-from cctr.check.marks import window
+from cctr.check.context import window
 from cctr.model.result import Failure
 
 _WIDTH = 80

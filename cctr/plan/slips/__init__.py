@@ -12,7 +12,6 @@ from cctr.model.spelling import folded
 from cctr.plan.slips.captures import wildcards
 from cctr.plan.slips.names import Names, with_names
 from cctr.plan.slips.references import in_command, in_directive
-from cctr.syntax.negations import negations
 
 
 def slips(suite: Suite) -> Iterator[Diagnostic]:
@@ -36,6 +35,8 @@ def slips(suite: Suite) -> Iterator[Diagnostic]:
 
 
 def _lost_negations(case: Case) -> Iterator[Diagnostic]:
+    from cctr.syntax.negations import negations
+
     if case.settings[SHELL] in ("cmd", "powershell"):
         return
     script = "".join(p if isinstance(p, str) else "x" * len(p.source) for p in case.command)
