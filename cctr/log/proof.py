@@ -30,6 +30,8 @@ def _in_file(
     lacks_a_required_case = False
     # The logs in which the file's one shell has missed a case.
     astray: set[str] = set()
+    # The objects that lack a member in a log, since the case that adds it was left out.
+    partial: set[tuple[str, str]] = set()
     for case in file.cases:
         if case.info.role is Role.TEARDOWN:
             lacks_a_value = not case.uses <= captured.union(case.constants)
@@ -39,8 +41,12 @@ def _in_file(
         for log, result in logged.get(case.info.key, {}).items():
             if result.why is Reason.LEFT_OUT and not case.left_out:
                 astray.update([log] if case.settings[ONE_SHELL] else ())
-            elif log not in astray and (result.why is not Reason.NO_VALUE or lacks_a_value):
+                partial.update((log, name) for name in case.extends)
+            elif log in astray or any((log, name) in partial for name in case.uses):
+                continue
+            elif result.why is not Reason.NO_VALUE or lacks_a_value:
                 results[log] = result
+                partial -= {(log, name) for name in case.defines - case.extends}
         if any(result.status in PASSING for result in results.values()):
             lost -= case.defines
             captured |= case.defines
