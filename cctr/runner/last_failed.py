@@ -1,16 +1,18 @@
 """`--last-failed`: what a run remembers and forgets, and the cases that this selects.
 
 A case goes by its file and name, so it is found again when lines move. A remembered name that no
-case of the file has, as after a renaming, stands for the whole file.
+case of the file has, as after a renaming, stands for the whole file. Names are kept as digests,
+since that of a row may hold a secret.
 """
 
+import hashlib
 import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from cctr.model.plan import CaseKey, File, Plan, Role, Suite
+from cctr.model.plan import CaseInfo, CaseKey, File, Plan, Role, Suite
 from cctr.model.result import GREEN, CaseResult, Reason, Status
 from cctr.model.source import Severity
 from cctr.plan.build import build_plan
@@ -27,6 +29,10 @@ _FAILED = (Status.FAILED, Status.INTERRUPTED)
 _CASCADES = (Reason.REQUIRED_FAILED, Reason.NO_VALUE)
 
 
+def _name(case: CaseInfo) -> str:
+    return hashlib.sha256(case.name.encode(errors="backslashreplace")).hexdigest()[:16]
+
+
 def failed_before(plan: Plan, with_earlier: bool) -> Filter:
     """`with_earlier` adds the cases above those that failed, which may make what these print."""
     chosen: set[CaseKey] = set()
@@ -34,8 +40,8 @@ def failed_before(plan: Plan, with_earlier: bool) -> Filter:
         failures = failure_store.load(suite.directory)
         for file in suite.files:
             if names := failures.get(os.path.basename(file.path)):
-                cases = [case.info for case in file.cases if case.info.name in names]
-                if len({case.name for case in cases}) < len(names):
+                cases = [case.info for case in file.cases if _name(case.info) in names]
+                if len(set(map(_name, cases))) < len(names):
                     cases = [case.info for case in file.cases]
                 elif with_earlier:
                     last = max((case.number for case in cases if not case.independent), default=0)
@@ -91,9 +97,9 @@ def _verdicts(file: File, results: Results, setup_failed: bool) -> Iterator[tupl
             )
             if result.status in _FAILED or kept_from_running:
                 after_failure = True
-                yield case.info.name, True
+                yield _name(case.info), True
             elif result.status in GREEN:
-                yield case.info.name, False
+                yield _name(case.info), False
 
 
 def _still_failing(file: File, names: set[str], verdicts: list[tuple[str, bool]]) -> set[str]:
@@ -101,6 +107,6 @@ def _still_failing(file: File, names: set[str], verdicts: list[tuple[str, bool]]
     green = Counter(name for name, failed in verdicts if not failed)
     if not (names and green and (whole := build_plan([file.path]).suites)):
         return set(names)
-    bearers = Counter(case.info.name for case in whole[0].files[0].cases)
+    bearers = Counter(_name(case.info) for case in whole[0].files[0].cases)
     is_partial = len(verdicts) < bearers.total()
     return {n for n in names if (green[n] < bearers[n] if n in bearers else is_partial)}
