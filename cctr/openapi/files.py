@@ -98,18 +98,6 @@ class Files:
         return node
 
 
-def referenced_files(path: str, read: Read) -> list[str]:
-    """The file of a description, and every file that it may come to read."""
-    files, found = Files(read), [path]
-    for location in found:
-        with suppress(Flaw):
-            for node in _objects(files.root(location)):
-                with suppress(Flaw):
-                    other = _file_of(node.at("$ref"))
-                    found += [] if other in found else [other]
-    return found
-
-
 def _file_of(reference: Node) -> str:
     path = reference.text().partition("#")[0]
     if not path:

@@ -1,7 +1,7 @@
 """The files that `--diff` compares: those of a revision, and those of the working tree."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from cctr.runner.revision import Revision
@@ -14,15 +14,21 @@ def _content(path: str) -> bytes | None:
     return None
 
 
-def _files_below(root: str) -> Iterator[str]:
-    """Links are followed, and each folder is listed once."""
-    seen = set()
-    for folder, folders, names in os.walk(root, followlinks=True):
-        real = os.path.realpath(folder)
-        folders[:] = [] if real in seen else sorted(name for name in folders if name != ".git")
-        if real not in seen:
-            seen.add(real)
-            yield from (os.path.relpath(os.path.join(folder, name), root) for name in names)
+def _files_below(root: str, passed_over: Callable[[list[str]], set[str]]) -> Iterator[str]:
+    """Links are followed, and each folder is listed once. One question serves a whole level."""
+    level, seen = [root] if os.path.isdir(root) else [], set[str]()
+    while level:
+        unwanted, below = passed_over(level), []
+        for path in (path for path in level if path not in unwanted):
+            if not os.path.isdir(path):
+                yield os.path.relpath(path, root)
+            elif (real := os.path.realpath(path)) not in seen:
+                seen.add(real)
+                with suppress(OSError):
+                    below += [
+                        f"{path}/{name}" for name in sorted(os.listdir(path)) if name != ".git"
+                    ]
+        level = below
 
 
 class OldTree:
@@ -41,7 +47,7 @@ class OldTree:
 
     def files_below(self, path: str) -> list[str]:
         self.revision.fetch([path])
-        return list(_files_below(self.revision.old(path)))
+        return list(_files_below(self.revision.old(path), lambda _: set()))
 
 
 class WorkingTree:
@@ -54,6 +60,4 @@ class WorkingTree:
         return _content(path)
 
     def files_below(self, path: str) -> list[str]:
-        names = {os.path.join(path, name): name for name in _files_below(path)}
-        unversioned = self.revision.unversioned(names)
-        return [name for file, name in names.items() if file not in unversioned]
+        return list(_files_below(path, self.revision.unversioned))

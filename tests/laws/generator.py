@@ -5,7 +5,7 @@ import re
 from pathlib import PurePosixPath
 
 from laws import markdown, scenes
-from laws.corpus import Corpus, File, Question
+from laws.corpus import Case, Corpus, File, Question
 
 TAGS = ("slow", "cloud")
 # Authors use these names again and again, so an earlier case has often defined them.
@@ -119,6 +119,9 @@ class Maker(random.Random):
             file.top += ["%one-shell"] * self.is_one_shell
             file.top += ["%isolate keep API, CERTIFICATE"] * self.chance(0.1)
             file.top += [f"%tag {self.choice(TAGS)}"] * self.chance(0.1)
+        if self.is_independent:
+            # It passes only in a work directory that no other file has had.
+            file.cases.append(Case(self.key(), "mkdir claimed"))
         choices = scenes.ALL + [scenes.in_one_shell] * 8 * self.is_one_shell
         for _ in range(count):
             scene = self.more_scenes.pop() if self.more_scenes else self.choice(choices)

@@ -7,7 +7,7 @@ import pytest
 from laws.corpus import Case, save
 from laws.generator import TAGS, generate, is_corpus_file
 from laws.seeds import seeds
-from laws.troubles import ENTANGLED, UNSTEADY
+from laws.troubles import ENTANGLED, UNSTEADY, disturbing
 
 FAILING = str(Case("new", "false"))
 
@@ -65,7 +65,7 @@ def _assert_verified_only_if_green(bench, story, *flags):
 @seeds(quick=8, soak=100)
 def test_any_split(bench, seed):
     rng = random.Random(seed)
-    trouble = rng.choice([ENTANGLED, ENTANGLED, UNSTEADY, None])
+    trouble = rng.choice([ENTANGLED, ENTANGLED, UNSTEADY, [disturbing], None])
     more = [rng.choice(trouble)] if trouble else []
     corpus = generate(seed, rng.randint(1, 2), scenes_in_a_file=2, more_scenes=more)
     bench.lay(corpus, [] if trouble else [rng.choice(corpus.faults())])
@@ -76,7 +76,9 @@ def test_any_split(bench, seed):
     for log in (bench.root / "logs").iterdir():
         if re.search(r'"run_finished".*"exit_code": ?[1-9]', log.read_text()):
             log.unlink()
-    _assert_verified_only_if_green(bench, parts, *["--strict"] * (rng.random() < 0.5))
+    # That cases were not tried together is a warning.
+    is_strict = disturbing in more or rng.random() < 0.5
+    _assert_verified_only_if_green(bench, parts, *["--strict"] * is_strict)
 
 
 def _spoilt(path, text):
@@ -113,10 +115,11 @@ def test_any_edit_afterwards(bench, seed):
             file.unlink() if before is None else save(file, before)
 
 
-@pytest.mark.parametrize("scene", ENTANGLED)
+@pytest.mark.parametrize("scene", [*ENTANGLED, disturbing])
 def test_cases_that_fail_only_together(bench, scene):
     corpus = generate(0, files=1, scenes_in_a_file=1, more_scenes=[scene])
     bench.lay(corpus)
     assert bench.gate().code == 1
     _logged(bench, [["gate", flag, "slow"] for flag in ("--tag", "--skip-tag")])
-    assert bench.gate("--verify", "logs").code == 1, str(corpus)
+    strict = ["--strict"] * (scene is disturbing)
+    assert bench.gate("--verify", "logs", *strict).code == 1, str(corpus)

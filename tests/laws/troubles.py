@@ -93,5 +93,12 @@ def spoils_teardown(maker):
     return [Case(maker.key(), "echo 1", f"<<{name}: int>>", ["%tag slow"]), plain(maker)]
 
 
+def disturbing(maker):
+    """One case spoils another through the work directory, in a way that only a run shows."""
+    left = f"left-by-{maker.key()}"
+    spoiler = Case(maker.key(), f"touch {left}", directives=["%tag slow"])
+    return [spoiler, Case(maker.key(), f"test ! -e {left}")]
+
+
 # These are red as a whole, and may seem green in parts.
 ENTANGLED = [redefined, one_row_more, stopped, new_replies, needs_a_capture, spoils_teardown]

@@ -1,9 +1,7 @@
-from pathlib import Path
-
 import pytest
 from descriptions import content, document, finding, loaded, message, wrongs
 
-from cctr.openapi.files import DESCRIPTION_BYTES, Flaw, referenced_files
+from cctr.openapi.files import DESCRIPTION_BYTES, Flaw
 
 GET = {"get": {"responses": {"200": {}}}}
 
@@ -147,15 +145,6 @@ def test_a_flaw_fails_only_its_own_operation(item):
     assert wrongs(description, "GET /a") == []
     with pytest.raises(Flaw):
         finding(description, "GET /b", response=message("a"))
-
-
-def test_the_files_of_a_description_are_listed(tmp_path):
-    (tmp_path / "a.yaml").write_text(
-        "x: [{$ref: 'b.yaml#/y'}, {$ref: '#/x'}, {$ref: 'http://h/c'}]"
-    )
-    (tmp_path / "b.yaml").write_text("y: {$ref: a.yaml}\nz: {$ref: gone.json}")
-    found = referenced_files(str(tmp_path / "a.yaml"), lambda path: Path(path).read_bytes())
-    assert found == [str(tmp_path / name) for name in ("a.yaml", "b.yaml", "gone.json")]
 
 
 def test_an_api_is_the_same_wherever_it_was_read():

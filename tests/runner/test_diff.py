@@ -199,6 +199,19 @@ def test_a_schema_that_is_referred_to_by_its_id(cctr, project, commit):
     assert cctr("s", "--diff", "HEAD").out.startswith("s/inner.json:1: changed")
 
 
+@pytest.mark.parametrize("name", ["pet.yaml", "dog.yaml"])
+def test_the_files_behind_a_description(cctr, project, commit, name):
+    files = {
+        "s/t.txt": case("GET http://127.0.0.1/", directives=["%http", "%openapi api/main.yaml"]),
+        "s/api/main.yaml": "components:\n  schemas:\n    Pet:\n      $ref: ./pet.yaml#/Pet\n",
+        "s/api/pet.yaml": "Pet:\n  discriminator:\n    mapping:\n      dog: dog.yaml\n",
+        "s/api/dog.yaml": "type: object\n",
+    }
+    commit(files)
+    project.write(f"s/api/{name}", files[f"s/api/{name}"] + "nullable: true\n")
+    assert cctr("s", "--diff", "HEAD").out.startswith(f"s/api/{name}:")
+
+
 def test_no_secret_shows_old_or_new(cctr, project, commit):
     directives = ["%env API_TOKEN=hunter1hunter", "%secret pin, word", "%source lib.sh"]
     directives += ['%let word = "hunter1word"', "%each", "| user | pin |", "| ann | hunter1pin |"]

@@ -24,6 +24,8 @@ _SUITE_DIRECTORY = "CCTR_TEST_PATH"
 _BESIDE_THE_SUITE = rf"""{_SUITE_DIRECTORY}(?:\}}|>>)?(?:"?/([^\s"'`$;|&<>()*]+))"""
 _IN_QUOTES = rf""""\$\{{?{_SUITE_DIRECTORY}\}}?/([^"$]+)\""""
 _REFERRED = r"""\$(?:ref|dynamicRef)["']?\s*:\s*(?:"([^"#]+)|'([^'#]+)|([^\s"'#,}]+))"""
+# As the mapping of a discriminator names one.
+_DOCUMENT = r"""(?<=:)\s*["']?([\w./%-]+\.(?:json|ya?ml))\b"""
 _MOST_HUNKS = 5
 _MOST_NAMED = 3
 
@@ -155,6 +157,9 @@ def _further(read: Read, text: str) -> Iterator[Read]:
     for found in re.finditer(_REFERRED, text):
         path = os.path.join(os.path.dirname(read.path), unquote(found[found.lastindex or 0]))
         yield read._replace(path=os.path.normpath(path))
+    for name in re.findall(_DOCUMENT, text) if read.shown is Shown.LINES else ():
+        path = os.path.join(os.path.dirname(read.path), unquote(name))
+        yield Read(os.path.normpath(path), Shown.NAME, read.suite)
     yield from _beside(text, read.suite)
 
 
