@@ -136,7 +136,9 @@ def _past_changes(before: Contract, after: Contract, older: Older) -> Iterator[C
         was, now = before.givers.get(name), after.givers.get(name)
         if was is not (now and older.get(now, now)):
             origins = (item.name if item else "a directive" for item in (was, now))
-            yield Change(Impact.CHANGED, after.span, f"where '{name}' comes from", *origins)
+            yield Change(
+                Impact.CHANGED, (now or after).span, f"where '{name}' comes from", *origins
+            )
     for guard in after.guards:
         if older.get(guard) not in before.guards:
             yield Change(

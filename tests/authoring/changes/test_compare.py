@@ -188,7 +188,7 @@ def test_a_skip_counts_the_cases_that_lose_their_capture():
 def test_a_case_that_now_takes_its_value_from_another():
     forged = case("echo 7", "<<id: word>>", name="forged")
     assert told(forged + MAKE + USE, MAKE + forged + USE)[0] == (
-        "s/t.txt:15: changed: where 'id' comes from: make → forged  (use)"
+        "s/t.txt:8: changed: where 'id' comes from: make → forged  (2 cases)"
     )
 
 
