@@ -46,6 +46,11 @@ class OperationCoverage(NamedTuple):
     def was_called(self) -> bool:
         return bool(self.seen or self.gaps)
 
+    @property
+    def never_succeeded(self) -> bool:
+        """It counts as covered, though every answer was a refusal or an error."""
+        return self.was_called and all(int(status) >= 400 for status in self.seen + self.gaps)
+
 
 class Coverage(NamedTuple):
     """Every operation of a run's descriptions, by the API's title and in the document's order."""

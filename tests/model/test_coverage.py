@@ -32,3 +32,10 @@ def test_the_share_is_not_rounded_up():
 
 def test_a_run_without_a_description_reaches_no_share():
     assert "%openapi" in shortfall(coverage_of([], []), 0)
+
+
+def test_an_operation_that_was_only_refused_counts_and_is_marked():
+    calls = [Call("k", 0, 404), Call("k", 0, 401), Call("k", 1, 401), Call("k", 1, 200)]
+    coverage = coverage_of([ITEMS], calls)
+    assert coverage.summary == "2 of 3 operations"
+    assert [operation.never_succeeded for operation in coverage.operations] == [True, False, False]
