@@ -4,9 +4,14 @@ from cctr.model.coverage import Coverage, OperationCoverage
 
 
 def to_do_first(coverage: Coverage) -> list[OperationCoverage]:
-    """Those never called, then those that lack a status on either side, and then the rest."""
+    """Those never called, those that never succeeded, those that lack a status, and the rest."""
     return sorted(
-        _named(coverage), key=lambda each: (each.was_called, not (each.unseen or each.gaps))
+        _named(coverage),
+        key=lambda each: (
+            each.was_called,
+            not each.never_succeeded,
+            not (each.unseen or each.gaps),
+        ),
     )
 
 

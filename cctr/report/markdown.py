@@ -125,6 +125,8 @@ def _operation(operation: OperationCoverage) -> str:
         " ".join(map(code, statuses))
         for statuses in (operation.seen, operation.unseen, operation.gaps)
     )
+    if operation.never_succeeded:
+        seen = f"{seen} never succeeded".lstrip()
     return row(code(operation.name), seen if operation.was_called else "never called", unseen, gaps)
 
 

@@ -122,8 +122,11 @@ def closing_blocks(run: Run, verbose: bool, slowest: int) -> Iterator[Line]:
     yield from block("Kept", kept)
     if coverage := run.coverage():
         yield from (BLANK, Line("Coverage: ", coverage.summary, Style.TITLE))
-        never = (each for each in to_do_first(coverage) if verbose and not each.was_called)
-        yield from (Line("  never called: ", each.name, Style.FACT) for each in never)
+        for each in to_do_first(coverage) if verbose else ():
+            if not each.was_called:
+                yield Line("  never called: ", each.name, Style.FACT)
+            elif each.never_succeeded:
+                yield Line("  never succeeded: ", each.name, Style.FACT)
     if run.finished and run.finished.interrupt:
         yield from (BLANK, Line("", f"Interrupted by {run.finished.interrupt}"))
     yield from block("Slowest", slowest_lines(run, slowest))

@@ -3,6 +3,8 @@
 from report import readers
 from report.runs import covered, result, run_of, text_of
 
+from cctr.model.coverage import Api, Call, Operation
+from cctr.model.events import Described
 from cctr.report.summary import summary_lines
 
 
@@ -39,3 +41,14 @@ def test_a_description_is_text_in_every_report():
     hostile = covered("GET /a|b<img>`")
     for name, read in (("markdown", readers.markdown), ("html", readers.Elements)):
         assert read(text_of(name, hostile)).tags == read(text_of(name, covered())).tags
+
+
+def test_an_operation_that_was_only_refused_is_marked_in_every_report():
+    api = Api("key", "Items", (Operation("GET /a", ("200",)), Operation("GET /b", ("200", "401"))))
+    run = run_of(Described(api), result(calls=(Call("key", 0, 200), Call("key", 1, 401))))
+    assert console(run, verbose=True)[-4:-2] == [
+        "Coverage: 2 of 2 operations",
+        "  never succeeded: GET /b",
+    ]
+    assert "| `GET /b` | `401` never succeeded | `200` |" in text_of("markdown", run)
+    assert text_of("html", run).count("never succeeded") == 1
