@@ -19,6 +19,8 @@ _LISTED = {"allOf", "anyOf", "oneOf", "prefixItems"}
 _NAMED = {"properties", "patternProperties", "dependentSchemas"}
 # These would make the validator look for another dialect or another document.
 _DROPPED = {"$schema", "$id", "id", "$ref", "$dynamicRef", "discriminator"}
+# Draft 4 has these, and no version of a description does.
+_DROPPED |= {"dependencies", "additionalItems"}
 # Before 3.1 all that stands beside a `$ref` is void, but authors write these there and mean them.
 _BESIDE_A_REF = {"nullable", "x-nullable", "readOnly", "writeOnly"}
 

@@ -1,23 +1,24 @@
 """Check a value against a schema, in the dialect of the description's version."""
 
 import json
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
 import regex
-from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
-from jsonschema.exceptions import UndefinedTypeCheck, UnknownType, best_match
-from openapi_schema_validator import (
-    OAS30ReadValidator,
-    OAS30WriteValidator,
-    OAS31Validator,
-    oas30_format_checker,
+from jsonschema import (
+    Draft4Validator,
+    Draft202012Validator,
+    FormatChecker,
+    ValidationError,
+    validators,
 )
+from jsonschema.exceptions import UndefinedTypeCheck, UnknownType, best_match
 
 from cctr.model.limits import JUDGING_SECONDS, REGEX_SECONDS
 from cctr.model.units import show_duration
@@ -28,9 +29,22 @@ from cctr.syntax.schema_patterns import timed_patterns
 Keyword = Callable[[Any, Any, Any, Schema], Iterator[ValidationError]]
 
 _SHOWN = 10
+# The nulls among these are told as one, and must not crowd out the rest.
+_SOUGHT = 200
+_TO_ALLOW_NULL = {
+    "2.0": "'x-nullable: true'",
+    "3.0": "'nullable: true'",
+    "3.1": "'null' among its types",
+}
+
+
+def _fits(bits: int, value: object) -> bool:
+    return not isinstance(value, int) or -(1 << bits - 1) <= value < 1 << bits - 1
+
+
 # Which other formats the library knows depends on what else is installed.
 _FORMATS = FormatChecker(["date", "date-time", "email", "ipv4", "ipv6", "uuid"])
-_FORMATS.checkers |= {name: oas30_format_checker.checkers[name] for name in ("int32", "int64")}
+_FORMATS.checkers |= {f"int{bits}": (partial(_fits, bits), ()) for bits in (32, 64)}
 
 
 class Violation(NamedTuple):
@@ -58,8 +72,12 @@ def violations(
     validator = _validator(version == "3.1", is_request)
     try:
         with timed_patterns(_search):
-            errors = list(islice(validator.descend(value, schema), _SHOWN))
-        return list(dict.fromkeys(_violation(error, subject, schema) for error in errors))
+            found = islice(validator.descend(value, schema), _SOUGHT)
+            errors: list[Any] = [best_match([error]) for error in found]
+        nulls = [error for error in errors if _is_null(error)]
+        others = (_violation(error, subject, schema) for error in errors if not _is_null(error))
+        told = list(dict.fromkeys(islice(others, _SHOWN)))
+        return [*told, _nulls(nulls, subject, schema, version)] if nulls else told
     except TimeoutError:
         limit = show_duration(REGEX_SECONDS)
         raise Flaw(f"in {schema.place}, a pattern ran past the limit of {limit}") from None
@@ -71,15 +89,33 @@ def violations(
         raise Flaw(f"{schema.place} is not a valid schema: {error}") from None
 
 
+def _place(error: Any, root: Schema) -> str:
+    is_placed = isinstance(error.schema, Schema)
+    return f"{error.schema.place}/{error.validator}" if is_placed else root.place
+
+
+def _is_null(error: Any) -> bool:
+    return bool(error.absolute_path) and error.instance is None and error.validator == "type"
+
+
+def _nulls(errors: list[Any], subject: str, root: Schema, version: str) -> Violation:
+    """Servers often send null for all that is unset. The items of an array are told as one."""
+    fields: dict[str, str] = {}
+    for error in errors:
+        fields.setdefault(re.sub(r"\[\d+\]", "[]", error.json_path), error.json_path)
+    paths = ", ".join(islice(fields.values(), _SHOWN))
+    more = f" and {len(fields) - _SHOWN} more" if len(fields) > _SHOWN else ""
+    advice = f"a field that may be null needs {_TO_ALLOW_NULL[version]}"
+    message = f"{subject} at {paths}{more}: null is not allowed; {advice}"
+    return Violation(message, _place(errors[0], root))
+
+
 def _violation(error: Any, subject: str, root: Schema) -> Violation:
-    error = best_match([error])
-    owner = error.schema if isinstance(error.schema, Schema) else None
-    place = f"{owner.place}/{error.validator}" if owner is not None else root.place
     message = _message(error)
     if reasons := sorted({_message(reason) for reason in error.context}):
         message += f" ({'; '.join(reasons[:3])})"
     path = "" if error.json_path == "$" else f" at {error.json_path}"
-    return Violation(f"{subject}{path}: {message}", place)
+    return Violation(f"{subject}{path}: {message}", _place(error, root))
 
 
 def _message(error: Any) -> str:
@@ -95,24 +131,24 @@ def _message(error: Any) -> str:
 
 @cache
 def _validator(is_modern: bool, is_request: bool) -> Any:
-    directed: Any = OAS30WriteValidator if is_request else OAS30ReadValidator
-    base: Any = OAS31Validator if is_modern else directed
+    """Swagger and OpenAPI 3.0 build on draft 4 of JSON Schema, and 3.1 on that of 2020."""
+    base: Any = Draft202012Validator if is_modern else Draft4Validator
     keywords = {
         **{name: _combining(name) for name in ("allOf", "anyOf", "oneOf")},
         "discriminator": _discriminator,
         "type": _type,
         "enum": _unless_nullable(base.VALIDATORS["enum"]),
         "required": _required(base.VALIDATORS["required"], is_request),
-        "pattern": Draft202012Validator.VALIDATORS["pattern"],
+        "items": Draft202012Validator.VALIDATORS["items"],
         "multipleOf": _multiple_of,
         FLAW: _flawed,
     }
     if not is_request:
-        keywords["writeOnly"] = _write_only
+        keywords["writeOnly"] = _refusing("it is writeOnly, and must not be in a response")
+    elif not is_modern:
+        keywords["readOnly"] = _refusing("it is readOnly, and must not be in a request")
     extend: Callable[..., Any] = validators.extend
-    # Swagger takes the type null from JSON Schema, though OpenAPI 3.0 has dropped it.
-    types = base.TYPE_CHECKER.redefine("null", lambda _, value: value is None)
-    return extend(base, keywords, type_checker=types)({}, format_checker=_FORMATS)
+    return extend(base, keywords)({}, format_checker=_FORMATS)
 
 
 def _unless_nullable(check: Keyword) -> Keyword:
@@ -126,7 +162,7 @@ def _unless_nullable(check: Keyword) -> Keyword:
 
 
 def _combining(name: str) -> Keyword:
-    check = OAS31Validator.VALIDATORS[name]
+    check = Draft202012Validator.VALIDATORS[name]
 
     def keyword(validator: Any, parts: Any, value: Any, schema: Schema) -> Any:
         if time.monotonic() > _progress.get().deadline:
@@ -139,7 +175,7 @@ def _combining(name: str) -> Keyword:
 
 @_unless_nullable
 def _discriminator(validator: Any, discriminator: Discriminator, value: Any, schema: Schema) -> Any:
-    """The library would take any schema of the document, and not only the kinds of this one."""
+    """Only the kinds of this schema can be chosen, and not any schema of the document."""
     (name, choices), choosing = discriminator, _progress.get().choosing
     kind = value.get(name) if isinstance(value, dict) else None
     if not (isinstance(kind, str) and kind in choices):
@@ -161,7 +197,7 @@ def _type(validator: Any, stated: Any, value: Any, _: Schema) -> Any:
 
 
 def _required(check: Keyword, is_request: bool) -> Keyword:
-    """The library sees `readOnly` and `writeOnly` only where they stand on the property itself."""
+    """A request need not have what is `readOnly`, nor a response what is `writeOnly`."""
     excuse = "readOnly" if is_request else "writeOnly"
 
     def is_excused(name: str, schema: Schema) -> bool:
@@ -179,10 +215,14 @@ def _required(check: Keyword, is_request: bool) -> Keyword:
     return keyword
 
 
-def _write_only(_: Any, is_write_only: Any, value: Any, schema: Schema) -> Any:
-    """Such a value is often a password, which the library's own message would show."""
-    if is_write_only is True:
-        yield ValidationError("it is writeOnly, and must not be in a response")
+def _refusing(message: str) -> Keyword:
+    """The value is not shown, since it is often a password."""
+
+    def keyword(_: Any, is_set: Any, value: Any, schema: Schema) -> Any:
+        if is_set is True:
+            yield ValidationError(message)
+
+    return keyword
 
 
 def _search(pattern: str, text: str) -> object:

@@ -43,6 +43,9 @@ def taken(description, value):
         ("3.0.3", {"multipleOf": 0.01}, 19.99, 19.999),
         ("3.0.3", {"format": "date-time"}, "2024-01-01T00:00:00Z", "2024-01-01"),
         ("3.0.3", {"format": "int32"}, 5, 2**31),
+        ("3.1.0", {"format": "int64"}, -(2**63), -(2**63) - 1),
+        ("3.0.3", {"items": False}, [], [1]),
+        ("3.0.3", TEXT | {"dependencies": {"a": {"$ref": "nowhere.json"}}}, "", {"a": 1}),
         ("3.0.3", {"pattern": r"^\p{L}+$"}, "é", "1"),
         ("3.0.3", {"properties": {"id": TEXT, "$ref": TEXT}}, {"id": "a"}, {"$ref": 1}),
         ("3.0.3", {"additionalProperties": False}, {}, {"a": 1}),
@@ -144,3 +147,16 @@ def test_a_pattern_has_a_time_limit(monkeypatch):
     monkeypatch.setattr(validation, "REGEX_SECONDS", 0.05)
     with pytest.raises(Flaw, match="pattern ran past the limit"):
         given(described({"pattern": "^(a|aa)+$"}), "a" * 80 + "b")
+
+
+@pytest.mark.parametrize(
+    ("version", "word"), [("2.0", "'x-nullable: true'"), ("3.0.3", "'nullable: true'")]
+)
+def test_nulls_are_told_once_and_hide_no_other_drift(version, word):
+    description = described({"items": {"additionalProperties": TEXT}}, version)
+    other, nulls = given(description, [{"a": None}] * 20 + [{"b": None}, {"c": 1}])
+    assert other == "the response body at $[21].c: 1 is not of type string"
+    assert nulls == (
+        "the response body at $[0].a, $[20].b: null is not allowed; "
+        f"a field that may be null needs {word}"
+    )
