@@ -21,13 +21,14 @@ from cctr.model.result import Failure
 from cctr.model.source import Span
 from cctr.openapi.description import Description
 from cctr.openapi.files import Flaw
-from cctr.openapi.judge import judge, judge_reply
+from cctr.openapi.judge import judge, judge_reply, no_operation
 from cctr.openapi.validation import Violation
 
 if TYPE_CHECKING:
     from cctr.drivers.mock.service import Mock
 
 _UNUSABLE = "the description cannot be used"
+_WAY_OUT = "if that is meant, write '%openapi off' in the case's header"
 
 
 def begin(suite: SuiteScope) -> None:
@@ -54,7 +55,7 @@ def examine(task: CaseScope, observation: Observation) -> Examined:
         if is_mock:
             return _hold_mock(description, task)
         _announce(description, task.scope.suite)
-        return _hold_requests(description, exchanges)
+        return _hold_requests(description, exchanges, bool(task.case.info.debt))
     except Unfetched as unfetched:
         return Examined((_at(source.span, miss(unfetched.cause, str(unfetched))),))
     except Flaw as flaw:
@@ -77,17 +78,26 @@ def _host(exchange: Exchange) -> str:
     return urlsplit(exchange.url).netloc.rpartition("@")[2]
 
 
-def _hold_requests(description: Description, exchanges: list[Exchange]) -> Examined:
+def _hold_requests(description: Description, exchanges: list[Exchange], is_debt: bool) -> Examined:
     misses: list[Miss] = []
     calls: dict[Call, None] = {}
     for exchange in exchanges:
-        status = exchange.status
-        subject, call, request, response = judge(description, exchange, 200 <= status < 300)
+        status, path = exchange.status, urlsplit(exchange.url).path or "/"
+        # A path that the author wrote is held even there, since the base may be mistyped.
+        if exchange.is_link and not description.covers(path):
+            continue
+        finding = judge(description, exchange, 200 <= status < 300)
+        subject, call, request, response, is_described = finding
+        # Such an answer pays a debt, since the thing may be gone already. A typo gets it too.
+        if is_debt and status in (404, 410):
+            call = None
+            if not is_described:
+                what = f"{subject} was answered {status}, so it may have cleaned up nothing"
+                unknown = [no_operation(description, exchange.method, path)]
+                misses.append(miss(Cause.CONTRACT, what, *_lines(unknown), _WAY_OUT))
         if request:
             what = f"{subject} was answered {status}, though its description does not allow it"
-            way_out = (
-                () if call else ("if that is meant, write '%openapi off' in the case's header",)
-            )
+            way_out = () if is_described else (_WAY_OUT,)
             misses.append(miss(Cause.CONTRACT, what, *_lines(request), *way_out))
         if response:
             what = f"the {status} response to {subject} breaks its description"

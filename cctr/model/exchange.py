@@ -20,10 +20,11 @@ class Message(NamedTuple):
 
 
 class Exchange(NamedTuple):
-    """`url` is absolute, and encoded as it was sent."""
+    """`url` is absolute, and encoded as it was sent. It `is_link` if no author wrote it."""
 
     method: str
     url: str
     request: Message
     status: int
     response: Message
+    is_link: bool = False

@@ -16,6 +16,7 @@ METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
 # The method of a path whose operations cannot be read.
 _ANY = "*"
 _BASES_OF_A_SERVER = 100
+_ID = re.compile(r"(?i:(?:^|[-_.])(?:uu)?id)$|[a-z](?:Id|ID|Uuid|UUID)$")
 
 
 class Endpoint(NamedTuple):
@@ -44,6 +45,7 @@ class Description:
         self.schemas = Schemas(self.files, self.version)
         self.endpoints: list[Endpoint] = []
         self._routes: Routes[Endpoint] = Routes()
+        self._servers: Routes[None] = Routes()
         self.bases = self._bases(self.root) or [""]
         for path, item in self.root.at("paths").members().items():
             if not path.startswith("x-"):
@@ -58,6 +60,28 @@ class Description:
             if endpoint.method in (method, _ANY):
                 return endpoint, values
         return None, {}
+
+    def find_longer(self, method: str, path: str) -> tuple[Endpoint | None, dict[str, str]]:
+        """The operation whose last parameter may take the rest of the path, as a file's name does.
+
+        No version can say that it does. It is not taken to if it is an id, or if other paths
+        continue after it and it is not called a path.
+        """
+        found = list(self._routes.find_above(path))
+        for endpoint, values, rest in found:
+            last = VARIABLE.fullmatch(endpoint.path.rpartition("/")[2])
+            is_closest = len(rest) == len(found[0][2])
+            if not (last and rest and all(rest) and endpoint.method in (method, _ANY)):
+                continue
+            name, below = last[1], VARIABLE.sub("{}", endpoint.path) + "/"
+            continues = (VARIABLE.sub("{}", e.path).startswith(below) for e in self.endpoints)
+            if "path" in name.lower() or (is_closest and not (_ID.search(name) or any(continues))):
+                return endpoint, values | {name: "/".join([values[name], *rest])}
+        return None, {}
+
+    def covers(self, path: str) -> bool:
+        """Whether the path lies below one of the document's servers."""
+        return any(self._servers.find_above(path))
 
     def _add_path(self, path: str, item: Node) -> None:
         try:
@@ -81,6 +105,8 @@ class Description:
         endpoint = endpoint._replace(number=len(self.endpoints))
         self.endpoints.append(endpoint)
         for base in bases:
+            if not any(self._servers.find(base)):
+                self._servers.add(base, None)
             self._routes.add(base + endpoint.path, endpoint)
             if base and endpoint.path == "/":
                 self._routes.add(base, endpoint)

@@ -1,7 +1,6 @@
 """Hold one request and its response to a description."""
 
 from collections.abc import Iterator
-from difflib import get_close_matches
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -9,7 +8,7 @@ from cctr.model.coverage import Call, described_as
 from cctr.model.exchange import UNANSWERED, UNKNOWN, Exchange, Message
 from cctr.openapi.description import Description, Endpoint
 from cctr.openapi.files import Flaw
-from cctr.openapi.routes import VARIABLE, Routes
+from cctr.openapi.routes import VARIABLE, Routes, nearest
 from cctr.openapi.schemas import Schema
 from cctr.openapi.terms import Body, Credential, Parameter, Terms
 from cctr.openapi.validation import Violation, violations
@@ -25,6 +24,7 @@ from cctr.openapi.values import (
     parse_json,
     query_fields,
     scalar,
+    types_of,
 )
 
 _WITHOUT_A_BODY = (101, 204, 304)
@@ -41,20 +41,26 @@ class Finding(NamedTuple):
     call: Call | None
     request: list[Violation]
     response: list[Violation]
+    is_described: bool = True
 
 
 def judge(description: Description, exchange: Exchange, with_request: bool) -> Finding:
     """Raises Flaw if the part of the description that is needed cannot be used."""
     url = urlsplit(exchange.url)
-    endpoint, values = description.find(exchange.method, url.path or "/")
+    method, path = exchange.method, url.path or "/"
+    endpoint, values = description.find(method, path)
+    # The refusal of a longer path may as well be that of a path which does not exist.
+    is_sure = endpoint is not None or exchange.status < 400
     if endpoint is None:
-        subject = f"{exchange.method} {url.path or '/'}"
+        endpoint, values = _longer(description, method, path)
+    if endpoint is None:
         counts = with_request or exchange.status < 400
-        return Finding(subject, None, [_unknown(description, subject)] if counts else [], [])
+        unknown = [no_operation(description, method, path)] if counts else []
+        return Finding(f"{method} {path}", None, unknown, [], is_described=False)
     if endpoint.flaw:
         raise Flaw(endpoint.flaw)
     judging = _Judging(description, endpoint, exchange)
-    call = Call(description.api.key, endpoint.number, exchange.status)
+    call = Call(description.api.key, endpoint.number, exchange.status) if is_sure else None
     request = list(judging.request(values, url.query)) if with_request else []
     return Finding(endpoint.name, call, request, list(judging.response()))
 
@@ -72,10 +78,28 @@ def judge_reply(description: Description, outline: Exchange) -> list[Violation]:
     return finding.request + finding.response
 
 
-def _unknown(description: Description, request: str) -> Violation:
-    known = _names(description)
-    nearest = "".join(f"; the nearest is {n}" for n in get_close_matches(request[:200], known, 1))
-    message = f"the description has no such operation{nearest}"
+def _longer(
+    description: Description, method: str, path: str
+) -> tuple[Endpoint | None, dict[str, str]]:
+    """Only a parameter that is free text can take several segments."""
+    endpoint, values = description.find_longer(method, path)
+    if endpoint and not endpoint.flaw:
+        for source, name, _, schema, *_ in Terms(description, endpoint).parameters():
+            is_last = source == "path" and endpoint.path.endswith(f"{{{name}}}")
+            if is_last and (types_of(schema) - {"string"} or "uuid" in schema.stated("format")):
+                return None, {}
+    return endpoint, values
+
+
+def no_operation(description: Description, method: str, path: str) -> Violation:
+    message = "the description has no such operation"
+    if not description.covers(path):
+        message += f", since its paths lie below {' or '.join(description.bases[:3])}"
+    known = [name.split(" ", 1) for name in _names(description)]
+    closest = set(nearest(path, dict.fromkeys(template for _, template in known)))
+    if near := [(its, template) for its, template in known if template in closest]:
+        best = min(near, key=lambda one: (one[0] != method, one[1].count("{")))
+        message += f"; the nearest is {' '.join(best)}"
     return Violation(message, description.root.at("paths").place)
 
 
@@ -143,7 +167,8 @@ class _Judging:
 
         sets, place = self._terms.security()
         if sets and not any(all(map(was_sent, credentials)) for credentials in sets):
-            wanted = ", or ".join(" and ".join(map(_credential_name, one)) for one in sets)
+            ways = (" and ".join(dict.fromkeys(map(_credential_name, one))) for one in sets)
+            wanted = ", or ".join(dict.fromkeys(ways))
             yield Violation(f"the request lacks the required credentials: {wanted}", place)
 
     def _body(self, body: Body, message: Message, side: str) -> Iterator[Violation]:

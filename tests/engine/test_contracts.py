@@ -38,6 +38,13 @@ DELETE /v1/items/1 -> 204
 DELETE /v1/items/bad -> 200
 POST /v1/items -> 303
 Location: /v1/items/bad
+DELETE /v1/item/1 -> 404
+DELETE /v1/items/gone -> 404
+GET /v1/items/logo -> 404
+Link: </logo.png>; rel=outside, </v1/logo.png>; rel=inside
+GET /logo.png -> 200
+GET /v1/logo.png -> 200
+GET /items/1 -> 200
 """
 SHOP = case(REPLIES, name="shop", directives=["%mock shop"])
 TOP = "%base <<shop.url>>/v1\n%openapi api.yaml\n"
@@ -159,6 +166,42 @@ def test_cleanup_is_held_to_it_too(run, project):
     assert "the status 200 is not among those described (204)" in run(case("true")).out
 
 
+def test_a_debt_to_an_operation_that_does_not_exist_fails_though_it_gets_404(run):
+    outcome = run(case("true", directives=["%defer DELETE /item/1"]))
+    assert outcome.code == 1
+    assert "the nearest is DELETE /v1/items/{id}" in outcome.out
+    exempt = case("GET /items/1", directives=["%defer DELETE /item/1", "%openapi off"])
+    assert run(exempt).code == 0
+
+
+def test_a_debt_whose_thing_is_gone_covers_nothing(run):
+    outcome = run(case("true", directives=["%defer DELETE /items/gone"]))
+    assert outcome.code == 0, outcome.text
+    assert "0 of 3 operations" in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("target", "code"),
+    [
+        ("<<links.outside>>", 0),
+        ("<<shop.url>><<path>>", 0),
+        ("<<links.inside>>", 1),
+        ("<<shop.url>>/logo.png", 1),
+    ],
+)
+def test_only_a_link_may_lead_out_of_the_api(run, target, code):
+    learn = '404\n---\nwhere\nlet links = response.links\nlet path = "/logo.png"'
+    outcome = run(case("GET /items/logo", learn) + case(f"GET {target}", "200", name="follow"))
+    assert outcome.code == code, outcome.text
+    assert ("no such operation" in outcome.out) == bool(code)
+
+
+def test_a_mistyped_base_is_told(run):
+    outcome = run(case("GET /items/1", "200", directives=["%base <<shop.url>>"]))
+    assert outcome.code == 1
+    assert "its paths lie below /v1; the nearest is GET /v1/items/{id}" in outcome.out
+
+
 def test_cleanup_is_sent_even_if_the_description_is_broken(project, cctr, server):
     project.write("s/api.yaml", "{")
     project.write("s/_setup.txt", f"%base {server.url}\n%openapi api.yaml\n")
@@ -253,6 +296,6 @@ def test_what_a_mock_gets_and_gives_is_held_to_its_description(run, replies, cal
 
 def test_a_run_without_these_directives_imports_none_of_their_libraries(project, server):
     project.write("s/t.txt", case(f"GET {server.url}/echo", "200", directives=["%http"]))
-    libraries = {"aiohttp", "jsonschema", "openapi_schema_validator", "yaml"}
+    libraries = {"aiohttp", "jsonschema", "yaml"}
     script = f"import sys, cctr; assert cctr.run('s'); assert not {libraries} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", script], cwd=project.root, check=True)

@@ -89,7 +89,7 @@ def test_no_damage_gives_a_traceback(version):
     whole = document({"/a/{id}": {"put": OPERATION}}, version, **TOP)
     body = message({"kind": "Item", "n": 1, "all": [{"kind": 1}], "x": True}, n="1", k="1")
     chance, judged = random.Random(version), 0
-    for _ in range(5000 if IS_SOAK else 300):
+    for _ in range(5000 if IS_SOAK else 400):
         damaged = copy.deepcopy(whole)
         owner, key = chance.choice(list(places(damaged)))
         owner[key] = chance.choice(JUNK)

@@ -179,3 +179,58 @@ def test_a_server_that_lets_in_a_request_without_credentials():
     ]
     assert wrongs(operation({"security": []}, **top)) == []
     assert wrongs(operation({"security": [{"key": []}, {}]}, **top)) == []
+
+
+def test_schemes_that_look_alike_are_named_once():
+    schemes = {name: {"type": "apiKey", "in": "header", "name": "K"} for name in "ab"}
+    top = {"security": [{"a": []}, {"b": []}], "components": {"securitySchemes": schemes}}
+    assert wrongs(operation({}, **top)) == [
+        "the request lacks the required credentials: the header 'k'"
+    ]
+
+
+def forge():
+    paths = [
+        *("/repos/{repo}", "/repos/{repo}/branches/{branch}", "/repos/{repo}/issues/{n}"),
+        *("/repos/{repo}/files/{filepath}", "/repos/{repo}/files/{filepath}/history"),
+        *("/repos/{repo}/keys/{key_id}", "/users/{name}", "/users/search"),
+    ]
+    number = {"name": "n", "in": "path", "schema": INTEGER}
+    get = {"parameters": [number], "responses": {"200": {}}}
+    return loaded(document({path: {"get": get} for path in paths}, servers=[{"url": "/v1"}]))
+
+
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [
+        ("files/docs/deep/a.md", "files/{filepath}"),
+        ("files/a/history", "files/{filepath}/history"),
+        ("branches/fix/typo", "branches/{branch}"),
+        ("branches/main/", None),
+        ("secrets", None),
+        ("issues/1/comments", None),
+        ("keys/k1/owner", None),
+    ],
+)
+def test_a_last_parameter_of_free_text_may_take_several_segments(path, name):
+    found = finding(forge(), f"GET /v1/repos/r/{path}")
+    assert found.is_described == bool(name) == (not found.request)
+    assert not name or found.subject == f"GET /repos/{{repo}}/{name}"
+
+
+def test_the_refusal_of_a_longer_path_covers_nothing():
+    assert finding(forge(), "GET /v1/users/bob/typo", 404).call is None
+    assert finding(forge(), "GET /v1/users/bob", 404).call
+
+
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [
+        ("/v1/repos/a-long-name-of-a-repository/isues/1", "/repos/{repo}/issues/{n}"),
+        ("/v1/user/somebody", "/users/{name}"),
+        ("/v1/user/search", "/users/search"),
+        ("/repos/r/keys/1", "/repos/{repo}/keys/{key_id}"),
+    ],
+)
+def test_the_nearest_operation_does_not_depend_on_the_values(path, name):
+    assert wrongs(forge(), f"GET {path}")[0].endswith(f"the nearest is GET /v1{name}")

@@ -13,7 +13,7 @@ from cctr.drivers.http.addresses import Origin, origin_of
 from cctr.drivers.http.message import Headers, Message
 from cctr.drivers.http.payload import Field, Payload, check_readable, file_type
 from cctr.drivers.http.routes import check_identity
-from cctr.drivers.http.target import parse_url, resolve, url_text
+from cctr.drivers.http.target import is_link, parse_url, resolve, url_text
 from cctr.drivers.http_text import as_bytes, header_text
 from cctr.drivers.protocol import Task
 from cctr.model.document import Request, Template
@@ -78,6 +78,7 @@ def addressed(task: Task, method: str, target: Filled, own: Headers = ()) -> Mes
         identity,
         follows,
         is_websocket,
+        bool(base) and is_link(target),
     )
 
 

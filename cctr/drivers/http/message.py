@@ -22,6 +22,8 @@ class Message(NamedTuple):
     identity: tuple[str, str] | None = None
     follows: bool = False
     is_websocket: bool = False
+    # Whether its whole path came from a value.
+    is_link: bool = False
 
     @property
     def address(self) -> str:

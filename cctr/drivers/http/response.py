@@ -55,6 +55,7 @@ def exchanges_of(transfer: Transfer) -> Iterator[exchange.Exchange]:
             exchange.Message(dict(request.headers), sent),
             hop.answer.status_code,
             exchange.Message(dict(hop.answer.headers), bytes(reading.content) if is_read else None),
+            transfer.message.is_link or hop is not hops[0],
         )
 
 

@@ -43,6 +43,16 @@ def resolve(target: Filled, base: str) -> str:
     return text
 
 
+def is_link(target: Filled) -> bool:
+    """Whether the target is one value, or a host and then a value that is its path."""
+    *before, last = (part for part in written_out(target) if part)
+    if not isinstance(last, Data):
+        return False
+    return not before or (
+        last.text.startswith("/") and bool(_UP_TO_PATH.fullmatch(url_text(tuple(before))))
+    )
+
+
 def url_text(parts: Filled, url: str = "") -> str:
     for part in written_out(parts):
         if isinstance(part, str):
