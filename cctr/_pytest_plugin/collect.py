@@ -12,6 +12,7 @@ from typing import Any
 import pytest
 
 from cctr._pytest_plugin.items import CaseItem, PartRun, warn
+from cctr._pytest_plugin.strictness import Strictness
 from cctr.engine.options import Options
 from cctr.model.plan import File, Role
 from cctr.model.source import Severity
@@ -26,6 +27,8 @@ _ROLES = list(Role)
 
 def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(Collection(config), "cctr-collection")
+    if config.getoption("cctr_strict") and not hasattr(config, "workerinput"):
+        config.pluginmanager.register(Strictness(), "cctr-strictness")
 
 
 class CorpusFile(pytest.File):

@@ -50,6 +50,11 @@ class PartRun:
     def results(self) -> dict[CaseKey, CaseResult]:
         return {result.case.key: result for result in self._run.results()}
 
+    @cached_property
+    def outcomes(self) -> list[tuple[str, str]]:
+        """Each role and status that came up, as text that xdist can send."""
+        return list({(r.case.role.value, r.status.value) for r in self.results.values()})
+
     def check_the_rest(self, item: "CaseItem") -> None:
         """What fails the suite but has no item, such as a deselected teardown, fails its last."""
         if item is not self._last or "results" not in vars(self):
@@ -59,7 +64,7 @@ class PartRun:
             for key, result in self.results.items()
             if key not in self._wanted and result.status not in GREEN
         ]
-        # One suite is not the whole run, so it may well be skipped whole.
+        # One suite may well be skipped whole. `Strictness` judges the session.
         found = [p.diagnostic for p in self._run.problems if p.diagnostic.kind != "all-skipped"]
         fatal = {Severity.ERROR, *([Severity.WARNING] if self.part.options.strict else [])}
         found += (
@@ -103,8 +108,11 @@ class CaseItem(pytest.Item):
         """Pytest would give the first item the whole suite's time, and a skip this file's line."""
         if report.when == "call" and self._result:
             report.duration = self._result.seconds
+            vars(report)["cctr_outcomes"] = self.run.outcomes
             if isinstance(report.longrepr, tuple):
                 report.longrepr = str(self.path), self.info.line, report.longrepr[2]
+        elif report.skipped:
+            vars(report)["cctr_outcomes"] = [(self.info.role.value, Status.SKIPPED.value)]
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self.info.line - 1, self.info.label

@@ -1,6 +1,7 @@
 """Go through the lines under `where`: check each constraint, and bind each `let`."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from cctr.check.context import Context, Hide, Miss, shorten
@@ -86,26 +87,28 @@ def _as_value(content: Any) -> Any:
         return None
 
 
-def go_through(lines: Iterable[Constraint], names: Names, is_failed: bool) -> Miss | None:
+def go_through(lines: Sequence[Constraint], names: Names, is_failed: bool) -> Miss | None:
     """The first line that fails. Lets are still bound after that, since cleanup may need them."""
     first = None
     for line in lines:
         if line.binds:
             found = work_out(line, names)
         else:
-            found = None if is_failed else check_constraint(line, names)
+            found = None if is_failed else check_constraint(line, names, lines)
         if found and not is_failed:
             first, is_failed = found, True
     return first
 
 
-def check_constraint(constraint: Constraint, names: Names) -> Miss | None:
+def check_constraint(
+    constraint: Constraint, names: Names, beside: Sequence[Constraint] = ()
+) -> Miss | None:
     evaluation = names.evaluation(constraint)
 
     def check() -> list[str] | None:
         if not evaluation.holds(constraint.tree, names):
             return list(evaluation.reasons(constraint.tree, names))
-        names.warnings += _overlooked(evaluation)
+        names.warnings += [*_overlooked(evaluation), *_miscased(evaluation, beside)]
         return None
 
     return _attempt(check, evaluation, names)
@@ -193,3 +196,20 @@ def _overlooked(evaluation: Evaluation) -> Iterator[Diagnostic]:
         message = f"'{name}' holds this text, but is JSON, so 'contains' looked for {sought}"
         hint = f"capture it as 'string' to search its text, or as 'json {kind}' to seek {sought}"
         yield warning("contains-in-json", message, line.span.after("", node.start), hint)
+
+
+def _miscased(evaluation: Evaluation, lines: Sequence[Constraint]) -> Iterator[Diagnostic]:
+    """A constraint denies a key that is there in another case, and no line knows of that one."""
+    line = evaluation.constraint
+    if not evaluation.keys.missed or not any(map(_is_negative, walk(line.tree))):
+        return
+    for node, key in evaluation.keys.missed.items():
+        # Keys that come from the output, such as ids, may well differ in case alone.
+        sought = node.args[-1]
+        cell = evaluation.context.bindings.get(sought.args[0]) if sought.op == "name" else None
+        is_written = sought.op == "literal" or (cell and cell.constant)
+        spelt = rf'"{re.escape(key)}"|\.{re.escape(key)}\b'
+        if is_written and not any(re.search(spelt, other.text) for other in lines):
+            message = f"the key {show(key)} is there, and differs from this one in case alone"
+            hint = f"if that is meant, also check that the object contains {show(key)}"
+            yield warning("key-case", message, line.span.after("", sought.start), hint)

@@ -12,11 +12,13 @@ from typing import Any
 from cctr.check.arithmetic import calculate
 from cctr.check.context import Context, Deadline, layered
 from cctr.check.functions import FUNCTIONS
+from cctr.check.keys import Keys
 from cctr.check.operations import operate
 from cctr.check.values import (
     Undecided,
     Untyped,
     Wrong,
+    bare,
     expect,
     item_of,
     key_text,
@@ -25,6 +27,7 @@ from cctr.check.values import (
     type_name,
 )
 from cctr.model.document import Constraint, Node
+from cctr.syntax.expression import walk
 
 Scope = Mapping[str, Any]
 Added = Mapping[tuple[str, str], Any]
@@ -60,6 +63,7 @@ class Evaluation:
         self.context = context
         self.deadline = Deadline()
         self.overlooked: dict[Node, str] = {}
+        self.keys = Keys()
         self.respelt: dict[str, str] = {}
         # What a let keeps may go into a command or a URL, where whole seconds are wanted.
         self.now = int(time.time()) if constraint.binds else Fraction(time.time_ns() // 1000, 10**6)
@@ -95,7 +99,7 @@ class Evaluation:
                 picked = (at for at in self.elements(node, names) if all(map(at.holds, args[3:])))
                 return [at.value(args[0]) for at in picked]
             case "call":
-                return self.call(args[0], [self.value(arg, names) for arg in args[1:]])
+                return self.call(node, [self.value(arg, names) for arg in args[1:]])
         return self.chain(node, names)
 
     def holds(self, node: Node, names: Scope) -> bool:
@@ -114,6 +118,7 @@ class Evaluation:
             self.deadline.check()
             left, right = result, self.value(operand, names)
             result = operate(symbol, left, right)
+            self.keys.check(node, symbol, left, right, result)
             is_missed = result is (symbol != "contains") and symbol.endswith("contains")
             if is_missed and isinstance(left, Untyped) and type_name(left) != "string":
                 text = right.text if isinstance(right, Untyped) else right
@@ -127,19 +132,32 @@ class Evaluation:
             self.deadline.check()
             yield _Element(self, key, items[key], layered({node.args[1]: items[key]}, names))
 
-    def call(self, function: str, args: list[Any]) -> Any:
+    def call(self, node: Node, args: list[Any]) -> Any:
+        function = node.args[0]
         if function == "now":
             return self.now
         if function == "env":
             found = self.context.environment.get(expect(args[0], "string"))
+            if found is None and not args[1:] and self.is_kept(node):
+                way_out = f"if it may be unset, give a default: env({show(args[0])}, null)"
+                raise Wrong(f"the variable {bare(args[0])} is not set", way_out)
             return found or args[1] if args[1:] else found
         if function == "conforms":
             return not self.violations(args)
         result = FUNCTIONS[function](*args)
+        if function == "keys":
+            self.keys.listed(node.args[1], result)
         if function in ("lower", "upper"):
             original = expect(args[0], "string")
             self.respelt.setdefault(result, self.respelt.get(original, original))
         return result
+
+    def is_kept(self, node: Node) -> bool:
+        """Whether a `let` does more with this value than compare it."""
+        return bool(self.constraint.binds) and not any(
+            other.op == "chain" and node in other.args and other.args[1] in ("==", "!=")
+            for other, _ in walk(self.constraint.tree)
+        )
 
     def violations(self, args: list[Any]) -> list[str]:
         from cctr.check.schema import violations

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from cctr.directives.entry import Reach
 from cctr.directives.hints import hint_for
+from cctr.directives.output import OUTPUT
 from cctr.directives.registry import REGISTRY
 from cctr.model.document import Directive
 from cctr.model.source import Diagnostic, Invalid
@@ -38,4 +39,7 @@ def _check_place(directive: Directive, in_case: bool, first: Directive) -> None:
     if directive.rows and not entry.takes_rows:
         raise Invalid(f"a table belongs right below '%each', not below '{name}'")
     if not entry.adds and (first.arguments, first.rows) != (directive.arguments, directive.rows):
-        raise Invalid(f"'{name}' is given twice", hint=f"the other is on line {first.span.line}")
+        hint = f"the other is on line {first.span.line}"
+        if entry is OUTPUT and "raw" in (first.arguments, directive.arguments):
+            hint += f"\nwrite both on one line: {name} {first.arguments} {directive.arguments}"
+        raise Invalid(f"'{name}' is given twice", hint=hint)

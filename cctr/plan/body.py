@@ -11,7 +11,7 @@ from cctr.directives.comparing import JSON
 from cctr.directives.resolver import require_defined
 from cctr.directives.services import ORDERS
 from cctr.directives.verdicts import XFAIL
-from cctr.model.document import Block, Capture, CaseText, Constraint, Reference, Template
+from cctr.model.document import Block, Capture, CaseText, Constraint, Kind, Reference, Template
 from cctr.model.plan import Case, CaseInfo
 from cctr.model.settings import Action, Settings
 from cctr.model.source import (
@@ -24,7 +24,7 @@ from cctr.model.source import (
 )
 from cctr.model.spelling import likely_spelling
 from cctr.plan.load import Loader
-from cctr.syntax.block import parse_block, seems_to_hold_a_case
+from cctr.syntax.block import TODO, parse_block, seems_to_hold_a_case
 from cctr.syntax.expression import CONSTANTS, TYPE_NAMES, regexes_as_text
 from cctr.syntax.json_block import parse_json_block, split_status
 from cctr.syntax.literals import split_schema_name
@@ -62,7 +62,7 @@ class BodyReader:
         for constraint in text.constraints:
             self.read_constraint(constraint, constants)
             if constraint.binds:
-                self.read_let(constraint, constants)
+                self.read_let(constraint, constants, block)
         parsed = self.parsed() if self.action.read else None
         if self.settings[JSON]:
             self.check_json(block)
@@ -147,14 +147,16 @@ class BodyReader:
             if self.loader.read(path, constraint.span) is not None:
                 _read_referred(schema, self.loader)
 
-    def read_let(self, let: Constraint, constants: frozenset[str]) -> None:
+    def read_let(self, let: Constraint, constants: frozenset[str], block: Block) -> None:
         name = let.binds
         if name in constants:
             message = f"'{name}' is a column, a port or a '%let', and cannot get a new value"
             self.tell(parse_error(message, let.span))
-        if let.key is None:
-            self.extends -= {name}
-        elif name not in self.captures:
+        elif name in self.captures and (let.key is None or _is_no_object(name, block)):
+            message = f"'{name}' already has a value in this case, and cannot get a new one"
+            hint = f"choose another name, or write '* {name} == ...' to compare"
+            self.tell(parse_error(message, let.span, hint))
+        if let.key is not None and name not in self.captures:
             self.extends |= {name}
         self.captures |= {name}
 
@@ -175,14 +177,23 @@ class BodyReader:
         if not text.command and not settings[ORDERS]:
             self.tell(warning("empty-command", "this case has no command", self.info.span))
         # Any other case would fail on such a block, and show it.
-        if (
-            "---" in text.expected
-            and seems_to_hold_a_case(text.expected)
-            and (settings[XFAIL] or any(skip.condition is None for skip in settings[SKIP]))
-        ):
+        if not (settings[XFAIL] or any(skip.condition is None for skip in settings[SKIP])):
+            return
+        lines = text.expected.strip().split("\n")
+        if lines[-1].strip() == TODO and len(lines) <= 1 + self.action.has_head:
+            excuse = "expected to fail" if settings[XFAIL] else "skipped"
+            message = f"this case is {excuse}, so nothing will ever show that its block is {TODO}"
+            hint = f'write the right output\nif the text is meant, write <<"{TODO}">>'
+            self.tell(warning("todo", message, Span(self.info.file, text.expected_line), hint))
+        if "---" in text.expected and seems_to_hold_a_case(text.expected):
             message, size = "this case's expected output holds another case", text.delimiter
             hint = f"each delimiter of this file is {size} characters, at the start of a line"
             self.tell(warning("case-in-block", message, self.info.span, hint))
+
+
+def _is_no_object(name: str, block: Block) -> bool:
+    kinds = (part.kind for part in block if isinstance(part, Capture) and part.name == name)
+    return any(kind not in (Kind.UNTYPED, Kind.JSON_OBJECT) for kind in kinds)
 
 
 @lru_cache(maxsize=32)

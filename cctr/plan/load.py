@@ -34,6 +34,7 @@ class Loader:
         self.diagnostics: list[Diagnostic] = []
         self.inputs: dict[str, None] = {}
         self.contents: dict[str, bytes] = {}
+        self.tables: set[str] = set()
         self._lines: dict[str, list[bytes]] = {}
 
     def read(self, path: str, blame: Span, any_kind: bool = False) -> bytes | None:
@@ -93,11 +94,15 @@ class Loader:
         return sorted(map(self.quoted, unique.values()), key=lambda found: found.span)
 
     def quoted(self, diagnostic: Diagnostic) -> Diagnostic:
-        """The diagnostic with the line that it points into."""
+        """The diagnostic with the line that it points into, but for a row: a cell may be secret."""
         path, line, _ = diagnostic.span
-        if not line or len(self.contents.get(path, b"")) > FILE_BYTES:
+        if not line or path in self.tables or len(self.contents.get(path, b"")) > FILE_BYTES:
             return diagnostic
         if path not in self._lines:
             self._lines[path] = self.contents.get(path, b"").split(b"\n")
         source = b"".join(self._lines[path][line - 1 : line]).rstrip(b"\r")
+        if source.lstrip().startswith(b"|") or (
+            source.count(b"|") > 1 and source.rstrip().endswith(b"|")
+        ):
+            return diagnostic
         return diagnostic._replace(source=source.decode("utf-8-sig", "replace"))

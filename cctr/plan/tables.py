@@ -86,6 +86,7 @@ def _rows(each: Directive, mentioned: set[str], loader: Loader) -> list[Row] | N
     if path := read_arguments(each):
         if each.rows:
             raise _broken("'%each' takes a file or the rows below it, not both", each.span)
+        loader.tables.add(path)
         content = loader.text(path, each.start)
         return None if content is None else csv_rows(content, path, mentioned, loader.diagnostics)
     rows = list(each.rows)

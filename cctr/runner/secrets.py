@@ -1,16 +1,22 @@
 """The secrets that are known before anything runs."""
 
 import os
+import re
 
 from cctr.directives.environment import ENV, declared_secrets
 from cctr.directives.http import written_credentials
 from cctr.model.plan import Case, Plan
 from cctr.redact import Redactor
+from cctr.runner.excerpts import quoted_secrets
+
+# What was meant to stand for a secret is none, and its warning must be able to name it.
+_STAND_IN = r"<<[^<>]*>>?|\{\{[^{}]*\}\}"
 
 
 def known_secrets(plan: Plan) -> Redactor:
     """Those of the caller's environment, and those that the corpus and its tables spell out."""
     redactor, declared_anywhere = Redactor(), set[str]()
+    written: list[tuple[str, str]] = []
     for suite in (*plan.with_shared().suites, *plan.broken):
         declared = declared_secrets(suite)
         declared_anywhere.update(declared)
@@ -18,12 +24,15 @@ def known_secrets(plan: Plan) -> Redactor:
         columns = {name.lower() for name in declared}
         for case in suite.cases():
             for name, cell in case.row.items() if columns and case.row else ():
-                if name.lower() in columns:
+                is_text = case.info.origin or not re.fullmatch(_STAND_IN, cell.text or "")
+                if name.lower() in columns and is_text:
                     redactor.add(name, cell.text or "")
-            for name, value in written_credentials(case):
-                redactor.add(name, value)
+            written += written_credentials(case)
             if ENV in case.settings:
                 redactor.add_environment(_written_variables(case), declared)
+    for name, value in (*written, *quoted_secrets(plan, declared_anywhere)):
+        if not re.fullmatch(_STAND_IN, value):
+            redactor.add(name, value)
     redactor.add_environment(os.environ, declared_anywhere)
     return redactor
 

@@ -136,6 +136,18 @@ def test_strict_fails_a_warning_and_tags_are_keywords(project, run_pytest):
     assert verdicts(outcome) == [("c/a/t.txt::a", "FAILED"), ("c/b/t.txt::a", "SKIPPED")]
 
 
+@pytest.mark.parametrize("workers", [[], ["-n", "2"]])
+@pytest.mark.parametrize(("paths", "code"), [(["c"], 1), (["c", "d"], 0)])
+def test_strict_fails_a_session_that_only_skipped(project, cctr, run_pytest, workers, paths, code):
+    project.write("c/_setup.txt", "%shared\n" + case("true"))
+    project.write("c/a/t.txt", case("true", directives=["%skip"]))
+    project.write("c/b/t.txt", case("true", directives=["%skip if: true"]))
+    project.write("d/t.txt", case("true"))
+    outcome = run_pytest("--cctr-strict", *paths, *workers)
+    assert (outcome.code, cctr("--strict", *paths).code) == (code, code)
+    assert ("no cctr case was checked" in outcome.out) == bool(code)
+
+
 def test_sigterm_ends_pytest_after_teardown(project, run_pytest):
     write_all(project, {"s/t.txt": case("kill $PPID; sleep 30"), "s/_teardown.txt": noting("down")})
     outcome = run_pytest("--cctr", "s")

@@ -43,6 +43,8 @@ def value(text):
         ("x = pin", Binding("007")),
         ("x = [pin, price, 1 / 2, 007]", Binding('["007",1.50,0.5,7]', Kind.JSON_ARRAY)),
         ('x = env("EMPTY", "d")', Binding("d", Kind.STRING)),
+        ('x = env("UNSET", null)', Binding(None)),
+        ('x = env("UNSET") == null', Binding("true", Kind.JSON_BOOL)),
         ('x["a=]"] = 1', Binding('{"a=]":1}', Kind.JSON_OBJECT)),
         ("all[pin] = pin", Binding('{"a":1,"007":"007"}', Kind.JSON_OBJECT)),
         ('all["a"] = all.a + 1', Binding('{"a":2}', Kind.JSON_OBJECT)),
@@ -51,6 +53,12 @@ def value(text):
 )
 def test_the_value_keeps_its_type_and_is_never_a_constant(text, wanted):
     assert value(text) == wanted
+
+
+@pytest.mark.parametrize("text", ['x = env("UNSET")', 'x = {"a": [env("UNSET")]}'])
+def test_a_variable_that_is_not_set_is_no_value_to_keep(text):
+    with pytest.raises(Refused, match="the variable UNSET is not set"):
+        value(text)
 
 
 def test_a_kept_time_is_whole_seconds():

@@ -32,3 +32,37 @@ def test_what_a_case_declares_stays_secret_when_it_is_left_out(project, cctr):
     outcome = cctr("s", "-p", "shown", env={"PIN": "90210"})
     assert outcome.code == 1
     assert not [value for value in ("90210", SECRET, "k42z") if value in outcome.text]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [*TABLE, f"| bob | {SECRET}x | more |"],
+        [*TABLE[:2], f"| {SECRET}"],
+        ["%each ragged.csv"],
+        [f'%let password = "{SECRET}" +'],
+        [f'%let password = "{SECRET}', *TABLE[:2], "| ragged |"],
+        [f"%let password = {SECRET}"],
+        [f"%evn API_TOKEN={SECRET}"],
+        [f"%haeder Authorization: Bearer {SECRET}"],
+    ],
+)
+def test_the_line_that_an_error_quotes(project, cctr, lines):
+    project.write("s/ragged.csv", f"user,password\nann,{SECRET},more\n")
+    project.write("s/t.txt", case(": <<user>>", directives=["%secret password", *lines]))
+    report = project.write("r.xml", "")
+    outcome = cctr("s", "--junit", "r.xml")
+    assert (outcome.code, SECRET in outcome.text + report.read_text()) == (1, False)
+
+
+def test_a_header_that_slipped_into_the_body(project, cctr):
+    request = f"GET http://127.0.0.1/\n\nAuthorization: token {SECRET}"
+    project.write("s/t.txt", case(request, directives=["%http", "%skip"]))
+    text = cctr("s").text
+    assert ("is sent as the body" in text, SECRET in text) == (True, False)
+
+
+def test_a_misspelt_reference_is_no_credential(project, cctr):
+    request = "GET http://127.0.0.1/\nAuthorization: Bearer <<tokn>>"
+    project.write("s/t.txt", case(request, directives=["%http"]))
+    assert "so <<tokn>> stays as it is" in cctr("s", "--check").text

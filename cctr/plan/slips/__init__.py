@@ -9,7 +9,9 @@ from cctr.model.document import Directive
 from cctr.model.plan import Case, Suite
 from cctr.model.source import Diagnostic, Span, warning
 from cctr.model.spelling import folded
+from cctr.plan.slips.bindings import bound_twice
 from cctr.plan.slips.captures import wildcards
+from cctr.plan.slips.misplaced import misplaced
 from cctr.plan.slips.names import Names, with_names
 from cctr.plan.slips.references import in_command, in_directive
 
@@ -17,6 +19,7 @@ from cctr.plan.slips.references import in_command, in_directive
 def slips(suite: Suite) -> Iterator[Diagnostic]:
     names = Names(suite)
     for file in suite.all_files():
+        yield from bound_twice(file.directives)
         for directive in file.directives:
             yield from in_directive(directive, names.everywhere, names)
             yield from _misspelt_secrets(directive, names)
@@ -26,6 +29,10 @@ def slips(suite: Suite) -> Iterator[Diagnostic]:
         for directive in text.inherited + text.directives:
             yield from in_directive(directive, visible, names, case.defines)
             yield from _misspelt_secrets(directive, names)
+        if text.directives:
+            yield from bound_twice(text.directives, case.row or ())
+        if "%" in text.command or case.parsed:
+            yield from misplaced(case)
         if "<<" in text.command or case.parsed:
             yield from in_command(case, visible, names)
         if "!" in text.command and case.action.is_script:

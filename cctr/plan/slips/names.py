@@ -1,8 +1,11 @@
 """The names of a suite, and which of them each case can see."""
 
+import re
 from collections.abc import Container, Iterator
 from functools import cached_property
 
+from cctr.directives.resolver import names_defined
+from cctr.directives.scopes import LET
 from cctr.model.plan import Case, Role, Suite
 from cctr.model.spelling import Spellings, closest
 
@@ -32,6 +35,17 @@ class Names:
     @cached_property
     def everywhere(self) -> set[str]:
         return self.used.union(self.homes, *{case.constants for case in self._suite.cases()})
+
+    @cached_property
+    def unparsed(self) -> set[str]:
+        """The names of each `%let` with an error, which is all that needs saying about them."""
+        suites = (self._suite, *self._suite.outers())
+        files = [file for suite in suites for file in suite.all_files()]
+        headers = [file.directives for file in files]
+        headers += (c.text.inherited + c.text.directives for file in files for c in file.cases)
+        lets = {item for header in headers for item in header if item.name == LET.name}
+        broken = (let for let in lets if not names_defined((let,), constant=True))
+        return {name for let in broken for name in re.findall(r"^\w+", let.arguments)}
 
     @cached_property
     def columns(self) -> set[str]:

@@ -8,13 +8,16 @@ from cctr.directives.contracts import MOCKING
 from cctr.directives.entry import Values
 from cctr.directives.registry import REGISTRY
 from cctr.model.document import Capture, Directive, Reference
-from cctr.model.plan import Case
+from cctr.model.plan import Case, Role
 from cctr.model.source import Diagnostic, Span, warning
 from cctr.plan.slips.names import Names
 from cctr.sources.disguise import as_seen
 from cctr.syntax.placeholders import Mistyped, references, scan
 
 _KIND = "unknown-reference"
+_IN_TEARDOWN = (
+    "teardown sees the names of its own suite and of shared setups; '%defer' sees its case's"
+)
 # A name between brackets that do not pair up, or with something else beside it.
 _MALFORMED = re.compile(r"<<([^<>\n]{1,100})>>?")
 
@@ -24,9 +27,11 @@ def in_command(case: Case, visible: Container[str], names: Names) -> Iterator[Di
     start = Span(case.info.file, text.command_line)
     filled = {part.source for part in case.command if isinstance(part, Reference)}
     for found in references(text.command):
-        if found.source in filled or found.name[0] == "$":
+        if found.source in filled or found.name[0] == "$" or found.name in names.unparsed:
             continue
         hint = meant(found.name, visible, names)
+        if case.info.role is Role.TEARDOWN and not _is_shift(found, text.command):
+            hint = hint or _IN_TEARDOWN
         is_request = action.ends and not action.is_script
         if is_request or (action.is_script and hint and not _ends_a_document(found, text.command)):
             yield stays_text(found, start.after(text.command, found.offset), hint, action.is_script)
@@ -57,7 +62,8 @@ def in_directive(
     # In any other, a name that nothing defines is an error.
     if REGISTRY[directive.name].values is Values.SCRIPT or text.startswith("if:"):
         for found in references(text):
-            if found.name[0] != "$" and found.name not in visible and found.name not in own:
+            name = found.name
+            if not (name[0] == "$" or name in visible or name in own or name in names.unparsed):
                 span = directive.start.after(text, found.offset)
                 yield stays_text(found, span, meant(found.name, visible, names))
     yield from _malformed(text, directive.start, visible)
@@ -94,6 +100,11 @@ def _with_way_out(hint: str, source: str) -> str:
 def _ends_a_document(found: Reference, script: str) -> bool:
     """In `cat <<EOF>>log`, the word ends a here-document on a line of its own."""
     return f"\n{found.name}\n" in f"{script}\n"
+
+
+def _is_shift(found: Reference, script: str) -> bool:
+    """`$((1<<n>>2))` is arithmetic."""
+    return script.rfind("((", 0, found.offset) > script.rfind("))", 0, found.offset)
 
 
 def _malformed(text: str, start: Span, visible: Container[str]) -> Iterator[Diagnostic]:
