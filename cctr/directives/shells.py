@@ -42,4 +42,4 @@ SOURCE = Entry[tuple[str, ...]](
 ONE_SHELL = Entry(
     ("%one-shell",),
     "Run a file's cases in one shell, which keeps its directory, variables and functions.",
-    flag, False, reach=Reach.NO_CASE, values=Values.NONE, for_cleanup=True)
+    flag, False, reach=Reach.NO_CASE, values=Values.NONE)

@@ -45,6 +45,9 @@ class Task(Protocol):
 
     def redact(self, text: str) -> str: ...
 
+    def fail(self, message: str, hint: str = "") -> None:
+        """An error of the run at this case's place, which may come after the case's verdict."""
+
     def fill(self, template: Template) -> Filled: ...
 
     def limits(self, seconds: float | None) -> Limits: ...

@@ -86,6 +86,8 @@ def _attempted(task: CaseScope, started: float) -> Outcome:
 def _status(case: Case, tried: Try, retries: int) -> tuple[Status, str]:
     misses, known_bug = tried.judgement.misses, case.settings[XFAIL]
     if not misses:
+        if case.info.debt and (code := tried.observation.head) in (404, 410):
+            return Status.PASSED, f"it was not there: {code}"
         return (Status.FAILED if known_bug else Status.FLAKY if retries else Status.PASSED), ""
     if misses[0].cause is Cause.INTERRUPT:
         return Status.INTERRUPTED, "interrupted"

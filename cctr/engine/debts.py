@@ -6,10 +6,11 @@ from cctr.check.members import with_members
 from cctr.check.references import fill
 from cctr.check.verdict import Judgement
 from cctr.directives.environment import ENV
+from cctr.directives.http import BASE, REQUEST
 from cctr.engine.names import ServiceValue, names_for_step
 from cctr.engine.scope import Debt
 from cctr.engine.task import CaseScope
-from cctr.model.document import names_of
+from cctr.model.document import Capture, Reference, names_of
 from cctr.model.events import DebtOwed, OwedValue
 from cctr.model.observation import Filled, Refused
 from cctr.model.plan import Binding, Bindings, Case
@@ -47,14 +48,21 @@ class Owing:
 
     def remarks(self, has_passed: bool) -> Iterator[Diagnostic]:
         """What was never owed. If the case passed, its cleanup is wrong as it is written."""
-        owed = {index for index, _ in self._owed}
-        for index, step in enumerate(self._task.case.debts):
-            if index not in owed and (index in self._obstacles or not has_passed):
-                cause = self._obstacles.get(index, "the case gave its references no value")
-                severity = Severity.ERROR if has_passed else Severity.NOTE
-                yield Diagnostic(
-                    severity, "not-owed", f"this %defer did not run: {cause}", step.info.span
-                )
+        case, owed = self._task.case, {index for index, _ in self._owed}
+        optional = {part.name for part in case.block if isinstance(part, Capture) and part.optional}
+        for index, step in enumerate(case.debts):
+            if index in owed:
+                continue
+            if not has_passed or (index not in self._obstacles and optional & step.uses):
+                severity = Severity.NOTE
+            else:
+                severity = Severity.ERROR if index in self._obstacles else Severity.WARNING
+            cause = self._obstacles.get(index, "the case gave its references no value")
+            hint = "if there may be nothing to clean up, make the capture optional"
+            yield Diagnostic(
+                severity, "not-owed", f"this %defer did not run: {cause}", step.info.span,
+                hint if severity is Severity.WARNING else "",
+            )  # fmt: skip
 
     def _owe(self, index: int, step: Case, values: Bindings) -> None:
         task, needed = self._task, _needed(step, self._task.case)
@@ -81,6 +89,10 @@ class Owing:
         scope.debts.append(Debt(step._replace(info=info, row=row, cells=cells), scope))
         emit = scope.run.emit
         values = tuple(OwedValue(name, emit.unless_secret(value)) for name, value in row.items())
+        for variable in _variables_of_address(step):
+            text = self._task.environment.get(variable[1:], "")
+            if text and (value := emit.unless_secret(Binding(text))):
+                values += (OwedValue(variable, value),)
         owed = DebtOwed(info, step.text.command, (), scope.scratch, case.info.role)
         emit.send_hidden(emit.redactor.hide_within(owed)._replace(values=values))
 
@@ -88,3 +100,12 @@ class Owing:
 def _needed(step: Case, case: Case) -> set[str]:
     names = names_for_step(step)
     return names.union(*(names_of(cell) for name, cell in case.cells.items() if name in names))
+
+
+def _variables_of_address(step: Case) -> list[str]:
+    """Whoever recovers may have another server's address there, whose 404 would count as done."""
+    if step.action is not REQUEST or not step.parsed:
+        return []
+    base = step.settings[BASE]
+    parts = (*step.parsed.url, *(base.template if base else ()))
+    return sorted({p.name for p in parts if isinstance(p, Reference) and p.name[0] == "$"})

@@ -88,9 +88,9 @@ def evidence_of(tried: Try, task: CaseScope, length: int = FULL) -> Attempt:
 
 
 def _without_values(failure: Failure, withheld: bool) -> Failure:
-    """A broken contract is told by quoting the body."""
-    is_quoting = withheld and failure.cause is Cause.CONTRACT
-    return failure._replace(details=(_WITHHELD,)) if is_quoting else failure
+    """A broken contract or constraint is told by quoting the output."""
+    is_quoting = withheld and failure.cause in (Cause.CONTRACT, Cause.CONSTRAINT)
+    return failure._replace(variables=(), details=(_WITHHELD,)) if is_quoting else failure
 
 
 def _references(task: CaseScope) -> tuple[tuple[str, str], ...]:

@@ -182,6 +182,8 @@ def _report(case: Case, scope: FileScope, cascade: NotRun | None) -> Outcome:
         scope.suite.for_teardown.lose(name, fate, scope.rank(case))
         if scope.role is not Role.TEARDOWN and name not in case.extends:
             names.values.pop(name, None)
+    if scope.role is Role.TEARDOWN and run.options.is_logged and is_still_owed(result):
+        scope.suite.is_owed = True
     if scope.is_among_others:
         run.emit(CaseEnded(result))
         if scope.role is Role.TEARDOWN and not is_still_owed(result):

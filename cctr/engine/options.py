@@ -19,6 +19,8 @@ class Options(NamedTuple):
     max_output: int = OUTPUT_BYTES
     stream: bool = False
     artifacts: str | None = None
+    # Whether an event log is written, from which `--recover` could finish the run.
+    is_logged: bool = False
     # One that knows secrets already.
     redactor: Redactor | None = None
     inspectors: tuple[Inspector, ...] = ()

@@ -14,6 +14,7 @@ from cctr.engine.scope import RunScope
 from cctr.engine.suite import Nest, nests_of, run_suite
 from cctr.model.events import Problem, RunFinished, RunStarted, Subscriber, SuiteOutline
 from cctr.model.plan import Plan, Selection
+from cctr.model.result import Status
 from cctr.model.source import Span
 from cctr.process.control import Control
 from cctr.process.table import mark
@@ -60,9 +61,9 @@ def run_plan(
     if finale and not control.signal:
         finale(emit, run.redactor.hide)
     if options.strict and emit.tally.skipped_everything() and not emit.tally.exit_code(True):
-        run.error(
-            "all-skipped", "every case was skipped, so nothing was checked (--strict)", Span("")
-        )
+        but = " or is a known bug" if emit.tally.statuses[Status.XFAILED] else ""
+        message = f"every case was skipped{but}, so nothing was checked (--strict)"
+        run.error("all-skipped", message, Span(""))
     interrupt = control.signal
     code = 128 + interrupt if interrupt else emit.tally.exit_code(options.strict)
     emit(RunFinished(time.time(), code, interrupt.name if interrupt else None))

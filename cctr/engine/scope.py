@@ -104,6 +104,8 @@ class SuiteScope(Lifetime):
         self.debts: list[Debt] = []
         self.artifacts = Artifacts(suite.name, run.options.artifacts, run.redactor, self.error)
         self.is_kept = run.options.keep
+        # Whether a step of teardown is left to `--recover`, which needs the directory.
+        self.is_owed = False
         self.setup_failed = False
         self.places = {file.path: place for place, file in enumerate(suite.all_files())}
         self._inputs = set(map(os.path.abspath, suite.inputs))
@@ -147,7 +149,11 @@ class SuiteScope(Lifetime):
         self._kept_logs = self.artifacts.finish(self.logs, stay=self.is_kept)
 
     def _finish(self) -> None:
-        if not self.is_kept:
+        if self.is_owed and not self.is_kept:
+            message = f"teardown is not finished, so {self.scratch} stays until --recover has run"
+            note = Diagnostic(Severity.NOTE, "recovery", message, Span(self.suite.directory))
+            self.run.emit(Problem(note, self.suite.name))
+        elif not self.is_kept:
             self.run.remove(self.scratch)
         is_there = self.is_kept and os.path.isdir(self.scratch)
         kept = workspace.work_directory(self.scratch) if is_there else None
@@ -208,10 +214,13 @@ class FileScope(Lifetime):
 
     def copy_work_directory(self) -> None:
         original, copy = self.scratch, workspace.part_of(self.suite.scratch)
-        if not self.suite.is_kept:
-            self.callback(workspace.remove_part, copy)
+        self.callback(self._drop, copy)
         workspace.copy_part(original, copy)
         self.work_in(copy)
+
+    def _drop(self, copy: str) -> None:
+        if not (self.suite.is_kept or self.suite.is_owed):
+            workspace.remove_part(copy)
 
     def begin_teardown(self, publish: Subscriber | None) -> None:
         self.role, self.alarm = Role.TEARDOWN, self.run.control.abandon

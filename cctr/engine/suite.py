@@ -80,17 +80,13 @@ def _open(scope: SuiteScope) -> NotRun | None:
 
 
 def _run_tests(nest: Nest, scope: SuiteScope, cascade: NotRun | None) -> None:
-    """Its own files are one more of the suites that its setup serves."""
-
-    def run_part(number: int) -> None:
-        if number:
-            run_suite(nest.inner[number - 1], scope.run, scope, cascade)
-            return
-        for is_independent, files in groupby(nest.suite.files, lambda file: file.independent):
-            _run_neighbours(list(files), scope, cascade, is_independent and not cascade)
-
+    """Its own files come last, since they may change the directory that the others read."""
+    run = scope.run
     scope.setup_failed = bool(cascade and cascade.why is Reason.SETUP_FAILED)
-    scope.run.crew.run_all(1 + len(nest.inner), run_part)
+    if nest.inner:
+        run.crew.run_all(len(nest.inner), lambda n: run_suite(nest.inner[n], run, scope, cascade))
+    for is_independent, files in groupby(nest.suite.files, lambda file: file.independent):
+        _run_neighbours(list(files), scope, cascade, is_independent and not cascade)
 
 
 def _run_neighbours(

@@ -69,6 +69,9 @@ class CaseScope:
     def redact(self, text: str) -> str:
         return self.scope.run.redactor.hide(text)
 
+    def fail(self, message: str, hint: str = "") -> None:
+        self.scope.suite.error("late-failure", message, self.case.info.span, hint)
+
     def refresh(self) -> None:
         """Give the services that it uses their values of this moment."""
         for name, value in of_services(self.case, self.scope).items():

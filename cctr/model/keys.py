@@ -18,4 +18,6 @@ KEYS = {
     **{f"f{number}": f"\x1bO{letter}" for number, letter in enumerate("PQRS", 1)},
     **{f"f{number}": f"\x1b[{code}~" for number, code in enumerate(_HIGH_FUNCTION_KEYS, 5)},
     **{f"ctrl-{chr(code + 96)}": chr(code) for code in range(1, 27)},
+    "ctrl-space": "\0",
+    **{f"ctrl-{chr(code + 64)}": chr(code) for code in range(28, 32)},
 }

@@ -26,8 +26,8 @@ class Tally:
             self.severities.add(diagnostic.severity)
 
     def skipped_everything(self) -> bool:
-        """A setup that passes checks nothing of what the tests are there for."""
-        return (self.test_statuses or set(self.statuses)) == {Status.SKIPPED}
+        """Neither a setup that passes nor a known bug checks what the tests are there for."""
+        return (self.test_statuses or set(self.statuses)) - {Status.XFAILED} == {Status.SKIPPED}
 
     def exit_code(self, strict: bool) -> int:
         not_green = set(self.statuses) - GREEN

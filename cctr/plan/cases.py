@@ -6,13 +6,14 @@ from cctr.directives.entry import Header
 from cctr.directives.placing import placed
 from cctr.directives.resolver import Resolved, action_of, names_defined, names_in, resolve
 from cctr.directives.scopes import DEFER, LET, Deferred
+from cctr.directives.shells import ONE_SHELL
 from cctr.model.document import CaseText, Directive, Document
 from cctr.model.plan import Bindings, Case, CaseInfo, File, Role
 from cctr.model.source import Span
 from cctr.plan import independence
 from cctr.plan.body import BodyReader
 from cctr.plan.cells import CellReader
-from cctr.plan.debts import debt_header, debt_text, undefined_in_debt
+from cctr.plan.debts import debt_header, debt_text, undefined_in_debt, variables_lost_to
 from cctr.plan.load import Loader
 from cctr.plan.scope import Scope, needed_by_step, undefined_in_lets
 from cctr.plan.tables import TableCase, expand
@@ -122,7 +123,11 @@ class FilePlanner:
         def step(deferred: Deferred) -> Case:
             text = debt_text(deferred)
             self.loader.diagnostics += undefined_in_debt(deferred, known)
-            return self.case(text, debt_header(header, deferred), known, known, row)
+            debt = self.case(text, debt_header(case, header, deferred), known, known, row)
+            earlier = self.cases if case.settings[ONE_SHELL] else []
+            commands = (each.text.command for each in (*earlier, case))
+            self.loader.diagnostics += variables_lost_to(debt, commands, deferred.start)
+            return debt
 
         debts = tuple(step(deferred) for deferred in case.settings[DEFER])
         needed = _NO_NAMES.union(*(debt.uses for debt in debts)) - case.defines
@@ -170,7 +175,7 @@ class FilePlanner:
         """The case with the settings that this row's cells give its directives."""
         seen = known | case.defines if case.debts else known
         after = self.after(case, header, seen) if case.debts else header
-        headers = (debt_header(after, deferred) for deferred in case.settings[DEFER])
+        headers = (debt_header(case, after, deferred) for deferred in case.settings[DEFER])
         debts = tuple(
             debt._replace(settings=self.resolved(own, seen, row).settings)
             for debt, own in zip(case.debts, headers, strict=True)

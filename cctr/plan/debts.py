@@ -1,31 +1,61 @@
 """Plan the step of teardown that a `%defer` stands for."""
 
-from collections.abc import Iterator, Set
+import re
+from collections.abc import Iterable, Iterator, Set
 
 from cctr.directives.entry import Header
-from cctr.directives.http import REQUEST
+from cctr.directives.environment import ENV
+from cctr.directives.http import DEFAULT_HEADER, REQUEST
 from cctr.directives.registry import REGISTRY
+from cctr.directives.resolver import names_in
 from cctr.directives.scopes import Deferred
 from cctr.directives.shells import COMMAND
 from cctr.directives.timing import TIMEOUT
-from cctr.model.document import CaseText
-from cctr.model.plan import Role
-from cctr.model.source import Diagnostic, parse_error
+from cctr.model.document import CaseText, Directive, source_of
+from cctr.model.plan import Case, Role
+from cctr.model.source import Diagnostic, Span, parse_error
 from cctr.model.spelling import likely_spelling
+from cctr.syntax.credentials import is_credential
 from cctr.syntax.placeholders import references
-from cctr.syntax.request import begins_with_method
+from cctr.syntax.request import REFERENCE, SCHEME, begins_with_method
+
+_ASSIGNED = re.compile(r"(?:^|[\s;&|(])([A-Za-z_]\w*)=")
+_READ = re.compile(r"(?<!<<)\$\{?([A-Za-z_]\w*)")
 
 
-def debt_header(header: Header, deferred: Deferred) -> Header:
+def debt_header(case: Case, header: Header, deferred: Deferred) -> Header:
     """The step works where its case did. A short `%timeout` of the case's own is not for it."""
     inherited = (
         d for d in header.inherited if REGISTRY[d.name].for_cleanup or d.name == TIMEOUT.name
     )
     own = (directive for directive in header.own if REGISTRY[directive.name].for_cleanup)
     action = REQUEST if begins_with_method(deferred.command) else COMMAND
+    sent = _credentials(case, deferred) if action is case.action is REQUEST else ()
     return header._replace(
-        own=(), inherited=(*inherited, *own), action=action, role=Role.TEARDOWN, has_block=False
+        own=(), inherited=(*inherited, *own, *sent), action=action, role=Role.TEARDOWN,
+        has_block=False, known=header.known.union(*map(names_in, sent)),
+    )  # fmt: skip
+
+
+def _credentials(case: Case, deferred: Deferred) -> tuple[Directive, ...]:
+    """Many servers answer a stranger with 404, which would count as done."""
+    server = _server(deferred.command)
+    # A link that the response gives is taken to lead to the same server.
+    is_link = any(found.name in case.defines for found in references(server))
+    if not case.parsed or not (is_link or server == _server(case.text.command)):
+        return ()
+    span = Span(case.info.file, case.text.command_line)
+    return tuple(
+        Directive(DEFAULT_HEADER.name, f"{source_of(name)}: {source_of(value)}", span, span)
+        for name, value in case.parsed.headers
+        if is_credential(source_of(name))
     )
+
+
+def _server(request: str) -> str:
+    """All of its URL that comes before the path, as it is written."""
+    found = re.match(rf"\s*\S+\s+((?:{SCHEME})?(?:{REFERENCE}|[^/\s])*)", request)
+    return found[1] if found else ""
 
 
 def debt_text(deferred: Deferred) -> CaseText:
@@ -39,3 +69,16 @@ def undefined_in_debt(deferred: Deferred, known: Set[str]) -> Iterator[Diagnosti
         if found.name[0] != "$" and found.name not in known:
             span, hint = deferred.start.after("", found.offset), likely_spelling(found.name, known)
             yield parse_error(f"nothing defines '{found.name}'", span, hint)
+
+
+def variables_lost_to(debt: Case, commands: Iterable[str], start: Span) -> Iterator[Diagnostic]:
+    """A debt has a shell of its own, where `rm -rf "$dir/"` would find the variable empty."""
+    text = debt.text.command
+    given = {*_ASSIGNED.findall(text), *(variable.name for variable in debt.settings[ENV])}
+    read = [found for found in _READ.finditer(text) if found[1] not in given]
+    assigned = {name for command in commands for name in _ASSIGNED.findall(command)} if read else ()
+    for found in read if debt.action is COMMAND else ():
+        if (name := found[1]) in assigned:
+            message = f"a %defer runs in a shell of its own, which lacks the command's ${name}"
+            hint = f"print the value and capture it, or write <<${name}>> for the caller's variable"
+            yield parse_error(message, start.after("", found.start()), hint)

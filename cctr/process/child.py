@@ -13,10 +13,12 @@ from typing import NamedTuple
 from cctr.model.observation import Cause
 from cctr.process.control import Alarm
 from cctr.process.groups import Leftovers, stop_session
+from cctr.process.table import is_busy
 
 # How long output may still come from the children of a process that has ended.
 LINGER_SECONDS = 0.1
 _QUIET_SECONDS = 0.02
+_BUSY_SECONDS = 2.0
 _READ_SIZE = 1 << 16
 _LONGEST_POLL = 3600.0
 PIPE_BYTES = 1 << 20
@@ -141,7 +143,7 @@ class Child:
                 cut_short = Cause.LIMIT
             elif self._ended in ready:
                 self.process.wait()
-                self._drain(limits, LINGER_SECONDS)
+                self._await_children(limits)
             elif until in ready:
                 self._drain(limits, 0)
             elif limits.alarm.is_set:
@@ -157,8 +159,17 @@ class Child:
 
     def linger(self, limits: Limits) -> Collected:
         """What its children write within the next moment."""
-        self._drain(limits, LINGER_SECONDS)
+        self._await_children(limits)
         return self._collected(limits, None)
+
+    def _await_children(self, limits: Limits) -> None:
+        """A child that holds a stream gets a moment, and longer while it is at work."""
+        self._drain(limits, LINGER_SECONDS)
+        deadline = time.monotonic() + _BUSY_SECONDS
+        while self._streams and time.monotonic() < deadline and is_busy(self.process.pid):
+            if limits.alarm.is_set or self._overflows(limits):
+                break
+            self._read(limits, _QUIET_SECONDS, [])
 
     def _collected(self, limits: Limits, cut_short: Cause | None) -> Collected:
         if not cut_short and self._overflows(limits):

@@ -23,6 +23,7 @@ class Owed:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.outer: str | None = None
         self.scratches: list[str] = []
         self.services: list[tuple[ServiceStarted, str]] = []
         self.values: dict[str, Binding | None] = {}
@@ -56,7 +57,7 @@ class Owed:
         match event:
             case SuiteStarted():
                 self.scratches.append(event.scratch)
-                self.is_finished = False
+                self.outer, self.is_finished = self.outer or event.outer, False
             case SuiteFinished():
                 self.is_finished = True
                 self.is_kept |= bool(event.kept) and not in_recovery

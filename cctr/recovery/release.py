@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterator
 
 from cctr.directives.choosing import SKIP
+from cctr.directives.environment import ENV, Variable
 from cctr.directives.scopes import LET
 from cctr.directives.services import ORDERS, PORT
 from cctr.engine.file import pay, run_file
-from cctr.engine.names import names_for_step
 from cctr.engine.scope import Debt, FileScope, RunScope, SuiteScope
 from cctr.engine.suite import Nest, tear_down
 from cctr.engine.task import NotRun
+from cctr.model.document import names_of
 from cctr.model.events import CaseFinished, Event, Problem
 from cctr.model.plan import Case, Role
 from cctr.model.result import CaseResult, Reason, Status
@@ -50,7 +51,7 @@ class Recovery:
             scope.is_kept = True
             _restore(scope, owed, is_usable)
             self._run_inner(nest, run, scope)
-            _release(scope, owed, _WAITS if any(map(self._is_pending, nest.inner)) else None)
+            _release(scope, owed, _WAITS if self._has_to_wait(owed) else None)
             owed.is_finished = owed.has_begun = True
             # Steps that are still to run need the services and the files.
             scope.is_kept = run.options.keep or owed.is_kept or owed.needs_recovery
@@ -62,9 +63,10 @@ class Recovery:
     def _run_inner(self, nest: Nest, run: RunScope, outer: SuiteScope | None) -> None:
         run.crew.run_all(len(nest.inner), lambda n: self.run_suite(nest.inner[n], run, outer))
 
-    def _is_pending(self, nest: Nest) -> bool:
-        owed = self._owed.get(nest.suite.name)
-        return bool(owed and owed.needs_recovery) or any(map(self._is_pending, nest.inner))
+    def _has_to_wait(self, shared: Owed) -> bool:
+        """For any suite below, even one that the paths do not lead to."""
+        inner = (owed for owed in self._owed.values() if owed.outer == shared.name)
+        return any(owed.needs_recovery or self._has_to_wait(owed) for owed in inner)
 
 
 def _has_work_directory(scratch: str) -> bool:
@@ -81,7 +83,9 @@ def _restore(scope: SuiteScope, owed: Owed, is_usable: bool) -> None:
     suite = scope.suite
     for case in owed.running.values():
         if case.role is not Role.TEARDOWN:
-            message = f"'{case.name}' was cut off, and the log lacks whatever it created"
+            # The result of an independent case waits for those before it.
+            fate = "may have been cut off" if case.independent else "was cut off"
+            message = f"'{case.name}' {fate}, and the log lacks whatever it created"
             scope.run.emit(Problem(warning("cut-off", message, case.span), suite.name))
     if not is_usable and (owed.unpaid or (suite.teardown and suite.teardown.cases)):
         workspace.create(scope.scratch, suite.fixture)
@@ -122,13 +126,18 @@ def _debts(scope: SuiteScope, owed: Owed, roles: set[Role]) -> Iterator[Debt]:
             scope.run.emit(CaseFinished(CaseResult(debt.step, Status.NOT_RUN, reason=reason)))
             continue
         row = {name: value for name, value in debt.values if value}
+        address = [Variable(n[1:], (row.pop(n).text or "",)) for n in list(row) if n[0] == "$"]
+        if address:
+            variables = (*step.settings[ENV], *address)
+            step = step._replace(settings=step.settings.changed(ENV, variables))
+        read = step.uses.union(*(names_of(c) for n, c in step.cells.items() if n in step.uses))
         cells = {name: cell for name, cell in step.cells.items() if name in row}
         step = step._replace(info=debt.step._replace(file=step.info.file), row=row, cells=cells)
         own = scope.enter_context(FileScope(scope, Role.TEARDOWN))
         is_part = os.path.dirname(debt.scratch) == scope.scratch
         if is_part and os.path.isdir(workspace.work_directory(debt.scratch)):
             own.work_in(debt.scratch)
-        if secrets := {name for name, value in debt.values if not value}:
+        if secrets := {name for name, value in debt.values if not value} & read:
             pay([Debt(step, own)], cascade=_blocked(secrets))
         else:
             yield Debt(step, own)
@@ -149,7 +158,7 @@ def _with_lost_secrets(steps: tuple[Case, ...], owed: Owed) -> Iterator[tuple[Ca
         is_skipped = not step.uses <= known.union(step.row or (), step.defines) or any(
             skip.condition is None for skip in step.settings[SKIP]
         )
-        secrets = set() if is_skipped else lost & names_for_step(step)
+        secrets = set() if is_skipped else lost & step.uses
         yield step, secrets
         known |= step.defines
         lost = lost | step.defines if secrets else lost - step.defines

@@ -63,7 +63,9 @@ class Session:
     ) -> None:
         self.selection = invocation.selection
         self.plan = plan = planned.plan
-        self.options = invocation.options._replace(redactor=planned.secrets)
+        self.options = invocation.options._replace(
+            redactor=planned.secrets, is_logged=invocation.events not in (None, "-")
+        )
         self.control = control or Control()
         self.control.while_stopping = drop_stalled_output
         self.run = Run()

@@ -19,7 +19,7 @@ _CREDENTIAL = re.compile(
 def credentials_in(headers: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     """Each secret, with the name to show in its place."""
     for header, text in headers:
-        if _is_credential(header):
+        if is_credential(header):
             for name, value in _secrets(header.lower(), text):
                 for form in {value, unquote(value)}:
                     if len(form) >= _SHORTEST:
@@ -27,7 +27,7 @@ def credentials_in(headers: Iterable[tuple[str, str]]) -> Iterator[tuple[str, st
 
 
 @lru_cache(maxsize=256)
-def _is_credential(header: str) -> bool:
+def is_credential(header: str) -> bool:
     return bool(_CREDENTIAL.search(header.lower()))
 
 

@@ -186,6 +186,7 @@ def test_only_tests_count_towards_having_checked_something():
     assert tally(Status.SKIPPED, into=tally(Status.PASSED, role=Role.SETUP)).skipped_everything()
     assert tally(Status.SKIPPED, role=Role.SETUP).skipped_everything()
     assert not tally(Status.PASSED, role=Role.SETUP).skipped_everything()
+    assert tally(Status.SKIPPED, Status.XFAILED).skipped_everything()
     assert not tally(Status.SKIPPED, Status.PASSED).skipped_everything()
 
 

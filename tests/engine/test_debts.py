@@ -89,11 +89,71 @@ def test_it_works_where_its_case_did_but_is_judged_as_teardown(project, run):
     assert not list(project.tmp.iterdir())
 
 
-def test_it_is_paid_in_the_shared_shell(project, run):
-    assert run(
-        "%one-shell\n" + case("mkdir d; cd d; x=1", directives=[f"%defer {note('${PWD##*/} $x')}"])
+def test_it_is_paid_in_the_work_directory_wherever_a_shared_shell_has_gone(project, run):
+    owing = case("touch mine", directives=[f"%defer rm mine && {note('paid')}"])
+    assert run("%one-shell\n" + owing + case("mkdir d; cd d; set -u; exec >&-"))
+    assert journal(project) == ["paid"]
+
+
+@pytest.mark.parametrize(
+    ("above", "command", "defer", "is_refused"),
+    [
+        ("", "dir=$(mktemp -d)", 'ls "$dir/"', True),
+        ("", "true && export DIR=x", "ls ${DIR}", True),
+        ("%one-shell\n" + case("dir=x"), "true", "ls $dir", True),
+        (case("dir=x"), "true", "echo $dir", False),
+        ("%env dir=.\n", "dir=. true", "ls $dir", False),
+        ("", "dir=x", "dir=.; ls $dir", False),
+        ("", "PATH=x true", "echo <<$PATH>>", False),
+    ],
+)
+def test_it_cannot_read_a_variable_of_its_commands_shell(run, above, command, defer, is_refused):
+    result = run(above + case(command, directives=[f"%defer {defer}"]))
+    assert (result.exit_code, bool(result.cases)) == (int(is_refused), not is_refused)
+
+
+@pytest.mark.parametrize(("capture", "code"), [("<<id>>", 1), ("<<id: optional string>>", 0)])
+def test_a_passing_case_that_names_nothing_to_clean_up_is_warned_of(project, run, capture, code):
+    block = f'{{"id": "{capture}"}}' if code else f"id:\n{capture}"
+    command = """echo '{"id": ""}'""" if code else "echo id:"
+    assert run(case(command, block, directives=[UNDO]), strict=True).exit_code == code
+    assert journal(project) == []
+
+
+def test_a_request_carries_the_credentials_of_its_case_to_the_same_server(run):
+    routes = "POST /items -> 201\nDELETE /items/1 -> 404"
+    mocks = case(routes, directives=["%mock api"])
+    making = case(
+        "POST /items\nAuthorization: Bearer <<who>>\nIdempotency-Key: 7",
+        directives=["%defer DELETE /items/1", "%each", "| who |", "| ada |", "| bob |"],
     )
-    assert journal(project) == ["d 1"]
+    sent = [
+        'api.requests[2].headers.authorization == "Bearer bob"',
+        'api.requests[3].headers.authorization == "Bearer ada"',
+        'api.requests[3].headers not contains "idempotency-key"',
+    ]
+    files = {"s/_setup.txt": mocks, "s/_teardown.txt": case("true", where=sent)}
+    result = run({**files, "s/t.txt": "%base <<api.url>>\n" + making})
+    assert result
+
+
+def test_a_request_that_found_nothing_says_so(project, cctr):
+    project.write("s/_setup.txt", case("DELETE /x -> 410", directives=["%mock api"]))
+    project.write("s/t.txt", case("true", directives=["%defer DELETE <<api.url>>/x"]))
+    assert "(it was not there: 410)" in cctr("s", "-v").out
+
+
+def test_a_request_to_another_server_carries_none(run):
+    mocks = case("POST /items -> 201", directives=["%mock api"])
+    mocks += case("DELETE /x -> 204", directives=["%mock other"])
+    making = case(
+        "POST <<api.url>>/items\nAuthorization: Bearer ada",
+        directives=["%http", "%defer DELETE <<other.url>>/x"],
+    )
+    sent = ['other.requests[0].headers not contains "authorization"']
+    assert run(
+        {"s/_setup.txt": mocks, "s/t.txt": making, "s/_teardown.txt": case("true", where=sent)}
+    )
 
 
 def test_a_failed_one_fails_the_run_and_stops_no_other(project, run):

@@ -30,7 +30,7 @@ INNERMOST = ["up g", "up m", "y g k1 m", "down m", "down g"]
 def test_shared_setups_nest_and_run_once(project, run):
     assert run(NESTED, "g", jobs=1, strict=True)
     assert journal(project) == [
-        "up g", "own g g", "up m", "y g k1 m", "down m", "up z", "z g", "down z", "down g",
+        "up g", "up m", "y g k1 m", "down m", "up z", "z g", "down z", "own g g", "down g",
     ]  # fmt: skip
     assert not list(project.tmp.iterdir())
 

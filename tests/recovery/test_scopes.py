@@ -5,7 +5,9 @@ import random
 import signal
 import subprocess
 import sys
+import threading
 import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from harness import case, eventually
@@ -117,3 +119,52 @@ def test_sigkill_at_random_moments(project, cctr):
             assert_cleaned_up(journal(project), story, cut_off=3)
             assert set(processes_of(project)) <= {forker.pid, os.getpid()}, story
             assert not list(project.tmp.iterdir()), story
+
+
+def test_a_shared_teardown_waits_for_a_suite_that_is_not_among_the_paths(project, cctr):
+    files = {"c/_setup.txt": "%shared\n", "c/_teardown.txt": case(note("shared"))}
+    files |= {"c/a/t.txt": case("true"), "c/b/t.txt": KILL, "c/b/_teardown.txt": case(note("b"))}
+    killed(project, files)
+    assert (cctr("c/a", "--recover", "log").code, journal(project)) == (1, [])
+    assert (cctr("c", "--recover", "log").code, journal(project)) == (0, ["b", "shared"])
+
+
+def test_a_lost_secret_blocks_only_the_steps_that_read_it(project, cctr):
+    login = case("echo sw0rd''f1sh", "<<key: word>>", directives=["%secret key"])
+    owing = case("true", directives=[f"%defer {note('debt')}"])
+    steps = case(note("plain")) + case(note("keyed $KEY"))
+    setup = "%env KEY=<<key>>\n" + login
+    killed(project, {"c/_setup.txt": setup, "c/t.txt": owing + KILL, "c/_teardown.txt": steps})
+    assert (cctr("c", "--recover", "log").code, journal(project)) == (2, ["debt", "plain"])
+
+
+def test_a_request_goes_to_the_server_that_it_was_owed_to(project, cctr):
+    deleted = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_DELETE(self):
+            deleted.append(self.server)
+            self.send_response(404)
+            self.end_headers()
+
+    owing = "%base <<$API>>\n" + case("true", directives=["%defer DELETE /items/1"])
+    project.write("c/t.txt", owing + KILL)
+    servers = [HTTPServer(("127.0.0.1", 0), Handler) for _ in "ab"]
+    for server, flag in zip(servers, ("--events", "--recover"), strict=True):
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        project.run("c", flag, "log", env={"API": f"http://127.0.0.1:{server.server_port}"})
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+    assert deleted == servers[:1]
+
+
+def test_an_abandoned_teardown_leaves_its_files_to_recovery(project, cctr):
+    project.write("c/t.txt", case("echo state > made"))
+    twice = "kill -INT $PPID; sleep 1.2; kill -INT $PPID; sleep 60"
+    steps = case(f"test -e again || {{ touch again; {twice}; }}") + case(note("$(cat made)"))
+    project.write("c/_teardown.txt", steps)
+    outcome = project.run("c", "--events", "log")
+    assert outcome.code == 130 and "stays until --recover" in outcome.text
+    assert (cctr("c", "--recover", "log").code, journal(project)) == (0, ["state"])
+    assert not list(project.tmp.iterdir())
