@@ -170,7 +170,7 @@ def _clashes(header: Header) -> Iterator[Diagnostic]:
         if entry.needs and present.isdisjoint(entry.needs):
             needed = " or ".join(f"'%{other}'" for other in entry.needs)
             yield parse_error(f"'%{name}' needs {needed}", directive.span)
-        elif action and not entry.applies(action):
+        elif action and not (entry.applies(action) or (entry.for_cleanup and "defer" in own)):
             kind = f"'{action.directive}'" if action.directive else "a shell command"
             yield parse_error(f"'%{name}' does not go with {kind}", directive.span)
         for other in filter(own.__contains__, entry.excludes):

@@ -20,7 +20,7 @@ from cctr.syntax.placeholders import references
 from cctr.syntax.request import REFERENCE, SCHEME, begins_with_method
 
 _ASSIGNED = re.compile(r"(?:^|[\s;&|(])([A-Za-z_]\w*)=")
-_READ = re.compile(r"(?<!<<)\$\{?([A-Za-z_]\w*)")
+_READ = re.compile(r"\$\{?([A-Za-z_]\w*)")
 
 
 def debt_header(case: Case, header: Header, deferred: Deferred) -> Header:
@@ -80,5 +80,5 @@ def variables_lost_to(debt: Case, commands: Iterable[str], start: Span) -> Itera
     for found in read if debt.action is COMMAND else ():
         if (name := found[1]) in assigned:
             message = f"a %defer runs in a shell of its own, which lacks the command's ${name}"
-            hint = f"print the value and capture it, or write <<${name}>> for the caller's variable"
+            hint = f"capture the value, or write '%env {name}=<<${name}>>' if you mean the caller's"
             yield parse_error(message, start.after("", found.start()), hint)

@@ -104,7 +104,7 @@ def test_it_is_paid_in_the_work_directory_wherever_a_shared_shell_has_gone(proje
         (case("dir=x"), "true", "echo $dir", False),
         ("%env dir=.\n", "dir=. true", "ls $dir", False),
         ("", "dir=x", "dir=.; ls $dir", False),
-        ("", "PATH=x true", "echo <<$PATH>>", False),
+        ("%env PATH=<<$PATH>>\n", "PATH=x true", "echo $PATH", False),
     ],
 )
 def test_it_cannot_read_a_variable_of_its_commands_shell(run, above, command, defer, is_refused):
@@ -135,6 +135,13 @@ def test_a_request_carries_the_credentials_of_its_case_to_the_same_server(run):
     files = {"s/_setup.txt": mocks, "s/_teardown.txt": case("true", where=sent)}
     result = run({**files, "s/t.txt": "%base <<api.url>>\n" + making})
     assert result
+
+
+def test_a_shell_case_may_have_directives_for_its_deferred_request(run):
+    mock = case("DELETE /x -> 204", directives=["%mock api"])
+    owing = case("true", directives=["%base <<api.url>>", "%header X-A: b", "%defer DELETE /x"])
+    sent = case("true", where=['api.requests[0].headers["x-a"] == "b"'])
+    assert run({"s/_setup.txt": mock, "s/t.txt": owing, "s/_teardown.txt": sent}, strict=True)
 
 
 def test_a_request_that_found_nothing_says_so(project, cctr):
