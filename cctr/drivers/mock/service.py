@@ -75,7 +75,11 @@ class Mock:
 
     def logged(self, since: int | None = None) -> str:
         with self._lock:
-            return self._received.shown(since or 0)
+            if lately := self._received.shown(since or 0):
+                return lately
+            # A case often checks what an earlier one made the program send.
+            earlier = self._received.shown(0)
+            return earlier and f"[nothing during this case; before it:]\n{earlier}"
 
     def _complain(self, what: str, hint: str = "") -> None:
         with self._lock:

@@ -85,6 +85,13 @@ def test_a_failing_case_shows_what_was_received_without_its_secrets(project, cct
         assert "never-declared" not in text
 
 
+def test_a_failing_case_shows_what_was_received_before_it(project, cctr):
+    send = case(f"{CURL} <<pay.url>>/a -d early", name="send")
+    failing = case("true", where=["len(pay.requests) == 2"])
+    project.write("s/t.txt", mock("POST /a -> 204") + send + failing)
+    assert "before it:]\n  | POST /a -> 204\n  | early" in cctr("s").out
+
+
 def test_a_mock_and_a_service_cannot_share_a_name(project, cctr):
     project.write(
         "s/t.txt", case("exec sleep 60", directives=["%service pay"]) + mock("GET /a -> 200")
