@@ -44,10 +44,12 @@ class Attempts:
         if self.owing:
             self.owing.note(None)
         wait, retry = settings[WAIT], settings[RETRY]
+        # What a service logged at an earlier attempt may be why the last one failed.
+        marks = self._log_marks() if wait or retry else None
         while True:
             tried = self._waited(wait) if wait else self._once(settings[TIMEOUT])
             if not retry or not self._may_retry(tried, *retry):
-                return tried
+                return tried._replace(log_marks=marks) if marks else tried
             self.retries += 1
             self._tell_of(tried)
 

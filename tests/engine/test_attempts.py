@@ -3,6 +3,7 @@
 import re
 import signal
 
+import pytest
 from harness import case, eventually
 from running import assert_passes, failure, finish, verdicts
 
@@ -109,3 +110,12 @@ def test_a_case_that_runs_long_is_told_of_once():
     eventually(lambda: len(said) > 1)
     notice(RunFinished(0, 0))
     assert said == [f"still running after 50ms: {suite}/t: a (s/t.txt:7)" for suite in "sl"]
+
+
+@pytest.mark.parametrize("again", ["%wait 1s", "%retry 1"])
+def test_a_failure_shows_what_a_service_logged_at_any_attempt(project, cctr, again):
+    logging = "until [ -f go ]; do sleep .02; done; echo EARLY; touch said; exec sleep 60"
+    asking = "touch go; until [ -f said ]; do sleep .02; done; false"
+    serving = case(logging, directives=["%service api", "%ready if: true"])
+    project.write("s/t.txt", serving + case(asking, directives=[again]))
+    assert "| EARLY" in cctr("s").out
