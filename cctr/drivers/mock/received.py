@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qs, unquote
 
 from cctr.drivers.mock.server import Request
+from cctr.drivers.output import visible
 from cctr.model.limits import MIB, NESTING
 from cctr.model.replies import DROP
 from cctr.model.units import counted
@@ -60,7 +61,7 @@ class Received:
         for entry in entries[-_SHOWN:]:
             lines.append(f"{entry.request.method} {entry.request.target} -> {entry.status or DROP}")
             lines += [entry.text] if entry.text else []
-        return "\n".join(lines)
+        return visible("\n".join(lines))
 
 
 def _as_json(entry: _Entry) -> str:

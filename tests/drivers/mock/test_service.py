@@ -85,8 +85,8 @@ def test_a_failing_case_shows_what_was_received_without_its_secrets(project, cct
         assert "never-declared" not in text
 
 
-def test_a_failing_case_shows_what_was_received_before_it(project, cctr):
-    send = case(f"{CURL} <<pay.url>>/a -d early", name="send")
+def test_a_failing_case_shows_what_was_received_before_it_as_plain_text(project, cctr):
+    send = case(rf"printf 'ear\0\033[2Jly' | {CURL} <<pay.url>>/a --data-binary @-", name="send")
     failing = case("true", where=["len(pay.requests) == 2"])
     project.write("s/t.txt", mock("POST /a -> 204") + send + failing)
     assert "before it:]\n  | POST /a -> 204\n  | early" in cctr("s").out
