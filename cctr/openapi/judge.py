@@ -167,9 +167,7 @@ class _Judging:
 
         sets, place = self._terms.security()
         if sets and not any(all(map(was_sent, credentials)) for credentials in sets):
-            ways = (" and ".join(dict.fromkeys(map(_credential_name, one))) for one in sets)
-            wanted = ", or ".join(dict.fromkeys(ways))
-            yield Violation(f"the request lacks the required credentials: {wanted}", place)
+            yield Violation(f"the request lacks the required credentials: {_ways(sets)}", place)
 
     def _body(self, body: Body, message: Message, side: str) -> Iterator[Violation]:
         sent = media_type(message.headers.get("content-type", ""))
@@ -198,9 +196,24 @@ class _Judging:
         return violations(value, schema, subject, self._version, side == "request")
 
 
-def _credential_name(credential: Credential) -> str:
-    scheme = f" ({credential.scheme})" if credential.scheme else ""
-    return f"the {_SOURCES.get(credential.source, credential.source)} '{credential.name}'{scheme}"
+def _ways(sets: list[list[Credential]]) -> str:
+    """Each way once. Those of a single credential are gathered by where it is sent."""
+    ways: dict[str, dict[str, None]] = {}
+    for first, *others in sets:
+        if others:
+            together = (f"{_source(one)} {_name(one)}" for one in (first, *others))
+            ways[" and ".join(together)] = {}
+        elif not first.scheme or [first._replace(scheme="")] not in sets:
+            ways.setdefault(_source(first), {})[_name(first)] = None
+    return ", or ".join(f"{way} {' or '.join(names)}".rstrip() for way, names in ways.items())
+
+
+def _source(credential: Credential) -> str:
+    return f"the {_SOURCES.get(credential.source, credential.source)}"
+
+
+def _name(credential: Credential) -> str:
+    return f"'{credential.name}'" + (f" ({credential.scheme})" if credential.scheme else "")
 
 
 def _value(message: Message, media: str, schema: Schema) -> Any:

@@ -170,7 +170,7 @@ def test_a_debt_to_an_operation_that_does_not_exist_fails_though_it_gets_404(run
     outcome = run(case("true", directives=["%defer DELETE /item/1"]))
     assert outcome.code == 1
     assert "the nearest is DELETE /v1/items/{id}" in outcome.out
-    exempt = case("GET /items/1", directives=["%defer DELETE /item/1", "%openapi off"])
+    exempt = case("true", directives=["%defer DELETE /item/1", "%openapi off"])
     assert run(exempt).code == 0
 
 

@@ -181,11 +181,14 @@ def test_a_server_that_lets_in_a_request_without_credentials():
     assert wrongs(operation({"security": [{"key": []}, {}]}, **top)) == []
 
 
-def test_schemes_that_look_alike_are_named_once():
-    schemes = {name: {"type": "apiKey", "in": "header", "name": "K"} for name in "ab"}
-    top = {"security": [{"a": []}, {"b": []}], "components": {"securitySchemes": schemes}}
-    assert wrongs(operation({}, **top)) == [
-        "the request lacks the required credentials: the header 'k'"
+def test_each_way_to_bring_credentials_is_named_once():
+    keys = {"a": "Authorization", "b": "K", "c": "K"}
+    schemes = {name: {"type": "apiKey", "in": "header", "name": key} for name, key in keys.items()}
+    schemes |= {"basic": {"type": "basic"}, "q": {"type": "apiKey", "in": "query", "name": "t"}}
+    ways = [{"basic": []}, {"a": []}, {"b": []}, {"c": []}, {"q": [], "b": []}]
+    assert wrongs(operation({}, "2.0", security=ways, securityDefinitions=schemes)) == [
+        "the request lacks the required credentials: the header 'authorization' or 'k', "
+        "or the query parameter 't' and the header 'k'"
     ]
 
 
