@@ -80,6 +80,8 @@ class Ports:
 
         for _ in range(1000):
             with self._lock, socket.socket() as probe:
+                # A shell that another thread is starting holds a copy of the probe for a moment.
+                probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
                 probe.bind(("127.0.0.1", 0))
                 port: int = probe.getsockname()[1]
                 if port not in self._given:
