@@ -135,7 +135,7 @@ class Maker(random.Random):
         for case in cases:
             options = [f"%tag {tag}" for tag in TAGS] * 3 + ["%platform unix", "%require"]
             options += ["%skip(never) if: false", "# a remark"]
-            if not re.search("%wait|%service|%mock|%xfail|%skip|%platform|SKIP", str(case)):
+            if not re.search("%wait|%retry|%service|%mock|%xfail|%skip|%platform|SKIP", str(case)):
                 case.directives[:0] = ["%retry 1"] * self.chance(0.05)
             elif "%wait" not in str(case):
                 options = options[:6]

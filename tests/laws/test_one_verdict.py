@@ -2,7 +2,9 @@
 
 import random
 
+import pytest
 from laws import verdicts
+from laws.corpus import Case, Corpus
 from laws.generator import generate
 from laws.seeds import seeds
 from laws.troubles import UNSTEADY
@@ -24,6 +26,10 @@ def _assert_pytest_agrees(bench, command, is_strict, *flags):
     )
     story = f"{command.text}{outcome.text}{bench.corpus}"
     assert (outcome.code == 0) == (command.code == 0), story
+    if outcome.code == pytest.ExitCode.INTERRUPTED:
+        # What is wrong before anything runs is a collection error, after which pytest runs nothing.
+        assert bench.gate("--check", *["--strict"] * is_strict).code == 1, story
+        return
     # A debt has no item, and each worker runs a setup for itself.
     logged = set(verdicts.coarse(verdicts.of_log(bench.root / "log.jsonl", with_debts=False)))
     reported, with_errors = verdicts.of_junit(bench.root / "pytest.xml")
@@ -52,3 +58,12 @@ def test_workers_of_xdist_agree(bench, seed):
     is_strict = _laid(bench, seed, suites=8)
     command = bench.gate(*["--strict"] * is_strict, "--events", "log.jsonl")
     _assert_pytest_agrees(bench, command, is_strict, "-n", "2")
+
+
+@pytest.mark.parametrize("flags", [[], ["-n", "2"]])
+def test_a_strict_run_that_skips_every_test_is_red_in_pytest_too(bench, flags):
+    texts = {"_setup": Case("a", "true"), "t": Case("b", "true", directives=["%skip"])}
+    bench.lay(Corpus({f"gate/{name}.txt": str(case) for name, case in texts.items()}))
+    command = bench.gate("--strict", "--events", "log.jsonl")
+    assert command.code == 1
+    _assert_pytest_agrees(bench, command, True, *flags)
