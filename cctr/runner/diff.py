@@ -98,7 +98,6 @@ def _findings(old: Revision, earlier: Plan, plan: Plan) -> Iterator[Finding]:
         yield found._replace(
             change=found.change._replace(span=span._replace(path=place(span.path)))
         )
-    yield from (Finding(change, 0, "") for change in files.others(before, after))
     for path in dict.fromkeys(error.span.path for error in _errors(earlier)):
         what = "it had errors at the revision, so only some of it was compared"
         yield Finding(Change(Impact.CHANGED, Span(place(path), 1), what), 0, "")

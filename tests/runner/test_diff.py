@@ -196,7 +196,15 @@ def test_a_schema_that_is_referred_to_by_its_id(cctr, project, commit):
     text = case("echo 1", "<<n>>", where=['conforms(n, "outer.json")'])
     commit({"s/t.txt": text, "s/outer.json": outer, "s/inner.json": '{"minimum": 1}'})
     project.write("s/inner.json", "{}")
-    assert cctr("s", "--diff", "HEAD").out.startswith("s/inner.json:1: changed")
+    assert cctr("s", "--diff", "HEAD").out.startswith("s/inner.json:1: weakened: a schema now")
+
+
+def test_a_guard_in_a_file_that_a_new_step_of_setup_reads(cctr, project, commit):
+    commit({"g/s/t.txt": PRICE + REFUND, "g/_setup.txt": "%shared\n"})
+    project.write("g/probe.sh", "echo 'SKIP: no cloud' >&2; false\n")
+    project.write("g/_setup.txt", "%shared\n" + case('sh "$CCTR_TEST_PATH/probe.sh"', name="probe"))
+    told = "g/_setup.txt:2: weakened: a case can now skip others: probe  (2 cases)"
+    assert cctr("g", "--diff", "HEAD").out.splitlines()[0] == told
 
 
 @pytest.mark.parametrize("name", ["pet.yaml", "dog.yaml"])

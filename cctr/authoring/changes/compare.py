@@ -1,12 +1,16 @@
 """Compare the contracts of two revisions, and gather each cause with the cases that it touches."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from itertools import chain
 
 from cctr.authoring.changes.blocks import block_changes, block_form
-from cctr.authoring.changes.constraints import constraint_changes, constraint_forms
+from cctr.authoring.changes.constraints import constraint_changes, constraint_forms, loosens
 from cctr.authoring.changes.contracts import GUARD, Contract
 from cctr.authoring.changes.directives import directive_changes, directive_forms, idle_changes
+from cctr.authoring.changes.files import Files
+from cctr.authoring.changes.gates import gate_changes
 from cctr.authoring.changes.hunks import differing_lines
 from cctr.authoring.changes.pairing import Pairing, pair_up
 from cctr.authoring.changes.rows import row_changes
@@ -14,8 +18,6 @@ from cctr.model.change import Change, Finding, Impact
 from cctr.model.document import Reference
 from cctr.model.source import Span
 
-# Gives the changes in the files that a case reads.
-FileChanges = Callable[[Contract, Contract], Iterable[Change]]
 # The older self of each contract that has one.
 Older = Mapping[Contract, Contract]
 
@@ -43,28 +45,33 @@ _KEYS: tuple[Callable[[Contract], Hashable], ...] = (
 )
 
 
-def compare(old: list[Contract], new: list[Contract], of_files: FileChanges) -> list[Finding]:
+def compare(old: list[Contract], new: list[Contract], files: Files) -> list[Finding]:
     pairing = pair_up(old, new, _KEYS)
     older = {after: before for before, after in pairing.pairs}
     counts: Counter[Change] = Counter()
     names: dict[Change, set[str]] = defaultdict(set)
-    for change, contract, count in _touched(pairing, older, of_files):
+    gated = gate_changes(new, older, files.old_reads_guard, files.new_reads_guard)
+    touched = chain(_touched(pairing, older, files), ((*it, len(it[1].rows)) for it in gated))
+    for change, contract, count in touched:
         counts[change] += count
         names[change].add(contract.name)
     findings = [
         Finding(change, count, "" if len(names[change]) > 1 else names[change].pop())
         for change, count in counts.items()
     ]
-    findings += (Finding(change, 0, "") for change in idle_changes(old, new))
+    of_no_case = chain(idle_changes(old, new), files.others(old, new))
+    findings += (Finding(change, 0, "") for change in of_no_case)
     order = list(Impact)
     return sorted(findings, key=lambda found: (order.index(found.change.impact), found.change.span))
 
 
 def _touched(
-    pairing: Pairing[Contract], older: Older, of_files: FileChanges
+    pairing: Pairing[Contract], older: Older, files: Files
 ) -> Iterator[tuple[Change, Contract, int]]:
     for before, after in pairing.pairs:
-        for change in dict.fromkeys((*_changes(before, after, older), *of_files(before, after))):
+        for change in dict.fromkeys(
+            (*_changes(before, after, older), *files.changes(before, after))
+        ):
             yield change, after, len(after.rows)
         if before.case.row or after.case.row:
             yield from ((change, after, 1) for change in row_changes(before, after))
@@ -96,10 +103,18 @@ def _changes(before: Contract, after: Contract, older: Older) -> Iterator[Change
         yield from block_changes(old, new)
     if old.text.constraints or new.text.constraints:
         yield from constraint_changes(old, new)
-    yield from directive_changes(before, after)
+    yield from (_as_a_bound(change, after) for change in directive_changes(before, after))
     yield from _past_changes(before, after, older)
     if before.shown or after.shown:
         yield from _shown_changes(before, after)
+
+
+def _as_a_bound(change: Change, contract: Contract) -> Change:
+    """A `%let` weakens a case if its number is a bound there, and now a looser one."""
+    was, now = (re.fullmatch(r"%let (\w+) *= *(.+)", text) for text in (change.old, change.new))
+    if was and now and was[1] == now[1] and loosens(contract.case, now[1], was[2], now[2]):
+        return change._replace(impact=Impact.WEAKENED)
+    return change
 
 
 def _command_changes(before: Contract, after: Contract) -> Iterator[Change]:
@@ -138,11 +153,6 @@ def _past_changes(before: Contract, after: Contract, older: Older) -> Iterator[C
             origins = (item.name if item else "a directive" for item in (was, now))
             yield Change(
                 Impact.CHANGED, (now or after).span, f"where '{name}' comes from", *origins
-            )
-    for guard in after.guards:
-        if older.get(guard) not in before.guards:
-            yield Change(
-                Impact.WEAKENED, guard.span, "a new guard can skip other cases", new=guard.name
             )
     previous = after.follows
     if previous and previous in older and _is_later(older[previous], before):

@@ -1,6 +1,7 @@
 """How the lines under `where` differ from what they were."""
 
 import math
+import re
 from collections.abc import Hashable, Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -55,13 +56,34 @@ def constraint_changes(old: Case, new: Case) -> Iterator[Change]:
     for was in gone:
         span = Span(new.info.file, new.text.line)
         yield Change(Impact.WEAKENED, span, "a constraint is gone", was.text)
+    judged = {name for constraint in old.text.constraints for name, _ in constraint.names}
+    judged -= {was.form[1] for was in gone if was.form[0] == _LET}
     for now in added:
-        # A new `let` may give the lines below it another value to judge.
-        impact = Impact.CHANGED if now.form[0] == _LET else Impact.ADDED
-        yield Change(impact, now.span, "a constraint", new=now.text)
+        if now.form[0] != _LET:
+            yield Change(Impact.ADDED, now.span, "a constraint is new", new=now.text)
+        elif now.form[1] in judged:
+            yield Change(Impact.WEAKENED, now.span, "a judged value is replaced", new=now.text)
+        else:
+            yield Change(Impact.CHANGED, now.span, "a value is new", new=now.text)
     if _is_rebound(pairs):
         span = Span(new.info.file, new.text.line)
         yield Change(Impact.CHANGED, span, "the order of the lines under 'where'")
+
+
+def loosens(case: Case, name: str, old: str, new: str) -> bool:
+    """Whether a constraint is looser now that this name has another number."""
+    if not all(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text) for text in (old, new)):
+        return False
+    return any(
+        _is_looser(*(_filled(rule.form, name, Decimal(text)) for text in (old, new)))
+        for rule in _rules(case)
+    )
+
+
+def _filled(form: Form, name: str, number: Decimal) -> Form:
+    if form == ("name", name):
+        return "number", number
+    return tuple(_filled(part, name, number) if isinstance(part, tuple) else part for part in form)
 
 
 def _is_rebound(pairs: list[tuple[Rule, Rule]]) -> bool:
@@ -79,7 +101,7 @@ def _rules(case: Case) -> Iterator[Rule]:
         tree, span = constraint.tree, constraint.span._replace(column=1)
         if constraint.binds:
             key = _bare(constraint.key) if constraint.key else None
-            yield Rule((_LET, constraint.binds, key, _bare(tree)), constraint.text, span)
+            yield Rule((_LET, constraint.binds, key, _bare(tree)), f"let {constraint.text}", span)
             continue
         for part in tree.args if tree.op == "and" else [tree]:
             text = constraint.text if part is tree else constraint.text[part.start : part.end]

@@ -1,19 +1,21 @@
 """A plan as the cases that its author wrote, each with all that its verdicts rest on."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from cctr.directives.choosing import PLATFORM, REQUIRE, SKIP
+from cctr.directives.choosing import PLATFORM, SKIP
 from cctr.directives.resolver import GOVERNING
 from cctr.directives.shells import ONE_SHELL
 from cctr.directives.tables import EACH, GRID
 from cctr.model.document import Directive, ShownFile
-from cctr.model.plan import Case, File, Plan, Role, Suite
+from cctr.model.plan import Case, File, Plan, Suite
 from cctr.model.source import Span
 
 GUARD = "SKIP:"
+# The case that last gave each name its value.
+Givers = dict[str, "Contract"]
 
 
 @dataclass(eq=False, slots=True)
@@ -26,9 +28,7 @@ class Contract:
     # Gives a path of its revision as the working tree has it.
     place: Callable[[str], str]
     # The earlier case that gives each name which it uses.
-    givers: "Mapping[str, Contract]"
-    # The earlier cases that skip it if they say `SKIP:`.
-    guards: "tuple[Contract, ...]"
+    givers: Givers
     # The directives that skip those givers, and so skip it too.
     upstream: tuple[Directive, ...]
     # The case before it in the same shell.
@@ -52,6 +52,10 @@ class Contract:
     def span(self) -> Span:
         return Span(self.path, self.case.text.line)
 
+    def scopes(self) -> list[Suite]:
+        """Its suite, and then each whose setup is shared with that."""
+        return [self.suite, *self.suite.outers()]
+
     def directives(self) -> tuple[Directive, ...]:
         """Those that govern it, the farthest first. Its table is compared by its rows."""
         found = self.case.settings[GOVERNING]
@@ -62,44 +66,34 @@ class Contract:
         return tuple(dict.fromkeys((*self.upstream, *own)))
 
 
-class _Past:
-    """What the cases so far leave to the next one."""
-
-    def __init__(self, outer: "_Past | None" = None) -> None:
-        self.givers: dict[str, Contract] = dict(outer.givers) if outer else {}
-        self.guards: tuple[Contract, ...] = outer.guards if outer else ()
-
-
 def contracts_of(plan: Plan, place: Callable[[str], str]) -> list[Contract]:
     found: list[Contract] = []
-    setups: dict[str, _Past] = {}
+    of_setups: dict[str, Givers] = {}
     for suite in plan._replace(suites=plan.suites + plan.broken).with_shared().suites:
-        setup = setups[suite.name] = _Past(suite.outer and setups[suite.outer.name])
-        everything = _Past()
+        of_setup = of_setups[suite.name] = dict(of_setups[suite.outer.name] if suite.outer else {})
+        of_all: Givers = {}
         for file in suite.all_files():
-            past = setup if file is suite.setup else _Past(setup)
+            givers = of_setup if file is suite.setup else dict(of_setup)
             if file is suite.teardown:
-                past.givers, past.guards = past.givers | everything.givers, ()
-            found += _of_file(file, suite, past, place)
-            everything.givers |= past.givers
+                givers |= of_all
+            found += _of_file(file, suite, givers, place)
+            of_all |= givers
     return found
 
 
 def _of_file(
-    file: File, suite: Suite, past: _Past, place: Callable[[str], str]
+    file: File, suite: Suite, earlier: Givers, place: Callable[[str], str]
 ) -> Iterator[Contract]:
     path, in_shell = place(file.path), None
     for _, group in groupby(file.cases, lambda case: case.text.line):
         rows = list(group)
         case = rows[0]
-        givers = {name: past.givers[name] for name in case.uses if name in past.givers}
+        givers = {name: earlier[name] for name in case.uses if name in earlier}
         upstream = tuple(item for name in sorted(givers) for item in givers[name].skippers())
         shares_shell = case.settings[ONE_SHELL]
         follows = in_shell if shares_shell else None
         shown = file.files and tuple(item for item in file.files if item.line < case.text.line)
-        contract = Contract(rows, suite, path, place, givers, past.guards, upstream, follows, shown)
+        contract = Contract(rows, suite, path, place, givers, upstream, follows, shown)
         yield contract
         in_shell = contract if shares_shell else in_shell
-        past.givers.update(dict.fromkeys(case.defines, contract))
-        if GUARD in case.text.command and (case.settings[REQUIRE] or case.info.role is Role.SETUP):
-            past.guards += (contract,)
+        earlier.update(dict.fromkeys(case.defines, contract))

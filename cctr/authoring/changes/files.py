@@ -3,14 +3,14 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from enum import Enum
 from functools import cache
 from typing import NamedTuple, Protocol
 from urllib.parse import unquote
 
-from cctr.authoring.changes.contracts import Contract
+from cctr.authoring.changes.contracts import GUARD, Contract
 from cctr.authoring.changes.hunks import differing_lines
 from cctr.directives.entry import Entry
 from cctr.directives.environment import ENV_FILE
@@ -45,7 +45,7 @@ class Read(NamedTuple):
     suite: str
 
 
-class Tree(Protocol):
+class Tree(Hashable, Protocol):
     """The files of one revision."""
 
     def content(self, path: str) -> bytes | None: ...
@@ -60,13 +60,20 @@ class Files:
     def __init__(self, old: Tree, new: Tree) -> None:
         self.old, self.new = old, new
         self._between = cache(lambda was, now: tuple(self._changes(was, now, set())))
+        self._has_guard = cache(lambda tree, read: _has_guard(tree, read, set()))
         self._of_settings: dict[tuple[int, str], dict[str, Read]] = {}
         self._reached: set[str] = set()
 
-    def __call__(self, before: Contract, after: Contract) -> Iterator[Change]:
+    def changes(self, before: Contract, after: Contract) -> Iterator[Change]:
         earlier, later = self._reads(before), self._reads(after)
         for name in earlier.keys() & later.keys():
             yield from self._between(earlier[name], later[name])
+
+    def old_reads_guard(self, contract: Contract) -> bool:
+        return any(self._has_guard(self.old, read) for read in self._reads(contract).values())
+
+    def new_reads_guard(self, contract: Contract) -> bool:
+        return any(self._has_guard(self.new, read) for read in self._reads(contract).values())
 
     def others(self, old: list[Contract], new: list[Contract]) -> Iterator[Change]:
         """Those of any further file that both plans read, and that no case has led to."""
@@ -118,11 +125,16 @@ class Files:
             yield Change(Impact.CHANGED, Span(now), what, new=listed)
 
 
+def _has_guard(tree: Tree, read: Read, seen: set[str]) -> bool:
+    seen.add(read.path)
+    text = _text(tree.content(read.path) or b"")
+    inner = (other for other in _beside(text, read.suite) if other.path not in seen)
+    return GUARD in text or any(_has_guard(tree, other, seen) for other in inner)
+
+
 def _inputs(contracts: list[Contract]) -> set[str]:
     """The files that their suites read, but for those of cases and tables."""
-    suites = {
-        scope.name: scope for item in contracts for scope in (item.suite, *item.suite.outers())
-    }
+    suites = {scope.name: scope for item in contracts for scope in item.scopes()}
     paths = {path for suite in suites.values() for path in suite.inputs}
     paths -= {file.path for suite in suites.values() for file in suite.all_files()}
     paths -= {item.case.info.origin.rpartition(":")[0] for item in contracts}
@@ -174,8 +186,17 @@ def _is_laid_out_anew(old: str, new: str) -> bool:
     return False
 
 
+def _is_empty(schema: str) -> bool:
+    return "".join(schema.split()) in ("{}", "true")
+
+
 def _file_changes(read: Read, old: str, new: str) -> Iterator[Change]:
     what = "a file that is read"
+    if new.count(GUARD) > old.count(GUARD):
+        yield Change(Impact.WEAKENED, Span(read.path, 1), f"{what} can now skip a case")
+    if read.path.endswith(".json") and _is_empty(new) and not _is_empty(old):
+        yield Change(Impact.WEAKENED, Span(read.path, 1), "a schema now takes anything")
+        return
     found = list(differing_lines(old, new)) if read.shown is Shown.LINES else []
     for offset, was, now in found[:_MOST_HUNKS]:
         yield Change(Impact.CHANGED, Span(read.path, offset + 1), what, was, now)

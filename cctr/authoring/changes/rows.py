@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from cctr.authoring.changes.constraints import loosens
 from cctr.authoring.changes.contracts import Contract
 from cctr.authoring.changes.pairing import pair_up
 from cctr.directives.tables import GRID
@@ -43,8 +44,9 @@ def row_changes(before: Contract, after: Contract) -> Iterator[Change]:
         for column in shared:
             if first.cells[column] != second.cells[column]:
                 what = _cell(second, column, value)
-                texts = (row.cells[column] or "(empty)" for row in (first, second))
-                yield Change(Impact.CHANGED, second.span, what, *texts)
+                cells = [row.cells[column] or "(empty)" for row in (first, second)]
+                impact = Impact.WEAKENED if loosens(after.case, column, *cells) else Impact.CHANGED
+                yield Change(impact, second.span, what, *cells)
     for span, what, text in _unpaired(gone, new, before):
         yield Change(Impact.WEAKENED, span, f"{what} is gone", old=text)
     for span, what, text in _unpaired(added, old, after):

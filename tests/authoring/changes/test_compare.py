@@ -3,7 +3,7 @@
 import pytest
 from harness import case
 
-from cctr.authoring.changes import compare, contracts_of
+from cctr.authoring.changes import Files, compare, contracts_of
 from cctr.model.plan import Plan
 from cctr.model.source import has_error
 from cctr.plan.build import plan_suite
@@ -11,6 +11,14 @@ from cctr.plan.discover import Found
 from cctr.report.changes import lines
 
 WEAKENED, CHANGED, ADDED, NOTHING = ["weakened"], ["changed"], ["added"], []
+
+
+class NoFiles:
+    def content(self, path):
+        return None
+
+    def files_below(self, path):
+        return []
 
 
 def contracts(text, name):
@@ -22,7 +30,7 @@ def contracts(text, name):
 
 
 def findings(old, new, name="t.txt"):
-    return compare(contracts(old, name), contracts(new, name), lambda *_: ())
+    return compare(contracts(old, name), contracts(new, name), Files(NoFiles(), NoFiles()))
 
 
 def classes(old, new):
@@ -116,7 +124,8 @@ def test_constraints(old, new, expected):
 def test_a_let_counts_where_it_stands():
     start = case("run", "<<n>>", where=["n < 9"]).rstrip("\n")
     above = start.replace("* n", "let n = 1\n* n")
-    assert classes(start, above) == CHANGED
+    assert told(start, above) == ["s/t.txt:9: weakened: a judged value is replaced: let n = 1  (a)"]
+    assert classes(start, f"{start}\nlet m = 1\n") == CHANGED
     assert classes(f"{start}\nlet n = 1\n", above) == CHANGED
 
 
@@ -195,9 +204,37 @@ def test_a_case_that_now_takes_its_value_from_another():
 def test_a_guard_that_skips_later_cases():
     guard = case("echo SKIP: no >&2; false", name="guard", directives=["%require"])
     assert told(MAKE + USE, guard + MAKE + USE)[0] == (
-        "s/t.txt:1: weakened: a new guard can skip other cases: guard  (3 cases)"
+        "s/t.txt:1: weakened: a case can now skip others: guard  (3 cases)"
     )
     assert classes(case("run"), case("run || echo SKIP: no")) == WEAKENED
+
+
+@pytest.mark.parametrize(
+    ("directives", "expected"),
+    [
+        (["%require", "%xfail"], WEAKENED + ADDED),
+        (["%require"], CHANGED + ADDED),
+        (["%xfail"], ADDED),
+    ],
+)
+def test_a_new_case_that_older_ones_wait_for(directives, expected):
+    gate = case("false", name="gate", directives=directives)
+    assert classes(OTHER, gate + OTHER) == expected
+    assert classes(OTHER, OTHER + gate) == ADDED
+
+
+def test_a_case_that_is_moved_behind_a_guard():
+    guard = case("echo SKIP: no >&2; false", name="guard", directives=["%require"])
+    assert classes(OTHER + guard + MAKE, guard + OTHER + MAKE) == WEAKENED
+    assert classes(guard + OTHER + MAKE, guard + MAKE + OTHER) == NOTHING
+
+
+@pytest.mark.parametrize("bound", ["%let limit = {}", "%each\n| limit |\n| {} |"])
+def test_a_bound_that_has_a_name(bound):
+    tight, loose = (
+        case("run", "<<n>>", directives=[bound.format(n)], where=["n < limit"]) for n in (100, 999)
+    )
+    assert (classes(tight, loose), classes(loose, tight)) == (WEAKENED, CHANGED)
 
 
 def test_order_counts_in_one_shell():
