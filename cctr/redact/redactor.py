@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any, TypeVar
 
 from cctr.model.secret_names import SECRET_ENDINGS
+from cctr.redact.fragments import Fragments
 from cctr.redact.index import Index
 from cctr.redact.places import (
     FRAGMENT_LENGTH,
@@ -41,14 +42,16 @@ class Redactor:
         self._known: set[str] = set()
         self._forms = Index()
         self._squeezed = Index()
+        self._fragments = Fragments()
         self._lock = threading.Lock()
 
     def add_environment(self, environment: Mapping[str, str], declared: Collection[str]) -> None:
         for name, value in environment.items():
             if name in declared or (len(value) >= TELLING_LENGTH and sounds_secret(name)):
-                self.add(name, value)
+                self.add(name, value, in_part=True)
 
-    def add(self, name: str, value: str) -> None:
+    def add(self, name: str, value: str, in_part: bool = False) -> None:
+        """Without `in_part`, only the whole is hidden: a cookie may hold a public id."""
         # The encoders take a while to load, and most runs have no secret.
         from cctr.redact.forms import base64_forms, pieces_of, written_forms
 
@@ -62,12 +65,14 @@ class Redactor:
             # The mask stands for itself, so that hiding twice is the same as hiding once.
             forms = {*encoded, *written, mask(name)}
             self.reach = max(self.reach, 3 * max(map(len, forms)) + _ROOM_FOR_COLOURS)
-            self._shortest = min(self._shortest, *map(len, forms))
+            self._shortest = min(self._shortest, TELLING_LENGTH, *map(len, forms))
             for form in forms:
                 self._forms.add(form, name)
             telling = (form for form in map(squeezed, written) if len(form) >= TELLING_LENGTH)
             for form in (*encoded, *telling):
                 self._squeezed.add(form, name)
+            for piece in sorted(pieces):
+                self._fragments.add(piece, name, in_part)
 
     def hide(self, text: str) -> str:
         """The text has as many lines afterwards as before."""
@@ -110,7 +115,7 @@ class Redactor:
         )
 
     def _places(self, text: str) -> list[Place]:
-        places = list(self._forms.find(text))
+        places = [*self._forms.find(text), *self._fragments.find(text)]
         if "\\" in text or not text.isprintable():
             tight = Squeezed(text)
             places += map(tight.original, self._squeezed.find(tight.text))
