@@ -55,6 +55,7 @@ class Conversation:
     def __init__(self, view: View, dialog: Iterable[Prompt], limits: Limits, patience: float):
         self.dialog = deque(dialog)
         self.size = 0
+        self.pressed: set[str] = set()
         self._view = view
         self._limits = limits
         self._patience = patience
@@ -102,6 +103,7 @@ class Conversation:
         self.dialog.popleft()
         pty.untyped += encode(prompt.text)
         for key in prompt.keys:
+            self.pressed.add(key)
             pty.untyped += encode(self._keyboard.code(key))
             self._settle(pty, _ESCAPE_DELAY if key == "esc" else _KEY_DELAY)
             self._changed = time.monotonic()

@@ -31,10 +31,10 @@ class Dialect(NamedTuple):
     follow: str
     # Has it called when the shell ends.
     at_exit: str
-    # Whether an ERR trap is running in the shell itself, and not in a subshell.
-    is_main: str = ""
     # In an ERR trap, the line of the script that is running, even from within a function.
     line: str = ""
+    # Where a shared shell keeps its two streams. Scripts like 3 to 6, and 9 for locks.
+    spare_descriptors: tuple[int, int] = (7, 8)
 
 
 def quiet(code: str) -> str:
@@ -43,6 +43,22 @@ def quiet(code: str) -> str:
 
 def trap(code: str, condition: str) -> str:
     return f"trap {shlex.quote(quiet(code))} {condition}; "
+
+
+def zsh_error_trap(code: str, spare_file: str) -> str:
+    """Has the code run where `set -e` would end the shell, with the status in `__cctr_was`.
+
+    Once an ERR trap has run in a function that has `set -e` off for itself, as by `emulate -L zsh`,
+    zsh overlooks that function's status. So it runs again as its EXIT trap, if it has none.
+    """
+    file = shlex.quote(spare_file)
+    handler = quiet(
+        "__cctr_was=($?); if [[ $__cctr_was = 0 || $ZSH_SUBSHELL != 0 ]]; then :;"
+        f" elif [[ $- = *e* ]]; then {code};"
+        f" elif [[ -o localoptions && $ZSH_EVAL_CONTEXT = *:shfunc:* ]] && trap >|{file} &&"
+        rf""" [[ $(<{file})$'\n' != *$' EXIT\n'* ]]; then trap "$__cctr_handler" EXIT; fi"""
+    )
+    return f'__cctr_handler=({shlex.quote(handler)}); trap "$__cctr_handler" ERR; '
 
 
 _NOTE = r"""__cctr_note() { builtin printf '%s\0' "$@" >&FD || :; }; """
@@ -61,9 +77,9 @@ BASH = Dialect(
     " case $BASH_COMMAND in SETTER) __cctr_due=(1);; *) __cctr_due=(0);; esac; }; "
     + trap('__cctr_step "$_"', "DEBUG"),
     at_exit=trap("__cctr_tell", "EXIT"),
-    is_main="$BASH_SUBSHELL = 0",
     line="$((1 - __cctr_top +"
     " (${#BASH_LINENO[@]} ? BASH_LINENO[${#BASH_LINENO[@]} - 1] : LINENO)))",
+    spare_descriptors=(22, 23),
 )
 ZSH = Dialect(
     options="-e -o pipefail",
@@ -77,7 +93,6 @@ ZSH = Dialect(
     " case $ZSH_DEBUG_CMD in SETTER) __cctr_due=(1);; *) __cctr_due=(0);; esac; }; "
     + trap('__cctr_step "$_"', "DEBUG"),
     at_exit=f"__cctr_end() {{ {quiet('__cctr_tell')}; }}; zshexit_functions+=(__cctr_end); ",
-    is_main="$ZSH_SUBSHELL = 0",
     line="${${functrace[-DEPTH]:-$LINENO}##*:}",
 )
 # It has no trap for a command or an error, and no descriptor above 9.

@@ -85,8 +85,10 @@ class FreshShell:
         if command.sources:
             code += "".join(map(source, command.sources)) + BEGIN
             code += TELL if self._is_followed and not dialect.follow else ""
-        if is_traced and not _MINDS_A_TRAP.search(scripts):
-            code += notes.on_error()
+        # In zsh, our trap may need the place of a function's EXIT trap.
+        minds = _MINDS_A_TRAP.search(scripts) or (command.shell == "zsh" and "EXIT" in scripts)
+        if is_traced and not minds:
+            code += notes.on_error(self._files.new_path())
         script = notes.marked(script, self._is_followed)
         return code + (self._handed_over(script) if len(script) > LONG_SCRIPT else script)
 

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from cctr.drivers.dialects import Dialect, quiet, trap
+from cctr.drivers.dialects import ZSH, Dialect, quiet, trap, zsh_error_trap
 from cctr.drivers.watch import Watch
 from cctr.process.memory_file import MemoryFile
 from cctr.syntax.shell import prefix_assignments, statements, walk
@@ -53,10 +53,12 @@ class Notes:
         """For an ERR trap. `depth` is 1 if the shell runs the script itself, and 2 by `eval`."""
         return f'__cctr_note "{self._dialect.line.replace("DEPTH", str(depth))}"'
 
-    def on_error(self) -> str:
+    def on_error(self, spare_file: str) -> str:
         """Code that has the line noted at which `set -e` ends a fresh shell."""
         dialect = self._dialect
-        code = f"if [[ {dialect.is_main} && $- = *e* ]]; then {self.line_note(1)}; fi"
+        if dialect is ZSH:
+            return zsh_error_trap(f"{self.line_note(1)}; exit $__cctr_was", spare_file)
+        code = f"if [[ $BASH_SUBSHELL = 0 && $- = *e* ]]; then {self.line_note(1)}; fi"
         return dialect.spread_errors + trap(code, "ERR") if dialect.line else ""
 
     def marked(self, script: str, is_followed: bool) -> str:

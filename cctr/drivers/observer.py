@@ -16,6 +16,8 @@ from cctr.model.source import Diagnostic, Severity, Span
 from cctr.process.child import Collected, Limits
 from cctr.process.groups import signal_name
 
+# A shell's statuses for a program that it cannot start, and for one that it cannot find.
+NOT_RUNNABLE = (126, 127)
 _STREAMS = {"stdout": "Standard output", "stderr": "Standard error"}
 # No program chooses the status by which a shell tells of one of these.
 _CRASHES = (signal.SIGILL, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGSEGV)
@@ -106,7 +108,8 @@ class Observer:
         seen = past_sources(ending(output, status, cause, self._limits), noted)
         if self._case.channels:
             seconds = round(time.monotonic() - self._started, 3)
-            channels = {**streams, "exit_status": _exit_status, "seconds": lambda _: seconds}
+            timing = _no_seconds if status is None and not cause else lambda _: seconds
+            channels = {**streams, "exit_status": _exit_status, "seconds": timing}
             seen = seen._replace(channels=channels)
         if noted.lost_secrets:
             seen = seen._replace(is_withheld=True)
@@ -137,6 +140,10 @@ def _taken(buffer: bytearray, read: Callable[[bytearray], str]) -> str:
 
 def _final(text: str) -> str:
     return visible(text).rstrip("\n")
+
+
+def _no_seconds(_: Observation) -> float:
+    raise Refused("'seconds' has no value, since the program was still running")
 
 
 def _exit_status(seen: Observation) -> int:

@@ -4,21 +4,24 @@ import re
 import signal
 
 from cctr.directives.terminals import DIALOG, PTY, Exchange
+from cctr.directives.verdicts import EXIT
 from cctr.drivers.conversation import Conversation, Find, Prompt
 from cctr.drivers.fresh_shell import FreshShell
 from cctr.drivers.notes import Noted
-from cctr.drivers.observer import Observer
+from cctr.drivers.observer import NOT_RUNNABLE, Observer
 from cctr.drivers.output import clean
 from cctr.drivers.protocol import Task
 from cctr.drivers.script import Command, command_of
 from cctr.drivers.search import finder
 from cctr.model.observation import Cause, Data, Observation, Refused, plain
+from cctr.model.source import Diagnostic, Severity
 from cctr.model.units import show_duration
 from cctr.process.child import Collected, Limits
 from cctr.process.pty import Pty
 
 PROMPT_SECONDS = 30.0
 _WINDOW = 1 << 16
+_SIGNAL_KEYS = {-signal.SIGINT: "ctrl-c", -signal.SIGQUIT: "ctrl-\\"}
 
 
 class OnTerminal:
@@ -47,11 +50,25 @@ class OnTerminal:
                 self.pty.close()
             if self.talk.size > self.limits.max_output:
                 cause = cause or Cause.LIMIT
-            seen = self.observation(status, cause, shell.noted())
+            seen = self._minding_keys(status, cause, shell.noted())
         if self.talk.dialog and cause in (None, Cause.TIMEOUT):
             problem = self._unanswered_because(self.talk.dialog[0], seen.output, cause)
-            return seen._replace(cut_short=cause or Cause.ERROR, problem=problem)
+            has_started = seen.has_started and status not in NOT_RUNNABLE
+            return seen._replace(
+                cut_short=cause or Cause.ERROR, problem=problem, has_started=has_started
+            )
         return seen
+
+    def _minding_keys(self, status: int | None, cause: Cause | None, noted: Noted) -> Observation:
+        """A signal that the case's own key caused counts as a status, if `%exit` names that."""
+        case, key = self.task.case, _SIGNAL_KEYS.get(status or 0)
+        if cause or not status or key not in self.talk.pressed:
+            return self.observation(status, cause, noted)
+        if case.settings[EXIT] == 128 - status:
+            return self.observation(128 - status, cause, noted)
+        message = f"if {key} is meant to end the command, write %exit {128 - status}"
+        note = Diagnostic(Severity.NOTE, "key", message, case.info.span)
+        return self.observation(status, cause, noted)._replace(causes=(note,))
 
     def _unanswered_because(self, prompt: Prompt, output: str, cause: Cause | None) -> str:
         if cause:

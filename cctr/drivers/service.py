@@ -10,6 +10,7 @@ import time
 from cctr.directives.services import READY, SERVICE
 from cctr.directives.timing import TIMEOUT
 from cctr.drivers.fresh_shell import FreshShell
+from cctr.drivers.observer import NOT_RUNNABLE
 from cctr.drivers.output import clean, skip_reason
 from cctr.drivers.protocol import Task
 from cctr.drivers.readiness import answers_already, probe_of
@@ -79,7 +80,8 @@ class Program:
                 self.stop()
         output = self.logged()
         guard = skip_reason(output) if cause and status and status > 0 else None
-        return Observation(output, None, cause, problem, guard)
+        has_started = not (cause and status in NOT_RUNNABLE)
+        return Observation(output, None, cause, problem, guard, has_started=has_started)
 
     def _launch(self) -> None:
         self._shell.close()

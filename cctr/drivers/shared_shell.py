@@ -1,11 +1,13 @@
 """Run a file's commands in one shell, for `%one-shell`."""
 
+import re
 import socket
-from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 
+from cctr.directives.timing import TIMEOUT
 from cctr.drivers.notes import BEGIN, TELL, Noted, Notes
-from cctr.drivers.observer import Observer
+from cctr.drivers.observer import Observer, ending
+from cctr.drivers.output import clean
 from cctr.drivers.protocol import Task
 from cctr.drivers.script import (
     Command,
@@ -18,82 +20,121 @@ from cctr.drivers.script import (
     split_values,
 )
 from cctr.drivers.shared_loop import as_one_line, program
+from cctr.drivers.shared_variables import SharedVariables
 from cctr.drivers.watch import text_of_files
 from cctr.model.observation import Observation
 from cctr.model.plan import Case
 from cctr.model.source import warning
 from cctr.process.child import Child, Collected, Limits
-from cctr.process.groups import GRACE_SECONDS, Leftovers
+from cctr.process.groups import Leftovers
+
+_EXIT_TRAP_SECONDS = 30.0
+_SHOWN_LINES = 40
+# With a socket for its input, bash takes itself for a remote shell and reads ~/.bashrc.
+# With -s, zsh begins its messages with its name, and not with "(eval)".
+_FLAGS = {"bash": ("--norc",), "zsh": ("-s",)}
 
 
 def observe(task: Task, limits: Limits) -> Observation:
     command = command_of(task, task.case.command)
     shell = task.file.resource(
-        (SharedShell, command.shell),
-        lambda: SharedShell(task.leftovers),
-        lambda it: it.close(limits),
+        (SharedShell, command.shell), lambda: SharedShell(task), SharedShell.finish
     )
     case, observer = task.case, Observer(task.case, limits)
-    seen = observer.of_streams(*shell.run(case, command, limits, observer.is_merged))
+    seen = observer.of_streams(*shell.run(task, command, limits, observer.is_merged))
     if not shell.ended_by:
         return seen
     message = (
         f"the shared shell ended in '{shell.ended_by.info.name}', so this case got a new one,"
         " without the earlier directory, variables and functions"
     )
-    hint = "to end a case with a status, write (exit 1) in brackets"
-    return seen._replace(remarks=(warning("new-shell", message, case.info.span, hint),))
+    return seen._replace(remarks=(warning("new-shell", message, case.info.span, shell.advice),))
+
+
+def _advice(case: Case, collected: Collected) -> str:
+    """For the case after this one, which has ended the shell."""
+    if collected.cut_short:
+        return "cctr stops the whole shell when it has to stop a case, as at a timeout"
+    if (collected.status or 0) >= 0 and re.search(r"\bexit\b", case.text.command):
+        return "to end a case with a status, write (exit 1) in brackets"
+    return "exit, exec, a signal and an error of the shell's own, such as wrong syntax, end it"
 
 
 class SharedShell:
     """`ended_by` is set for the case after one that ended the shell, in each of its attempts."""
 
-    def __init__(self, leftovers: Leftovers) -> None:
-        self._leftovers = leftovers
+    def __init__(self, task: Task) -> None:
+        # The case to blame if an EXIT trap fails.
+        self._trapper = task
+        self.advice = ""
         self._session: Session | None = None
         self._latest: Case | None = None
         self._has_ended = False
         self.ended_by: Case | None = None
 
     def run(
-        self, case: Case, command: Command, limits: Limits, is_merged: bool
+        self, task: Task, command: Command, limits: Limits, is_merged: bool
     ) -> tuple[Collected, Noted]:
+        case = task.case
+        if re.search(r"\btrap\b", case.text.command):
+            self._trapper = task
         if self._session and not self._session.is_alive():
-            self.close(limits)
+            self._close()
         if self._latest and self._latest.info != case.info:
             self.ended_by = self._latest if self._has_ended else None
             self._has_ended = False
         elif self._has_ended:
             self.ended_by = self.ended_by or case
         self._latest = case
-        self._session = self._session or Session(command, self._leftovers)
-        ran = self._session.run(command, limits, is_merged)
+        self._session = self._session or Session(case, command, task.leftovers)
+        ran = self._session.run(case, command, limits, is_merged)
         if not self._session.is_alive():
-            self.close(limits)
+            self.advice = _advice(case, ran[0])
+            self._close()
         return ran
 
-    def close(self, limits: Limits) -> None:
+    def finish(self) -> None:
+        """At the end of the file, the shell runs its EXIT trap."""
+        if not self._session:
+            return
+        limits = self._trapper.limits(self._trapper.case.settings[TIMEOUT])
+        limits = limits._replace(seconds=min(limits.seconds, _EXIT_TRAP_SECONDS))
+        try:
+            ended = self._session.end(limits)
+        finally:
+            self._close()
+        if ended and (ended.status or ended.cut_short) and not limits.alarm.is_set:
+            output = clean(ended.stdout) + clean(ended.stderr)
+            seen = ending(output, ended.status, ended.cut_short, limits)
+            how = seen.problem or f"exit status {seen.exit_status}"
+            lines = self._trapper.redact(output).splitlines()[-_SHOWN_LINES:]
+            self._trapper.fail(
+                f"the EXIT trap of the shared shell failed at the end of the file: {how}",
+                "\n".join(f"| {line}" for line in lines),
+            )
+
+    def _close(self) -> None:
         if self._session:
             session, self._session, self._has_ended = self._session, None, True
-            session.close(limits._replace(seconds=GRACE_SECONDS, on_output=None))
+            session.close()
 
 
 class Session:
     """One shared shell, for as long as it lives."""
 
-    def __init__(self, command: Command, leftovers: Leftovers) -> None:
+    def __init__(self, case: Case, command: Command, leftovers: Leftovers) -> None:
         self._cases = 0
         self._last_job = b""
         self._has_new_job = self._is_followed = False
-        self._environment = command.environment
+        self._variables = SharedVariables(command.environment, case.settings)
         self._sourced: set[str] = set()
         self._dialect = command.dialect()
+        self._files = PrivateFiles(command.scratch)
         with ExitStack() as undo:
             self._notes = Notes(self._dialect, command.watch)
             undo.callback(self._notes.close)
-            # With -s, zsh begins its messages with its name, and not with "(eval)".
-            flags = ["-s", "-c"] if command.shell == "zsh" else ["-c"]
-            arguments = [*flags, program(self._dialect, self._notes)]
+            flags = _FLAGS.get(command.shell, ())
+            arguments = [*flags, "-c", program(self._dialect, self._notes, self._files.new_path())]
             launch = launch_of(command, arguments, (self._notes.fd,))
             self._line, theirs = socket.socketpair()
             undo.callback(self._line.close)
@@ -104,15 +145,17 @@ class Session:
     def is_alive(self) -> bool:
         return self._child.process.poll() is None
 
-    def run(self, command: Command, limits: Limits, is_merged: bool) -> tuple[Collected, Noted]:
+    def run(
+        self, case: Case, command: Command, limits: Limits, is_merged: bool
+    ) -> tuple[Collected, Noted]:
+        out, err = self._dialect.spare_descriptors
         sources = tuple(path for path in command.sources if path not in self._sourced)
         with PrivateFiles(command.scratch) as files:
-            code = self._code(command, sources) + f"__cctr_errors={8 if is_merged else 9}"
+            code = self._code(case, command, sources) + f"__cctr_errors={out if is_merged else err}"
             # A shell reads its standard input a byte at a time.
             text = encode(as_one_line(files.sourcing(code) or code))
             if self._has_new_job:
                 text = self._new_pipes(files) + text
-            self._environment = command.environment
             self._line.settimeout(limits.seconds)
             with suppress(OSError):
                 self._line.sendall(text)
@@ -123,17 +166,18 @@ class Session:
             began=noted.began or not sources, lost_secrets=self._is_followed and self._notes.is_lost
         )
 
-    def _code(self, command: Command, sources: tuple[str, ...]) -> str:
+    def _code(self, case: Case, command: Command, sources: tuple[str, ...]) -> str:
         # A function that one case defines must keep its values when a later case has others.
         self._cases += 1
         assignments, script = split_values(command, f"__cctr_{self._cases}_")
-        code = self._exports(command.environment) + assignments
         # A refusal must come before anything is taken as sent.
-        encode(code + quote(script))
+        encode(assignments + quote(script))
+        code = self._variables.change_to(command.environment, case.settings) + assignments
         scripts = f"{text_of_files(sources)}\n{script}"
         if not self._is_followed and command.watch and command.watch.may_be_set_by(scripts):
             self._is_followed = True
             code += f"{self._notes.following(scripts)}__cctr_follow=__cctr_tell; "
+            code += f"__cctr_refollow={quote(self._notes.following(scripts))}; "
         script = self._notes.marked(script, self._is_followed)
         if sources:
             tell = TELL if self._is_followed and not self._dialect.follow else ""
@@ -149,7 +193,8 @@ class Session:
         except OSError:
             # On a full disk, to run matters more.
             return b""
-        return encode(f"exec 8>{quote(stdout)} 9>{quote(stderr)}; ")
+        out, err = self._dialect.spare_descriptors
+        return encode(f"exec {out}>{quote(stdout)} {err}>{quote(stderr)}; ")
 
     def _collect(self, limits: Limits) -> Collected:
         collected = self._child.collect(limits, until=self._line.fileno())
@@ -168,20 +213,16 @@ class Session:
             collected = collected.followed_by(self._child.linger(limits))
         return collected._replace(status=int(status))
 
-    def _exports(self, wanted: Mapping[str, str]) -> str:
-        """Only what differs from the last case's, so that what a command exported stays."""
-        before = self._environment
-        if wanted is before:
-            return ""
-        return "".join(
-            f"export {name}={quote(wanted[name])}; " if name in wanted else f"unset {name}; "
-            for name in {*before, *wanted}
-            if before.get(name) != wanted.get(name) and name.isascii() and name.isidentifier()
-        )
-
-    def close(self, limits: Limits) -> None:
+    def end(self, limits: Limits) -> Collected | None:
+        """Nothing if it has ended already."""
+        was_alive = self.is_alive()
         self._line.close()
-        if self.is_alive():
-            self._child.collect(limits)
+        collected = self._child.collect(limits) if was_alive else None
+        self._notes.read()
+        return collected
+
+    def close(self) -> None:
+        self._line.close()
         self._child.close()
         self._notes.close()
+        self._files.remove()

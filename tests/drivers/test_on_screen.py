@@ -125,6 +125,7 @@ def test_a_screen_does_not_pass_before_its_time(project, cctr):
     texts = {
         "status": screen(late, "ok", "%exit 0"),
         "constraint": screen(late, "ok", where=["exit_status == 0"]),
+        "seconds": screen("echo ok; sleep 1.5", "ok", where=["seconds < 1.4"]),
         "blank": screen(late),
         "silent": screen("sleep 0.6; echo late", "", "%silent"),
         "placeholder": screen("sleep 0.6; echo bad", "<<all>>", where=['all != "bad"']),
@@ -135,7 +136,7 @@ def test_a_screen_does_not_pass_before_its_time(project, cctr):
     }
     for name, text in texts.items():
         project.write(f"c/{name}/t.txt", text)
-    assert f"0 passed, {len(texts)} failed" in cctr("c", "-j", 7).out
+    assert f"0 passed, {len(texts)} failed" in cctr("c", "-j", 8).out
 
 
 def test_a_screen_that_never_matches_is_shown_and_can_be_recorded(project, cctr, monkeypatch):
@@ -155,6 +156,8 @@ def test_a_screen_that_never_matches_is_shown_and_can_be_recorded(project, cctr,
     [
         (["%output screen", "%pty 12x6"], 'echo "key: $PIN"'),
         (["%output screen", "%pty 8x2"], 'printf "$PIN"'),
+        (["%output screen", "%pty 26x5", "%timeout 1s"], 'echo "key: $PIN" | less -N'),
+        (["%output screen", "%pty 20x5", "%timeout 1s"], 'echo "key: $PIN" | less -S'),
         (["%output raw"], 'echo "$PIN" | grep --color=always 4b'),
         (["%output raw", "%pty"], 'echo "$PIN" | fold -w 9'),
     ],

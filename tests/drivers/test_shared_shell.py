@@ -18,10 +18,20 @@ FAILURES = {
     "{ false; echo no; } > file 2>&1; echo no": ("", 1),
     "v=$(exit 5); echo no": ("", 5),
     "f() { false && true; }; f; echo no": ("", 1),
+    "f() { return 3; }; f\necho no; exit 0": ("", 3),
+    "f() { g; echo no; }; g() { for i in 1 2; do return 3; done; }; f; echo no": ("", 3),
     "false && true": ("", 1),
     "! true": ("", 1),
     "set +e; false; echo goes on; (exit 6)": ("goes on", 6),
     "false || echo handled; false; echo no": ("handled", 1),
+}
+ZSH_FAILURES = {
+    "{ false; } always { echo no; }; echo no": ("", 1),
+    "f() { emulate -L zsh; false; echo on; (exit 4); }; f\necho no": ("on", 4),
+    "f() { emulate -L zsh; () { return 3; }; }; f\necho no": ("", 3),
+    "f() { emulate -L zsh; false; true; }; f; echo on\nfalse": ("on", 1),
+    "f() { emulate -L zsh; false; }; set +e; f; echo on\n(exit 2)": ("on", 2),
+    "f() { emulate -L zsh; trap 'echo own' EXIT; false; true; }; f\nfalse": ("own", 1),
 }
 
 
@@ -32,7 +42,7 @@ def test_a_failing_command_ends_its_case_and_not_the_shell(project, cctr, shell)
 
     failures = [
         failing(command, *ending)
-        for command, ending in FAILURES.items()
+        for command, ending in (FAILURES | (ZSH_FAILURES if shell == "zsh" else {})).items()
         if shell != "zsh" or ". ./lib" not in command
     ]
     project.write("s/fresh.txt", f"%shell {shell}\n" + "".join(failures))
@@ -139,6 +149,8 @@ def test_the_case_after_the_shells_end_gets_a_warning(project, cctr, shell):
     assert verdicts(outcome) == wanted | {f"after it {name}": "failed" for name in endings}
     for name in endings:
         assert f"the shared shell ended in '{name}'" in failure(outcome, f"after it {name}")
+    assert "(exit 1)" in failure(outcome, "after it exits")
+    assert "(exit 1)" not in failure(outcome, "after it hangs")
 
 
 def test_a_later_attempt_does_not_lose_the_warning(project, cctr):
@@ -156,3 +168,47 @@ def test_a_source_that_fails_keeps_every_case_from_running(project, cctr, shell)
     project.write("s/t.txt", f"%shell {shell}\n%one-shell\n%source lib.sh\n{cases}")
     outcome = cctr("s")
     assert all("before the command began" in failure(outcome, name) for name in "ab")
+
+
+def test_bash_reads_no_startup_file(project, cctr):
+    project.write("home/.bashrc", "echo from bashrc\n")
+    project.write("s/t.txt", "%one-shell\n" + case("echo hi", "hi"))
+    assert_passes(cctr("s", env={"HOME": str(project / "home"), "SHLVL": "0"}), 1)
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_a_variable_of_one_case_gives_the_shells_own_back(project, cctr, shell):
+    show = "echo ${A-none} ${B-none} ${C-none} ${D-none}; sh -c 'echo ${B-none} ${C-none}'"
+    own = [f"%env {name}=3" for name in "ABCD"]
+    project.write(
+        "s/t.txt",
+        f"%shell {shell}\n%one-shell\n%env A=1\n"
+        + case("B=4", directives=["%env B=3"])
+        + case("export A=2 B=2; C=2; set -u")
+        + case("echo $A", "2")
+        + 2 * case(f"{show}; B=5", "3 3 3 3\n3 3", directives=own)
+        + case(show, "2 2 2 none\n2 none"),
+    )
+    assert_passes(cctr("s", "--strict"), 6)
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_the_descriptor_of_a_lock_lasts(project, cctr, shell):
+    cases = case("exec 9>lock; sleep 0 &") + case("echo held >&9; cat lock", "held")
+    project.write("s/t.txt", f"%shell {shell}\n%one-shell\n{cases}")
+    assert_passes(cctr("s", "--strict"), 2)
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+@pytest.mark.parametrize(
+    ("ending", "told"),
+    [("true", ""), ("exit 3", "exit status 3"), ("false; true", "exit status 1"),
+     ("sleep 600", "timed out")],
+)  # fmt: skip
+def test_an_exit_trap_that_fails_fails_the_run(project, cctr, shell, ending, told):
+    trap = case(f"trap 'echo left $((6 * 7)) >&2; {ending}' EXIT", directives=["%timeout 1s"])
+    before = case("false", directives=["%exit 1"])
+    project.write("s/t.txt", f"%shell {shell}\n%one-shell\n{before}{trap}" + case("true"))
+    outcome = cctr("s")
+    assert bool(outcome.code) == bool(told) == ("| left 42" in outcome.text)
+    assert told in outcome.text

@@ -1,5 +1,6 @@
 """`%pty`, `%answer` and `%press`, on a real pseudo-terminal."""
 
+import pytest
 from harness import case
 from running import assert_passes, failure, verdicts
 
@@ -77,3 +78,29 @@ def test_a_prompt_has_a_time_limit_of_its_own(project, cctr, monkeypatch):
     monkeypatch.setattr(on_terminal, "PROMPT_SECONDS", 0.1)
     project.write("s/t.txt", pty("read x", "", '%answer "Name:" "Ada"'))
     assert 'the prompt "Name:" did not come within 100ms' in failure(cctr("s"), "a")
+
+
+@pytest.mark.parametrize(
+    ("keys", "status", "command", "code"),
+    [
+        ("ctrl-c", "130", "sleep 600", 0),
+        ("ctrl-c", "nonzero", "sleep 600", 1),
+        ("enter", "130", "read; kill -INT $$", 1),
+        ("ctrl-space enter", "0", "head -1 | od -An -tx1 | grep '00 0a'", 0),
+    ],
+)
+def test_a_signal_is_a_status_only_after_its_key(project, keys, status, command, code):
+    how = ["%pty", f'%press "go" {keys}', f"%exit {status}"]
+    assert project.corpus(case(f"echo go; {command}", directives=how)).code == code
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        ["%pty", '%answer "x" "y"'],
+        ["%output screen", '%press "x" y'],
+        ["%service s", "%ready log /up/"],
+    ],
+)
+def test_a_missing_program_is_no_expected_failure(project, how):
+    assert project.corpus(case("./missing", directives=[*how, "%xfail(bug)"])).code == 1
