@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
 from cctr.directives.resolver import read_arguments
+from cctr.directives.scopes import LET
 from cctr.directives.tables import EACH, GRID, Grid
 from cctr.model.document import Capture, CaseText, Directive, Reference, Row
 from cctr.model.limits import TABLE_CASES
@@ -71,6 +73,9 @@ def _grid(directive: Directive) -> Grid:
 
 def _mentioned(text: CaseText, inherited: tuple[Directive, ...]) -> set[str]:
     names = {name for constraint in text.constraints for name, _ in constraint.names}
+    for directive in text.directives:
+        with suppress(Invalid):
+            names.update(LET.uses(read_arguments(directive)) if directive.name == LET.name else ())
     arguments = [directive.arguments for directive in inherited + text.directives]
     cells = [cell for directive in text.directives for row in directive.rows for cell in row.cells]
     parts = [text.name, text.command, text.expected, *arguments, *cells]

@@ -162,3 +162,8 @@ def test_teardown_doubts_every_name_that_nothing_defines(project, cctr, step, co
     project.write("s/below/t.txt", case("echo 7", "<<id: int>>"))
     outcome = cctr("s", "--check", "--strict")
     assert (outcome.code, "nothing defines 'id'" in outcome.text) == (code, bool(code))
+
+
+def test_a_column_that_only_a_let_reads_is_used():
+    text = case("a <<total>>", directives=["%each d.csv", "%let total = unit_price * 2"])
+    assert said(text, {"d.csv": "Unit price\n1.50\n"}) == []
