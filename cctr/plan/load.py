@@ -100,7 +100,7 @@ class Loader:
             return diagnostic
         if path not in self._lines:
             self._lines[path] = self.contents.get(path, b"").split(b"\n")
-        source = b"".join(self._lines[path][line - 1 : line]).rstrip(b"\r")
+        source = b"".join(self._lines[path][line - 1 : line]).partition(b"\r")[0]
         if source.lstrip().startswith(b"|") or (
             source.count(b"|") > 1 and source.rstrip().endswith(b"|")
         ):

@@ -66,3 +66,9 @@ def test_a_misspelt_reference_is_no_credential(project, cctr):
     request = "GET http://127.0.0.1/\nAuthorization: Bearer <<tokn>>"
     project.write("s/t.txt", case(request, directives=["%http"]))
     assert "so <<tokn>> stays as it is" in cctr("s", "--check").text
+
+
+def test_a_file_whose_lines_end_in_cr_is_not_quoted_whole(project, cctr):
+    project.write("s/t.txt", case("true", directives=TABLE).replace("\n", "\r"))
+    outcome = cctr("s")
+    assert (outcome.code, SECRET in outcome.text) == (1, False)
