@@ -45,6 +45,10 @@ def trap(code: str, condition: str) -> str:
     return f"trap {shlex.quote(quiet(code))} {condition}; "
 
 
+# Ends the shell by `set -e`. From a function's EXIT trap, a plain `exit` would lose its status.
+ZSH_END = "{ (exit $__cctr_was); exit $__cctr_was; }"
+
+
 def zsh_error_trap(code: str, spare_file: str) -> str:
     """Has the code run where `set -e` would end the shell, with the status in `__cctr_was`.
 

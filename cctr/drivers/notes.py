@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from cctr.drivers.dialects import ZSH, Dialect, quiet, trap, zsh_error_trap
+from cctr.drivers.dialects import ZSH, ZSH_END, Dialect, quiet, trap, zsh_error_trap
 from cctr.drivers.watch import Watch
 from cctr.process.memory_file import MemoryFile
 from cctr.syntax.shell import prefix_assignments, statements, walk
@@ -57,7 +57,7 @@ class Notes:
         """Code that has the line noted at which `set -e` ends a fresh shell."""
         dialect = self._dialect
         if dialect is ZSH:
-            return zsh_error_trap(f"{self.line_note(1)}; exit $__cctr_was", spare_file)
+            return zsh_error_trap(f"{self.line_note(1)}; {ZSH_END}", spare_file)
         code = f"if [[ $BASH_SUBSHELL = 0 && $- = *e* ]]; then {self.line_note(1)}; fi"
         return dialect.spread_errors + trap(code, "ERR") if dialect.line else ""
 

@@ -6,7 +6,7 @@ case. Where it would end the shell, a trap turns it off and leaves the case inst
 
 import shlex
 
-from cctr.drivers.dialects import ZSH, Dialect, trap, zsh_error_trap
+from cctr.drivers.dialects import ZSH, ZSH_END, Dialect, trap, zsh_error_trap
 from cctr.drivers.notes import Notes
 
 # Only a case's own text gets standard error, so `set -x` traces nothing of the runner's.
@@ -39,7 +39,7 @@ _BASH_UNWIND = (
 _ZSH_SKIP = "if [[ $ZSH_EVAL_CONTEXT = *:eval:* ]]; then set -e; continue 9999; fi"
 # In zsh, `continue` leaves functions too. Nothing leaves a sourced file, so there the shell ends.
 _ZSH_UNWIND = (
-    "[[ $ZSH_EVAL_CONTEXT != *:file:* ]] || exit $__cctr_was;"
+    f"[[ $ZSH_EVAL_CONTEXT != *:file:* ]] || {ZSH_END};"
     " [[ $ZSH_EVAL_CONTEXT != *:eval:* ]] || NOTE; __cctr_failed=$__cctr_was; set +e +o localtraps;"
     f" {trap(_ZSH_SKIP, 'DEBUG')}continue 9999"
 )

@@ -26,6 +26,7 @@ FAILURES = {
     "false || echo handled; false; echo no": ("handled", 1),
 }
 ZSH_FAILURES = {
+    "f() { () { emulate -L zsh; return 3; }; echo no; }; f\necho no": ("", 3),
     "{ false; } always { echo no; }; echo no": ("", 1),
     "f() { emulate -L zsh; false; echo on; (exit 4); }; f\necho no": ("on", 4),
     "f() { emulate -L zsh; () { return 3; }; }; f\necho no": ("", 3),
