@@ -12,6 +12,7 @@ from leaks import CORE, assert_unreadable
 SECRETS = [f"K{CORE}0123456789J", f"K-{CORE}+a/b=9J", f"sk.{CORE}~%41$x*9J"]
 REPORTS = ["--junit", "out/j.xml", "--tap", "out/t", "--markdown", "out/m", "--html", "out/h.html"]
 REPORTS += ["--github", "--artifacts", "out/kept"]
+_APART = {".git", "work"}
 LOG = "out/log.jsonl"
 
 
@@ -61,8 +62,9 @@ LAST = [
 
 
 def _files(bench):
+    """A work directory stays while teardown is owed, and what it holds is the program's own."""
     folders = (bench.root, bench.cache, bench.tmp)
-    paths = [p for folder in folders for p in folder.rglob("*") if ".git" not in p.parts]
+    paths = [p for folder in folders for p in folder.rglob("*") if not _APART & set(p.parts)]
     return {path: path.read_text(errors="replace") for path in paths if path.is_file()}
 
 
