@@ -122,9 +122,11 @@ def test_constraints(old, new, expected):
 
 
 def test_a_let_counts_where_it_stands():
-    start = case("run", "<<n>>", where=["n < 9"]).rstrip("\n")
+    start = case("get", "<<n>>", name="first") + case("run", "x", where=["n < 9"]).rstrip("\n")
     above = start.replace("* n", "let n = 1\n* n")
-    assert told(start, above) == ["s/t.txt:9: weakened: a judged value is replaced: let n = 1  (a)"]
+    assert told(start, above) == [
+        "s/t.txt:16: weakened: a judged value is replaced: let n = 1  (a)"
+    ]
     assert classes(start, f"{start}\nlet m = 1\n") == CHANGED
     assert classes(f"{start}\nlet n = 1\n", above) == CHANGED
 
