@@ -7,6 +7,7 @@ from cctr.model.document import SUFFIX, Document
 from cctr.model.observation import Refused
 from cctr.model.source import has_error
 from cctr.sources import format_of
+from cctr.sources.strays import is_directive
 from cctr.syntax.text import decode
 
 _NAME_LENGTH = 60
@@ -19,6 +20,8 @@ class Appender:
         self.content = content
         self.path = path
         self.command = command.replace("\r\n", "\n").strip()
+        if is_directive(self.command):
+            raise Refused("the command begins with a directive; add that to the case afterwards")
         text = decode(content, path)
         self.format = format_of(path)
         self.before = self.format.parse(text, path, may_lack_cases=True)

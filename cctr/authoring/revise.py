@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from cctr.authoring.revise_json import revised_json
-from cctr.authoring.revise_text import TextReviser, is_temporary, quoted
+from cctr.authoring.revise_text import TextReviser, holds_part_of_a_directory, is_temporary, quoted
 from cctr.check.context import Context, Hide
 from cctr.check.inspection import Judged, Remarks
 from cctr.check.text import compared_text
@@ -18,6 +18,7 @@ from cctr.model.plan import STDIN_PATH, Case
 from cctr.model.result import Revision, Status
 from cctr.model.settings import Settings
 from cctr.model.source import Diagnostic, Severity
+from cctr.sources.strays import is_directive, stray_in_block
 from cctr.syntax.block import is_todo, parse_block, seems_to_hold_a_case
 
 
@@ -42,6 +43,8 @@ def revise(
     case: Case, observation: Observation, judgement: Judgement, context: Context, hide: Hide
 ) -> Revision:
     """Raises Refused, with the reason, if the case must be left alone."""
+    if is_directive(case.text.command.lstrip()):
+        raise Refused("its command begins with a directive, which belongs in the header")
     directives: tuple[str, ...] = ()
     if is_todo(case.block) and not observation.cut_short:
         directives, settings = _needs(case.settings, observation)
@@ -53,7 +56,12 @@ def revise(
     block, _ = parse_block(expected, case.info.span, case.constants, context.bindings)
     if any(hide(text) != text for text in (expected, _without_escapes(block))):
         raise Refused("the output holds a secret")
+    if holds_part_of_a_directory(expected, context.environment):
+        raise Refused("the output holds a part of a temporary path, which no other run has")
     _refuse_losses(case.block, block)
+    old, new = (Counter(text.split("\n")) for text in (case.text.expected, expected))
+    if stray := stray_in_block(list((old - new).elements()), list((new - old).elements())):
+        raise Refused(f"{hide(stray)}; move it or delete it")
     revised = case._replace(block=block, text=case.text._replace(expected=expected))
     if misses := judge(revised, observation, context).misses:
         raise Refused(f"it would still fail: {misses[0].explain(hide).message or 'on its text'}")

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from cctr.authoring.reword import Slot, reword
-from cctr.check.align import Line, Stretch, align, block_lines, takes_lines
+from cctr.authoring.swallowed import refuse_if_swallowed_in_any_order, refuse_if_swallowed_in_order
+from cctr.check.align import Line, align, block_lines
 from cctr.check.context import Context, Deadline, Hide
 from cctr.check.matcher import match
 from cctr.check.references import literal
@@ -16,10 +17,11 @@ from cctr.model.observation import Refused
 from cctr.syntax.placeholders import scan
 
 _TEMPORARY = ("CCTR_WORK_DIR", "CCTR_SHARED_DIR")
+_RANDOM_NAME = re.compile(r"cctr-[0-9a-f]{12}")
+_TELLING_LENGTH = 7
 # A line with placeholders is looked for among this many changed lines, and all for this long.
 _NEARBY_LINES = 50
 _SECONDS = 5.0
-_MAY_BE_TAKEN = "a line is gone, and the block would check less if 'lines' has taken its successor"
 
 
 def quoted(text: str) -> str:
@@ -34,6 +36,17 @@ def temporary_directories(environment: Mapping[str, str]) -> dict[str, str]:
         if os.path.dirname(environment.get(name, "")).strip("/")
     }
     return {path: found[path] for path in sorted(found, key=len, reverse=True)}
+
+
+def holds_part_of_a_directory(text: str, environment: Mapping[str, str]) -> bool:
+    """A path that is wrapped or cut short is not found whole, but its random name gives it away."""
+    joined = "".join(text.split())
+    names = _RANDOM_NAME.findall(" ".join(temporary_directories(environment)))
+    return any(
+        name[start : start + _TELLING_LENGTH] in joined
+        for name in names
+        for start in range(len(name) - _TELLING_LENGTH + 1)
+    )
 
 
 def split_at_directories(text: str, environment: Mapping[str, str]) -> list[str]:
@@ -104,18 +117,12 @@ class TextReviser:
 
     def in_order(self, actual: list[str]) -> Iterator[str]:
         stretches = align(self.expected, actual)
-        for index, (rows, columns, captures) in enumerate(stretches):
+        refuse_if_swallowed_in_order(self.expected, actual, stretches)
+        for rows, columns, captures in stretches:
             if captures is None:
-                beside = stretches[max(index - 1, 0) : index + 2]
-                if not columns and any(map(self.is_soaked, beside)):
-                    raise Refused(_MAY_BE_TAKEN)
                 yield from self.changed(rows, actual[columns.start : columns.stop], True).values()
             else:
                 yield from (line.source for line in self.expected[rows.start : rows.stop])
-
-    def is_soaked(self, stretch: Stretch) -> bool:
-        rows = self.expected[stretch.expected.start : stretch.expected.stop]
-        return bool(stretch.actual) and any(map(takes_lines, rows))
 
     def in_any_order(self, actual: list[str], has_head: bool) -> Iterator[str]:
         """New lines take the places of those that went, and then the end. A status stays first."""
@@ -126,9 +133,9 @@ class TextReviser:
         numbers = range(has_head, len(self.expected))
         rows = [(number, row) for number in numbers for row in rows_of(self.expected[number].parts)]
         wanted = [row for _, row in rows]
-        _, missing, surplus, taken = with_near_misses(pair_lines(wanted, actual), wanted, actual)
-        if taken and len(surplus) < len(missing):
-            raise Refused(_MAY_BE_TAKEN)
+        paired = with_near_misses(pair_lines(wanted, actual), wanted, actual)
+        refuse_if_swallowed_in_any_order(wanted, actual, paired)
+        missing, surplus = paired.missing, paired.surplus
         gone = {rows[index][0]: None for index in missing}
         if sum(number in gone for number, _ in rows) > len(missing):
             raise Refused("only some lines of a value that has several are still there")

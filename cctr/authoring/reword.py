@@ -7,7 +7,7 @@ up than to keep it, or there are two places for it, it no longer matches.
 import heapq
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -71,10 +71,18 @@ def _is_related(old: Sequence[str | Slot], new: Sequence[str | Slot]) -> bool:
     return len(shared) > 1 or any(map(str.isalpha, shared))
 
 
-def _speaks_for_itself(slot: Slot, value: str) -> bool:
+def may_be_a_message(capture: Capture, value: str) -> bool:
     """Any error message has a word for a wide placeholder to take."""
-    is_wide = isinstance(slot.meaning, Capture) and slot.meaning.kind in (*_ANY_TEXT, Kind.WORD)
-    return not is_wide or (len(value.split()) == 1 and any(map(str.isdigit, value)))
+    is_wide = capture.kind in (*_ANY_TEXT, Kind.WORD)
+    return is_wide and not (len(value.split()) == 1 and any(map(str.isdigit, value)))
+
+
+def _speaks_for_itself(slot: Slot, value: str) -> bool:
+    return isinstance(slot.meaning, str) or not may_be_a_message(slot.meaning, value)
+
+
+def _nearest(tokens: Iterable[str | Slot]) -> str | Slot:
+    return next((token for token in tokens if isinstance(token, Slot) or token.strip()), "")
 
 
 def _cost(token: str) -> int:
@@ -127,9 +135,31 @@ class _Edit:
             return
         yield _LOSS_COST, row + 1, word_end, (_LOST,)
         for end in ends:
-            if self.fits(part, self.line[self.offsets[column] : self.offsets[end]]):
+            text = self.line[self.offsets[column] : self.offsets[end]]
+            if self.fits(part, text) and not self.overreaches(part, row, column, end):
                 splits = self.touches(column - 1, row - 1) + self.touches(end, row + 1)
                 yield splits * _MARK_COST, row + 1, end, ((column, end),)
+
+    def overreaches(self, slot: Slot, row: int, column: int, end: int) -> bool:
+        """Whether a slot that takes any text would take some that was literal, or may be new.
+
+        It gets several words only between the very neighbours that it had.
+        """
+        if not (isinstance(slot.meaning, Capture) and slot.meaning.kind in _ANY_TEXT):
+            return False
+        taken = self.new[column:end]
+        has_words = any(map(str.isspace, taken))
+        sides = (
+            (_nearest(reversed(self.old[:row])), _nearest(reversed(self.new[:column]))),
+            (_nearest(self.old[row + 1 :]), _nearest(self.new[end:])),
+        )
+        return any(
+            has_words and old.isalnum() and old in taken
+            if old == new
+            else has_words or old in taken
+            for old, new in sides
+            if isinstance(old, str)
+        )
 
     def touches(self, column: int, neighbour: int) -> bool:
         """Whether a slot would touch a letter or digit here, and did not before."""

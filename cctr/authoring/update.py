@@ -6,11 +6,13 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 
+from cctr.authoring.shared_state import in_doubt
 from cctr.check.context import Hide
-from cctr.model.events import Event, FileUpdated, Problem, Proposed, Subscriber
+from cctr.directives.shells import ONE_SHELL
+from cctr.model.events import CaseFinished, Event, FileUpdated, Problem, Proposed, Subscriber
 from cctr.model.observation import Refused
 from cctr.model.plan import Plan
-from cctr.model.result import Revision
+from cctr.model.result import CaseResult, Revision
 from cctr.model.source import Diagnostic, Severity, Span
 from cctr.sources import format_of
 
@@ -20,28 +22,34 @@ Review = Callable[[list[Revision]], list[Revision]]
 
 class Updater:
     def __init__(self, plan: Plan, review: Review = list) -> None:
-        self._contents = {
-            file.path: file.content
-            for suite in plan.with_shared().suites
-            for file in suite.all_files()
-        }
+        files = [file for suite in plan.with_shared().suites for file in suite.all_files()]
+        self._contents = {file.path: file.content for file in files}
+        cases = (case for file in files for case in file.cases)
+        self._sharing = {case.info.key for case in cases if case.settings[ONE_SHELL]}
+        self._shared_results: list[CaseResult] = []
         self._review = review
         self._revisions: list[Revision] = []
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, Proposed):
             self._revisions.append(event.revision)
+        elif isinstance(event, CaseFinished) and event.result.case.key in self._sharing:
+            self._shared_results.append(event.result)
 
     def write(self, emit: Subscriber, hide: Hide) -> None:
         by_file: dict[str, list[Revision]] = {}
         safe = []
+        mended = {revision.case.key for revision in self._revisions}
+        reasons = dict(in_doubt(self._shared_results, mended))
         for revision in sorted(self._revisions, key=lambda item: item.case.key):
             # A later case may have captured a secret that this output holds.
-            if hide(revision.expected) == revision.expected:
-                safe.append(revision)
-            else:
-                message = "not updated: the output holds a secret"
+            if hide(revision.expected) != revision.expected:
+                reasons[revision.case.key] = "the output holds a secret"
+            if reason := reasons.get(revision.case.key):
+                message = f"not updated: {reason}"
                 emit(Problem(Diagnostic(Severity.NOTE, "not-updated", message, revision.case.span)))
+            else:
+                safe.append(revision)
         for revision in self._review(safe):
             by_file.setdefault(revision.case.file, []).append(revision)
         for path, revisions in by_file.items():

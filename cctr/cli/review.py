@@ -36,7 +36,7 @@ class Reviewer:
             for index, revision in enumerate(revisions):
                 if index:
                     print()
-                self._display.show_change(results[revision.case.key])
+                self._display.show_change(self._run.with_revision(results[revision.case.key]))
                 choice = self._ask(f"Update {index + 1} of {len(revisions)}?")
                 if choice == "yes":
                     accepted.append(revision)

@@ -9,6 +9,7 @@ from cctr.check.context import shorten
 from cctr.model.observation import Cause
 from cctr.model.result import Attempt, CaseResult, Failure
 from cctr.report.difference import first_difference, is_hard_to_spot
+from cctr.report.hints import hints
 from cctr.report.line import BLANK, Line, Style
 
 _VALUE_LENGTH = 300
@@ -79,6 +80,7 @@ def _sections(
         yield _facts(Part.ABOUT, "Attempts", [str(attempt.number)])
     yield _facts(Part.ABOUT, "⚠ Warning", command_warnings(result))
     yield _facts(Part.FACT, "Details", (cut(d) for failure in told for d in failure.details), "")
+    yield _facts(Part.FACT, "Hint", hints(result, attempt))
     yield from _evidence(attempt, verbose)
     for title, text in attempt.exhibits:
         # A text of one line may be a command, which is of no use once it is cut.

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from cctr.model import events
 from cctr.model.coverage import Api, Coverage, coverage_of
 from cctr.model.findings import RANKS
+from cctr.model.observation import Exhibit
 from cctr.model.plan import CaseKey
-from cctr.model.result import PASSING, Attempt, CaseResult, Status
+from cctr.model.result import PASSING, Attempt, CaseResult, Revision, Status
 from cctr.model.source import Diagnostic, Severity
 
 
@@ -49,7 +50,7 @@ class Run:
         self.earlier: dict[CaseKey, list[Attempt]] = {}
         self.updates: list[events.FileUpdated] = []
         self.updated: set[CaseKey] = set()
-        self.proposed: set[CaseKey] = set()
+        self.proposed: dict[CaseKey, Revision] = {}
         self._suites: dict[str, SuiteRecord] = {}
         self._apis: dict[str, Api] = {}
 
@@ -69,7 +70,7 @@ class Run:
                 self.updates.append(event)
                 self.updated.update(case.key for case in event.cases)
             case events.Proposed(revision):
-                self.proposed.add(revision.case.key)
+                self.proposed[revision.case.key] = revision
             case events.Described(api):
                 self._apis[api.key] = api
             case events.RunStarted():
@@ -92,6 +93,18 @@ class Run:
 
     def results(self) -> Iterator[CaseResult]:
         return (result for suite in self.suites for result in suite.results)
+
+    def with_revision(self, result: CaseResult) -> CaseResult:
+        """The result with what `-u` writes, where that is more than the output in its diff."""
+        revision, attempt = self.proposed.get(result.case.key), result.attempt
+        if not (revision and attempt):
+            return result
+        _, block, directives = revision
+        if not (directives or "<<" in block or "{{" in block):
+            return result
+        title = "New block" + (f", with {' and '.join(directives)}" if directives else "")
+        exhibits = (*attempt.exhibits, Exhibit(title, block))
+        return result._replace(attempt=attempt._replace(exhibits=exhibits))
 
     def coverage(self) -> Coverage | None:
         """None if the run read no description. Only cases that passed count."""

@@ -43,7 +43,7 @@ def failure_groups(run: Run) -> list[tuple[Line, Style, list[CaseResult]]]:
     """The cases that are shown in full, under their title and in their style."""
     failed = [result for result in run.results() if result.status is Status.FAILED]
     stopped = [result for result in run.results() if result.status is Status.INTERRUPTED]
-    updated = [result for result in failed if result.case.key in run.updated]
+    updated = [run.with_revision(result) for result in failed if result.case.key in run.updated]
     left = [result for result in failed if result.case.key not in run.updated]
     groups = [
         (Line("Updated:", "", Style.TITLE), Style.UPDATED, updated),

@@ -6,7 +6,7 @@ import pytest
 from harness import case
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from inprocess import answered
+from inprocess import answered, cases_of
 
 from cctr.authoring.audit import audit
 from cctr.authoring.audit.regex_examples import example_of
@@ -278,3 +278,17 @@ def test_a_large_output_is_still_judged_and_its_finding_stays_short():
 )
 def test_examples_of_patterns(pattern, example):
     assert example_of(pattern) == example
+
+
+def test_a_measured_time_is_given_a_limit_and_not_pinned():
+    (timed,) = cases_of(case("true", "ok", where=["seconds >= 0"]))
+    seen = Observation("ok", 0, channels={"seconds": lambda _: 0.008})
+    (request,) = cases_of(
+        case("GET http://h/", "200", directives=["%http"], where=["response.ms >= 0"])
+    )
+    hints = [
+        found.hint.partition("* ")[2]
+        for item, observation in ((timed, seen), (request, answered(200)))
+        for found in audit(item, observation, Context({}, {}, str), (), str)[0]
+    ]
+    assert hints == ["seconds < 1", "response.ms < 1000"]

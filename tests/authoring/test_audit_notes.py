@@ -76,7 +76,7 @@ def test_a_forall_that_ran_over_nothing(output, constraint, empty):
     (["let m = n * 2", "m > 0 or m <= 0"], False),
     (["let m = abs(n)", "let k = m + 1", "k > 0"], False),
     (["let m = 5", "m == 5 and n == n"], False),
-    (["let n = n - n", "n == 0"], False),
+    (["let m = n - n", "m == 0"], False),
     (['let all["a"] = n', "all.a == 42"], True),
     (["let m = n", "m == n forall n in [42]"], True),
     (["x == 42 exists x in [n, 1]"], True),

@@ -1,7 +1,10 @@
 """The block that `-u` writes for an output, and the cases that it leaves alone."""
 
 import pytest
-from inprocess import answered, situation
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from inprocess import answered, judged, situation
+from running import examples
 
 from cctr.authoring.revise import revise
 from cctr.check.verdict import judge
@@ -39,6 +42,8 @@ def revised(*args, **options):
     ("<<_: lines>>\nold", "1\n2\nnew", "<<_: lines>>\nnew"),
     ("<<_: lines>>\n2 files\n<<_: lines>>", "a\n3 files\nb\nc",
      "<<_: lines>>\n3 files\n<<_: lines>>"),
+    ("# old\n%d done", "# quite new\n3 done", "# quite new\n3 done"),
+    ("<<id2>>\ngone", "a1b2", "<<id2>>"),
     ("in <<=$HOME>>", "at /home/a", "at <<=$HOME>>"),
 ])  # fmt: skip
 def test_text(block, output, wanted):
@@ -109,6 +114,13 @@ NOT_TEXT = "it did not fail on its text alone"
     ("old", Observation("new", 3), [], "the command exited 3, and no %exit says that it should"),
     ("<<_: lines>>\nok\n<<_: lines>>", "a\nb", [], "a line is gone"),
     ("<<_: lines>>\nok", "a\nb", ["%unordered"], "a line is gone"),
+    ("a\n<<_: optional>>\n0 errors", "a\nFATAL", [], "a line is gone"),
+    ("a\n<<_: optional>>\n0 errors", "a\nFATAL", ["%unordered"], "a line is gone"),
+    ("a\n<<_>>\n0 errors", "a\nFATAL", [], "a line is gone"),
+    ("<<_: lines>>\n0 errors", "a\n2 errors\nbye", [], "a line is gone"),
+    ("hi\n%exit 0", "hi", [], "'%exit 0' looks like a directive"),
+    ("hi\n\n# the next case", "ho", [], "'# the next case' looks like a comment"),
+    ("# v1\n# the next case", "# v2", [], "'# the next case' looks like a comment"),
     ('<<"a\\nb">>', "a", ["%unordered"], "only some lines of a value"),
     ("TODO", Observation("1", 141), [], "141 means that a pipe was closed early"),
     ("old", Observation("1", 141), [], "141 means that a pipe was closed early"),
@@ -148,3 +160,37 @@ def test_a_case_whose_constraint_would_fail_is_left_alone():
 def test_a_secret_is_never_written_however_it_would_be_quoted(block, output, directives):
     with pytest.raises(Refused, match="the output holds a secret"):
         revised(block, output, *directives, hide=lambda text: text.replace("{{ x }}b", "#"))
+
+
+@pytest.mark.parametrize("output", ["/t/cctr-4caa71\n7e5dc0/work", "in cctr-4ca…"])
+def test_no_part_of_a_temporary_path_is_written(output):
+    case, observation, context = situation("old", output)
+    context = context._replace(environment={"CCTR_WORK_DIR": "/t/cctr-4caa717e5dc0/work"})
+    with pytest.raises(Refused, match="a part of a temporary path"):
+        revise(case, observation, judge(case, observation, context), context, str)
+
+
+# Lines of a block, each with lines of output that it matches.
+OPEN_LINES = [
+    ("<<_: lines>>", []), ("<<_: lines>>", ["one", "two"]), ("<<_: optional>>", []),
+    ("<<_: optional>>", ["perhaps"]), ("<<_>>", ["some text"]), ("<<_: int>>", ["5"]),
+    ("id <<_>>", ["id 7"]), ("plain", ["plain"]),
+]  # fmt: skip
+CHANGES = [
+    ("0 errors", "FATAL"), ("0 errors", "0 errors FATAL"), ("took <<_>> ms", "took 3 ms, FATAL"),
+    ("took <<_>> ms", "took 3 FATAL s"), ("took <<_>> ms", "took 3 ms FATAL x"),
+]  # fmt: skip
+open_lines = st.lists(st.sampled_from(OPEN_LINES), max_size=3)
+
+
+@examples(300, 5000)
+@given(open_lines, st.sampled_from(CHANGES), open_lines, st.sampled_from([[], ["%unordered"]]))
+def test_what_changed_is_still_checked_after_an_update(above, change, below, directives):
+    rows = [*above, (change[0], [change[1]]), *below]
+    block = "\n".join(row for row, _ in rows)
+    output = "\n".join(line for _, lines in rows for line in lines)
+    try:
+        new = revised(block, output, *directives)
+    except Refused:
+        assume(False)
+    assert judged(new, output.replace("FATAL", "other"), directives=directives).misses, new

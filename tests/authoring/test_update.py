@@ -77,3 +77,39 @@ def test_line_ends_and_what_follows_the_block_stay(old, new):
 def test_a_block_that_would_not_read_back_is_refused(block):
     with pytest.raises(Refused):
         edited(STALE.encode(), "t.txt", {1: block})
+
+
+def console(*lines):
+    return "\n".join(["```console", *lines, "```\n"])
+
+
+@pytest.mark.parametrize(("text", "reason"), [
+    (console("$ V=7", "$ exit 0", "$ true", "$ echo v=$V", "v=7"), "had ended before line 4"),
+    (console("$ cd nowhere", "$ echo new", "old"), "line 2 of the same shell did not pass"),
+    (console("$ echo a", "a", "# now b", "$ true"), "Hint: '# now b' looks like a comment"),
+    (console("$ cat > c <<EOF", "[db]", "EOF"), "here-document has no line '> EOF'"),
+    (console("$ echo '> p@1 test'", "> p@1 test", "ok"), 'for output, write <<">">>'),
+    (case("%output stderr\necho hi", "TODO"), "its command begins with a directive"),
+])  # fmt: skip
+def test_a_slip_is_explained_and_not_written_over(project, text, reason):
+    document = project.write("d.md", text)
+    outcome = project.run("d.md", "-u")
+    assert (outcome.code, document.read_text()) == (1, text)
+    assert reason in outcome.out
+
+
+def test_a_failure_that_is_mended_does_not_hold_up_its_shell(project):
+    document = project.write("d.md", console("$ echo a", "old", "$ echo b", "old"))
+    project.run("d.md", "-u")
+    assert document.read_text() == console("$ echo a", "a", "$ echo b", "b")
+
+
+def test_a_block_that_is_more_than_the_output_is_shown(project):
+    outcome = project.corpus(case("echo took 3 ms, 2 errors", "took <<_>> ms"), "-u")
+    assert "New block:\n  | took <<_>> ms, 2 errors\n" in outcome.out
+
+
+def test_a_directive_is_not_recorded_as_a_command(project):
+    outcome = project.run("--record", "%exit 1\ntrue", "s/t.txt")
+    assert (outcome.code, (project / "s/t.txt").exists()) == (1, False)
+    assert "begins with a directive" in outcome.err

@@ -234,3 +234,12 @@ def test_a_wrong_example_fails_at_its_line(project, cctr, right, wrong, line):
     outcome = cctr("README.md")
     assert outcome.code == 1
     assert f"README.md:{line}\n" in outcome.out
+
+
+@pytest.mark.parametrize(("command", "is_open"), [
+    ("cat <<EOF\n[db]\nEOF", True), ("cat <<-'END' >> f\n> a\nEND", True),
+    ("cat <<A\n> A\n> cat <<B", True), ("cat <<EOF\n> it's <<b\n> EOF", False),
+    ("echo '<<a' \"<<b\" $((1 << c)) <<<d # <<e", False), ("echo <<id>> <<a.b[0]>>", False),
+])  # fmt: skip
+def test_a_here_document_must_end_within_its_command(command, is_open):
+    assert ["here-document" in found for found in said(fence(f"$ {command}"))] == [True] * is_open

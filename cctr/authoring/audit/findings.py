@@ -1,5 +1,6 @@
 """Put what the audit found into words."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -18,6 +19,8 @@ from cctr.model.observation import Observation, Refused
 from cctr.model.source import Diagnostic, Severity, Span, warning
 from cctr.syntax.expression import walk
 
+_MEASURED = {"seconds": 1, "response.ms": 1000}
+_ROOM = 5
 _WIDTH = 80
 _PLAINLY_WRONG: tuple[Any, ...] = (-1, 0, 500, "wrong", True, False, [], {})
 
@@ -130,12 +133,21 @@ class Findings:
         place, value = subject.text, subject.value
         if isinstance(value, list | dict):
             return f"len({place}) == {len(value)}"
+        if second := self.second_in(subject):
+            # A measured time is never the same twice, so it gets a limit with room to spare.
+            return f"{place} < {second * (int(_ROOM * value / second) + 1)}"
         written = show(value)
         # A value may be a part of a secret, which would not be recognised on its own.
         is_open = HIDDEN not in self.output or written.strip('"') in self.output
         if len(written) > _WIDTH or not is_open or self.hide(written) != written:
             return f"{place} {'matches /.../' if type_name(value) == 'string' else '== ...'}"
         return f"{place} == {written}"
+
+    def second_in(self, subject: _Subject) -> int | None:
+        """One second in the subject's unit, if it is a time that cctr measured."""
+        if subject.name in self.outputs.captures:
+            return None
+        return _MEASURED.get(".".join(re.findall(r"\w+", subject.text)))
 
     def empty_loop(self, constraint: Constraint, items: Node) -> Diagnostic:
         text = shorten(self.hide(constraint.text[items.start : items.end]), _WIDTH)

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from cctr.model.document import CaseText, Directive
 from cctr.model.result import Revision
-from cctr.model.source import Diagnostic, Span, warning
+from cctr.model.source import Diagnostic, Span, parse_error, warning
 from cctr.sources.disguise import disguise
 from cctr.sources.edits import Edit, lines_of
 from cctr.sources.markdown.fences import Fence
+from cctr.sources.markdown.heredocs import open_heredoc
 
 _PROMPT = r"\$[ \t]"
 _CONTINUATION = r">(?: |$)"
@@ -33,7 +34,13 @@ def console_cases(
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
         own = _without_blank_end(lines[start:end])
         if "".join(own).strip() != "$":
-            yield _case(own, Span(path, first.line + start), inherited)
+            span = Span(path, first.line + start)
+            case = _case(own, span, inherited)
+            if word := open_heredoc(case.command):
+                message = f"this command's here-document has no line '> {word}' to end it"
+                hint = "begin each of its lines with '> ', or show the file in a fence with a title"
+                diagnostics.append(parse_error(message, span, hint))
+            yield case
 
 
 def _without_blank_end(lines: list[str]) -> list[str]:
