@@ -13,9 +13,9 @@ from cctr.directives.shells import COMMAND
 from cctr.directives.timing import TIMEOUT
 from cctr.model.document import CaseText, Directive, source_of
 from cctr.model.plan import Case, Role
+from cctr.model.secret_names import is_credential
 from cctr.model.source import Diagnostic, Span, parse_error
 from cctr.model.spelling import likely_spelling
-from cctr.syntax.credentials import is_credential
 from cctr.syntax.placeholders import references
 from cctr.syntax.request import REFERENCE, SCHEME, begins_with_method
 

@@ -7,7 +7,6 @@ from cctr.directives.environment import ENV, declared_secrets
 from cctr.directives.http import written_credentials
 from cctr.model.plan import Case, Plan
 from cctr.redact import Redactor
-from cctr.runner.excerpts import quoted_secrets
 
 # What was meant to stand for a secret is none, and its warning must be able to name it.
 _STAND_IN = r"<<[^<>]*>>?|\{\{[^{}]*\}\}"
@@ -30,7 +29,11 @@ def known_secrets(plan: Plan) -> Redactor:
             written += written_credentials(case)
             if ENV in case.settings:
                 redactor.add_environment(_written_variables(case), declared)
-    for name, value in (*written, *quoted_secrets(plan, declared_anywhere)):
+    if plan.diagnostics:
+        from cctr.runner.excerpts import quoted_secrets
+
+        written += quoted_secrets(plan, declared_anywhere)
+    for name, value in written:
         if not re.fullmatch(_STAND_IN, value):
             redactor.add(name, value)
     redactor.add_environment(os.environ, declared_anywhere)

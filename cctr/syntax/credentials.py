@@ -1,19 +1,14 @@
 """The secrets in headers, which are hidden without anyone asking."""
 
-import re
 from base64 import b64decode
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
 from urllib.parse import unquote
+
+from cctr.model.secret_names import is_credential
 
 # A shorter value would hide ordinary words.
 _SHORTEST = 8
-_CREDENTIAL = re.compile(
-    r"(?:^|[-_])(?:authorization|auth|authentication|(?:api|access|auth|secret|subscription"
-    r"|functions|license)[-_]?key|credentials?|jwt|session(?:[-_]?id)?)$"
-    r"|(?:token|secret|password)$|cookie$"
-)
 
 
 def credentials_in(headers: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
@@ -24,11 +19,6 @@ def credentials_in(headers: Iterable[tuple[str, str]]) -> Iterator[tuple[str, st
                 for form in {value, unquote(value)}:
                     if len(form) >= _SHORTEST:
                         yield name, form
-
-
-@lru_cache(maxsize=256)
-def is_credential(header: str) -> bool:
-    return bool(_CREDENTIAL.search(header.lower()))
 
 
 def _secrets(header: str, text: str) -> Iterator[tuple[str, str]]:
