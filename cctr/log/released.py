@@ -15,11 +15,15 @@ _SKIPPED = {
 _LOST_SECRET = "needs a secret, which no log holds"
 
 
+def is_released(started: RunStarted) -> bool:
+    return started.version.startswith("1.0.")
+
+
 def with_reason(result: CaseResult, started: RunStarted) -> CaseResult:
     """A `SKIP:` guard cannot be told from a `%skip`."""
     words = result.reason
     match result.status:
-        case _ if result.why or not started.version.startswith("1.0."):
+        case _ if result.why or not is_released(started):
             return result
         case Status.SKIPPED if words in (f"tagged {tag}" for tag in started.selection.skip_tags):
             why = Reason.LEFT_OUT

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from cctr.log.inputs import pair_up
 from cctr.log.proof import Results, proofs
 from cctr.log.reader import Log
+from cctr.log.released import is_released
 from cctr.log.replay import NO_RUN, retold
 from cctr.log.staleness import Today
 from cctr.model.events import (
@@ -21,7 +22,7 @@ from cctr.model.events import (
 )
 from cctr.model.plan import Case, CaseInfo, CaseKey, Plan, Role, Selection, Suite
 from cctr.model.result import CaseResult, Status
-from cctr.model.source import Diagnostic, Severity, Span, warning
+from cctr.model.source import Diagnostic, Severity, Span
 from cctr.model.tally import Tally
 from cctr.model.units import counted
 
@@ -54,6 +55,7 @@ class Merger:
         self._starts: dict[str, list[SuiteStarted]] = {}
         self._ends: dict[str, list[SuiteFinished]] = {}
         self._times: list[float] = []
+        self._is_of_release = True
         self._problems = dict.fromkeys(map(Problem, plan.diagnostics))
 
     def error(
@@ -105,6 +107,7 @@ class Merger:
             self._problems[Problem(note)] = None
 
     def _check_verdict(self, log: Log) -> None:
+        self._is_of_release &= bool(log.started and is_released(log.started))
         if log.finished and log.finished.exit_code:
             _, code, interrupt = log.finished
             ending = f"was interrupted by {interrupt}" if interrupt else f"exited with {code}"
@@ -133,7 +136,10 @@ class Merger:
         for place in (place for place, logs in sharing.items() if not set.intersection(*logs)):
             message = "no one log has all the cases that share this work directory"
             hint = "keep them in one job, or mark them %independent if they need nothing else"
-            self._problems[Problem(warning("split", message, Span(place), hint), suite.name)] = None
+            # Logs that 1.0 wrote and accepted cannot be mended, and must still verify.
+            severity = Severity.NOTE if self._is_of_release else Severity.WARNING
+            found = Diagnostic(severity, "split", message, Span(place), hint)
+            self._problems[Problem(found, suite.name)] = None
 
     def events(self) -> Iterator[Event]:
         outlines = tuple(
