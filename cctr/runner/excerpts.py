@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from cctr.model.limits import FILE_BYTES
 from cctr.model.plan import Plan
 from cctr.redact import sounds_secret
 from cctr.syntax.credentials import credentials_in
@@ -34,7 +35,8 @@ def quoted_secrets(plan: Plan, declared: Collection[str]) -> Iterator[tuple[str,
 
 def _declared_in(path: Path) -> list[str]:
     with suppress(OSError):
-        text = path.read_text("utf-8", "replace") if path.is_file() else ""
+        is_read = path.is_file() and path.stat().st_size <= FILE_BYTES
+        text = path.read_text("utf-8", "replace") if is_read else ""
         return re.findall(r"\w+", " ".join(re.findall(_DECLARATION, text)))
     return []
 
