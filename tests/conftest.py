@@ -64,3 +64,9 @@ def run(project, cctr):
         return api.run(paths or ["s"], **options)
 
     return write_and_run
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a timeout or a server, so a worker for each core leaves them idle."""
+    return (os.cpu_count() or 1) + 2

@@ -1,6 +1,7 @@
 """A value reaches a command as data: one word, unchanged, wherever its reference stands."""
 
 import os
+from types import SimpleNamespace
 
 import pytest
 from harness import case
@@ -12,6 +13,7 @@ from cctr.drivers.script import Command
 from cctr.drivers.shared_shell import Session
 from cctr.drivers.shell import run_in_fresh_shell
 from cctr.model.observation import Data, Refused
+from cctr.model.settings import Settings
 from cctr.process.child import Limits
 from cctr.process.control import Alarm
 from cctr.process.groups import Leftovers
@@ -85,9 +87,11 @@ def test_any_value_arrives_unchanged_in_each_context(scratch, shell, value, is_s
     script = "{\n" + "\nprintf '\\0'\n".join(contexts) + "\n} > got"
     todo, leftovers = command(script, value, shell, scratch), Leftovers()
     if is_shared:
-        shared = Session(todo, leftovers)
-        seen, _ = shared.run(todo, LIMITS, is_merged=False)
-        shared.close(LIMITS)
+        bare = SimpleNamespace(settings=Settings())
+        shared = Session(bare, todo, leftovers)
+        seen, _ = shared.run(bare, todo, LIMITS, is_merged=False)
+        shared.end(LIMITS)
+        shared.close()
     else:
         seen, _ = run_in_fresh_shell(todo, LIMITS, leftovers)
     assert seen == (b"", b"", 0, None)
