@@ -46,3 +46,24 @@ def finding(description, request="GET /a", status=200, response=None, sent=None)
 def wrongs(description, *arguments, **options):
     found = finding(description, *arguments, **options)
     return [violation.message for violation in found.request + found.response]
+
+
+def described(schema, version="3.0.3", **schemas):
+    """`POST /a` takes the schema, and `GET /a` gives it."""
+    if version == "2.0":
+        takes, gives = (
+            {"parameters": [{"in": "body", "name": "b", "schema": schema}]},
+            {"schema": schema},
+        )
+    else:
+        takes, gives = {"requestBody": content(schema)}, content(schema)
+    item = {"get": {"responses": {"200": gives}}, "post": {**takes, "responses": {"200": {}}}}
+    return loaded(document({"/a": item}, version, components={"schemas": schemas}))
+
+
+def given(description, value):
+    return wrongs(description, response=message(value))
+
+
+def taken(description, value):
+    return wrongs(description, "POST /a", sent=message(value))

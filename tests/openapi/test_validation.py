@@ -1,5 +1,11 @@
 import pytest
-from descriptions import content, document, finding, loaded, message, wrongs
+from descriptions import (
+    described,
+    finding,
+    given,
+    message,
+    taken,
+)
 
 from cctr.openapi import validation
 from cctr.openapi.files import Flaw
@@ -9,27 +15,6 @@ TEXT = {"type": "string"}
 
 def ref(name):
     return {"$ref": f"#/components/schemas/{name}"}
-
-
-def described(schema, version="3.0.3", **schemas):
-    """`POST /a` takes the schema, and `GET /a` gives it."""
-    if version == "2.0":
-        takes, gives = (
-            {"parameters": [{"in": "body", "name": "b", "schema": schema}]},
-            {"schema": schema},
-        )
-    else:
-        takes, gives = {"requestBody": content(schema)}, content(schema)
-    item = {"get": {"responses": {"200": gives}}, "post": {**takes, "responses": {"200": {}}}}
-    return loaded(document({"/a": item}, version, components={"schemas": schemas}))
-
-
-def given(description, value):
-    return wrongs(description, response=message(value))
-
-
-def taken(description, value):
-    return wrongs(description, "POST /a", sent=message(value))
 
 
 @pytest.mark.parametrize(
