@@ -14,13 +14,13 @@ from cctr.engine.examiner import Examined
 from cctr.engine.scope import SuiteScope
 from cctr.engine.task import CaseScope
 from cctr.model.coverage import Call
-from cctr.model.events import Described
+from cctr.model.events import Described, Problem
 from cctr.model.exchange import Exchange
 from cctr.model.observation import Cause, Observation
 from cctr.model.result import Failure
-from cctr.model.source import Span
+from cctr.model.source import Diagnostic, Severity, Span
 from cctr.openapi.description import Description
-from cctr.openapi.files import Flaw
+from cctr.openapi.files import Flaw, is_url
 from cctr.openapi.judge import judge, judge_reply, no_operation
 from cctr.openapi.validation import Violation
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from cctr.drivers.mock.service import Mock
 
 _UNUSABLE = "the description cannot be used"
+_UNCHECKED = "it checks nothing; if that is meant, begin its name with 'x-'"
 _WAY_OUT = "if that is meant, write '%openapi off' in the case's header"
 
 
@@ -53,9 +54,12 @@ def examine(task: CaseScope, observation: Observation) -> Examined:
     try:
         description = description_for(source, task)
         if is_mock:
-            return _hold_mock(description, task)
-        _announce(description, task.scope.suite)
-        return _hold_requests(description, exchanges, bool(task.case.info.debt))
+            examined = _hold_mock(description, task)
+        else:
+            _announce(description, task.scope.suite)
+            examined = _hold_requests(description, exchanges, bool(task.case.info.debt))
+        _tell_slips(description, source.span, task.scope.suite)
+        return examined
     except Unfetched as unfetched:
         return Examined((_at(source.span, miss(unfetched.cause, str(unfetched))),))
     except Flaw as flaw:
@@ -65,6 +69,14 @@ def examine(task: CaseScope, observation: Observation) -> Examined:
 
 def _announce(description: Description, suite: SuiteScope) -> None:
     suite.resource((Described, description), lambda: suite.run.emit(Described(description.api)))
+
+
+def _tell_slips(description: Description, span: Span, suite: SuiteScope) -> None:
+    """What a server says of itself is not the author's to mend, so there it is only a note."""
+    severity = Severity.NOTE if is_url(description.root.file) else Severity.WARNING
+    for slip in sorted(description.slips):
+        found = Diagnostic(severity, "description", slip, span, _UNCHECKED)
+        suite.resource((Problem, slip), partial(suite.run.emit, Problem(found, suite.suite.name)))
 
 
 def _own(task: CaseScope, exchanges: tuple[Exchange, ...]) -> list[Exchange]:

@@ -42,7 +42,9 @@ class Description:
         self.files = Files(read)
         self.root = self.files.root(location)
         self.version = _version(self.root)
-        self.schemas = Schemas(self.files, self.version)
+        # Those in the parts that have been read so far.
+        self.slips: set[str] = set()
+        self.schemas = Schemas(self.files, self.version, self.slips)
         self.endpoints: list[Endpoint] = []
         self._routes: Routes[Endpoint] = Routes()
         self._servers: Routes[None] = Routes()

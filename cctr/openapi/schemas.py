@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from cctr.openapi.files import Files, Flaw, Node
+from cctr.openapi.slips import SCHEMA, slips_in
 
 _ONE = {
     *("items", "additionalProperties", "not", "if", "then", "else", "contains"),
@@ -59,8 +60,9 @@ class Discriminator(NamedTuple):
 
 
 class Schemas:
-    def __init__(self, files: Files, version: str) -> None:
+    def __init__(self, files: Files, version: str, slips: set[str]) -> None:
         self._files = files
+        self._slips = slips
         self._is_modern = version == "3.1"
         self._known: dict[str, Schema] = {}
         self._empty: list[tuple[Schema, Node]] = []
@@ -94,6 +96,7 @@ class Schemas:
 
     def _keywords(self, node: Node) -> dict[str, Any]:
         members = node.members()
+        self._slips.update(slips_in(node, SCHEMA))
         reference = members.get("$ref") or members.get("$dynamicRef")
         if reference and not self._is_modern:
             members = {key: members[key] for key in members.keys() & _BESIDE_A_REF}

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from cctr.openapi import slips
 from cctr.openapi.description import Description, Endpoint
 from cctr.openapi.files import Node
 from cctr.openapi.schemas import Schema
@@ -50,6 +51,8 @@ class Terms:
         self._schema = description.schemas.of
         self._is_swagger = description.version == "2.0"
         self._endpoint = endpoint
+        self._slips = description.slips
+        self._proofread(endpoint.node, slips.OPERATION)
 
     def parameters(self) -> list[Parameter]:
         return [
@@ -61,15 +64,18 @@ class Terms:
     def request_body(self) -> Body:
         if not self._is_swagger:
             node = self._resolved(self._endpoint.node.at("requestBody"))
+            self._proofread(node, slips.BODY)
             return Body(self._content(node), node.at("required").value is True, node.place)
         for (source, _), node in self._declared().items():
             if source == "body":
+                self._proofread(node, slips.SWAGGER_BODY)
                 schemas = self._swagger_content(node, "consumes")
                 return Body(schemas, node.at("required").value is True, node.place)
         return Body({}, False, self._endpoint.node.place)
 
     def response_body(self, status: str) -> Body:
         node = self._resolved(self._endpoint.responses[status])
+        self._proofread(node, slips.SWAGGER_RESPONSE if self._is_swagger else slips.RESPONSE)
         schemas = (
             self._swagger_content(node, "produces") if self._is_swagger else self._content(node)
         )
@@ -105,6 +111,9 @@ class Terms:
         word = "basic" if kind == "basic" else scheme.at("scheme").text().lower()
         return None if kind == "mutualTLS" else Credential("header", "authorization", word)
 
+    def _proofread(self, node: Node, checking: frozenset[str]) -> None:
+        self._slips.update(slips.slips_in(node, checking))
+
     def _inherited(self, field: str) -> Node:
         own = self._endpoint.node.at(field)
         return self._root.at(field) if own.value is None else own
@@ -125,6 +134,7 @@ class Terms:
             style = node.at("collectionFormat").text()
             schema, is_exploded, is_json = self._schema(node), style == "multi", False
         else:
+            self._proofread(node, slips.PARAMETER)
             style = node.at("style").text() or ("form" if source in ("query", "cookie") else "")
             explode = node.at("explode").value
             is_exploded = source == "query" and (style == "form" if explode is None else explode)
@@ -136,6 +146,8 @@ class Terms:
 
     def _content(self, owner: Node) -> dict[str, Schema]:
         content = owner.at("content").members()
+        for node in content.values():
+            self._proofread(node, slips.MEDIA)
         return {media: self._schema(node.at("schema")) for media, node in content.items()}
 
     def _swagger_content(self, owner: Node, field: str) -> dict[str, Schema]:

@@ -6,7 +6,7 @@ follow YAML 1.1, where `on` is true, `12:30` is 750 and `2024-01-01` is a date.
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
@@ -33,6 +33,8 @@ class _Open:
     anchor: str | None = None
     start: int = 0
     key: str | None = None
+    # The keys that `<<` brought, which the collection may give again.
+    merged: set[str] = field(default_factory=set)
 
     def awaits_key(self) -> bool:
         return self.key is None and isinstance(self.value, dict)
@@ -44,6 +46,8 @@ class _Open:
             if isinstance(item, list | dict):
                 raise ValueError("a key is not a string")
             self.key = item if isinstance(item, str) else json.dumps(item)
+            if self.key in self.value and self.key not in self.merged:
+                raise ValueError(f"the key '{self.key}' stands twice, so one would be lost")
         else:
             self._set(self.key, item)
             self.key = None
@@ -54,7 +58,9 @@ class _Open:
             self.value[key] = item
             return
         for other in merged:
-            self.value.update({name: v for name, v in other.items() if name not in self.value})
+            new = {name: v for name, v in other.items() if name not in self.value}
+            self.value.update(new)
+            self.merged.update(new)
 
 
 def parse_yaml(content: bytes) -> Any:

@@ -80,6 +80,33 @@ def test_each_row_of_a_table_is_held_to_it(run):
     assert "✗ s/t: item bad" in outcome.out
 
 
+@pytest.mark.parametrize(
+    ("response", "told"),
+    [
+        ("{content: {application/json: {schema: , required: [a]}}}", "json/schema is empty"),
+        ("{content: {application/json: {shema: {required: [a]}}}}", "did you mean 'schema'?"),
+        ("{content: {application/json: {$ref: item.yaml}}}", "$ref has no meaning in that place"),
+        ("{content: {application/json: {schema: {requried: [a]}}}}", "did you mean 'required'?"),
+        ("{content: {'*/*': {schema: {properties: {a: {required: true}}}}}}", "must list names"),
+        ("{contents: {text/csv: {}}}", "200/contents has no meaning; did you mean 'content'?"),
+        ("{schema: {required: [a]}}", "200/schema has no meaning in that place"),
+    ],
+)
+def test_a_slip_that_switches_a_check_off_is_told_once(project, run, response, told):
+    right = "{content: {application/json: {schema: {$ref: item.yaml}}}}"
+    project.write("s/api.yaml", API.replace(right, response))
+    cases = case("GET /items/1", "200", name="a") + case("GET /items/1", "200", name="b")
+    outcome = run(cases, "--strict")
+    assert (outcome.code, outcome.text.count(told)) == (1, 1), outcome.text
+    assert run(cases).code == 0
+
+
+def test_an_extension_and_a_field_with_a_keywords_name_are_no_slips(project, run):
+    project.write("s/item.yaml", "{x-type: a, example: 1, properties: {shema: {}, content: {}}}")
+    outcome = run(case("GET /items/1", "200"), "--strict")
+    assert outcome.code == 0, outcome.text
+
+
 def test_off_exempts_a_case(run):
     outcome = run(case("GET /items/bad", "200", directives=["%openapi off"]), "--strict")
     assert outcome.code == 0, outcome.text

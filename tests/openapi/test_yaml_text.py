@@ -20,6 +20,7 @@ from cctr.openapi.yaml_text import parse_yaml
             [1, -2, 1000.0, 0.5, "1", "1", True, None, "null"],
         ),
         ("a: &x {b: 1, c: 1}\nd: {c: 2, <<: *x}", {"a": {"b": 1, "c": 1}, "d": {"b": 1, "c": 2}}),
+        ("a: &x {b: 1, c: 1}\nd: {<<: *x, c: 2}", {"a": {"b": 1, "c": 1}, "d": {"b": 1, "c": 2}}),
         ("\ufeff---\r\na: |\r\n  1\r\n---\r\n", {"a": "1\n"}),
     ],
 )
@@ -45,9 +46,10 @@ GROWING = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" f
         (b"a: 1\n\tb: 2", "line 2: "),
         (b"a: 1\n---\nb: 2", "several YAML documents"),
         (b"[a]: 1", "a key is not a string"),
+        (b"required: [a]\ntype: object\nrequired: [b]", "line 3: the key 'required' stands twice"),
         (b"\x89PNG\x00", "not text"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_is_refused(content, cause):
     with pytest.raises(ValueError, match=cause):
