@@ -154,13 +154,23 @@ class _Copy:
 class _LiveCopy(_Copy):
     """A copy of a directory in use. What setup linked to, or listens on, is still reached."""
 
+    def __init__(self, scratch: str) -> None:
+        super().__init__(scratch)
+        # The first copy of each file that has several names.
+        self._copies: dict[tuple[int, int], str] = {}
+
     def entry(self, entry: os.DirEntry[str], copy: str) -> None:
         # A service may remove its files meanwhile.
         with suppress(FileNotFoundError):
-            if stat.S_ISSOCK(entry.stat(follow_symlinks=False).st_mode):
+            about = entry.stat(follow_symlinks=False)
+            if stat.S_ISSOCK(about.st_mode):
                 os.symlink(entry.path, copy)
+            elif first := self._copies.get((about.st_dev, about.st_ino)):
+                os.link(first, copy)
             else:
                 super().entry(entry, copy)
+                if stat.S_ISREG(about.st_mode) and about.st_nlink > 1:
+                    self._copies[about.st_dev, about.st_ino] = copy
 
     def link(self, source: str, target: str) -> None:
         text = os.readlink(source)

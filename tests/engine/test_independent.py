@@ -46,6 +46,12 @@ def test_a_copy_keeps_links_sockets_and_the_private_home(run):
     assert run(files, strict=True)
 
 
+def test_two_names_of_one_file_are_that_in_the_copy_too(run):
+    change = case("echo 2 >> one; echo $(cat d/two)", "1 2", directives=[CASES])
+    text = case("echo 1 > one; mkdir d; ln one d/two") + change + case("cat d/two", "1")
+    assert run(text, strict=True)
+
+
 def test_neighbours_meet_and_any_other_waits_for_them(project, run):
     def at_once(own, other):
         return case(f"{meeting(own, other)}; {note('pair')}", name=own, directives=[CASES])
