@@ -5,7 +5,7 @@ import time
 
 from cctr.directives.environment import ENV
 from cctr.directives.terminals import PTY
-from cctr.directives.timing import TIMEOUT
+from cctr.directives.timing import TIMEOUT, WAIT
 from cctr.directives.verdicts import EXIT
 from cctr.drivers import on_terminal
 from cctr.drivers.conversation import Find
@@ -102,7 +102,10 @@ class OnScreen(on_terminal.OnTerminal):
             # It fails by its difference, which says more than a timeout, and which -u can record.
             seen = self.observer.of_text(self._text, None, None, noted, {})
             message = "the program was still running, but its screen no longer changed"
-            note = Diagnostic(Severity.NOTE, "screen", message, self.task.case.info.span)
+            case = self.task.case
+            if case.settings[WAIT] and TIMEOUT not in case.settings:
+                message += "; to have %wait start it again, limit each attempt with %timeout"
+            note = Diagnostic(Severity.NOTE, "screen", message, case.info.span)
             return seen._replace(causes=(note,))
         problem = f"the program was still running after {waited} without a change on its screen"
         return seen._replace(cut_short=Cause.TIMEOUT, problem=problem) if self._is_stuck else seen

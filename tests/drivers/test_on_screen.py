@@ -169,3 +169,13 @@ def test_a_secret_stays_hidden_however_it_is_drawn(project, cctr, directives, co
     assert "[secret PIN]" in shown or "the output is not shown" in shown
     for start in range(len(secret) - 3):
         assert secret[start : start + 4] not in shown + file.read_text()
+
+
+def test_wait_starts_a_program_that_stays_open_again_only_under_a_timeout(project, cctr):
+    command = "echo x >> {0}; test $(grep -c x {0}) = 1 && echo first || echo later; exec sleep 600"
+    once = screen(command.format("a"), "later", "%wait 3s")
+    again = screen(command.format("b"), "later", "%wait 60s", "%timeout 3s", name="again")
+    project.write("s/t.txt", once + again)
+    outcome = cctr("s", "-v")
+    assert "limit each attempt with %timeout" in failure(outcome, "a")
+    assert "✓ s/t: again" in outcome.out
