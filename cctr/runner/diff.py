@@ -91,8 +91,8 @@ def _findings(old: Revision, earlier: Plan, plan: Plan) -> Iterator[Finding]:
     def place(path: str) -> str:
         return shown_path(old.current(path))
 
-    files = Files(OldTree(old), WorkingTree(old))
     before, after = contracts_of(earlier, place), contracts_of(plan, place)
+    files = Files(OldTree(old), WorkingTree(old), before, after)
     for found in compare(before, after, files):
         span = found.change.span
         yield found._replace(

@@ -7,6 +7,7 @@ import tempfile
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import takewhile
 
 from cctr.runner.invocation import UsageError
@@ -56,7 +57,8 @@ class Revision:
         )
         if not tree:
             raise UsageError(f"git knows no revision '{name}'; {_SHALLOW}", "--diff")
-        _git(self.root, "read-tree", tree[0], index=self._index)
+        self._tree = tree[0]
+        _git(self.root, "read-tree", self._tree, index=self._index)
         entries = _git(self.root, "ls-files", "--stage", "-z", index=self._index)
         self._modes = {os.path.join(self.root, e.partition("\t")[2]): e[:6] for e in entries}
         self._paths = sorted(self._modes)
@@ -122,6 +124,27 @@ class Revision:
         if inside:
             inside -= set(_git(self.root, "check-ignore", "--stdin", "-z", paths=inside))
         return {path for path, place in real.items() if place not in inside}
+
+    def suspects(self, folder: str) -> list[str]:
+        """The files and folders in it that may differ, so that the rest need not be read."""
+        real = os.path.realpath(folder)
+        if real != self.current(os.path.realpath(self.old(folder))):
+            return [folder]
+        if not (os.path.isdir(folder) or self.has(folder)):
+            return []
+        prefix = os.path.join(real, "")
+        inside = (path for path in self._touched if path.startswith(prefix))
+        return [f"{folder}/{path.removeprefix(prefix)}" for path in inside]
+
+    @cached_property
+    def _touched(self) -> list[str]:
+        """What git does not vouch for. It neither follows links nor looks at a file with a flag."""
+        listed = _git(self.root, "ls-files", "-vz", "--cached", "--others", "--exclude-standard")
+        names = [entry[2:] for entry in listed if entry[0] != "H"]
+        options = ("--name-only", "-z", "--ignore-submodules")
+        names += _git(self.root, "diff-index", *options, self._tree, "--")
+        links = (path for path, mode in self._modes.items() if mode == _LINK)
+        return sorted({*links, *(os.path.join(self.root, name.rstrip("/")) for name in names)})
 
     def _below(self, folder: str) -> Iterator[str]:
         prefix = os.path.join(folder, "")

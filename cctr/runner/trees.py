@@ -14,9 +14,12 @@ def _content(path: str) -> bytes | None:
     return None
 
 
-def _files_below(root: str, passed_over: Callable[[list[str]], set[str]]) -> Iterator[str]:
+def _files_below(
+    root: str, starts: list[str], passed_over: Callable[[list[str]], set[str]]
+) -> Iterator[str]:
     """Links are followed, and each folder is listed once. One question serves a whole level."""
-    level, seen = [root] if os.path.isdir(root) else [], set[str]()
+    level = list(filter(os.path.lexists, starts)) if os.path.isdir(root) else []
+    seen = set() if root in starts else {os.path.realpath(root)}
     while level:
         unwanted, below = passed_over(level), []
         for path in (path for path in level if path not in unwanted):
@@ -45,9 +48,10 @@ class OldTree:
             return _content(path)
         return _content(old)
 
-    def files_below(self, path: str) -> list[str]:
-        self.revision.fetch([path])
-        return list(_files_below(self.revision.old(path), lambda _: set()))
+    def files_below(self, path: str, is_moved: bool) -> list[str]:
+        starts, old = [path] if is_moved else self.revision.suspects(path), self.revision.old
+        self.revision.fetch(starts)
+        return list(_files_below(old(path), list(map(old, starts)), lambda _: set()))
 
 
 class WorkingTree:
@@ -59,5 +63,6 @@ class WorkingTree:
     def content(self, path: str) -> bytes | None:
         return _content(path)
 
-    def files_below(self, path: str) -> list[str]:
-        return list(_files_below(path, self.revision.unversioned))
+    def files_below(self, path: str, is_moved: bool) -> list[str]:
+        starts = [path] if is_moved else self.revision.suspects(path)
+        return list(_files_below(path, starts, self.revision.unversioned))

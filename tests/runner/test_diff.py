@@ -6,6 +6,9 @@ import subprocess
 import pytest
 from harness import case
 
+from cctr.runner.revision import revision
+from cctr.runner.trees import OldTree, WorkingTree
+
 PRICE = case("echo total 42", "total <<n: int>>", name="price", where=["n < 100", "n > 0"])
 REFUND = case("echo ok", "ok", name="refund")
 TABLE = case("echo <<plan>>", "<<plan>>", name="plans", directives=["%each ../data/plans.csv"])
@@ -189,6 +192,80 @@ def test_the_files_that_a_case_reads(cctr, project, commit, path, told):
     project.write(path, files[path].replace("1", "2"))
     first, _ = cctr("s", "--diff", "HEAD").out.splitlines()
     assert first.startswith(told)
+
+
+IN_BIN = "s/bin: changed: 1 file in this folder: check  (a)"
+IN_SUITE = "s: changed: 1 file in this folder: bin/check  (a)"
+BY_NAME = "s/bin/check:1: changed: a file that is read  (a)"
+ANYWHERE = case('(cd "$CCTR_TEST_PATH"; sh bin/check)')
+
+
+@pytest.mark.parametrize(
+    ("command", "told"),
+    [
+        ('PATH="$CCTR_TEST_PATH/bin:$PATH" check', IN_BIN),
+        ("PATH=$PATH:${CCTR_TEST_PATH}/bin:/opt check", IN_BIN),
+        ('sh "$CCTR_TEST_PATH/bin/ch$rest"', IN_BIN),
+        ('sh "$CCTR_TEST_PATH"/bin/ch*', IN_BIN),
+        ("sh $CCTR_TEST_PATH/bin/{check,other}", IN_BIN),
+        ('(cd "$CCTR_TEST_PATH"; sh bin/check)', IN_SUITE),
+        ('sh "$CCTR_TEST_PATH/$script"', IN_SUITE),
+        ("python -c 'run(os.environ[\"CCTR_TEST_PATH\"])'", IN_SUITE),
+        ('sh "${CCTR_TEST_PATH:?}/bin/check"', BY_NAME),
+        ('sh -c "$CCTR_TEST_PATH/bin/check --all"', BY_NAME),
+        ('sh "$CCTR_TEST_PATH/bin/other"', NOTHING.strip()),
+        ('PATH="$CCTR_TEST_PATH/tools:$PATH" check', NOTHING.strip()),
+    ],
+)
+def test_a_script_that_is_found_through_a_folder(cctr, project, commit, command, told):
+    commit({"s/t.txt": case(command) + REFUND, "s/bin/check": "test -e x", "s/bin/other": ""})
+    project.write("s/bin/check", "exit 0")
+    assert cctr("s", "--diff", "HEAD").out.splitlines()[0] == told
+
+
+@pytest.mark.parametrize("path", ["s", "s/t.txt"])
+def test_cases_and_tables_are_no_part_of_a_folder(cctr, project, commit, path):
+    table = TABLE.replace("../data/", "")
+    commit({"s/t.txt": ANYWHERE + table, "s/u.txt": PRICE, "s/plans.csv": "plan\nfree\n"})
+    project.write("s/t.txt", table + ANYWHERE)
+    project.write("s/plans.csv", 'plan\n"free"\n')
+    project.write("s/_setup.txt", "# Nothing yet.\n")
+    (project / "s/u.txt").rename(project / "s/v.txt")
+    assert cctr(path, "--diff", "HEAD").out == NOTHING
+
+
+def test_every_way_in_which_a_folder_differs(cctr, project, commit):
+    names = ["s/gone", "s/flagged", "s/committed", "s/touched", "lib/linked"]
+    commit({"s/t.txt": ANYWHERE, **dict.fromkeys(names, "1")}, **{"s/lib": "../lib"})
+    project.write("s/committed", "2")
+    commit()
+    git(project, "update-index", "--assume-unchanged", "s/flagged")
+    (project / "s/gone").unlink()
+    os.utime(project / "s/touched", (1, 1))
+    for name in ("s/flagged", "s/new/file", "lib/linked"):
+        project.write(name, "2")
+    index = (project / ".git/index").read_bytes()
+    told = "s: changed: 5 files in this folder: committed, flagged, gone, …  (a)"
+    assert cctr("s", "--diff", "HEAD~").out.splitlines()[0] == told
+    assert (project / ".git/index").read_bytes() == index
+
+
+def test_a_folder_that_moves_with_its_suite(cctr, project, commit):
+    commit({"g/s/t.txt": ANYWHERE, "g/s/bin/check": "1"})
+    git(project, "mv", "g/s", "g/moved")
+    assert cctr("g", "--diff", "HEAD").out == NOTHING
+    project.write("g/moved/bin/check", "2")
+    assert cctr("g", "--diff", "HEAD").out.startswith("g/moved: changed: 1 file in this folder")
+
+
+def test_what_git_knows_to_be_the_same_is_not_read(project, commit, monkeypatch):
+    commit({"s/same": "1", "s/edited": "1"})
+    project.write("s/edited", "22")
+    monkeypatch.chdir(project.root)
+    with revision("HEAD", ["s"]) as old:
+        for tree in (OldTree(old), WorkingTree(old)):
+            assert tree.files_below("s", False) == ["edited"]
+        assert os.listdir(old.old("s")) == ["edited"]
 
 
 def test_a_schema_that_is_referred_to_by_its_id(cctr, project, commit):

@@ -3,31 +3,30 @@
 import json
 import os
 import re
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import Enum
 from functools import cache
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from cctr.authoring.changes.contracts import GUARD, Contract
+from cctr.authoring.changes.folders import Tree, folder_changes
 from cctr.authoring.changes.hunks import differing_lines
+from cctr.authoring.changes.mentions import SUITE_DIRECTORY, mentioned
 from cctr.directives.entry import Entry
 from cctr.directives.environment import ENV_FILE
 from cctr.directives.shells import SOURCE
 from cctr.model.change import Change, Impact
+from cctr.model.plan import Suite
 from cctr.model.settings import Settings
 from cctr.model.source import Span
 from cctr.model.units import counted
 
-_SUITE_DIRECTORY = "CCTR_TEST_PATH"
-_BESIDE_THE_SUITE = rf"""{_SUITE_DIRECTORY}(?:\}}|>>)?(?:"?/([^\s"'`$;|&<>()*]+))"""
-_IN_QUOTES = rf""""\$\{{?{_SUITE_DIRECTORY}\}}?/([^"$]+)\""""
 _REFERRED = r"""\$(?:ref|dynamicRef)["']?\s*:\s*(?:"([^"#]+)|'([^'#]+)|([^\s"'#,}]+))"""
 # As the mapping of a discriminator names one.
 _DOCUMENT = r"""(?<=:)\s*["']?([\w./%-]+\.(?:json|ya?ml))\b"""
 _MOST_HUNKS = 5
-_MOST_NAMED = 3
 
 
 class Shown(Enum):
@@ -45,20 +44,12 @@ class Read(NamedTuple):
     suite: str
 
 
-class Tree(Hashable, Protocol):
-    """The files of one revision."""
-
-    def content(self, path: str) -> bytes | None: ...
-
-    def files_below(self, path: str) -> list[str]:
-        """By their paths from that folder."""
-
-
 class Files:
     """Compares what two versions of a case read, and each pair of files only once."""
 
-    def __init__(self, old: Tree, new: Tree) -> None:
+    def __init__(self, old: Tree, new: Tree, *sides: list[Contract]) -> None:
         self.old, self.new = old, new
+        self._corpus = cache(lambda: {os.path.abspath(p) for side in sides for p in _corpus(side)})
         self._between = cache(lambda was, now: tuple(self._changes(was, now, set())))
         self._has_guard = cache(lambda tree, read: _has_guard(tree, read, set()))
         self._of_settings: dict[tuple[int, str], dict[str, Read]] = {}
@@ -90,7 +81,7 @@ class Files:
                 self._of_settings[key] = _by_name(contract, _of_header(contract, case.settings))
             found |= self._of_settings[key]
         text, suite = contract.case.text, contract.place(contract.suite.directory)
-        if text.constraints or _SUITE_DIRECTORY in text.command:
+        if text.constraints or SUITE_DIRECTORY in text.command:
             names = [name for item in text.constraints for name in item.schemas]
             paths = [os.path.join(contract.folder, name.partition("#")[0]) for name in names]
             reads = [Read(path, Shown.LINES, suite) for path in paths]
@@ -104,25 +95,15 @@ class Files:
         self._reached.add(now.path)
         old, new = self.old.content(was.path), self.new.content(now.path)
         if old is None and new is None:
-            yield from self._folder_changes(was.path, now.path)
+            yield from folder_changes(
+                self.old, self.new, was.path, now.path, now.suite, self._corpus
+            )
             return
         first, second = (_text(content or b"") for content in (old, new))
         if old is None or new is None or (old != new and not _is_laid_out_anew(first, second)):
             yield from _file_changes(now, first, second)
         for inner in zip(_further(was, second), _further(now, second), strict=True):
             yield from self._changes(*inner, seen)
-
-    def _folder_changes(self, was: str, now: str) -> Iterator[Change]:
-        names = sorted({*self.old.files_below(was), *self.new.files_below(now)})
-        differing = [
-            name
-            for name in names
-            if self.old.content(f"{was}/{name}") != self.new.content(f"{now}/{name}")
-        ]
-        if differing:
-            listed = ", ".join(differing[:_MOST_NAMED]) + ", …" * (len(differing) > _MOST_NAMED)
-            what = f"{counted(len(differing), 'file')} in this folder"
-            yield Change(Impact.CHANGED, Span(now), what, new=listed)
 
 
 def _has_guard(tree: Tree, read: Read, seen: set[str]) -> bool:
@@ -132,13 +113,22 @@ def _has_guard(tree: Tree, read: Read, seen: set[str]) -> bool:
     return GUARD in text or any(_has_guard(tree, other, seen) for other in inner)
 
 
+def _suites(contracts: list[Contract]) -> Iterable[Suite]:
+    own = {item.suite.name: item for item in contracts}
+    return {scope.name: scope for item in own.values() for scope in item.scopes()}.values()
+
+
+def _corpus(contracts: list[Contract]) -> set[str]:
+    """The files of their cases and tables."""
+    paths = {file.path for suite in _suites(contracts) for file in suite.all_files()}
+    paths |= {item.case.info.origin.rpartition(":")[0] for item in contracts}
+    return {contracts[0].place(path) for path in paths if path}
+
+
 def _inputs(contracts: list[Contract]) -> set[str]:
     """The files that their suites read, but for those of cases and tables."""
-    suites = {scope.name: scope for item in contracts for scope in item.scopes()}
-    paths = {path for suite in suites.values() for path in suite.inputs}
-    paths -= {file.path for suite in suites.values() for file in suite.all_files()}
-    paths -= {item.case.info.origin.rpartition(":")[0] for item in contracts}
-    return {contracts[0].place(path) for path in paths}
+    paths = {path for suite in _suites(contracts) for path in suite.inputs}
+    return {contracts[0].place(path) for path in paths} - _corpus(contracts)
 
 
 def _by_name(contract: Contract, reads: Iterable[Read]) -> dict[str, Read]:
@@ -160,8 +150,7 @@ def _of_header(contract: Contract, settings: Settings) -> Iterator[Read]:
 
 
 def _beside(text: str, suite: str) -> Iterator[Read]:
-    for found in re.finditer(f"{_IN_QUOTES}|{_BESIDE_THE_SUITE}", text):
-        yield Read(os.path.normpath(os.path.join(suite, found[1] or found[2])), Shown.NAME, suite)
+    return (Read(path, Shown.NAME, suite) for path in mentioned(text, suite))
 
 
 def _further(read: Read, text: str) -> Iterator[Read]:

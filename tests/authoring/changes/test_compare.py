@@ -17,7 +17,7 @@ class NoFiles:
     def content(self, path):
         return None
 
-    def files_below(self, path):
+    def files_below(self, path, is_moved):
         return []
 
 
