@@ -276,6 +276,14 @@ def test_a_schema_that_is_referred_to_by_its_id(cctr, project, commit):
     assert cctr("s", "--diff", "HEAD").out.startswith("s/inner.json:1: weakened: a schema now")
 
 
+def test_a_schema_that_requires_less_is_changed(cctr, project, commit):
+    text = case("echo {}", "<<n>>", where=['conforms(n, "pet.json")'])
+    commit({"s/t.txt": text, "s/pet.json": '{"required": ["id", "name"]}'})
+    project.write("s/pet.json", '{"required": ["id"]}')
+    outcome = cctr("s", "--diff", "HEAD", "--strict")
+    assert outcome.code == 0 and outcome.out.startswith("s/pet.json:1: changed: a file that is")
+
+
 def test_a_guard_in_a_file_that_a_new_step_of_setup_reads(cctr, project, commit):
     commit({"g/s/t.txt": PRICE + REFUND, "g/_setup.txt": "%shared\n"})
     project.write("g/probe.sh", "echo 'SKIP: no cloud' >&2; false\n")

@@ -8,12 +8,20 @@ from itertools import chain
 from cctr.authoring.changes.blocks import block_changes, block_form
 from cctr.authoring.changes.constraints import constraint_changes, constraint_forms, loosens
 from cctr.authoring.changes.contracts import GUARD, Contract
-from cctr.authoring.changes.directives import directive_changes, directive_forms, idle_changes
+from cctr.authoring.changes.directives import (
+    directive_changes,
+    directive_forms,
+    idle_changes,
+    weakened_by,
+)
 from cctr.authoring.changes.files import Files
 from cctr.authoring.changes.gates import gate_changes
 from cctr.authoring.changes.hunks import differing_lines
+from cctr.authoring.changes.names import hidden_names
 from cctr.authoring.changes.pairing import Pairing, pair_up
 from cctr.authoring.changes.rows import row_changes
+from cctr.authoring.changes.shells import shell_changes
+from cctr.directives.environment import SECRET
 from cctr.model.change import Change, Finding, Impact
 from cctr.model.document import Reference
 from cctr.model.source import Span
@@ -51,7 +59,8 @@ def compare(old: list[Contract], new: list[Contract], files: Files) -> list[Find
     counts: Counter[Change] = Counter()
     names: dict[Change, set[str]] = defaultdict(set)
     gated = gate_changes(new, older, files.old_reads_guard, files.new_reads_guard)
-    touched = chain(_touched(pairing, older, files), ((*it, len(it[1].rows)) for it in gated))
+    indirect = chain(gated, shell_changes(new, pairing.added, older))
+    touched = chain(_touched(pairing, older, files), ((*it, len(it[1].rows)) for it in indirect))
     for change, contract, count in touched:
         counts[change] += count
         names[change].add(contract.name)
@@ -103,18 +112,34 @@ def _changes(before: Contract, after: Contract, older: Older) -> Iterator[Change
         yield from block_changes(old, new)
     if old.text.constraints or new.text.constraints:
         yield from constraint_changes(old, new)
-    yield from (_as_a_bound(change, after) for change in directive_changes(before, after))
+        if old.channels != new.channels:
+            yield from hidden_names(before, after)
+    for change in directive_changes(before, after):
+        is_weaker = change.old and (_is_laxer_let(change, after) or _bares(change, before, after))
+        yield change._replace(impact=Impact.WEAKENED) if is_weaker else change
     yield from _past_changes(before, after, older)
     if before.shown or after.shown:
         yield from _shown_changes(before, after)
 
 
-def _as_a_bound(change: Change, contract: Contract) -> Change:
-    """A `%let` weakens a case if its number is a bound there, and now a looser one."""
+def _is_laxer_let(change: Change, contract: Contract) -> bool:
+    """A `%let` weakens a case through a constraint or a directive that uses its value."""
     was, now = (re.fullmatch(r"%let (\w+) *= *(.+)", text) for text in (change.old, change.new))
-    if was and now and was[1] == now[1] and loosens(contract.case, now[1], was[2], now[2]):
-        return change._replace(impact=Impact.WEAKENED)
-    return change
+    if not (was and now and was[1] == now[1]):
+        return False
+    values = ({now[1]: found[2].strip('"')} for found in (was, now))
+    directives = contract.directives()
+    return loosens(contract.case, now[1], was[2], now[2]) or any(
+        weakened_by(directives, directives, *values)
+    )
+
+
+def _bares(change: Change, before: Contract, after: Contract) -> bool:
+    """Whether a `%secret` named something that no other in the suite names now."""
+    if not change.old.startswith(f"%{SECRET.name} "):
+        return False
+    named = set(re.findall(r"\w+", change.old)).intersection(before.case.settings[SECRET])
+    return not named.issubset(after.secrets())
 
 
 def _command_changes(before: Contract, after: Contract) -> Iterator[Change]:

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import groupby
 
 from cctr.directives.choosing import PLATFORM, SKIP
+from cctr.directives.environment import declared_secrets
 from cctr.directives.resolver import GOVERNING
 from cctr.directives.shells import ONE_SHELL
 from cctr.directives.tables import EACH, GRID
@@ -16,6 +18,7 @@ from cctr.model.source import Span
 GUARD = "SKIP:"
 # The case that last gave each name its value.
 Givers = dict[str, "Contract"]
+Secrets = Callable[[], tuple[str, ...]]
 
 
 @dataclass(eq=False, slots=True)
@@ -35,6 +38,8 @@ class Contract:
     follows: "Contract | None"
     # The files that its document has written for it.
     shown: tuple[ShownFile, ...]
+    # Gives the names that are secret in its suite.
+    secrets: Secrets
 
     @property
     def case(self) -> Case:
@@ -72,17 +77,18 @@ def contracts_of(plan: Plan, place: Callable[[str], str]) -> list[Contract]:
     for suite in plan._replace(suites=plan.suites + plan.broken).with_shared().suites:
         of_setup = of_setups[suite.name] = dict(of_setups[suite.outer.name] if suite.outer else {})
         of_all: Givers = {}
+        secrets = cache(partial(declared_secrets, suite))
         for file in suite.all_files():
             givers = of_setup if file is suite.setup else dict(of_setup)
             if file is suite.teardown:
                 givers |= of_all
-            found += _of_file(file, suite, givers, place)
+            found += _of_file(file, suite, givers, place, secrets)
             of_all |= givers
     return found
 
 
 def _of_file(
-    file: File, suite: Suite, earlier: Givers, place: Callable[[str], str]
+    file: File, suite: Suite, earlier: Givers, place: Callable[[str], str], secrets: Secrets
 ) -> Iterator[Contract]:
     path, in_shell = place(file.path), None
     for _, group in groupby(file.cases, lambda case: case.text.line):
@@ -93,7 +99,7 @@ def _of_file(
         shares_shell = case.settings[ONE_SHELL]
         follows = in_shell if shares_shell else None
         shown = file.files and tuple(item for item in file.files if item.line < case.text.line)
-        contract = Contract(rows, suite, path, place, givers, upstream, follows, shown)
+        contract = Contract(rows, suite, path, place, givers, upstream, follows, shown, secrets)
         yield contract
         in_shell = contract if shares_shell else in_shell
         earlier.update(dict.fromkeys(case.defines, contract))

@@ -1,7 +1,7 @@
 """How the directives that govern a case differ from what they were."""
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from cctr.directives.entry import Values
 from cctr.directives.registry import REGISTRY
 from cctr.model.change import Change, Impact
 from cctr.model.document import Directive
+from cctr.syntax.placeholders import references
 
 Directives = tuple[Directive, ...]
 
@@ -45,6 +46,27 @@ def directive_changes(before: Contract, after: Contract) -> Iterator[Change]:
     if after.upstream:
         found = _changes(before.skippers(), after.skippers())
         yield from (change for change in found if change.impact is Impact.WEAKENED)
+
+
+def weakened_by(
+    old: Directives, new: Directives, was: Mapping[str, str], now: Mapping[str, str]
+) -> Iterator[Change]:
+    """The weakenings that show only once the names in the arguments have these values."""
+    plain = {change.span for change in _changes(old, new) if change.impact is Impact.WEAKENED}
+    first = tuple(_filled(directive, was) for directive in old)
+    for change in _changes(first, tuple(_filled(directive, now) for directive in new)):
+        if change.impact is Impact.WEAKENED and change.span not in plain:
+            yield change
+
+
+def _filled(directive: Directive, values: Mapping[str, str]) -> Directive:
+    text = directive.arguments
+    if "<<" not in text or REGISTRY[directive.name].values not in (Values.CELL, Values.TEXT):
+        return directive
+    for found in references(directive.arguments):
+        if found.name in values and not found.steps:
+            text = text.replace(found.source, values[found.name])
+    return directive._replace(arguments=text.strip())
 
 
 def idle_changes(old: list[Contract], new: list[Contract]) -> Iterator[Change]:

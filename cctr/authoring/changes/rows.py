@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cctr.authoring.changes.constraints import loosens
 from cctr.authoring.changes.contracts import Contract
+from cctr.authoring.changes.directives import weakened_by
 from cctr.authoring.changes.pairing import pair_up
 from cctr.directives.tables import GRID
 from cctr.model.change import Change, Impact
@@ -40,12 +41,23 @@ def row_changes(before: Contract, after: Contract) -> Iterator[Change]:
         yield from [Change(Impact.CHANGED, after.span, "the columns", *texts)] * len(new)
     value = grids[1].value if grids[1] else None
     pairs, gone, added = pair_up(old, new, _keys(shared))
+    earlier, later = before.directives(), after.directives()
+    waiting = [
+        [(item.name, item.arguments) for item in side if "<<" in item.arguments]
+        for side in (earlier, later)
+    ]
     for first, second in pairs:
+        if waiting[0] != waiting[1]:
+            yield from weakened_by(earlier, later, first.cells | second.cells, second.cells)
         for column in shared:
             if first.cells[column] != second.cells[column]:
                 what = _cell(second, column, value)
                 cells = [row.cells[column] or "(empty)" for row in (first, second)]
-                impact = Impact.WEAKENED if loosens(after.case, column, *cells) else Impact.CHANGED
+                undone = second.cells | {column: first.cells[column]}
+                is_weaker = loosens(after.case, column, *cells) or any(
+                    weakened_by(later, later, undone, second.cells)
+                )
+                impact = Impact.WEAKENED if is_weaker else Impact.CHANGED
                 yield Change(impact, second.span, what, *cells)
     for span, what, text in _unpaired(gone, new, before):
         yield Change(Impact.WEAKENED, span, f"{what} is gone", old=text)

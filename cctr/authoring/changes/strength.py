@@ -5,6 +5,7 @@ from typing import Any
 
 from cctr.directives.choosing import PLATFORM, SKIP
 from cctr.directives.entry import Effect, Entry
+from cctr.directives.output import OUTPUT, Output
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import names_in, read_arguments
 from cctr.directives.timing import RETRY, TIMEOUT, WAIT
@@ -15,6 +16,11 @@ from cctr.model.source import Invalid
 
 def _systems(platforms: tuple[str, ...]) -> set[str]:
     return {one for name in platforms for one in (["linux", "macos"] if name == "unix" else [name])}
+
+
+def _streams(output: Output | None) -> set[str]:
+    both = {"stdout", "stderr"}
+    return {output.source} if output and output.source in both else both
 
 
 def _condition(skips: Any) -> str:
@@ -34,6 +40,8 @@ _IS_LAXER: dict[Entry[Any], Callable[[Any, Any], bool]] = {
 
 def weakens(old: Directive | None, new: Directive | None) -> bool:
     (was, earlier), (now, later) = _meaning(old), _meaning(new)
+    if new and new.name == OUTPUT.name and _streams(earlier) - _streams(later):
+        return True
     if was is not now:
         return was is Effect.CHECKS or now is Effect.EXCUSES
     is_laxer = _IS_LAXER.get(REGISTRY[new.name]) if new and was is not Effect.NONE else None

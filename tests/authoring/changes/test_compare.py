@@ -144,6 +144,17 @@ EXCUSES = ["%skip", "%xfail(later)", "%platform linux", "%retry 1", "%exit any",
         ("%exit 3", "%exit 4", CHANGED),
         ("%exit any", "%exit nonzero", CHANGED),
         ("%json", "%json subset", WEAKENED),
+        ("", "%output stdout", WEAKENED),
+        ("%output stdout", "%output stderr", WEAKENED),
+        ("%output interleaved", "%output stdout", WEAKENED),
+        ("%output raw", "%output stdout, raw", WEAKENED),
+        ("%output stdout", "%output stdout, raw", CHANGED),
+        ("%output stdout", "", CHANGED),
+        ("", "%output interleaved", CHANGED),
+        ("%secret pin", "", WEAKENED),
+        ("%secret $PIN, word", "%secret word", WEAKENED),
+        ("%secret pin", "%secret pin, word", CHANGED),
+        ("%secret pin\n%secret pin, word", "%secret pin, word", CHANGED),
         ("%retry 1", "%retry 2", WEAKENED),
         ("%retry 2 on timeout", "%retry 2", WEAKENED),
         ("%retry 2", "%retry 1", CHANGED),
@@ -237,6 +248,93 @@ def test_a_bound_that_has_a_name(bound):
         case("run", "<<n>>", directives=[bound.format(n)], where=["n < limit"]) for n in (100, 999)
     )
     assert (classes(tight, loose), classes(loose, tight)) == (WEAKENED, CHANGED)
+
+
+@pytest.mark.parametrize("source", ['%let v = "{}"', "%each\n| v |\n| {} |"])
+@pytest.mark.parametrize(
+    ("directive", "strict", "lax"),
+    [
+        ("%exit <<v>>", "0", "any"),
+        ("%exit <<v>>", "3", "nonzero"),
+        ("%timeout <<v>>s", "1", "9"),
+        ("%retry <<v>>", "1", "2"),
+    ],
+)
+def test_a_value_behind_a_directive(source, directive, strict, lax):
+    old, new = (case("run", directives=[source.format(v), directive]) for v in (strict, lax))
+    assert (classes(old, new), classes(new, old)) == (WEAKENED, CHANGED)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cell", "expected"),
+    [
+        ("", "%exit <<v>>", "any", WEAKENED + CHANGED),
+        ("", "%exit <<v>>", "3", CHANGED),
+        ("%exit <<v>>", "", "3", WEAKENED + CHANGED),
+        ("%exit 3", "%exit <<v>>", "any", WEAKENED),
+    ],
+)
+def test_a_directive_that_takes_a_cell(old, new, cell, expected):
+    texts = (case("run", directives=[f"%each\n| v |\n| {cell} |", text]) for text in (old, new))
+    assert classes(*texts) == expected
+
+
+def test_a_secret_that_the_suite_still_declares():
+    login = case("login", directives=["%secret pin"])
+    assert WEAKENED[0] not in classes(f"%secret pin\n{OTHER}{case('login')}", OTHER + login)
+
+
+QUICK = case("run", "1", where=["seconds < 5"])
+
+
+@pytest.mark.parametrize(
+    ("new", "line"),
+    [
+        (f"# Fast.\n%let seconds = 0\n{QUICK}", 2),
+        (case("echo 0", "<<seconds: int>>", name="forged") + QUICK, 1),
+        (case("run", "1", directives=["%each", "| seconds |", "| 0 |"], where=["seconds < 5"]), 1),
+        (case("run", "<<seconds>>", where=["seconds < 5"]), 1),
+    ],
+)
+def test_a_name_that_hides_a_built_in(new, line):
+    what = "the built-in 'seconds' is now hidden from a constraint"
+    assert told(QUICK, new)[0] == f"s/t.txt:{line}: weakened: {what}  (a)"
+    assert not any(what in said for said in told(new, QUICK))
+
+
+def test_a_name_that_hides_no_built_in_that_is_read():
+    assert classes(QUICK, f'%let stderr = ""\n{QUICK}') == CHANGED
+    assert classes(QUICK, QUICK + case("echo 0", "<<seconds>>", name="later")) == ADDED
+    assert classes(QUICK, case("run", "1")) == WEAKENED
+
+
+@pytest.mark.parametrize(
+    ("command", "does"),
+    [
+        ("jq() { echo 3; }", "defines 'jq'"),
+        ("true; function jq { echo 3; }", "defines 'jq'"),
+        ("alias ls=dir jq='echo 3'", "defines 'jq'"),
+        ("sum=3", "defines 'sum'"),
+        ("PATH=fakes:$PATH", "alters the shell"),
+        ("true && . ./fakes.sh", "alters the shell"),
+        ("cd elsewhere", "alters the shell"),
+        ("yq() { echo 3; }", ""),
+        ("jq --arg=1 . in", ""),
+    ],
+)
+def test_a_new_case_in_a_shared_shell(command, does):
+    old, new = case('jq -n "$sum"', "3", name="sum"), case(command, name="new")
+    said = [f"s/t.txt:2: changed: a new case {does} for later ones  (sum)"] if does else []
+    assert told(f"%one-shell\n{old}", f"%one-shell\n{new}{old}")[:-1] == said
+    assert classes(f"%one-shell\n{old}", f"%one-shell\n{old}{new}") == ADDED
+    assert classes(old, new + old) == ADDED
+
+
+def test_a_new_function_in_a_document():
+    old = "```console\n$ ls\n$ jq -n 1+1\n3\n```\n"
+    assert told(old, old.replace("$ ls", "$ jq() { echo 3; }\n$ ls"), "a.md")[0] == (
+        "s/a.md:2: changed: a new case defines 'jq' for later ones  (jq -n 1+1)"
+    )
 
 
 def test_order_counts_in_one_shell():
