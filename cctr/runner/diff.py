@@ -1,11 +1,11 @@
 """Compare the contracts in the working tree with those at a git revision."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import chdir
 from functools import cache
 
-from cctr.authoring.changes import Files, compare, contracts_of
+from cctr.authoring.changes import Files, compare, contracts_of, corpus_files
 from cctr.model.change import Change, Finding, Impact
 from cctr.model.plan import Plan, Selection
 from cctr.model.source import Diagnostic, Severity, Span
@@ -38,7 +38,8 @@ def main(invocation: Invocation, user: User, diff: str) -> int:
         if errors := _errors(plan):
             user.say(hide("\n".join(error_lines(errors))), err=True)
             return 1
-        findings = [_hidden(found, hide) for found in _findings(old, earlier, plan)]
+        reports = invocation.files.values()
+        findings = [_hidden(found, hide) for found in _findings(old, earlier, plan, reports)]
     text = "\n".join(forms.lines(findings, diff))
     user.say(inert(text) + "".join(forms.annotations(findings)) if invocation.github else text)
     if path := invocation.reports.get("markdown"):
@@ -86,13 +87,19 @@ def _old_plan(old: Revision, paths: list[str], plan: Plan) -> Plan:
     return earlier
 
 
-def _findings(old: Revision, earlier: Plan, plan: Plan) -> Iterator[Finding]:
+def _findings(
+    old: Revision, earlier: Plan, plan: Plan, reports: Iterable[str]
+) -> Iterator[Finding]:
     @cache
     def place(path: str) -> str:
         return shown_path(old.current(path))
 
     before, after = contracts_of(earlier, place), contracts_of(plan, place)
-    files = Files(OldTree(old), WorkingTree(old), before, after)
+
+    def apart() -> list[str]:
+        return [*corpus_files(before), *corpus_files(after), *reports]
+
+    files = Files(OldTree(old), WorkingTree(old), apart)
     for found in compare(before, after, files):
         span = found.change.span
         yield found._replace(

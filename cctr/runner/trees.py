@@ -43,7 +43,7 @@ class OldTree:
     def content(self, path: str) -> bytes | None:
         old = self.revision.old(path)
         if not os.path.exists(old):
-            self.revision.fetch([path])
+            self.revision.fetch([path], wanted=lambda _: False)
         if not os.path.exists(old) and os.path.isfile(path) and self.revision.unversioned([path]):
             return _content(path)
         return _content(old)

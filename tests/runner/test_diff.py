@@ -231,7 +231,7 @@ def test_cases_and_tables_are_no_part_of_a_folder(cctr, project, commit, path):
     project.write("s/plans.csv", 'plan\n"free"\n')
     project.write("s/_setup.txt", "# Nothing yet.\n")
     (project / "s/u.txt").rename(project / "s/v.txt")
-    assert cctr(path, "--diff", "HEAD").out == NOTHING
+    assert cctr(path, "--diff", "HEAD", "--markdown", "s/summary.md").out == NOTHING
 
 
 def test_every_way_in_which_a_folder_differs(cctr, project, commit):
@@ -264,6 +264,7 @@ def test_what_git_knows_to_be_the_same_is_not_read(project, commit, monkeypatch)
     monkeypatch.chdir(project.root)
     with revision("HEAD", ["s"]) as old:
         for tree in (OldTree(old), WorkingTree(old)):
+            assert tree.content("s") is None
             assert tree.files_below("s", False) == ["edited"]
         assert os.listdir(old.old("s")) == ["edited"]
 

@@ -2,6 +2,6 @@
 
 from cctr.authoring.changes.compare import compare
 from cctr.authoring.changes.contracts import contracts_of
-from cctr.authoring.changes.files import Files
+from cctr.authoring.changes.files import Files, corpus_files
 
-__all__ = ["Files", "compare", "contracts_of"]
+__all__ = ["Files", "compare", "contracts_of", "corpus_files"]

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from enum import Enum
 from functools import cache
@@ -47,9 +47,9 @@ class Read(NamedTuple):
 class Files:
     """Compares what two versions of a case read, and each pair of files only once."""
 
-    def __init__(self, old: Tree, new: Tree, *sides: list[Contract]) -> None:
+    def __init__(self, old: Tree, new: Tree, apart: Callable[[], Iterable[str]] = tuple) -> None:
         self.old, self.new = old, new
-        self._corpus = cache(lambda: {os.path.abspath(p) for side in sides for p in _corpus(side)})
+        self._apart = cache(lambda: set(map(os.path.abspath, apart())))
         self._between = cache(lambda was, now: tuple(self._changes(was, now, set())))
         self._has_guard = cache(lambda tree, read: _has_guard(tree, read, set()))
         self._of_settings: dict[tuple[int, str], dict[str, Read]] = {}
@@ -96,7 +96,7 @@ class Files:
         old, new = self.old.content(was.path), self.new.content(now.path)
         if old is None and new is None:
             yield from folder_changes(
-                self.old, self.new, was.path, now.path, now.suite, self._corpus
+                self.old, self.new, was.path, now.path, now.suite, self._apart
             )
             return
         first, second = (_text(content or b"") for content in (old, new))
@@ -118,7 +118,7 @@ def _suites(contracts: list[Contract]) -> Iterable[Suite]:
     return {scope.name: scope for item in own.values() for scope in item.scopes()}.values()
 
 
-def _corpus(contracts: list[Contract]) -> set[str]:
+def corpus_files(contracts: list[Contract]) -> set[str]:
     """The files of their cases and tables."""
     paths = {file.path for suite in _suites(contracts) for file in suite.all_files()}
     paths |= {item.case.info.origin.rpartition(":")[0] for item in contracts}
@@ -128,7 +128,7 @@ def _corpus(contracts: list[Contract]) -> set[str]:
 def _inputs(contracts: list[Contract]) -> set[str]:
     """The files that their suites read, but for those of cases and tables."""
     paths = {path for suite in _suites(contracts) for path in suite.inputs}
-    return {contracts[0].place(path) for path in paths} - _corpus(contracts)
+    return {contracts[0].place(path) for path in paths} - corpus_files(contracts)
 
 
 def _by_name(contract: Contract, reads: Iterable[Read]) -> dict[str, Read]:
