@@ -71,9 +71,21 @@ def _records(content: str, separator: str) -> Iterator[tuple[tuple[str, ...], in
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
     for cells in reader:
-        if any(stripped := tuple(map(str.strip, cells))):
-            yield stripped, reader.line_num - len(source) + 1, source
+        stripped = list(map(str.strip, cells))
+        if stripped != cells:
+            stripped = list(_with_quoted_spaces(stripped, "".join(source), separator))
+        if any(stripped):
+            yield tuple(stripped), reader.line_num - len(source) + 1, source
         source = []
+
+
+def _with_quoted_spaces(cells: list[str], row: str, separator: str) -> Iterator[str]:
+    """The `csv` module does not say which spaces stood inside quotes."""
+    fields = re.finditer(rf' *(?:"((?:[^"]++|"")*+)")?([^{separator}]*).?', row)
+    for cell, field in zip(cells, fields, strict=False):
+        is_quoted = field[1] and not field[2].strip()
+        # As in a block, line ends after the last line do not count.
+        yield field[1].replace('""', '"').rstrip("\r\n") if is_quoted else cell
 
 
 def _quotes_pair_up(source: list[str], separator: str) -> bool:

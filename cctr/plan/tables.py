@@ -106,24 +106,27 @@ def _columns(rows: list[Row], each: Directive) -> list[str]:
     """The names in the heading, which every row must fit."""
     if len(rows) < 2:
         raise _broken("the table has no rows", each.span, "a heading row comes first, then data")
-    columns = list(rows[0].cells)
+    columns = list(map(str.strip, rows[0].cells))
     for column, count in Counter(columns).items():
         if column and count > 1:
             raise _broken(f"the table has two columns named '{column}'", rows[0].span)
     # A spreadsheet pads some rows with empty cells, where a person does not.
     is_typed = bool(each.rows)
-    while not (is_typed or columns[-1]):
+    nameless = [index for index, column in enumerate(columns) if not column]
+    padded = len(columns)
+    while columns and not (is_typed or columns[-1]):
         columns.pop()
     width = len(columns)
-    nameless = [index for index, column in enumerate(columns) if not column]
     for cells, span in rows[1:]:
-        if len(cells) < width or any(cells[width:]) or (is_typed and len(cells) > width):
+        if len(cells) < width or "".join(cells[padded:]).strip() or (is_typed and cells[width:]):
             message = f"this row has {counted(len(cells), 'cell')} but the heading has {width}"
             escape = "write a '|' inside a cell as '\\|'"
             hint = escape if is_typed else "put quotes around a cell that holds the separator"
             raise _broken(message, span, hint if len(cells) > width else "")
-        if any(cells[index] for index in nameless):
-            raise _broken("this row has a cell under a column without a name", span)
+        for index in nameless:
+            if index < len(cells) and cells[index].strip():
+                message = f"this row has a cell in column {index + 1}, which has no heading"
+                raise _broken(message, span, "give it one, such as 'Notes'")
     return columns
 
 

@@ -64,7 +64,8 @@ HEADING, ROW = "| plan | price |", "| a | 1 |"
     ([HEADING, "| a | 1 | |"],
      "5:1: this row has 3 cells but the heading has 2 (write a '|' inside a cell as '\\|')"),
     (["| plan | plan |", ROW], "4:1: the table has two columns named 'plan'"),
-    (["| plan | |", ROW], "5:1: this row has a cell under a column without a name"),
+    (["| plan | |", ROW],
+     "5:1: this row has a cell in column 2, which has no heading (give it one, such as 'Notes')"),
     (["| plan | Price |", ROW], "3:1: the table has no column 'price' (its heading says 'Price')"),
     (["| tier | price |", ROW],
      "warning 3:1: the table has no column 'plan' (the columns are price, tier)"),
@@ -176,6 +177,31 @@ def test_a_quoted_cell_holds_anything_and_each_row_knows_its_line():
     ]
 
 
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize(
+    ("written", "cell"),
+    [
+        ('" M notes"', " M notes"),
+        ('  " a, ""b"" "  ', ' a, "b" '),
+        ('" "', " "),
+        ('" a\n b \r\n"', " a\n b "),
+        (' 5" disk ', '5" disk'),
+        ('" a" b ', "a b"),
+    ],
+)
+def test_spaces_count_inside_quotes_only(separator, written, cell):
+    lines = [['" plan "', "price", ""], [written, written, '" "']]
+    content = "".join(separator.join(line) + "\r\n" for line in lines)
+    assert rows(cases_of(FROM_FILE, {"p.csv": content})) == [{"plan": cell, "price": cell}]
+
+
+@pytest.mark.parametrize(("printed", "code"), [('" M a "', 0), ("M a", 1), ('" M a"', 1)])
+def test_the_spaces_of_a_quoted_cell_are_compared(project, cctr, printed, code):
+    project.write("s/p.csv", f'plan,price\n{printed}," M a "\n')
+    project.write("s/t.txt", FROM_FILE)
+    assert cctr("s").code == code
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -187,6 +213,8 @@ def test_a_quoted_cell_holds_anything_and_each_row_knows_its_line():
             "plan,price\na,1,5\n",
             "s/p.csv:2:1: this row has 3 cells but the heading has 2 (put quotes",
         ),
+        ("plan,price,\na,1,why\n", "s/p.csv:2:1: this row has a cell in column 3, which has no"),
+        ('" "\na\n', "s/p.csv:2:1: this row has a cell in column 1, which has no heading"),
         ('plan,price\na,"1\nb,2\n', "s/p.csv:2:1: a quote in this row is never closed"),
         ('plan,price\na,"1\nb,"2\nc,3\n', "s/p.csv:2:1: a quote in this row is never closed"),
         ("plan,price\né,1".encode("cp1252"), "s/p.csv:2:1: the file's encoding is not UTF-8"),
