@@ -12,6 +12,7 @@ from cctr.plan.discover import FIXTURE, STDIN, Found, discover, path_error
 from cctr.plan.load import Loader
 from cctr.plan.scope import Scope
 from cctr.plan.slips import slips
+from cctr.plan.tables import Tables
 from cctr.sources import SETUP, TEARDOWN, is_corpus_name
 
 
@@ -56,18 +57,20 @@ def _with_outer_problems(
 
 
 def _plan(found: Found, outer: _Planned | None, drafts: Mapping[str, bytes]) -> _Planned:
-    loader = Loader()
+    loader, tables = Loader(), Tables()
     loader.contents.update(drafts)
     shared = Scope(outer.of_setup) if outer else Scope()
-    setup = _plan_file(found, SETUP, Role.SETUP, shared, loader)
+    setup = _plan_file(found, SETUP, Role.SETUP, shared, loader, tables)
     if setup and setup.settings[SHARED]:
         # Its directives may be meant for suites that were not asked for.
         shared.governing(shared.names)
     scopes = {name: Scope(shared) for name in sorted(found.files, key=os.fsencode)}
-    files = [_plan_file(found, name, Role.TEST, scope, loader) for name, scope in scopes.items()]
+    files = [
+        _plan_file(found, name, Role.TEST, scope, loader, tables) for name, scope in scopes.items()
+    ]
     others = _other_scopes(found, shared) if found.has(TEARDOWN) or shared.unapplied() else []
     everything = Scope(shared, *scopes.values(), *others)
-    teardown = _plan_file(found, TEARDOWN, Role.TEARDOWN, everything, loader)
+    teardown = _plan_file(found, TEARDOWN, Role.TEARDOWN, everything, loader, tables)
     for scope in (shared, *scopes.values(), everything):
         loader.diagnostics += scope.errors(everything.names)
     suite = Suite(
@@ -80,16 +83,18 @@ def _plan(found: Found, outer: _Planned | None, drafts: Mapping[str, bytes]) -> 
         tuple(loader.inputs),
         outer and outer.suite._replace(files=()),
     )
-    loader.diagnostics += slips(suite)
+    loader.diagnostics += slips(suite, tables)
     return _Planned(suite, loader.distinct(), shared)
 
 
-def _plan_file(found: Found, name: str, role: Role, scope: Scope, loader: Loader) -> File | None:
+def _plan_file(
+    found: Found, name: str, role: Role, scope: Scope, loader: Loader, tables: Tables
+) -> File | None:
     if role is not Role.TEST and not found.has(name):
         return None
     path = STDIN if found.is_stdin else found.path(name)
     document = loader.document(path, found.files.get(name, False))
-    return document and FilePlanner(document, found.name, role, scope, loader).plan()
+    return document and FilePlanner(document, found.name, role, scope, loader, tables).plan()
 
 
 def _other_scopes(found: Found, shared: Scope) -> list[Scope]:
@@ -97,7 +102,7 @@ def _other_scopes(found: Found, shared: Scope) -> list[Scope]:
     names = filter(is_corpus_name, set(os.listdir(found.directory)) - found.files.keys())
     scopes = {name: Scope(shared) for name in names}
     for name, scope in scopes.items():
-        _plan_file(found, name, Role.TEST, scope, Loader())
+        _plan_file(found, name, Role.TEST, scope, Loader(), Tables())
     return list(scopes.values())
 
 

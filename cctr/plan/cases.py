@@ -16,7 +16,7 @@ from cctr.plan.cells import CellReader
 from cctr.plan.debts import debt_header, debt_text, undefined_in_debt, variables_lost_to
 from cctr.plan.load import Loader
 from cctr.plan.scope import Scope, needed_by_step, undefined_in_lets
-from cctr.plan.tables import TableCase, expand
+from cctr.plan.tables import TableCase, Tables, expand
 from cctr.syntax.placeholders import filled_name
 
 Directives = tuple[Directive, ...]
@@ -25,12 +25,21 @@ _NO_NAMES = frozenset[str]()
 
 
 class FilePlanner:
-    def __init__(self, document: Document, suite: str, role: Role, scope: Scope, loader: Loader):
+    def __init__(
+        self,
+        document: Document,
+        suite: str,
+        role: Role,
+        scope: Scope,
+        loader: Loader,
+        tables: Tables,
+    ):
         self.document = document
         self.suite = suite
         self.role = role
         self.scope = scope
         self.loader = loader
+        self.tables = tables
         self.cases: list[Case] = []
         # Most cases of a file, and most rows of a table, have the same header.
         self.resolutions: dict[tuple[Header, tuple[str | None, ...]], Resolved] = {}
@@ -70,7 +79,7 @@ class FilePlanner:
                 frozenset(names_defined(own, False)),
             )
             mentioned |= _mentioned(above + own)
-            if (table := expand(text, scope, self.loader)) == []:
+            if (table := expand(text, scope, self.loader, self.tables)) == []:
                 return
             rows = table or []
             errors += undefined_in_lets(above + own, before, rows[0].row if rows else ())
@@ -156,7 +165,8 @@ class FilePlanner:
     ) -> list[Case]:
         suite, path, first, line, _, role, _, _, independent, _ = case.info
         diagnostics, cases = self.loader.diagnostics, []
-        cells = CellReader(self.scope.names, diagnostics)
+        used = self.tables.by_case[Span(path, line)].names.anywhere
+        cells = CellReader(self.scope.names, used, diagnostics)
         varies = not header.known.isdisjoint(rows[0].row)
         for number, (name, row, span, cell) in enumerate(rows, first):
             if varies:
@@ -168,7 +178,7 @@ class FilePlanner:
                 )
             at, origin = (span.line, "") if span.path == path else (line, _place(span))
             info = CaseInfo(suite, path, number, at, name, role, cell, origin, independent)
-            cases.append(cells.completed(case._replace(info=info, row=row)))
+            cases.append(cells.completed(case._replace(info=info, row=row), span))
         return cases
 
     def with_cells(self, case: Case, header: Header, known: Set[str], row: Bindings) -> Case:

@@ -3,23 +3,22 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
 from cctr.directives.resolver import read_arguments
-from cctr.directives.scopes import LET
 from cctr.directives.tables import EACH, GRID, Grid
-from cctr.model.document import Capture, CaseText, Directive, Reference, Row
+from cctr.model.document import CaseText, Directive, Row
 from cctr.model.limits import TABLE_CASES
 from cctr.model.plan import Binding, Cell
 from cctr.model.source import Diagnostic, Invalid, Span, parse_error, warning
 from cctr.model.spelling import folded, likely_spelling
 from cctr.model.units import counted
 from cctr.plan.load import Loader
+from cctr.plan.mentions import Mentions, mentions
 from cctr.plan.scope import Scope
 from cctr.plan.spreadsheet import csv_rows
-from cctr.syntax.placeholders import Earlier, Mistyped, filled_name, references, scan
+from cctr.syntax.placeholders import filled_name, references
 from cctr.syntax.text import Unreadable
 
 
@@ -32,16 +31,43 @@ class TableCase(NamedTuple):
     cell: Cell | None = None
 
 
+class Table(NamedTuple):
+    """A table as it was read. `used` holds, folded, what any case that reads it mentions."""
+
+    span: Span
+    columns: list[str]
+    rows: list[Row]
+    grid: Grid | None
+    names: Mentions
+    used: set[str]
+    is_doubted: bool
+
+    def cells(self, *columns: str) -> set[str]:
+        wanted = set(columns)
+        places = [index for index, column in enumerate(self.columns) if column in wanted]
+        return {row.cells[index] for row in self.rows for index in places} - {""}
+
+
+class Tables:
+    """The tables of a suite, by the place of their case."""
+
+    def __init__(self) -> None:
+        self.by_case: dict[Span, Table] = {}
+        # Several cases may each use a part of one CSV file.
+        self.used: dict[Span, set[str]] = {}
+
+
 def _broken(message: str, span: Span, hint: str = "") -> Unreadable:
     return Unreadable(parse_error(message, span, hint))
 
 
-def expand(text: CaseText, scope: Scope, loader: Loader) -> list[TableCase] | None:
+def expand(text: CaseText, scope: Scope, loader: Loader, tables: Tables) -> list[TableCase] | None:
     """The cases of a table, which are none if it is wrong. None for a case without one."""
     directives = {directive.name: directive for directive in text.directives}
     if EACH.name not in directives:
         return None
-    each, mentioned = directives[EACH.name], _mentioned(text, scope.directives + text.inherited)
+    each, names = directives[EACH.name], mentions(text, scope.directives)
+    mentioned = names.anywhere
     try:
         grid = _grid(directives[GRID.name]) if GRID.name in directives else None
         spread = grid.columns if grid else ()
@@ -56,10 +82,15 @@ def expand(text: CaseText, scope: Scope, loader: Loader) -> list[TableCase] | No
         if grid:
             _check_grid(grid, columns, directives[GRID.name].start)
         offered = {*columns, *(grid[:2] if grid else ())} - {""}
-        loader.diagnostics += _doubts(text, mentioned, scope.names, offered, each.span)
+        doubts = _doubts(text, mentioned, scope.names, offered, each.span)
     except Unreadable as broken:
         loader.diagnostics.append(broken.diagnostic)
         return []
+    loader.diagnostics += doubts
+    used = tables.used.setdefault(rows[0].span, set())
+    used.update(map(folded, mentioned.union(spread).intersection(columns)))
+    table = Table(each.span, columns, rows[1:], grid, names, used, bool(doubts))
+    tables.by_case[Span(each.span.path, text.line)] = table
     return _told_apart(list(_entries(text, columns, rows[1:], grid, mentioned)))
 
 
@@ -69,21 +100,6 @@ def _grid(directive: Directive) -> Grid:
     except Invalid as invalid:
         raise Unreadable(invalid.at(directive.start)) from None
     return grid
-
-
-def _mentioned(text: CaseText, inherited: tuple[Directive, ...]) -> set[str]:
-    names = {name for constraint in text.constraints for name, _ in constraint.names}
-    for directive in text.directives:
-        with suppress(Invalid):
-            names.update(LET.uses(read_arguments(directive)) if directive.name == LET.name else ())
-    arguments = [directive.arguments for directive in inherited + text.directives]
-    cells = [cell for directive in text.directives for row in directive.rows for cell in row.cells]
-    parts = [text.name, text.command, text.expected, *arguments, *cells]
-    for _, _, found in scan("\n".join(parts)):
-        inner = found[0] if isinstance(found, Earlier | Mistyped) else found
-        if isinstance(inner, Reference | Capture):
-            names.update(inner.names() if isinstance(inner, Reference) else [inner.name])
-    return names
 
 
 def _rows(each: Directive, mentioned: set[str], loader: Loader) -> list[Row] | None:

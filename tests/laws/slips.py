@@ -26,11 +26,17 @@ class Slip(NamedTuple):
 
 
 def slips(corpus, rng):
-    """A misspelling of each name, type, directive and column, and a mark before each line."""
+    """A misspelling of each name, type, directive and column, and a mark before each line.
+
+    A column also gets a heading that is nothing like its name.
+    """
     for path, text in corpus.texts.items():
         if is_corpus_file(path) or path.endswith(".csv"):
-            for number, line in enumerate(text.splitlines(), 1):
+            lines = ["%each" if path.endswith(".csv") else "", *text.splitlines()]
+            for number, line in enumerate(lines[1:], 1):
                 variants = [_misspelt(line, *span, rng) for span in sorted(_words(line))]
+                if lines[number - 1] == "%each":
+                    variants += [line.replace(name, "Result") for name in re.findall(_NAME, line)]
                 if line:
                     indent = len(line) - len(line.lstrip())
                     variants.append(line[:indent] + rng.choice(INVISIBLE) + line[indent:])

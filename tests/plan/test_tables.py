@@ -102,7 +102,20 @@ def test_a_cell_of_a_csv_file_stays_text():
         {"p.csv": "plan,price\n<<id>>,<<x>>"},
     )
     assert not cases_of(text, beside)[1].cells
-    assert said(text, beside) == []
+    assert rows(cases_of(text, beside)[1:]) == [{"plan": "<<id>>", "price": "<<x>>"}]
+    (found,) = said(text, beside)
+    assert found.startswith("warning s/p.csv:2:1: a CSV file's cells are text, so <<id>> stays")
+    assert found.endswith('if the text is meant, write <<"<<id>>">>)')
+
+
+@pytest.mark.parametrize("reference", ["<<=id>>", "<<id.key>>", "<<$API>>", "<<owner>>"])
+def test_a_reference_in_a_csv_file_is_doubted_once_unless_it_is_quoted(reference):
+    text = "%let id = 1\n" + table("%each p.csv")
+    assert len(said(text, {"p.csv": "plan,price,Owner\n" + f"/{reference},1,a\n" * 2})) == 1
+    quoted = {"p.csv": f'plan,price,Owner,Notes\n/<<"{reference}">>,<<"<<x>>">>,a,{reference}\n'}
+    assert said(text, quoted) == []
+    (row,) = rows(cases_of(text, quoted))
+    assert (row["plan"], row["price"]) == (f"/{reference}", '<<"<<x>>">>')
 
 
 @pytest.mark.parametrize(

@@ -11,12 +11,15 @@ from cctr.model.source import Diagnostic, Span, warning
 from cctr.model.spelling import folded
 from cctr.plan.slips.bindings import bound_twice
 from cctr.plan.slips.captures import wildcards
+from cctr.plan.slips.columns import unused_columns
+from cctr.plan.slips.hidden import hidden_built_ins
 from cctr.plan.slips.misplaced import misplaced
 from cctr.plan.slips.names import Names, with_names
 from cctr.plan.slips.references import in_command, in_directive
+from cctr.plan.tables import Tables
 
 
-def slips(suite: Suite) -> Iterator[Diagnostic]:
+def slips(suite: Suite, tables: Tables) -> Iterator[Diagnostic]:
     names = Names(suite)
     for file in suite.all_files():
         yield from bound_twice(file.directives)
@@ -37,8 +40,15 @@ def slips(suite: Suite) -> Iterator[Diagnostic]:
             yield from in_command(case, visible, names)
         if "!" in text.command and case.action.is_script:
             yield from _lost_negations(case)
+        if text.constraints:
+            yield from hidden_built_ins(case, visible)
+        table = tables.by_case[Span(case.info.file, text.line)] if case.row else None
+        # One warning about a table's headings is enough.
+        table = None if table and table.is_doubted else table
+        if table:
+            yield from unused_columns(table)
         if case.defines:
-            yield from wildcards(case, visible, names)
+            yield from wildcards(case, visible, names, table)
 
 
 def _lost_negations(case: Case) -> Iterator[Diagnostic]:

@@ -1,25 +1,39 @@
 """Find the captures that were meant to be comparisons, and match anything."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
+from cctr.directives.environment import SECRET
 from cctr.model.document import Capture, Kind
 from cctr.model.plan import Case
 from cctr.model.source import Diagnostic, Span, warning
 from cctr.model.spelling import closest
-from cctr.plan.slips.names import Names
+from cctr.plan.slips.columns import IF_A_NOTE, meant_column
+from cctr.plan.slips.names import Names, Visible
+from cctr.plan.tables import Table
 from cctr.syntax.placeholders import references
 
 _KIND = "wildcard"
 _WAY_OUT = "if any value will do, begin its name with '_'"
 
 
-def wildcards(case: Case, visible: Container[str], names: Names) -> Iterator[Diagnostic]:
+def wildcards(
+    case: Case, visible: Visible, names: Names, table: Table | None
+) -> Iterator[Diagnostic]:
     text, sent = case.text, _sent(case)
     read = {name for constraint in text.constraints for name, _ in constraint.names}
 
     def is_idle(name: str) -> bool:
         return not (name in read or name in names.used or name in visible or name[0] == "_")
+
+    def is_dropped(name: str) -> bool:
+        """Unlike an idle name, it may have had a value and a use before."""
+        is_kept = name in read or name[0] == "_" or name in case.settings[SECRET]
+        return not (is_kept or names.is_used_after(name, case))
+
+    def is_of_a_let(name: str) -> bool:
+        home = visible.earlier.get(name)
+        return bool(home and any(line.binds == name for line in home.text.constraints))
 
     def earlier(name: str, is_any_doubted: bool) -> str:
         """A constraint on the name that is near reads its earlier value, and not this case's."""
@@ -35,15 +49,19 @@ def wildcards(case: Case, visible: Container[str], names: Names) -> Iterator[Dia
         if is_untyped and name in sent and name in case.uses:
             message = f"{source} matches anything here, and gives '{name}' a new value"
             hint = f"<<={name}>> expects the value that was sent\nif a new one is meant, add a type"
-        elif not is_idle(name):
-            continue
-        elif is_untyped and (near := closest(name, case.constants)):
+        elif is_untyped and source[0] == "<" and is_of_a_let(name) and is_dropped(name):
+            message = f"{source} matches anything here, and is not compared with the 'let'"
+            hint = f"did you mean <<={name}>>?\n{_WAY_OUT}"
+        elif is_untyped and is_idle(name) and (near := closest(name, case.constants)):
             message = f"{source} is a new name, so it matches anything"
             hint = f"did you mean '{near}'?\n{_WAY_OUT}"
         # Classic corpora, which write `{{ name }}`, are full of idle captures with like names.
-        elif near := earlier(name, is_untyped and source[0] == "<"):
+        elif is_idle(name) and (near := earlier(name, is_untyped and source[0] == "<")):
             message = f"{source} is a new name, which nothing checks"
             hint = f"did you mean '{near}'? <<={near}>> expects its earlier value\n{_WAY_OUT}"
+        elif table and is_dropped(name) and (column := meant_column(capture, table)):
+            message = f"{source} is no column, and nothing checks it or the column '{column}'"
+            hint = f"to compare them, give both one name\n{_WAY_OUT}\n{IF_A_NOTE}"
         else:
             continue
         span = Span(case.info.file, text.expected_line).after(text.expected, capture.offset)

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from functools import cached_property
 
 from cctr.directives.resolver import names_defined
-from cctr.directives.scopes import LET
+from cctr.directives.scopes import LET, SHARED
 from cctr.model.plan import Case, Role, Suite
 from cctr.model.spelling import Spellings, closest
 
@@ -31,6 +31,22 @@ class Names:
     @cached_property
     def used(self) -> set[str]:
         return set().union(*{case.uses for case in self._suite.cases()})
+
+    @cached_property
+    def _last_uses(self) -> dict[tuple[str, str], int]:
+        cases = self._suite.cases()
+        return {(case.info.file, name): case.text.line for case in cases for name in case.uses}
+
+    def is_used_after(self, name: str, case: Case) -> bool:
+        """Whether its own cleanup, or a case that can see its captures, uses the name."""
+        suite, line = self._suite, self._last_uses.get((case.info.file, name), 0)
+        if line > case.text.line or any(name in debt.uses for debt in case.debts):
+            return True
+        if case.info.role is Role.SETUP:
+            # The suites below a shared setup are planned later.
+            return name in self.used or bool(suite.setup and suite.setup.settings[SHARED])
+        later = suite.teardown if case.info.role is Role.TEST else None
+        return bool(later and (later.path, name) in self._last_uses)
 
     @cached_property
     def everywhere(self) -> set[str]:
@@ -67,9 +83,9 @@ class Names:
 
 
 class Visible(Container[str]):
-    """The names that the case at hand can see."""
+    """The names that the case at hand can see. `earlier` holds the last case to bind each."""
 
-    def __init__(self, earlier: set[str], case: Case) -> None:
+    def __init__(self, earlier: dict[str, Case], case: Case) -> None:
         self.earlier = earlier
         self.case = case
 
@@ -83,15 +99,16 @@ def _of_outers(suite: Suite) -> Iterator[Case]:
 
 def with_names(suite: Suite) -> Iterator[tuple[Case, Visible]]:
     """Each case as it is written, so a table once. What it sees holds until the next is taken."""
-    of_setup = {name for case in _of_outers(suite) for name in case.defines}
-    of_all = set(of_setup)
+    of_setup = {name: case for case in _of_outers(suite) for name in case.defines}
+    of_all = dict(of_setup)
     for file in (file for file in suite.all_files() if file.cases):
         role, line = file.cases[0].info.role, 0
         earlier = {Role.SETUP: of_setup, Role.TEARDOWN: of_all}.get(role)
-        visible = Visible(set(of_setup) if earlier is None else earlier, file.cases[0])
+        visible = Visible(dict(of_setup) if earlier is None else earlier, file.cases[0])
         for case in file.cases:
             if case.text.line != line:
                 line, visible.case = case.text.line, case
                 yield case, visible
-                visible.earlier |= case.defines
+                for name in case.defines:
+                    visible.earlier[name] = case
         of_all |= visible.earlier

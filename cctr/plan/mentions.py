@@ -1,0 +1,41 @@
+"""The names that the text of a case mentions, before it is known which of them are columns."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from cctr.directives.resolver import read_arguments
+from cctr.directives.scopes import LET
+from cctr.directives.verdicts import EXIT
+from cctr.model.document import Capture, CaseText, Directive, Reference
+from cctr.model.source import Invalid
+from cctr.syntax.placeholders import Earlier, Mistyped, scan
+
+
+class Mentions(NamedTuple):
+    """Those that may shape what is run, those that judge it, and all, also in the case's name."""
+
+    sent: set[str]
+    checked: set[str]
+    anywhere: set[str]
+
+
+def mentions(text: CaseText, inherited: tuple[Directive, ...]) -> Mentions:
+    directives = inherited + text.inherited + text.directives
+    exits = [item.arguments for item in directives if item.name == EXIT.name]
+    others = [item.arguments for item in directives if item.name != EXIT.name]
+    cells = [cell for directive in text.directives for row in directive.rows for cell in row.cells]
+    sent, checked = _names(text.command, *others, *cells), _names(text.expected, *exits)
+    checked.update(name for constraint in text.constraints for name, _ in constraint.names)
+    for directive in text.directives:
+        with suppress(Invalid):
+            sent.update(LET.uses(read_arguments(directive)) if directive.name == LET.name else ())
+    return Mentions(sent, checked, sent | checked | _names(text.name))
+
+
+def _names(*texts: str) -> set[str]:
+    names = set()
+    for _, _, found in scan("\n".join(texts)):
+        inner = found[0] if isinstance(found, Earlier | Mistyped) else found
+        if isinstance(inner, Reference | Capture):
+            names.update(inner.names() if isinstance(inner, Reference) else [inner.name])
+    return names
