@@ -26,7 +26,7 @@ CASES = [
     case("echo never", "always", name="never", directives=["%retry 2"]),
     case("echo . >> w; test $(grep -c . w) = 4", name="arrives", directives=["%wait 1m every 1ms"]),
     case("echo 1", "2", name="rounding", directives=["%xfail(rounds down)"]),
-    case("echo yes", "<<ok>>", name="<<role>> may <<verb>>", directives=GRID),
+    case("echo yes; : <<role>>", "<<ok>>", name="<<role>> may <<verb>>", directives=GRID),
     case("echo 1", "<<n>>", name="row <<n>>", directives=["%each rows.csv"]),
     case("true", name="cloud only", directives=["%skip(no cloud)"]),
     case("true", name="deploy", directives=["%needs $NO_SUCH_VARIABLE"]),

@@ -20,7 +20,7 @@ def hidden_built_ins(case: Case, visible: Visible) -> Iterator[Diagnostic]:
             # In `out == stdout`, the hidden name is plainly the value that is expected.
             for name in sorted(built_in.intersection(read)) if observed.isdisjoint(read) else ():
                 message = f"'{name}' is {_origin(name, case, visible)}, which hides the built-in"
-                hint = f"give that another name, such as 'expected_{name}', whichever is meant here"
+                hint = f"rename it, as to 'my_{name}', and write that where it is meant"
                 span = line.span.after("", read[name].start)
                 yield warning("hidden-built-in", message, span, hint)
         if line.binds and not observed.isdisjoint(name for name, _ in line.names):
