@@ -43,7 +43,7 @@ class CaseSecrets:
         for name, members in values.items():
             members += [found.captures[name]] if name in found.captures else []
             for value in members:
-                self._task.hide(name, value.text or "")
+                self._task.scope.run.redactor.add(name, value.text or "", in_part=True)
         # In an output of another shape, a lone placeholder may have taken the wrong line.
         lines = set(map(str.strip, case.text.expected.split("\n")))
         is_doubtful = any(

@@ -92,7 +92,7 @@ def _evaluate(
         if not lacking:
             value = evaluate(let, _context(settings, scope, bindings))
             if let.binds in scope.suite.secrets:
-                scope.run.redactor.add(let.binds, value.text or "")
+                scope.run.redactor.add(let.binds, value.text or "", in_part=True)
             return scope.bind(let.binds, value, case, is_used=True)
         if lacking[0] in names.refusals:
             raise names.refusals[lacking[0]]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from cctr.redact.places import FRAGMENT_LENGTH, TELLING_LENGTH, Place, squeezed
 
@@ -17,35 +16,31 @@ _WORD = re.compile(rf"[A-Za-z0-9]{{{TELLING_LENGTH},}}")
 _LOOKS_RANDOM = re.compile(r"[0-9][A-Za-z]|[a-z][A-Z][a-z]?[A-Z0-9]")
 
 
-class _Secret(NamedTuple):
-    """`private` is the value, with spaces for all that may be shown when it stands alone."""
-
-    name: str
-    value: str
-    private: str
-
-
 class Fragments:
     """It may be searched while one thread adds."""
 
     def __init__(self) -> None:
-        self._seeds: dict[str, list[tuple[_Secret, int]]] = {}
+        self._seeds: dict[str, list[tuple[str, str, int]]] = {}
+        # Each value, with spaces for all that may be shown when it stands alone.
+        self._private: dict[str, str] = {}
 
-    def add(self, value: str, name: str, in_part: bool) -> None:
-        """With `in_part`, a run that looks random is found even without the rest."""
+    def add(self, value: str, name: str) -> None:
         if len(value) < TELLING_LENGTH:
             return
-        secret = _Secret(name, value, _PUBLIC.sub(_blanked, value) if in_part else "")
         for offset in range(len(value) - _SEED + 1):
             sharing = self._seeds.setdefault(value[offset : offset + _SEED], [])
             if len(sharing) < _MOST_SHARING:
-                sharing.append((secret, offset))
+                sharing.append((name, value, offset))
+
+    def seek_parts(self, value: str) -> None:
+        """Find a run of this value that looks random even without the rest."""
+        self._private[value] = _PUBLIC.sub(_blanked, value)
 
     def find(self, text: str) -> Iterator[Place]:
         seeds, done = self._seeds, dict[str, int]()
         starts = range(0, len(text) if seeds else 0, _STRIDE)
         for at in [at for at in starts if text[at : at + _SEED] in seeds]:
-            for (name, value, private), offset in seeds[text[at : at + _SEED]]:
+            for name, value, offset in seeds[text[at : at + _SEED]]:
                 if at + _SEED <= done.get(value, 0):
                     continue
                 # Backwards is forwards in the texts reversed.
@@ -58,7 +53,7 @@ class Fragments:
                 if start is not None and end is not None:
                     done[value] = at + end
                     yield Place(at - start, at + end, name)
-                elif _is_telling(private[offset - back : offset + forth]):
+                elif _is_telling(self._private.get(value, "")[offset - back : offset + forth]):
                     yield Place(at - back, at + forth, name)
 
 

@@ -39,7 +39,8 @@ class Redactor:
     def __init__(self) -> None:
         self.reach = 0
         self._shortest = float("inf")
-        self._known: set[str] = set()
+        # Each value, and whether its parts are hidden too.
+        self._known: dict[str, bool] = {}
         self._forms = Index()
         self._squeezed = Index()
         self._fragments = Fragments()
@@ -56,10 +57,14 @@ class Redactor:
         from cctr.redact.forms import base64_forms, pieces_of, written_forms
 
         with self._lock:
-            if not value.strip() or value in self._known:
+            if not value.strip() or self._known.get(value) in (True, in_part):
                 return
-            self._known.add(value)
             pieces = {value.strip(), *pieces_of(value)}
+            for piece in pieces if in_part else ():
+                self._fragments.seek_parts(piece)
+            is_known, self._known[value] = value in self._known, in_part
+            if is_known:
+                return
             encoded = {form for piece in {value, *pieces} for form in base64_forms(piece)}
             written = {form for piece in pieces for form in written_forms(piece)}
             # The mask stands for itself, so that hiding twice is the same as hiding once.
@@ -72,7 +77,7 @@ class Redactor:
             for form in (*encoded, *telling):
                 self._squeezed.add(form, name)
             for piece in sorted(pieces):
-                self._fragments.add(piece, name, in_part)
+                self._fragments.add(piece, name)
 
     def hide(self, text: str) -> str:
         """The text has as many lines afterwards as before."""
