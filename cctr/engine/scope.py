@@ -113,7 +113,7 @@ class SuiteScope(Lifetime):
         for case in suite.cases() if self.secrets else ():
             for name, cell in (case.row or {}).items():
                 if name in self.secrets:
-                    run.redactor.add(name, cell.text or "")
+                    run.redactor.add(name, cell.text or "", in_part=True)
 
     def __enter__(self) -> "SuiteScope":
         outer = self.suite.outer.name if self.suite.outer else None

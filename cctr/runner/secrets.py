@@ -25,7 +25,7 @@ def known_secrets(plan: Plan) -> Redactor:
             for name, cell in case.row.items() if columns and case.row else ():
                 is_text = case.info.origin or not re.fullmatch(_STAND_IN, cell.text or "")
                 if name.lower() in columns and is_text:
-                    redactor.add(name, cell.text or "")
+                    redactor.add(name, cell.text or "", in_part=True)
             written += written_credentials(case)
             if ENV in case.settings:
                 redactor.add_environment(_written_variables(case), declared)
