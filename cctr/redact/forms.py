@@ -40,6 +40,17 @@ def _with_json(forms: set[str]) -> set[str]:
     return forms.union(*map(_json_forms, forms))
 
 
+def _shell_forms(value: str, shown: str) -> set[str]:
+    """Inside quotes, and as `printf %q` writes it, with octal bytes in the C locale."""
+    octal = "".join(chr(byte) if byte < 127 else f"\\{byte:o}" for byte in _raw(value))
+    return {
+        shown.replace("'", "'\\''"),
+        shown.replace("'", "'\"'\"'"),
+        re.sub(r"""[ !"$&'()*,;<>?[\\\]^`{|}]""", r"\\\g<0>", shown),
+        octal.replace("'", "\\'"),
+    }
+
+
 def written_forms(value: str) -> set[str]:
     raw = _raw(value)
     escaped = _json_forms(value)
@@ -54,7 +65,7 @@ def written_forms(value: str) -> set[str]:
     percent |= {re.sub("%..", lambda found: found[0].lower(), form) for form in percent}
     # Output loses its control characters before anyone sees it.
     shown = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", raw.decode(errors="backslashreplace"))
-    quoted = {repr(value)[1:-1], repr(raw)[2:-1], shown.replace("'", "'\\''"), escape(value)}
+    quoted = {repr(value)[1:-1], repr(raw)[2:-1], escape(value), *_shell_forms(value, shown)}
     cased = {value.upper(), value.lower()} if len(value) >= TELLING_LENGTH else set()
     return _with_json({value, shown, *quoted, *escaped, *percent, *cased} - {""})
 

@@ -9,8 +9,9 @@ TELLING_LENGTH = 8
 # The same for a base64 form, and for the beginning of a secret that was cut off.
 FRAGMENT_LENGTH = 4
 _ESCAPE = r"(?:\x1b|\\{1,2}(?:x1b|u001b))(?:\[[0-?]*[ -/]*[@-~]|\([0B])"
-# Colour codes and control characters, as they are or spelt out, and line breaks that JSON escaped.
-_MARKUP = re.compile(rf"{_ESCAPE}|\\x(?:[01][0-9a-f]|7f)|\\\\?[rn]|[\x00-\x08\x0e-\x1b\x7f]")
+# Colour codes and control characters, as they are or spelt out, line breaks that JSON escaped,
+# and backslashes, since each shell and language puts them before other characters.
+_MARKUP = re.compile(rf"{_ESCAPE}|\\x(?:[01][0-9a-f]|7f)|\\\\?[rn]|[\\\x00-\x08\x0e-\x1b\x7f]")
 _FILLER = re.compile(rf"{_MARKUP.pattern}|\s+")
 
 
@@ -27,7 +28,7 @@ def squeezed(text: str) -> str:
 
 
 class Squeezed:
-    """A text without spaces, line breaks and colours, which programs put even inside a secret."""
+    """A text without spaces, line breaks, colours and backslashes, which get inside a secret."""
 
     def __init__(self, text: str) -> None:
         self.text = squeezed(text)

@@ -8,7 +8,7 @@ from cctr.redact import Redactor
 HEX = "9f86d081884c7d659a2feaa0c55ad015"
 SOURCES = {
     "capture": case("echo $V", "<<pass: word>>"),
-    "let": case("echo $V", "<<it: word>>", where=["let pass = it"]),
+    "let": case("echo $V", "<<it: word>>\n---\nwhere\nlet pass = it"),
     "%let": case("true", directives=['%let pass = env("V")']),
     "cell": case("true", directives=["%each", "| pass |", f"| {HEX} |"]),
     "cell under a capital": case("true", directives=["%each", "| Pass |", f"| {HEX} |"]),
