@@ -13,7 +13,7 @@ from cctr.drivers.protocol import Service
 from cctr.engine.debts import Owing
 from cctr.engine.evidence import BRIEF, Try, evidence_of
 from cctr.engine.examiner import Examined, examiner
-from cctr.engine.secrets import secrets_of
+from cctr.engine.secrets import learn_cuts, secrets_of
 from cctr.engine.stream import LineStream
 from cctr.engine.task import CaseScope
 from cctr.model.document import Capture, source_of
@@ -172,6 +172,7 @@ class Attempts:
             judgement = judgement._replace(misses=judgement.misses + examined.misses)
         is_unjudged = not seen.cut_short and any(m.cause is Cause.ERROR for m in judgement.misses)
         withheld = bool(self.secrets and not self.secrets.learn(seen, judgement))
+        learn_cuts(task, seen, judgement)
         self._keep_values(seen, judgement)
         return Try(
             self.count, seconds, seen, judgement, marks, withheld or seen.is_withheld,

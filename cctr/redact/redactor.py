@@ -2,10 +2,11 @@
 
 import re
 import threading
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from cctr.model.secret_names import SECRET_ENDINGS
+from cctr.redact.cuts import Cuts, stands_alone
 from cctr.redact.fragments import Fragments
 from cctr.redact.index import Index
 from cctr.redact.places import (
@@ -44,6 +45,8 @@ class Redactor:
         self._forms = Index()
         self._squeezed = Index()
         self._fragments = Fragments()
+        # Parts so short that they are hidden only where they stand alone.
+        self._words: Index | None = None
         self._lock = threading.Lock()
 
     def add_environment(self, environment: Mapping[str, str], declared: Collection[str]) -> None:
@@ -78,6 +81,20 @@ class Redactor:
                 self._squeezed.add(form, name)
             for piece in sorted(pieces):
                 self._fragments.add(piece, name)
+
+    def add_cuts(self, text: str, values: Iterable[str]) -> None:
+        """These values were taken from the text. What they hold of a secret in it is secret too."""
+        if not self._known:
+            return
+        cuts = Cuts(text, self._places, self.reach)
+        for name, part in sorted({part for value in values for part in cuts.parts_in(value)}):
+            if len(part) >= FRAGMENT_LENGTH:
+                self.add(name, part)
+            elif any(map(str.isalnum, part)):
+                with self._lock:
+                    self._words = self._words or Index()
+                    self._words.add(part, name)
+                    self._shortest = min(self._shortest, len(part))
 
     def hide(self, text: str) -> str:
         """The text has as many lines afterwards as before."""
@@ -121,6 +138,8 @@ class Redactor:
 
     def _places(self, text: str) -> list[Place]:
         places = [*self._forms.find(text), *self._fragments.find(text)]
+        if self._words:
+            places += (p for p in self._words.find(text) if stands_alone(text, p.start, p.end))
         if "\\" in text or not text.isprintable():
             tight = Squeezed(text)
             places += map(tight.original, self._squeezed.find(tight.text))
