@@ -16,6 +16,7 @@ from cctr.engine.examiner import Examined, examiner
 from cctr.engine.secrets import learn_cuts, secrets_of
 from cctr.engine.stream import LineStream
 from cctr.engine.task import CaseScope
+from cctr.engine.tokens import learn_tokens, learning_tokens
 from cctr.model.document import Capture, source_of
 from cctr.model.events import AttemptFailed, Output
 from cctr.model.observation import Cause, Observation, Refused
@@ -142,9 +143,10 @@ class Attempts:
         run, info, secrets = self.file.run, self.case.info, self.secrets
         hold = bool(secrets and secrets.may_come)
         stream = LineStream(run.redactor, lambda t: run.emit(Output(info, t)), limits.alarm, hold)
+        feed = learning_tokens(self.task, stream.feed) if self.case.action.has_head else stream.feed
         tried = None
         try:
-            tried = self._judged(limits._replace(on_output=stream.feed))
+            tried = self._judged(limits._replace(on_output=feed))
         finally:
             is_cut = not tried or bool(tried.observation.cut_short)
             stream.finish(is_cut, release=tried is not None and not tried.withheld)
@@ -172,6 +174,10 @@ class Attempts:
             judgement = judgement._replace(misses=judgement.misses + examined.misses)
         is_unjudged = not seen.cut_short and any(m.cause is Cause.ERROR for m in judgement.misses)
         withheld = bool(self.secrets and not self.secrets.learn(seen, judgement))
+        options = self.file.run.options
+        # A response that nobody will see is not searched, since that takes time.
+        if self.case.action.has_head and (judgement.misses or options.stream or options.inspectors):
+            learn_tokens(task, seen.output[:3], seen.output)
         learn_cuts(task, seen, judgement)
         self._keep_values(seen, judgement)
         return Try(

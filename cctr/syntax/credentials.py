@@ -1,14 +1,21 @@
-"""The secrets in headers, which are hidden without anyone asking."""
+"""The secrets in headers and JSON, which are hidden without anyone asking."""
 
+import json
+import re
 from base64 import b64decode
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from urllib.parse import unquote
 
-from cctr.model.secret_names import is_credential
+from cctr.model.secret_names import is_credential, is_credential_field
 
 # A shorter value would hide ordinary words.
 _SHORTEST = 8
+_SHORTEST_DECLARED = 4
+# Not parsed, since a body may be cut short, or be a stream of documents.
+_STRING_FIELD = r'"([\w.-]++)"\s*+:\s*+"((?:[^"\\\n]++|\\.)*+)'
+# Such as "required", "too_short" or "must have 8 characters".
+_COMPLAINT = r"[A-Z]?[a-z_.]+|[A-Z_]+|\S*+ .*"
 
 
 def credentials_in(headers: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
@@ -19,6 +26,21 @@ def credentials_in(headers: Iterable[tuple[str, str]]) -> Iterator[tuple[str, st
                 for form in {value, unquote(value)}:
                     if len(form) >= _SHORTEST:
                         yield name, form
+
+
+def credentials_in_json(
+    text: str, declared: Container[str], is_error: bool
+) -> Iterator[tuple[str, str]]:
+    """Each secret, with its field's name. An error may say under that name what is wrong."""
+    for found in re.finditer(_STRING_FIELD, text):
+        name, value = found.groups()
+        if name in declared or is_credential_field(name):
+            with suppress(ValueError):
+                value = json.loads(f'"{value}"')
+            is_long = len(value) >= (_SHORTEST_DECLARED if name in declared else _SHORTEST)
+            is_complaint = is_error and re.fullmatch(_COMPLAINT, value)
+            if is_long and any(map(str.isalnum, value)) and not is_complaint:
+                yield name, value
 
 
 def _secrets(header: str, text: str) -> Iterator[tuple[str, str]]:

@@ -1,0 +1,34 @@
+"""Learn the credentials in a response's JSON, before the response is shown."""
+
+from collections.abc import Callable
+
+from cctr.engine.task import CaseScope
+from cctr.syntax.credentials import credentials_in_json
+
+OnOutput = Callable[[int, bytes], None]
+
+
+def learn_tokens(task: CaseScope, status: str, body: str) -> None:
+    text, declared = task.case.text, task.secret_names
+    for name, value in credentials_in_json(body, declared, status.startswith(("4", "5"))):
+        # What the case spells out is test data, and its failure should show it.
+        if name in declared or not (value in text.command or value in text.expected):
+            task.scope.run.redactor.add(name, value, in_part=name in declared)
+
+
+def learning_tokens(task: CaseScope, feed: OnOutput) -> OnOutput:
+    """A stream shows whole lines, so each is read before its end is passed on."""
+    status, unfinished = "", bytearray()
+
+    def learn_and_feed(stream: int, piece: bytes) -> None:
+        nonlocal status
+        lines, newline, rest = piece.rpartition(b"\n")
+        if newline:
+            text = (unfinished + lines).decode(errors="backslashreplace")
+            status = status or text[:3]
+            learn_tokens(task, status, text)
+            unfinished.clear()
+        unfinished.extend(rest)
+        feed(stream, piece)
+
+    return learn_and_feed
