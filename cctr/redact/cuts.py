@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterator
-from functools import cache
 from itertools import islice
 
 from cctr.redact.places import Place
@@ -21,14 +20,9 @@ class Cuts:
 
     def __init__(self, text: str, find: Callable[[str], list[Place]], reach: int) -> None:
         self._text = text
-
-        @cache
-        def near(block: int) -> list[Place]:
-            offset = max(0, block * _BLOCK - reach)
-            found = find(text[offset : (block + 1) * _BLOCK + reach])
-            return [Place(offset + start, offset + end, name) for start, end, name in found]
-
-        self._near = near
+        self._find = find
+        self._reach = reach
+        self._blocks: dict[int, list[Place]] = {}
 
     def parts_in(self, value: str) -> Iterator[tuple[str, str]]:
         """Each part with its secret's name. There is none if the text also has the value openly."""
@@ -56,10 +50,18 @@ class Cuts:
                 (secret.name, self._text[max(start, secret.start) : min(end, secret.end)].strip())
                 for edge in (start, end)
                 if 0 < edge < len(self._text)
-                for secret in self._near(edge // _BLOCK)
+                for secret in self._secrets_near(edge)
                 if secret.start < edge < secret.end
             }
             if not cut:
                 return set()
             parts |= cut
         return parts
+
+    def _secrets_near(self, edge: int) -> list[Place]:
+        first = edge - edge % _BLOCK
+        if first not in self._blocks:
+            offset = max(0, first - self._reach)
+            found = self._find(self._text[offset : first + _BLOCK + self._reach])
+            self._blocks[first] = [Place(offset + p.start, offset + p.end, p.name) for p in found]
+        return self._blocks[first]
