@@ -13,6 +13,7 @@ from cctr.model.plan import Role
 from cctr.model.settings import Settings
 from cctr.model.source import Invalid, Span
 from cctr.syntax.expression import parse_let
+from cctr.syntax.request import begins_with_method, split_one_line
 
 TITLE = "Scopes"
 FILES, CASES = "files", "cases"
@@ -57,6 +58,14 @@ def _let(arguments: Arguments) -> tuple[Constraint, ...]:
     return (let,)
 
 
+def _deferred(arguments: Arguments) -> tuple[Deferred, ...]:
+    command = arguments.read(".+")[0]
+    if begins_with_method(command):
+        # Sent as a part of the URL, other text would draw a 404, which counts as done.
+        split_one_line(command)
+    return (Deferred(command, arguments.start),)
+
+
 # fmt: off
 SHARED = Entry(
     ("%shared",),
@@ -77,5 +86,4 @@ LET = Entry[tuple[Constraint, ...]](
 DEFER = Entry[tuple[Deferred, ...]](
     ("%defer COMMAND", "%defer DELETE URL"),
     "Clean up after the case or row when its file ends, whatever becomes of it.",
-    lambda arguments: (Deferred(arguments.read(".+")[0], arguments.start),), (),
-    reach=Reach.CASE, values=Values.NONE, adds=True, effect=checks)
+    _deferred, (), reach=Reach.CASE, values=Values.NONE, adds=True, effect=checks)

@@ -72,6 +72,11 @@ def source_of(template: Block) -> str:
     return "".join(part if isinstance(part, str) else part.source for part in template)
 
 
+def shape_of(template: Template) -> str:
+    """The text with a plain word of the same length in the place of each reference."""
+    return "".join(part if isinstance(part, str) else "x" * len(part.source) for part in template)
+
+
 Text = TypeVar("Text")
 
 

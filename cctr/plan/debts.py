@@ -17,7 +17,7 @@ from cctr.model.secret_names import is_credential
 from cctr.model.source import Diagnostic, Span, parse_error
 from cctr.model.spelling import likely_spelling
 from cctr.syntax.placeholders import references
-from cctr.syntax.request import REFERENCE, SCHEME, begins_with_method
+from cctr.syntax.request import REFERENCE, SCHEME, begins_with_method, split_one_line
 
 _ASSIGNED = re.compile(r"(?:^|[\s;&|(])([A-Za-z_]\w*)=")
 _READ = re.compile(r"\$\{?([A-Za-z_]\w*)")
@@ -59,8 +59,10 @@ def _server(request: str) -> str:
 
 
 def debt_text(deferred: Deferred) -> CaseText:
-    line = deferred.start.line
-    return CaseText("", line, (), deferred.command, line, "", line + 1, ())
+    line, command = deferred.start.line, deferred.command
+    if begins_with_method(command):
+        command = "\n\n".join(filter(None, split_one_line(command)))
+    return CaseText("", line, (), command, line, "", line + 1, ())
 
 
 def undefined_in_debt(deferred: Deferred, known: Set[str]) -> Iterator[Diagnostic]:

@@ -20,6 +20,8 @@ _CANDIDATE = re.compile(
     rf"\{{\{{[ \t]*[^\W\d]\w*[ \t]*(?::(?:{REGEX}|[\w \t])*+)?\}}\}}"
     rf"|<<(?=[^\W\d]|[=$\"])(?!\w+[ \t]+>>)(?:{STRING}|{REGEX}|[\w \t.:=$\[\]-])*+>>"
 )
+# What a request may quote, since it would else be taken for a reference or doubted as one.
+_QUOTABLE = r"<<|\{\{|\A(?:\$\w+|\$?\{\w+\})\Z"
 
 
 class Earlier(NamedTuple):
@@ -128,7 +130,7 @@ def split_template(
     parts: list[str | Reference] = [""]
     position = 0
     for mark in _marks(text):
-        if isinstance(mark, Quoted) and not (has_quotes and re.search(r"<<|\{\{", mark.text)):
+        if isinstance(mark, Quoted) and not (has_quotes and re.search(_QUOTABLE, mark.text)):
             continue
         before = f"{parts[-1]}{text[position : mark.offset]}"
         if isinstance(mark, Quoted):

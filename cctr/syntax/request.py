@@ -23,6 +23,40 @@ def begins_with_method(command: str) -> bool:
     return bool(re.match(rf"\s*(?:{_METHODS})[ \t]+\S", command))
 
 
+def request_line(text: str) -> re.Match[str] | None:
+    """The method and the start of a URL, if the text begins with those."""
+    return re.match(rf"({_METHODS})[ \t]+(?:{SCHEME}|/|{REFERENCE})", text)
+
+
+def end_of_url(request: str) -> int:
+    """The offset of the first space after its method that is in no placeholder."""
+    found = re.match(rf"\s*\S+\s+(?:{REFERENCE}|\{{\{{[\w :]*\}}\}}|\S)*", request)
+    return found.end() if found else len(request)
+
+
+def body_offset(request: str) -> int:
+    found = re.search(r"\S[ \t]*\n[ \t]*\n\s*", request)
+    return found.end() if found else len(request)
+
+
+def split_one_line(request: str) -> tuple[str, str]:
+    """A request of one line as its method with its URL, and the JSON that follows them."""
+    end = end_of_url(request)
+    head, rest = request[:end], request[end:].strip()
+    if rest in ("", "HTTP/1.1"):
+        return head, ""
+    if rest[0] + rest[-1] not in ("{}", "[]") or any(
+        head.count(opener) > head.count(closer) for opener, closer in ("{}", "[]", "()")
+    ):
+        hint = (
+            "give a header with '%header', and write a space in a URL as %20\n"
+            "for any other body, defer a command such as curl"
+        )
+        offset = request.index(rest, end)
+        raise Invalid("only a JSON object or array can follow the URL here", offset, hint)
+    return head, rest
+
+
 def parse_request(command: str, template: Callable[[str], Template]) -> Request[Template]:
     """The offset of an error counts from the start of the command."""
     position = len(command) - len(command.lstrip())

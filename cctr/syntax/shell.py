@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
-from cctr.syntax.shell_tokens import Tokens, Unreadable
+from cctr.syntax.shell_tokens import HereDocument, Tokens, Unreadable
 
 _ASSIGNMENT = re.compile(r"(?a)([A-Za-z_]\w*)=")
 _ENDS = {"", ")", "}", "then", "elif", "else", "fi", "do", "done", "esac", ";;", ";&", ";;&"}
@@ -41,7 +42,7 @@ class Statement(NamedTuple):
 def statements(script: str) -> list[Statement]:
     """None at all for a script that is not plain sh or bash, so that nothing rests on a guess."""
     try:
-        return _Parser(script, 0, []).until("")
+        return _Parser(script, 0, [], []).until("")
     except (Unreadable, RecursionError):
         return []
 
@@ -50,10 +51,18 @@ def prefix_assignments(script: str) -> list[tuple[int, str]]:
     """The end and the name of each assignment for one command only, as in `NAME=value program`."""
     found: list[tuple[int, str]] = []
     try:
-        _Parser(script, 0, found).until("")
+        _Parser(script, 0, found, []).until("")
     except (Unreadable, RecursionError):
         return []
     return sorted(found)
+
+
+def here_documents(script: str) -> list[HereDocument]:
+    """Those as far as the script can be read, which is up to one that never ends."""
+    found: list[HereDocument] = []
+    with suppress(Unreadable, RecursionError):
+        _Parser(script, 0, [], found).until("")
+    return found
 
 
 def walk(found: list[Statement], is_in_loop: bool = False) -> Iterator[tuple[Statement, bool]]:
@@ -68,7 +77,7 @@ def walk(found: list[Statement], is_in_loop: bool = False) -> Iterator[tuple[Sta
 
 class _Parser(Tokens):
     def substitution(self) -> None:
-        inner = _Parser(self.script, self.at + 2, self.prefixes)
+        inner = _Parser(self.script, self.at + 2, self.prefixes, self.documents)
         inner.until(")")
         if inner.heredocs:
             raise Unreadable

@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 _BLANK = re.compile(r"(?:[ \t]|\\\n)*(?:#[^\n]*)?")
 _OPERATOR = re.compile(r";;&?|;&|&&|\|\||\|&|<<<|<<-?|&>>?|[<>][>&|]?(?!\()|[;&|()\n]")
@@ -15,22 +16,37 @@ class Unreadable(Exception):
     """The script has a syntax error, or syntax that is not known here."""
 
 
+class HereDocument(NamedTuple):
+    """Its word stands at `opener`. Its text lies between `start` and `end`, if it has an end."""
+
+    word: str
+    opener: int
+    start: int
+    end: int | None
+
+
 class Tokens(ABC):
     """`token` is the next word or operator. It lies between `start` and `at`."""
 
-    def __init__(self, script: str, at: int, prefixes: list[tuple[int, str]]) -> None:
+    def __init__(
+        self, script: str, at: int, prefixes: list[tuple[int, str]], documents: list[HereDocument]
+    ) -> None:
         self.prefixes = prefixes
+        self.documents = documents
         self.script = script
         self.at = self.start = self.last_end = at
         self.token = ""
         self.is_word = False
-        self.heredocs: list[re.Pattern[str]] = []
+        self.heredocs: list[tuple[str, int, re.Pattern[str]]] = []
         self.take()
 
     def take(self) -> str:
         taken, self.last_end = self.token, self.at
         while taken == "\n" and self.heredocs:
-            self.skip(self.heredocs.pop(0).search(self.script, self.at))
+            word, opener, closer = self.heredocs.pop(0)
+            found = closer.search(self.script, self.at)
+            self.documents.append(HereDocument(word, opener, self.at, found and found.start()))
+            self.skip(found)
         self.skip(_BLANK.match(self.script, self.at))
         self.start = self.at
         operator = _OPERATOR.match(self.script, self.at)
@@ -44,8 +60,10 @@ class Tokens(ABC):
             raise Unreadable
         if taken in ("<<", "<<-"):
             margin = r"\t*" if taken == "<<-" else ""
-            delimiter = re.escape(_UNQUOTE.sub(r"\1\2\3", self.token))
-            self.heredocs.append(re.compile(rf"(?m)^{margin}{delimiter}$"))
+            word = _UNQUOTE.sub(r"\1\2\3", self.token)
+            self.heredocs.append(
+                (word, self.start, re.compile(rf"(?m)^{margin}{re.escape(word)}$"))
+            )
         return taken
 
     def skip(self, found: re.Match[str] | None) -> None:

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from cctr.directives.environment import SECRET
-from cctr.directives.shells import SHELL
+from cctr.directives.http import BASE
+from cctr.directives.shells import COMMAND
 from cctr.model.document import Directive
-from cctr.model.plan import Case, Suite
-from cctr.model.source import Diagnostic, Span, warning
+from cctr.model.plan import Case, File, Suite
+from cctr.model.source import Diagnostic, warning
 from cctr.model.spelling import folded
 from cctr.plan.slips.bindings import bound_twice
 from cctr.plan.slips.captures import wildcards
@@ -16,11 +17,12 @@ from cctr.plan.slips.hidden import hidden_built_ins
 from cctr.plan.slips.misplaced import misplaced
 from cctr.plan.slips.names import Names, with_names
 from cctr.plan.slips.references import in_command, in_directive
+from cctr.plan.slips.strings import in_strings
 from cctr.plan.tables import Tables
 
 
 def slips(suite: Suite, tables: Tables) -> Iterator[Diagnostic]:
-    names = Names(suite)
+    names, files = Names(suite), {file.path: file for file in suite.all_files()}
     for file in suite.all_files():
         yield from bound_twice(file.directives)
         for directive in file.directives:
@@ -38,8 +40,11 @@ def slips(suite: Suite, tables: Tables) -> Iterator[Diagnostic]:
             yield from misplaced(case)
         if "<<" in text.command or case.parsed:
             yield from in_command(case, visible, names)
-        if "!" in text.command and case.action.is_script:
-            yield from _lost_negations(case)
+        if ("!" in text.command or "\n" in text.command) and case.action.is_script:
+            yield from _in_script(case, suite, files[case.info.file])
+        for constraint in text.constraints:
+            if "<<" in constraint.text or "{{" in constraint.text:
+                yield from in_strings(constraint, visible, case.defines)
         if text.constraints:
             yield from hidden_built_ins(case, visible)
         table = tables.by_case[Span(case.info.file, text.line)] if case.row else None
@@ -51,17 +56,20 @@ def slips(suite: Suite, tables: Tables) -> Iterator[Diagnostic]:
             yield from wildcards(case, visible, names, table)
 
 
-def _lost_negations(case: Case) -> Iterator[Diagnostic]:
-    from cctr.syntax.negations import negations
+def _in_script(case: Case, suite: Suite, file: File) -> Iterator[Diagnostic]:
+    command = case.text.command
+    has_base = "\n" in command and case.action is COMMAND and _has_base(case, suite, file)
+    if has_base or "!" in command or ("<<" in command and "\n" in command):
+        from cctr.plan.slips.scripts import in_script
 
-    if case.settings[SHELL] in ("cmd", "powershell"):
-        return
-    script = "".join(p if isinstance(p, str) else "x" * len(p.source) for p in case.command)
-    for offset in negations(script):
-        span = Span(case.info.file, case.text.command_line).after(script, offset)
-        message = "'set -e' passes over a command after '!', so this check cannot fail"
-        hint = "write '! COMMAND || false', or end it with '|| true' if it is no check"
-        yield warning("lost-negation", message, span, hint)
+        yield from in_script(case, has_base)
+
+
+def _has_base(case: Case, suite: Suite, file: File) -> bool:
+    """The settings of a shell command leave it out."""
+    setups = (each.setup.directives for each in (suite, *suite.outers()) if each.setup)
+    headers = (case.text.directives, case.text.inherited, file.directives, *setups)
+    return any(directive.name == BASE.name for header in headers for directive in header)
 
 
 def _misspelt_secrets(directive: Directive, names: Names) -> Iterator[Diagnostic]:

@@ -3,16 +3,23 @@
 import json
 import re
 from collections.abc import Container, Iterator
+from contextlib import suppress
 
 from cctr.directives.contracts import MOCKING
 from cctr.directives.entry import Values
+from cctr.directives.http import BASE, DEFAULT_HEADER, FORM, REQUEST
 from cctr.directives.registry import REGISTRY
+from cctr.directives.scopes import DEFER, LET
 from cctr.model.document import Capture, Directive, Reference
 from cctr.model.plan import Case, Role
-from cctr.model.source import Diagnostic, Span, warning
+from cctr.model.source import Diagnostic, Invalid, Span, warning
+from cctr.plan.slips.habits import habits
 from cctr.plan.slips.names import Names
+from cctr.plan.slips.strings import in_strings
 from cctr.sources.disguise import as_seen
+from cctr.syntax.expression import parse_let
 from cctr.syntax.placeholders import Mistyped, references, scan
+from cctr.syntax.request import begins_with_method, body_offset, end_of_url
 
 _KIND = "unknown-reference"
 _IN_TEARDOWN = (
@@ -37,6 +44,8 @@ def in_command(case: Case, visible: Container[str], names: Names) -> Iterator[Di
             yield stays_text(found, start.after(text.command, found.offset), hint, action.is_script)
     if not action.is_script:
         yield from _malformed(text.command, start, visible)
+    if action is REQUEST:
+        yield from habits(text.command[: body_offset(text.command)], start, visible)
     if action is MOCKING:
         yield from _open_paths(case, visible, names)
 
@@ -57,7 +66,16 @@ def in_directive(
 ) -> Iterator[Diagnostic]:
     """`own` are the names that its case captures, which a step of cleanup may use."""
     text = directive.arguments
+    is_request = directive.name == DEFER.name and begins_with_method(text)
+    if directive.name in (BASE.name, DEFAULT_HEADER.name, FORM.name):
+        yield from habits(text, directive.start, visible)
+    elif is_request:
+        yield from habits(text, directive.start, visible, own, end_of_url(text))
     if directive.name not in REGISTRY or ("<<" not in text and "{{" not in text):
+        return
+    if directive.name == LET.name:
+        with suppress(Invalid):
+            yield from in_strings(parse_let(text, directive.start), visible)
         return
     # In any other, a name that nothing defines is an error.
     if REGISTRY[directive.name].values is Values.SCRIPT or text.startswith("if:"):
@@ -66,7 +84,7 @@ def in_directive(
             if not (name[0] == "$" or name in visible or name in own or name in names.unparsed):
                 span = directive.start.after(text, found.offset)
                 yield stays_text(found, span, meant(found.name, visible, names))
-    yield from _malformed(text, directive.start, visible)
+    yield from _malformed(text, directive.start, visible, own if is_request else ())
 
 
 def meant(name: str, visible: Container[str], names: Names) -> str:
@@ -107,7 +125,9 @@ def _is_shift(found: Reference, script: str) -> bool:
     return script.rfind("((", 0, found.offset) > script.rfind("))", 0, found.offset)
 
 
-def _malformed(text: str, start: Span, visible: Container[str]) -> Iterator[Diagnostic]:
+def _malformed(
+    text: str, start: Span, visible: Container[str], own: Container[str] = ()
+) -> Iterator[Diagnostic]:
     """Where there is no shell, a defined name in the wrong brackets can only be a slip."""
     rest, position, slips = [], 0, []
     for offset, source, found in scan(text):
@@ -119,7 +139,7 @@ def _malformed(text: str, start: Span, visible: Container[str]) -> Iterator[Diag
     for loose in _MALFORMED.finditer("".join([*rest, text[position:]])):
         slips.append((loose.start(), loose[0], as_seen(loose[1]).strip()))
     for offset, source, name in slips:
-        if name in visible:
+        if name in visible or name in own:
             message = f"{source} is left as it is here, and does not stand for the value"
             hint = _with_way_out(f"did you mean '<<{name}>>'?", source)
             yield warning("malformed-reference", message, start.after(text, offset), hint)
