@@ -36,12 +36,12 @@ def under(directive):
         (under('%let name = "job-{{ id }}"'), 'write "job-" + id'),
         (case("GET /a/{id}"), "12:8: {id} is left as it is here"),
         (case("GET /a/b-$id"), "did you mean '<<id>>'?"),
-        (case("GET /a?b=${count}"), 'if the text is meant, write <<"${count}">>'),
-        (case("GET /a/$KEY"), "did you mean '<<$KEY>>'?"),
+        (case("GET /a?b=${count}"), 'if the text is meant, put it between <<" and ">>'),
+        (case("GET /a/$KEY"), "write a variable as <<$NAME>>"),
         (case("GET /a/{{id}}"), "did you mean '<<id>>'?"),
-        (case("GET /a\nKey: {{API_KEY}}"), "did you mean '<<$API_KEY>>'?"),
+        (case("GET /a\nKey: {{API_KEY}}"), "write a variable as <<$NAME>>"),
         (case("GET /a\nKey: v${API_KEY}"), "13:7: ${API_KEY} is left"),
-        (under("%header Authorization: Bearer $API_TOKEN"), "did you mean '<<$API_TOKEN>>'?"),
+        (under("%header Authorization: Bearer $API_TOKEN"), "write a variable as <<$NAME>>"),
         (under("%form owner=$id"), "did you mean '<<id>>'?"),
         (under("%base http://h/{id}"), "did you mean '<<id>>'?"),
         (deferring("DELETE /a/{made}"), "did you mean '<<made>>'?"),
@@ -139,3 +139,8 @@ def test_a_debt_sends_its_json_as_the_body(project):
     project.write("s/_setup.txt", mock)
     project.write("s/_teardown.txt", case("true", where=sent))
     assert project.corpus(owing, "--strict").code == 0
+
+
+def test_the_hint_outlasts_the_hiding_of_a_credential(project):
+    text = NAMES + under("%header Authorization: Bearer $API_TOKEN")
+    assert "write a variable as <<$NAME>>" in project.corpus(text, "--check").text

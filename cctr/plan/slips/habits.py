@@ -36,10 +36,9 @@ def habits(
             is_slip = not _has_another_meaning(found, is_defined)
         if is_slip and (is_defined or re.fullmatch(_VARIABLE, name)):
             message = f"{source} is left as it is here, and does not stand for the value"
-            hint = (
-                f"did you mean '<<{'' if is_defined else '$'}{name}>>'?\n"
-                f'if the text is meant, write <<"{source}">>'
-            )
+            # In a credential the text is hidden, so the hint must do without it.
+            way = f"did you mean '<<{name}>>'?" if is_defined else "write a variable as <<$NAME>>"
+            hint = f'{way}\nif the text is meant, put it between <<" and ">>'
             yield warning("malformed-reference", message, start.after(text, found.start()), hint)
 
 
