@@ -8,7 +8,7 @@ from cctr.authoring.revise_text import TextReviser, holds_part_of_a_directory, i
 from cctr.check.context import Context, Hide
 from cctr.check.inspection import Judged, Remarks
 from cctr.check.text import compared_text
-from cctr.check.verdict import CLOSED_PIPE, Judgement, judge, why_not_to_expect
+from cctr.check.verdict import CLOSED_PIPE, Judgement, judge, why_not_to_expect, why_too_early
 from cctr.directives.comparing import JSON, UNORDERED
 from cctr.directives.timing import WAIT
 from cctr.directives.verdicts import EXIT, SILENT
@@ -72,7 +72,7 @@ def _needs(settings: Settings, observation: Observation) -> tuple[tuple[str, ...
     """The directives that a new case lacks for this observation, and its settings with them."""
     directives, status = [], observation.exit_status
     if status and settings[EXIT] is None:
-        if why := why_not_to_expect(status):
+        if why := why_not_to_expect(status) or why_too_early(observation):
             raise Refused(why)
         directives.append(f"%exit {status}")
         settings = settings.changed(EXIT, status)
@@ -115,6 +115,7 @@ def _refuse_by_kind(
         f"the command exited {observation.exit_status}, and no %exit says that it should": (
             observation.exit_status and settings[EXIT] is None
         ),
+        why_too_early(observation): observation.stopped_early,
         "the server answered with an error": observation.is_server_error,
         "there is no output, and a blank block would check none": not (
             is_silent or observation.output.strip()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from cctr.check.context import Context, Miss, layered, miss
 from cctr.check.text import Compared, compare
 from cctr.directives.comparing import JSON
+from cctr.directives.shells import ONE_SHELL
 from cctr.directives.verdicts import EXIT, SILENT
 from cctr.model.document import Capture
 from cctr.model.observation import Cause, Observation, Refused
@@ -102,6 +103,12 @@ def why_not_to_expect(status: int) -> str:
     return _CLOSED_PIPE_HINT if status == CLOSED_PIPE else ""
 
 
+def why_too_early(observation: Observation) -> str:
+    """What to say if its status is not that of the command's last statement."""
+    place = observation.stopped_early
+    return f"'set -e' stopped the command at line {place.line}, before its end" if place else ""
+
+
 def _check_ending(case: Case, observation: Observation) -> Miss | None:
     status, wanted = observation.exit_status, case.settings[EXIT]
     if code := observation.head:
@@ -136,6 +143,11 @@ def _warnings(case: Case, observation: Observation, compared: Compared) -> tuple
             why_not_to_expect(observation.exit_status) or "if that is intended, say so with %exit"
         )
         found.append(warning("nonzero-exit", message, case.info.span, hint))
+    elif place := observation.stopped_early:
+        message = f"{why_too_early(observation)}, so %exit checks that line and not the last"
+        way = f"(exit {observation.exit_status})" if case.settings[ONE_SHELL] else "exit"
+        hint = f"mend that line\nif it is meant to end the command, add '|| {way}' to it"
+        found.append(warning("early-exit", message, place, hint))
     if compared.without_tabs:
         message = "the output matches only once its tabs are deleted"
         found.append(warning("tabs", message, case.info.span, "put the tabs into the block"))

@@ -3,7 +3,7 @@
 import re
 from typing import Self
 
-from cctr.drivers.notes import BEGIN, TELL, Noted, Notes
+from cctr.drivers.notes import BEGIN, TELL, Noted, Notes, Traps
 from cctr.drivers.script import (
     LONG_SCRIPT,
     UNIX_SHELLS,
@@ -25,10 +25,10 @@ class FreshShell:
     """What must last while the shell runs, until the end of a `with`.
 
     With a trap for its end, a shell no longer becomes its last program, and so turns that
-    program's death by a signal into a status. Without `may_trap` it gets no such trap.
+    program's death by a signal into a status. `may_trap` says where it may have one.
     """
 
-    def __init__(self, command: Command, may_trap: bool = False) -> None:
+    def __init__(self, command: Command, may_trap: Traps = Traps.NONE) -> None:
         self._command = command
         self._may_trap = may_trap
         self._files = PrivateFiles(command.scratch)
@@ -73,7 +73,8 @@ class FreshShell:
         command, is_long = self._command, len(script) > LONG_SCRIPT
         scripts = f"{text_of_files(command.sources)}\n{script}" if command.sources else script
         self._is_followed = bool(command.watch and command.watch.may_be_set_by(scripts))
-        is_traced = self._may_trap and ("\n" in script or self._is_followed) and not is_long
+        may_trap = self._may_trap is not Traps.NONE and not is_long
+        is_traced = may_trap and ("\n" in script or self._is_followed)
         if not (command.sources or self._is_followed or is_traced):
             return self._handed_over(script) if is_long else script
         dialect = command.dialect()
@@ -81,14 +82,17 @@ class FreshShell:
         code = notes.functions()
         if self._is_followed:
             code += notes.following(scripts)
-            code += dialect.at_exit if self._may_trap else ""
+            code += dialect.at_exit if self._may_trap is Traps.ALL else ""
         if command.sources:
             code += "".join(map(source, command.sources)) + BEGIN
             code += TELL if self._is_followed and not dialect.follow else ""
         # In zsh, our trap may need the place of a function's EXIT trap.
         minds = _MINDS_A_TRAP.search(scripts) or (command.shell == "zsh" and "EXIT" in scripts)
         if is_traced and not minds:
-            code += notes.on_error(self._files.new_path())
+            untraps = self._may_trap is Traps.BEFORE_LAST
+            noting = notes.with_last_noted(script, untraps) if command.is_to_fail else None
+            script = noting or script
+            code += notes.on_error(self._files.new_path()) if noting or not untraps else ""
         script = notes.marked(script, self._is_followed)
         return code + (self._handed_over(script) if len(script) > LONG_SCRIPT else script)
 

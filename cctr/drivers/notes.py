@@ -1,6 +1,8 @@
 """What a shell notes for the runner: secrets, the end of its sources, and the line that failed."""
 
 import os
+import re
+from enum import Enum, auto
 from typing import NamedTuple
 
 from cctr.drivers.dialects import ZSH, ZSH_END, Dialect, quiet, trap, zsh_error_trap
@@ -12,6 +14,16 @@ BEGIN = f"{quiet('__cctr_note began')}; "
 TELL = f"{quiet('__cctr_tell')}; "
 # It keeps `$?`, and the `&&` keeps that status from stopping the script.
 _MARK = '__cctr_at() { set -- $? "$@"; [ -z "$2" ] || __cctr_note "$2"; ${3-}; return $1; }; '
+_LAST = '__cctr_last() { set -- $? "$@"; __cctr_note last; [ $# = 1 ] || trap - ERR; return $1; }; '
+_MINDS_A_CALL = r"\$\{?_\b|(?i:pipestatus)|\bDEBUG\b(?!=)"
+
+
+class Traps(Enum):
+    """Where a fresh shell may have traps of the runner's."""
+
+    NONE = auto()
+    BEFORE_LAST = auto()
+    ALL = auto()
 
 
 class Noted(NamedTuple):
@@ -21,6 +33,8 @@ class Noted(NamedTuple):
     line: int | None = None
     # Set if it may have set a secret, and had nowhere to note it.
     lost_secrets: bool = False
+    # Set if its last statement is known to have begun.
+    reached_last: bool = False
 
 
 class Notes:
@@ -61,6 +75,23 @@ class Notes:
         code = f"if [[ $BASH_SUBSHELL = 0 && $- = *e* ]]; then {self.line_note(1)}; fi"
         return dialect.spread_errors + trap(code, "ERR") if dialect.line else ""
 
+    def with_last_noted(self, script: str, untraps: bool = False) -> str | None:
+        """The script with a note before its last statement, if it can take one.
+
+        The line that a trap gives may be stale. If it `untraps`, the ERR trap ends there.
+        """
+        if not self._dialect.line:
+            return script
+        found = statements(script)
+        if len(found) < 2 or re.search(_MINDS_A_CALL, script):
+            return None
+        call = f"{quiet('__cctr_last 1' if untraps else '__cctr_last')} && {quiet(':')}"
+        # The last statement keeps its line to itself, so that the shell still becomes its program.
+        before = found[-2]
+        end = script.index("&", before.end) + 1 if before.in_background else before.end
+        call = f" {call};" if before.in_background else f"; {call}"
+        return f"{_LAST}{script[:end]}{call}{script[end:]}"
+
     def marked(self, script: str, is_followed: bool) -> str:
         """The script with the calls that no trap can stand in for."""
         return self._marked_statements(
@@ -91,15 +122,17 @@ class Notes:
 
     def read(self) -> Noted:
         """What has been noted since the last call. Secrets go to the watch at once."""
-        began, line = self.is_lost, None
+        began, line, reached_last = self.is_lost, None, False
         for record in dict.fromkeys(reversed(self._file.records())):
             name, is_variable, value = os.fsdecode(record).partition("=")
             if is_variable and self._watch:
                 self._watch.learn({name: value})
             elif name.isdecimal():
-                line = line or int(name)
+                # After the first failure, only a trap of the script's own can fail.
+                line = int(name) if self._dialect.line else line or int(name)
             began |= name == "began"
-        return Noted(began, line)
+            reached_last |= name == "last"
+        return Noted(began, line, reached_last=reached_last)
 
     def close(self) -> None:
         self.read()

@@ -8,8 +8,9 @@ from cctr.directives.comparing import JSON
 from cctr.directives.output import OUTPUT
 from cctr.directives.shells import TERMINAL
 from cctr.directives.verdicts import EXIT
-from cctr.drivers.notes import Noted
+from cctr.drivers.notes import Noted, Traps
 from cctr.drivers.output import clean, decoded, problem, skip_reason, spelt_out, visible
+from cctr.drivers.stops import is_early
 from cctr.model.observation import Cause, Channels, Exhibit, Observation, Refused
 from cctr.model.plan import Case
 from cctr.model.source import Diagnostic, Severity, Span
@@ -59,9 +60,12 @@ class Observer:
             raise Refused(f"a constraint reads '{asked[0]}', but {where} the two streams are one")
         self._started = time.monotonic()
 
-    def may_trap(self) -> bool:
+    def may_trap(self) -> Traps:
         """Where any failure would do, a crash has to stay a death by a signal."""
-        return not isinstance(self._case.settings[EXIT], str)
+        wanted = self._case.settings[EXIT]
+        if isinstance(wanted, str):
+            return Traps.NONE if wanted == "any" else Traps.BEFORE_LAST
+        return Traps.ALL
 
     def of_streams(self, collected: Collected, noted: Noted) -> Observation:
         """Empties the buffers as it goes, so that a large output is not held three times."""
@@ -113,10 +117,10 @@ class Observer:
             seen = seen._replace(channels=channels)
         if noted.lost_secrets:
             seen = seen._replace(is_withheld=True)
-        return self._explained(seen, seen.exit_status, noted.line) if seen.exit_status else seen
+        return self._explained(seen, seen.exit_status, noted) if seen.exit_status else seen
 
-    def _explained(self, seen: Observation, status: int, line: int | None) -> Observation:
-        text, settings = self._case.text, self._case.settings
+    def _explained(self, seen: Observation, status: int, noted: Noted) -> Observation:
+        text, settings, line = self._case.text, self._case.settings, noted.line
         lines = text.command.count("\n") + 1
         if line == lines and status - 128 in _CRASHES and settings[EXIT] is None:
             return seen._replace(
@@ -129,7 +133,11 @@ class Observer:
             return seen
         place = Span(self._case.info.file, text.command_line + line - 1)
         message = f"the command stopped at {place.path}:{place.line} with exit status {status}"
-        return seen._replace(causes=(Diagnostic(Severity.NOTE, "stopped", message, place),))
+        may_be_early = not noted.reached_last and settings[EXIT] != "any"
+        return seen._replace(
+            causes=(Diagnostic(Severity.NOTE, "stopped", message, place),),
+            stopped_early=place if may_be_early and is_early(self._case, line) else None,
+        )
 
 
 def _taken(buffer: bytearray, read: Callable[[bytearray], str]) -> str:

@@ -10,6 +10,7 @@ from functools import cache
 from typing import NamedTuple, Self
 
 from cctr.directives.shells import SHELL, SOURCE
+from cctr.directives.verdicts import EXIT
 from cctr.drivers.dialects import Dialect, dialect_of
 from cctr.drivers.protocol import Task
 from cctr.drivers.watch import Watch, watch_of
@@ -33,6 +34,8 @@ class Command(NamedTuple):
     scratch: str
     sources: tuple[str, ...] = ()
     watch: Watch | None = None
+    # Set if it matters which of its statements fails.
+    is_to_fail: bool = False
 
     def program(self) -> str:
         """The shell comes from the runner's own PATH, whatever a case sets it to."""
@@ -56,6 +59,7 @@ def command_of(task: Task, script: Template) -> Command:
         task.scratch,
         settings[SOURCE],
         watch_of(task),
+        settings[EXIT] not in (None, 0, "any"),
     )
 
 

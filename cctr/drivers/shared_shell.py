@@ -178,6 +178,8 @@ class Session:
             self._is_followed = True
             code += f"{self._notes.following(scripts)}__cctr_follow=__cctr_tell; "
             code += f"__cctr_refollow={quote(self._notes.following(scripts))}; "
+        if command.is_to_fail and "\n" in script:
+            script = self._notes.with_last_noted(script) or script
         script = self._notes.marked(script, self._is_followed)
         if sources:
             tell = TELL if self._is_followed and not self._dialect.follow else ""

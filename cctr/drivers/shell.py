@@ -2,7 +2,7 @@
 
 from cctr.directives.shells import ONE_SHELL, SHELL
 from cctr.drivers.fresh_shell import FreshShell
-from cctr.drivers.notes import Noted
+from cctr.drivers.notes import Noted, Traps
 from cctr.drivers.observer import Observer, ending, past_sources
 from cctr.drivers.output import clean
 from cctr.drivers.protocol import Task
@@ -50,7 +50,7 @@ def run_in_fresh_shell(
     command: Command,
     limits: Limits,
     leftovers: Leftovers,
-    may_trap: bool = False,
+    may_trap: Traps = Traps.NONE,
     is_merged: bool = False,
 ) -> tuple[Collected, Noted]:
     with FreshShell(command, may_trap) as shell:

@@ -94,6 +94,8 @@ class Observation(NamedTuple):
     # Set if the output may hold a secret that the driver could not learn.
     is_withheld: bool = False
     exchanges: tuple[Exchange, ...] = ()
+    # The line at which `set -e` stopped the command, if its last statement never began.
+    stopped_early: Span | None = None
 
     @property
     def written(self) -> str:
