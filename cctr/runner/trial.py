@@ -1,7 +1,7 @@
 """A trial run of a file, to see what its last case prints."""
 
 from cctr.check.inspection import Judged
-from cctr.check.verdict import why_not_to_expect
+from cctr.check.verdict import why_not_to_expect, why_too_early
 from cctr.directives.timing import RETRY, WAIT
 from cctr.engine.run import run_plan
 from cctr.model.events import Subscriber
@@ -69,7 +69,7 @@ def _require_recordable(trial: Judged) -> None:
         raise Refused(hide(seen.problem))
     if status in (126, 127):
         raise Refused(f"the command could not run (exit status {status}): {last_line}")
-    if fault := why_not_to_expect(status or 0):
+    if fault := why_not_to_expect(status or 0) or why_too_early(seen):
         raise Refused(f"the command exited {status}: {fault}")
     if seen.skip_reason:
         raise Refused(f"the command skipped itself: {last_line}")
