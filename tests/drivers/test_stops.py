@@ -6,16 +6,19 @@ from harness import case, require
 import cctr
 
 EARLY = [
-    "false\necho b",
-    "true\nsh -c false | false\necho b",
-    "f() {\n  false\n}\nf\necho b",
+    "false\nls",
+    "true\nsh -c false | false\nls",
+    "f() {\n  false\n}\nf\nls",
     "for i in 1; do\n  false\ndone\nif true; then\n  false\nfi",
     "cat <<E >/dev/null\n<<word>>\nE\nfalse\n# why\nfalse",
     "false\ncat <<E\na\nE\nfalse # why",
     "false\ntrue &\nfalse",
     "a=$(false)\nexit 1",
+    "false\necho a | grep b",
+    "false\nls\necho not reached",
 ]
 MEANT = [
+    "false\necho not reached",
     "true\nfalse",
     "true\nfalse\n# why",
     "true\nfalse \\\n  a",
@@ -40,9 +43,9 @@ MEANT = [
 # These may end a shared shell.
 FRESH_ONLY = [
     "true\necho false >lib\n. ./lib",
-    "false || exit\necho b",
-    "die() { exit 1; }\ndie\necho b",
-    "exec false\necho b",
+    "false || exit\nls",
+    "die() { exit 1; }\ndie\nls",
+    "exec false\nls",
     "set +e\nfalse\nexit",
     "trap false EXIT\ntrue\nfalse",
     "trap false EXIT\ntrue\nexit 1",
@@ -54,7 +57,7 @@ FRESH_ONLY = [
 @pytest.mark.parametrize("sharing", ["", "%one-shell\n"])
 def test_only_a_stop_before_the_last_statement_is_doubted(project, shell, sharing):
     require(shell)
-    meant = MEANT + (["false || (exit 1)\necho b"] if sharing else FRESH_ONLY)
+    meant = MEANT + (["false || (exit 1)\nls"] if sharing else FRESH_ONLY)
     cases = (
         case(command, name=repr(command).replace("<", ""), directives=[f"%exit {status}"])
         for status in ("1", "nonzero")
@@ -92,7 +95,7 @@ def test_a_killed_last_program_is_still_no_refusal(project, shell, first):
 
 @pytest.mark.parametrize(("block", "directives"), [("TODO", []), ("old", ["%exit 1"])])
 def test_an_update_does_not_record_an_early_stop(project, block, directives):
-    text = case("echo a; false\necho b", block, directives=directives)
+    text = case("echo a; false\nls", block, directives=directives)
     outcome = project.corpus(text, "-u")
     assert (outcome.code, (project / "s/t.txt").read_text()) == (1, text)
     assert "not updated: 'set -e' stopped the command at line" in outcome.text
