@@ -8,7 +8,7 @@ from cctr.directives.http import BASE
 from cctr.directives.shells import COMMAND
 from cctr.model.document import Directive
 from cctr.model.plan import Case, File, Suite
-from cctr.model.source import Diagnostic, warning
+from cctr.model.source import Diagnostic, Span, warning
 from cctr.model.spelling import folded
 from cctr.plan.slips.bindings import bound_twice
 from cctr.plan.slips.captures import wildcards
