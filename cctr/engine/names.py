@@ -104,17 +104,19 @@ class ForTeardown:
             earlier = self._latest.get((name, key))
             if earlier is None or earlier[0] <= rank:
                 self._latest[name, key] = rank, value
-                if earlier is None or earlier[1] != value:
-                    shown = self._emit.unless_secret(value)
-                    self._emit.send_hidden(Captured(self._suite, name, shown, key))
+                if earlier is None or earlier[1] != value or key is not None:
+                    shown, place = self._emit.unless_secret(value), () if key is None else rank
+                    self._emit.send_hidden(Captured(self._suite, name, shown, key, place))
 
     def restore(
-        self, values: Mapping[str, Binding], members: Mapping[str, Mapping[str, Binding]]
+        self,
+        values: Mapping[str, Binding],
+        members: Mapping[str, Mapping[str, tuple[Rank, Binding]]],
     ) -> None:
         """What the event log of a killed run holds."""
         self._latest |= {(name, None): ((), value) for name, value in values.items()}
         for name, added in members.items():
-            self._latest |= {(name, key): ((), value) for key, value in added.items()}
+            self._latest |= {(name, key): ranked for key, ranked in added.items()}
 
     def lose(self, name: str, fate: str, rank: Rank) -> None:
         with self._lock:

@@ -84,6 +84,8 @@ class Captured(NamedTuple):
     value: Binding | None
     # Set if the value is one member of the object of that name.
     key: str | None = None
+    # Where a member's case stands in the suite, since cases that run at once end in any order.
+    rank: tuple[int, ...] = ()
 
 
 class FileRead(NamedTuple):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 
+from cctr.engine.names import Rank
 from cctr.model.events import (
     Captured,
     CaseFinished,
@@ -27,7 +28,7 @@ class Owed:
         self.scratches: list[str] = []
         self.services: list[tuple[ServiceStarted, str]] = []
         self.values: dict[str, Binding | None] = {}
-        self.members: dict[str, dict[str, Binding]] = {}
+        self.members: dict[str, dict[str, tuple[Rank, Binding]]] = {}
         self.debts: dict[CaseKey, DebtOwed] = {}
         # Today's step for each debt that is unpaid, if the corpus still has it.
         self.steps: dict[DebtOwed, Case] = {}
@@ -64,8 +65,8 @@ class Owed:
                 self.running.clear()
             case ServiceStarted():
                 self.services.append((event, self.scratches[-1]))
-            case Captured(_, name, value, str(key)) if value:
-                self.members.setdefault(name, {})[key] = value
+            case Captured(_, name, value, str(key), rank) if value:
+                self.members.setdefault(name, {})[key] = rank, value
             case Captured(_, name, value):
                 self.values[name] = value
                 self.members.pop(name, None)

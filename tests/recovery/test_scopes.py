@@ -28,7 +28,7 @@ def killed(project, files):
 
 def test_a_debt_has_its_values_its_directory_and_what_setup_chose(project, cctr):
     making = case(
-        "echo <<n>> > mine; echo id<<n>>",
+        "[ <<n>> = 2 ] || sleep 0.3; echo <<n>> > mine; echo id<<n>>",
         "<<id: word>>\n---\nwhere\nlet ids[n] = id",
         directives=[
             f"%defer {note('<<id>> $(cat mine)')}",
