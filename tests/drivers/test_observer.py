@@ -35,11 +35,17 @@ def test_each_form_of_output(project, cctr, shell, top):
             "raw stderr", r"printf 'a\r'; printf '\a' >&2", r"\x07", where=[r'stdout == "a\\x0d"']
         )
         + output("raw", r"printf %s '\x1b \n'", r"\x5cx1b \n")
-        + output("raw", "echo a", r"a\x0d", "%pty")
-        + case("echo mine", "<<stdout>>")
-        + case("echo other", where=['stdout == "mine"']),
+        + output("raw", "echo a", r"a\x0d", "%pty"),
     )
-    assert_passes(cctr("s", "--strict"), 12)
+    assert_passes(cctr("s", "--strict"), 10)
+
+
+def test_an_earlier_capture_comes_before_the_stream_of_its_name_and_is_warned_of(project, cctr):
+    later = case("echo other", where=['stdout == "mine"'])
+    project.write("s/t.txt", case("echo mine", "<<stdout>>") + later)
+    outcome = cctr("s")
+    assert_passes(outcome, 2)
+    assert "hides the built-in" in outcome.out
 
 
 def test_a_result_on_the_wrong_stream_fails_and_is_shown(project, cctr):
