@@ -3,7 +3,7 @@
 import re
 
 from harness import case
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from inprocess import cases_of, planned
 from running import examples
@@ -45,13 +45,16 @@ odd_files = st.builds(
 def assert_cases_or_diagnostics(content, beside=None):
     cases, diagnostics = planned(content, beside)
     assert cases or diagnostics
+    # A diagnostic may quote the author, who may have written such a word.
+    written = set(LARK_WORDS.findall(str(content)))
     for found in diagnostics:
         assert found.message and found.span.line >= 1
-        assert not LARK_WORDS.search(" ".join([found.message, *excerpt(found)]))
+        assert set(LARK_WORDS.findall(" ".join([found.message, *excerpt(found)]))) <= written
 
 
 @examples(250, 2500)
 @given(line_soup | odd_files | st.binary(max_size=20))
+@example("$END")
 def test_any_text_parses_or_gives_a_diagnostic(content):
     assert_cases_or_diagnostics(content)
 
