@@ -82,7 +82,8 @@ class Mutation:
                     if "monkeypatch" in item.fixturenames:
                         arguments["monkeypatch"] = patch
                     item.function(**arguments)
-            except Exception:
+            # A pytest.raises that is not met raises no Exception, and would end the pool's worker.
+            except (Exception, pytest.fail.Exception):
                 self.last_kill[index] = time.time()
                 return False
             finally:
