@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+import uuid
 from pathlib import Path
 
 import pytest
@@ -17,11 +18,20 @@ pytest_plugins = ["servers", "terminals"]
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_machine(tmp_path_factory):
-    """Commands find this interpreter's `cctr`, and no test touches the user's cache."""
+    """Commands find this interpreter's `cctr`, and no test touches the user's cache or state."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def journals(_private_machine, monkeypatch):
+    """Where runs keep their journals. No test hears of what another one left behind."""
+    state = Path(os.environ["XDG_STATE_HOME"], uuid.uuid4().hex)
+    monkeypatch.setenv("XDG_STATE_HOME", str(state))
+    return state / "cctr"
 
 
 @pytest.fixture
