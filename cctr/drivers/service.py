@@ -9,12 +9,12 @@ import time
 
 from cctr.directives.services import READY, SERVICE
 from cctr.directives.timing import TIMEOUT
-from cctr.drivers.fresh_shell import FreshShell
-from cctr.drivers.observer import NOT_RUNNABLE
 from cctr.drivers.output import clean, skip_reason
 from cctr.drivers.protocol import Task
 from cctr.drivers.readiness import answers_already, probe_of
-from cctr.drivers.script import command_of
+from cctr.drivers.shell.fresh import FreshShell
+from cctr.drivers.shell.launching import command_of
+from cctr.drivers.shell.observer import NOT_RUNNABLE
 from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.units import show_duration, show_size
 from cctr.process.child import Limits, start

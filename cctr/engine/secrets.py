@@ -1,7 +1,7 @@
 """Learn the secrets that a case captures, or binds with `let`."""
 
 from cctr.check.verdict import Judgement, salvaged
-from cctr.drivers.watch import may_set_secret
+from cctr.drivers.shell.watch import may_set_secret
 from cctr.engine.task import CaseScope
 from cctr.model.document import Capture
 from cctr.model.observation import Cause, Observation

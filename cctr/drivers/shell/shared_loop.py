@@ -6,8 +6,7 @@ case. Where it would end the shell, a trap turns it off and leaves the case inst
 
 import shlex
 
-from cctr.drivers.dialects import ZSH, ZSH_END, Dialect, trap, zsh_error_trap
-from cctr.drivers.notes import Notes
+from cctr.drivers.shell.probes import ZSH, ZSH_END, Dialect, Notes, trap, zsh_error_trap
 
 # Only a case's own text gets standard error, so `set -x` traces nothing of the runner's.
 _OPENING = (

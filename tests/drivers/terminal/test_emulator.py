@@ -2,8 +2,8 @@
 
 import pytest
 
-from cctr.drivers.keys import Keyboard
-from cctr.drivers.screen import Screen
+from cctr.drivers.terminal.conversation import Keyboard
+from cctr.drivers.terminal.emulator import Screen
 
 DRAWINGS = {
     "10%\r50%\r100%  \r\n\r\n": "100%",

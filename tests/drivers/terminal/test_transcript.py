@@ -4,7 +4,7 @@ import pytest
 from harness import case
 from running import assert_passes, failure, verdicts
 
-from cctr.drivers import on_terminal
+from cctr.drivers.terminal import transcript
 
 ASK = 'read -rp "Name: " name; echo "hello $name"'
 
@@ -75,7 +75,7 @@ def test_a_prompt_at_which_the_command_does_not_wait_is_not_answered(project, cc
 
 
 def test_a_prompt_has_a_time_limit_of_its_own(project, cctr, monkeypatch):
-    monkeypatch.setattr(on_terminal, "PROMPT_SECONDS", 0.1)
+    monkeypatch.setattr(transcript, "PROMPT_SECONDS", 0.1)
     project.write("s/t.txt", pty("read x", "", '%answer "Name:" "Ada"'))
     assert 'the prompt "Name:" did not come within 100ms' in failure(cctr("s"), "a")
 

@@ -7,7 +7,7 @@ import pytest
 from harness import case
 from running import SHELLS, assert_passes, failure
 
-from cctr.drivers import script
+from cctr.drivers.shell import launching
 from cctr.process import memory_file
 
 
@@ -18,7 +18,7 @@ def no_room(*_, **__):
 @pytest.mark.parametrize("top", ["", "%one-shell\n", "%pty\n"])
 @pytest.mark.parametrize("shell", SHELLS)
 def test_no_command_needs_a_private_file(project, cctr, monkeypatch, shell, top):
-    monkeypatch.setattr(script.PrivateFiles, "new_path", lambda _: "/dev/full")
+    monkeypatch.setattr(launching.PrivateFiles, "new_path", lambda _: "/dev/full")
     project.write("s/lib.sh", "loaded=yes")
     project.write(
         "s/t.txt",

@@ -1,21 +1,23 @@
 """Make an observation of what a shell wrote, how it ended and what it noted."""
 
+import re
 import signal
 import time
 from collections.abc import Callable
 
 from cctr.directives.comparing import JSON
 from cctr.directives.output import OUTPUT
-from cctr.directives.shells import TERMINAL
+from cctr.directives.shells import ONE_SHELL, SHELL, SOURCE, TERMINAL
 from cctr.directives.verdicts import EXIT
-from cctr.drivers.notes import Noted, Traps
 from cctr.drivers.output import clean, decoded, problem, skip_reason, spelt_out, visible
-from cctr.drivers.stops import is_early
+from cctr.drivers.shell.probes import Noted, Traps
+from cctr.model.document import shape_of
 from cctr.model.observation import Cause, Channels, Exhibit, Observation, Refused
 from cctr.model.plan import Case
 from cctr.model.source import Diagnostic, Severity, Span
 from cctr.process.child import Collected, Limits
 from cctr.process.groups import signal_name
+from cctr.syntax.shell import statements
 
 # A shell's statuses for a program that it cannot start, and for one that it cannot find.
 NOT_RUNNABLE = (126, 127)
@@ -158,3 +160,24 @@ def _exit_status(seen: Observation) -> int:
     if seen.exit_status is None:
         raise Refused("'exit_status' has no value, since the program was still running")
     return seen.exit_status
+
+
+# A plain `echo` is not what `%exit` tests. It is there to show that the command has stopped.
+_TRIPWIRE = r"(?:echo\b[^\n|&<>`(]*+\n?)++(?:exit(?: 0)?)?"
+
+
+def is_early(case: Case, line: int) -> bool:
+    """Given the line, from 1, that its shell noted last."""
+    script, settings = shape_of(case.command), case.settings
+    below = sum(len(text) + 1 for text in script.split("\n")[:line])
+    found = statements(script)
+    unreached = [script[each.start : each.end] for each in found if each.start >= below]
+    if not unreached or (settings[EXIT] and re.fullmatch(_TRIPWIRE, "\n".join(unreached))):
+        return False
+    if settings[SHELL] == "sh":
+        # It notes each statement as it begins, and so cannot tell an `exit` from a failure.
+        end = max((each.end for each in found if each.start < below), default=0)
+        if settings[SOURCE] or re.search(r"\b(?:exit|exec)\b", script[:end]):
+            return False
+    # This is how a case leaves a shared shell alive.
+    return not (settings[ONE_SHELL] and re.search(r"\(\s*exit\b", script.split("\n")[line - 1]))

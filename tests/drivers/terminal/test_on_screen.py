@@ -5,7 +5,7 @@ from harness import case, require
 from load import busy_processors
 from running import IS_SOAK, assert_gone, assert_passes, failure
 
-from cctr.drivers import on_terminal
+from cctr.drivers.terminal import transcript
 
 MENU = """
 import curses
@@ -140,7 +140,7 @@ def test_a_screen_does_not_pass_before_its_time(project, cctr):
 
 
 def test_a_screen_that_never_matches_is_shown_and_can_be_recorded(project, cctr, monkeypatch):
-    monkeypatch.setattr(on_terminal, "PROMPT_SECONDS", 1.0)
+    monkeypatch.setattr(transcript, "PROMPT_SECONDS", 1.0)
     command = "echo $((6 * 7)); exec sleep 600"
     file = project.write("s/t.txt", screen(command, "41") + screen(command, name="blank"))
     outcome = cctr("s")

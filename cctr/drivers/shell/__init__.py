@@ -1,12 +1,12 @@
 """The driver of shell commands, in a fresh shell or in the one that a file shares."""
 
 from cctr.directives.shells import ONE_SHELL, SHELL
-from cctr.drivers.fresh_shell import FreshShell
-from cctr.drivers.notes import Noted, Traps
-from cctr.drivers.observer import Observer, ending, past_sources
 from cctr.drivers.output import clean
 from cctr.drivers.protocol import Task
-from cctr.drivers.script import Command, command_of
+from cctr.drivers.shell.fresh import FreshShell
+from cctr.drivers.shell.launching import Command, command_of
+from cctr.drivers.shell.observer import Observer, ending, past_sources
+from cctr.drivers.shell.probes import Noted, Traps
 from cctr.model.document import Template
 from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.source import warning
@@ -19,9 +19,9 @@ _CMD_WARNING = "cmd.exe does not support multi-line commands; only the first lin
 def observe(task: Task, limits: Limits) -> Observation:
     case = task.case
     if case.settings[ONE_SHELL]:
-        from cctr.drivers import shared_shell
+        from cctr.drivers.shell import shared
 
-        return shared_shell.observe(task, limits)
+        return shared.observe(task, limits)
     if case.settings[SHELL] != "cmd" or "\n" not in case.text.command:
         return _observe_fresh(task, limits)
     try:

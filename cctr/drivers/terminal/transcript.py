@@ -5,14 +5,14 @@ import signal
 
 from cctr.directives.terminals import DIALOG, PTY, Exchange
 from cctr.directives.verdicts import EXIT
-from cctr.drivers.conversation import Conversation, Find, Prompt
-from cctr.drivers.fresh_shell import FreshShell
-from cctr.drivers.notes import Noted
-from cctr.drivers.observer import NOT_RUNNABLE, Observer
 from cctr.drivers.output import clean
 from cctr.drivers.protocol import Task
-from cctr.drivers.script import Command, command_of
 from cctr.drivers.search import finder
+from cctr.drivers.shell.fresh import FreshShell
+from cctr.drivers.shell.launching import Command, command_of
+from cctr.drivers.shell.observer import NOT_RUNNABLE, Observer
+from cctr.drivers.shell.probes import Noted
+from cctr.drivers.terminal.conversation import Conversation, Find, Prompt
 from cctr.model.observation import Cause, Data, Observation, Refused, plain
 from cctr.model.source import Diagnostic, Severity
 from cctr.model.units import show_duration

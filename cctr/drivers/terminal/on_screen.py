@@ -7,13 +7,13 @@ from cctr.directives.environment import ENV
 from cctr.directives.terminals import PTY
 from cctr.directives.timing import TIMEOUT, WAIT
 from cctr.directives.verdicts import EXIT
-from cctr.drivers import on_terminal
-from cctr.drivers.conversation import Find
-from cctr.drivers.notes import Noted
 from cctr.drivers.output import skip_reason
 from cctr.drivers.protocol import Task
-from cctr.drivers.screen import Screen
-from cctr.drivers.script import Command
+from cctr.drivers.shell.launching import Command
+from cctr.drivers.shell.probes import Noted
+from cctr.drivers.terminal import transcript
+from cctr.drivers.terminal.conversation import Find
+from cctr.drivers.terminal.emulator import Screen
 from cctr.model.observation import Cause, Observation
 from cctr.model.source import Diagnostic, Severity
 from cctr.model.units import show_duration
@@ -25,7 +25,7 @@ _OLD_PROMPT_SECONDS = 1.0
 _JUDGING_SECONDS = 0.25
 
 
-class OnScreen(on_terminal.OnTerminal):
+class OnScreen(transcript.OnTerminal):
     """One run of a command, whose output is what the terminal shows."""
 
     def __init__(self, task: Task, limits: Limits) -> None:
@@ -66,7 +66,7 @@ class OnScreen(on_terminal.OnTerminal):
 
     def is_done(self) -> bool:
         case = self.task.case
-        if TIMEOUT not in case.settings and self.talk.idle() > on_terminal.PROMPT_SECONDS:
+        if TIMEOUT not in case.settings and self.talk.idle() > transcript.PROMPT_SECONDS:
             self._is_stuck = True
             return True
         # Without a block, any screen would do, and so would a blank one for a lone placeholder.
@@ -97,7 +97,7 @@ class OnScreen(on_terminal.OnTerminal):
             return seen._replace(skip_reason=skip_reason(self._text))
         if status is not None or not (self._is_stuck or cause is Cause.TIMEOUT) or self.talk.dialog:
             return seen
-        waited = show_duration(on_terminal.PROMPT_SECONDS)
+        waited = show_duration(transcript.PROMPT_SECONDS)
         if self._had_rested and not self._is_accepted():
             # It fails by its difference, which says more than a timeout, and which -u can record.
             seen = self.observer.of_text(self._text, None, None, noted, {})

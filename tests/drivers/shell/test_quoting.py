@@ -9,9 +9,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from running import SHELLS, assert_passes, examples
 
-from cctr.drivers.script import Command
-from cctr.drivers.shared_shell import Session
 from cctr.drivers.shell import run_in_fresh_shell
+from cctr.drivers.shell.launching import Command
+from cctr.drivers.shell.shared import Session
 from cctr.model.observation import Data, Refused
 from cctr.model.settings import Settings
 from cctr.process.child import Limits

@@ -1,12 +1,13 @@
 """Wait for a program's prompts on a terminal, type the replies, and wait for its screen."""
 
+import re
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol
 
-from cctr.drivers.keys import Keyboard
-from cctr.drivers.script import encode
+from cctr.drivers.shell.launching import encode
+from cctr.model.keys import APPLICATION_KEYS, KEYS
 from cctr.model.observation import Cause
 from cctr.process.child import Limits
 from cctr.process.pty import Pty
@@ -128,3 +129,32 @@ class Conversation:
             raise _Ended(Cause.INTERRUPT)
         if time.monotonic() > self._deadline:
             raise _Ended(Cause.TIMEOUT)
+
+
+_CURSOR_MODE = re.compile(rb"\x1b\[\?(?:\d*;)*1(?:;\d*)*([hl])|\x1bc")
+_LONGEST_SEQUENCE = 64
+
+
+class Keyboard:
+    """A program chooses, by what it prints, which of two sets of codes the arrows send."""
+
+    def __init__(self) -> None:
+        self._is_in_application_mode = False
+        self._tail = b""
+
+    def follow(self, output: bytes) -> None:
+        text = self._tail + output
+        if changes := _CURSOR_MODE.findall(text):
+            self._is_in_application_mode = changes[-1] == b"h"
+        self._tail = text[-_LONGEST_SEQUENCE:]
+
+    def code(self, key: str) -> str:
+        if self._is_in_application_mode and key in APPLICATION_KEYS:
+            return APPLICATION_KEYS[key]
+        if not key.startswith("alt-"):
+            return KEYS.get(key, key)
+        plain = KEYS.get(key := key.removeprefix("alt-"), key)
+        # xterm puts a modifier inside a key's own sequence.
+        if found := re.fullmatch(r"\x1b[\[O](\d*)([A-Z~])", plain):
+            return f"\x1b[{found[1] or 1};3{found[2]}"
+        return f"\x1b{plain}"

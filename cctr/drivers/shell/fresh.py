@@ -3,8 +3,7 @@
 import re
 from typing import Self
 
-from cctr.drivers.notes import BEGIN, TELL, Noted, Notes, Traps
-from cctr.drivers.script import (
+from cctr.drivers.shell.launching import (
     LONG_SCRIPT,
     UNIX_SHELLS,
     Command,
@@ -14,7 +13,8 @@ from cctr.drivers.script import (
     source,
     split_values,
 )
-from cctr.drivers.watch import text_of_files
+from cctr.drivers.shell.probes import BEGIN, TELL, Noted, Notes, Traps
+from cctr.drivers.shell.watch import text_of_files
 from cctr.process.child import Launch
 
 # An ERR trap of the script's own would spread to its functions, and `set -v` would print ours.
