@@ -79,6 +79,8 @@ class Entry(Setting[Value]):
     # The setting that it shares with other directives, whose order among them counts.
     into: Setting[Value] | None = None
     takes_rows: bool = False
+    # Whether a Markdown comment gives it to the whole document, and not only to the next fence.
+    governs_document: bool = False
     # The kind of case that it asks for, if it claims the case by its arguments and the command.
     makes: Action | None = None
     claims: Callable[[str, str], bool] = _always

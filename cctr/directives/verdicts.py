@@ -1,9 +1,9 @@
-"""Directives about how a command must end."""
+"""Directives about what it takes for a case to pass."""
 
 from collections.abc import Iterator
 
 from cctr.directives.arguments import Arguments, flag, one_of, reason
-from cctr.directives.entry import Effect, Entry, Header, Values, checks, excuses
+from cctr.directives.entry import Effect, Entry, Header, Reach, Values, checks, excuses
 from cctr.model.plan import Role
 from cctr.model.settings import Settings
 from cctr.model.source import Invalid
@@ -42,3 +42,7 @@ XFAIL = Entry[str | None](
     lambda arguments: reason(arguments.read(r"(?:\((.*)\))?")[1]) or "a known bug", None,
     applies=lambda action: action.ends,
     is_inherited=lambda header: header.role is Role.TEST, effect=excuses)
+EXPLICIT = Entry(
+    ("%explicit",),
+    "Refuse, before anything runs, whatever is written and might have no effect.",
+    flag, False, reach=Reach.NO_CASE, values=Values.NONE, governs_document=True, effect=checks)

@@ -115,6 +115,7 @@ def debt(maker):
 def torn_down(maker):
     name, key = maker.name(), maker.key()
     maker.ask(key, Answer("deleted"), [Answer("in use")])
+    maker.teardown.top = ["%explicit"]
     maker.teardown.cases.append(Case(maker.key(), f"sh app/<<{name}>>", "deleted"))
     return [Case(key, f"echo made {key}", f"made <<{name}: word>>")]
 

@@ -30,7 +30,9 @@ class Fence(NamedTuple):
 
     @property
     def runs(self) -> bool:
-        return self.language in (CONSOLE, CCTR) and self.title is None
+        """Whether it holds examples. The word `ignore` after its language says it does not."""
+        words = re.split(r"[\s,:{}.]+", re.sub(r"\"[^\"]*\"|'[^']*'", "", self.info.lower()))
+        return self.language in (CONSOLE, CCTR) and self.title is None and "ignore" not in words
 
 
 class Comment(NamedTuple):

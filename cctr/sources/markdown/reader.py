@@ -53,9 +53,12 @@ class _Reader:
 
     def read(self, parts: list[Fence | Comment]) -> Document:
         waiting: Directives = ()
+        top: Directives = ()
         for part in parts:
             if isinstance(part, Comment):
-                waiting += read_comment(part, self.path, self.diagnostics)
+                found = read_comment(part, self.path, self.diagnostics)
+                top += tuple(filter(_governs_document, found))
+                waiting += tuple(item for item in found if not _governs_document(item))
                 continue
             if part.runs:
                 self.examples(part, waiting)
@@ -67,7 +70,7 @@ class _Reader:
             waiting = ()
         self.unused(waiting)
         cases, diagnostics = tuple(self.cases), tuple(self.diagnostics)
-        return Document(self.path, (), cases, diagnostics, 0, files=tuple(self.files))
+        return Document(self.path, top, cases, diagnostics, 0, files=tuple(self.files))
 
     def unused(self, directives: Directives) -> None:
         for directive in directives[:1]:
@@ -115,6 +118,11 @@ class _Reader:
             found.append(warning("not-run", "this fence holds no case", span, hint))
         inherited += shift.directives(document.directives)
         return [shift.case(case)._replace(inherited=inherited) for case in document.cases]
+
+
+def _governs_document(directive: Directive) -> bool:
+    entry = REGISTRY.get(directive.name)
+    return entry is not None and entry.governs_document
 
 
 def _belongs_in_a_header(directive: Directive) -> bool:
