@@ -45,6 +45,8 @@ _STORED_NAMES = {
     "DebtOwed.scratch": "scratch_directory",
     "Diagnostic.source": "source_line",
     "Diagnostic.span": "location",
+    "Diagnostic.subkind": "code",
+    "Edit.span": "location",
     "Failure.span": "location",
     "RunStarted.runner": "runner_process",
     "RunStarted.version": "runner_version",

@@ -1,4 +1,4 @@
-"""Places in a file, and what is said about them."""
+"""Stretches of a file, the diagnostics about them, and the edits that mend them."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -6,21 +6,39 @@ from typing import NamedTuple
 
 
 class Span(NamedTuple):
-    """A place in a file. Line 0 means the file as a whole."""
+    """A stretch of a file. Lines and columns count characters from 1, and the end is left out.
+
+    `Span(path)` is the whole file and `Span(path, line)` a whole line. `part` makes the others.
+    """
 
     path: str
     line: int = 0
     column: int = 1
+    end_line: int = 0
+    end_column: int = 0
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}:{self.column}" if self.line else self.path
 
     def after(self, text: str, offset: int) -> "Span":
         """The place of `text[offset]`, given that `text` starts here."""
-        breaks = text.count("\n", 0, offset)
-        if not breaks:
-            return Span(self.path, self.line, self.column + offset)
-        return Span(self.path, self.line + breaks, offset - text.rfind("\n", 0, offset))
+        return Span(self.path, *self._place(text, offset))
+
+    def part(self, text: str, start: int, end: int) -> "Span":
+        """The span of `text[start:end]`, given that `text` starts where this span does."""
+        return Span(self.path, *self._place(text, start), *self._place(text, end))
+
+    def _place(self, text: str, offset: int) -> tuple[int, int]:
+        if breaks := text.count("\n", 0, offset):
+            return self.line + breaks, offset - text.rfind("\n", 0, offset)
+        return self.line, self.column + offset
+
+
+class Edit(NamedTuple):
+    """New text for a span."""
+
+    span: Span
+    text: str
 
 
 class Severity(StrEnum):
@@ -30,7 +48,11 @@ class Severity(StrEnum):
 
 
 class Diagnostic(NamedTuple):
-    """A remark on a place. `kind` groups remarks, and `source` is the line that it points into."""
+    """An error, warning or note about a span.
+
+    Reports group diagnostics by `kind`, and `subkind` tells the parse errors apart. `source` is
+    the line that the span starts in. Each of `fixes` is one way to do what the hint says.
+    """
 
     severity: Severity
     kind: str
@@ -38,17 +60,34 @@ class Diagnostic(NamedTuple):
     span: Span
     hint: str = ""
     source: str = ""
+    subkind: str = ""
+    fixes: tuple[Edit, ...] = ()
+
+    @property
+    def code(self) -> str:
+        """The name of this sort of diagnostic, which stays the same when its words change."""
+        return self.subkind or self.kind
+
+    def with_fix(self, text: str | None, span: Span | None = None) -> "Diagnostic":
+        """Add the edit that writes `text`, if any, over `span` or the diagnostic's own span."""
+        if text is None:
+            return self
+        return self._replace(fixes=(*self.fixes, Edit(span or self.span, text)))
 
 
 PARSE = "parse"
 
 
-def parse_error(message: str, span: Span, hint: str = "") -> Diagnostic:
-    return Diagnostic(Severity.ERROR, PARSE, message, span, hint)
+def parse_error(message: str, span: Span, hint: str = "", *, code: str = "") -> Diagnostic:
+    return Diagnostic(Severity.ERROR, PARSE, message, span, hint, subkind=code)
 
 
-def warning(kind: str, message: str, span: Span, hint: str = "") -> Diagnostic:
-    return Diagnostic(Severity.WARNING, kind, message, span, hint)
+def warning(code: str, message: str, span: Span, hint: str = "") -> Diagnostic:
+    return Diagnostic(Severity.WARNING, code, message, span, hint)
+
+
+def note(code: str, message: str, span: Span, hint: str = "") -> Diagnostic:
+    return Diagnostic(Severity.NOTE, code, message, span, hint)
 
 
 def has_error(diagnostics: Iterable[Diagnostic]) -> bool:
@@ -56,15 +95,29 @@ def has_error(diagnostics: Iterable[Diagnostic]) -> bool:
 
 
 class Invalid(Exception):
-    """Text that has no meaning. The caller knows where the text starts, and `offset` counts on."""
+    """A parse error in a piece of text whose place in the file only the caller knows.
 
-    def __init__(self, message: str, offset: int = 0, hint: str = "") -> None:
+    It concerns the piece from `offset` to `end`, or to the piece's own end. `fix` is the text that
+    belongs there instead.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        offset: int = 0,
+        hint: str = "",
+        *,
+        code: str = "",
+        end: int | None = None,
+        fix: str | None = None,
+    ) -> None:
         super().__init__(message)
-        self.message = message
-        self.offset = offset
-        self.hint = hint
+        self.message, self.hint, self.code = message, hint, code
+        self.offset, self.end, self.fix = offset, end, fix
 
-    def at(self, start: Span) -> Diagnostic:
-        return parse_error(
-            self.message, start._replace(column=start.column + self.offset), self.hint
-        )
+    def at(self, piece: Span) -> Diagnostic:
+        """The diagnostic, given the span of the piece."""
+        span = piece._replace(column=piece.column + self.offset)
+        if self.end is not None:
+            span = piece.part("", self.offset, self.end)
+        return parse_error(self.message, span, self.hint, code=self.code).with_fix(self.fix)

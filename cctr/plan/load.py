@@ -95,7 +95,7 @@ class Loader:
 
     def quoted(self, diagnostic: Diagnostic) -> Diagnostic:
         """The diagnostic with the line that it points into, but for a row: a cell may be secret."""
-        path, line, _ = diagnostic.span
+        path, line = diagnostic.span[:2]
         if not line or path in self.tables or len(self.contents.get(path, b"")) > FILE_BYTES:
             return diagnostic
         if path not in self._lines:
