@@ -84,5 +84,5 @@ def _case(inner: result.CaseResult) -> CaseResult:
 
 
 def _problem(found: Diagnostic) -> Problem:
-    path, line, _ = found.span
+    path, line = found.span[:2]
     return Problem(severity=found.severity.value, message=found.message, file=path, line=line)

@@ -20,7 +20,7 @@ def excerpt(diagnostic: Diagnostic) -> list[str]:
 
 def quotation(diagnostic: Diagnostic) -> Iterator[str]:
     """The line that a diagnostic points into, and a caret under the place."""
-    source, (_, line, column) = diagnostic.source, diagnostic.span
+    source, line, column = diagnostic.source, diagnostic.span.line, diagnostic.span.column
     if source:
         start = max(0, column - 1 - _SOURCE_WIDTH // 2) if len(source) > _SOURCE_WIDTH else 0
         shown = "".join(

@@ -57,7 +57,7 @@ def test_every_part_of_a_file_is_read():
     assert (first.name, first.line, first.directives[0].span.line) == ("first case", 6, 10)
     assert (first.command, first.command_line) == ("echo a\n---\n ----", 13)
     assert (first.expected, first.expected_line) == ("\n b \n===", 17)
-    assert [(c.text, *c.span[1:]) for c in first.constraints] == [
+    assert [(c.text, *c.span[1:3]) for c in first.constraints] == [
         ("1 == 1", 26, 3),
         ("2 == 2", 29, 4),
     ]
