@@ -24,7 +24,7 @@ class Arguments(SimpleNamespace):
             max_output=self.max_output,
             stream=self.verbose > 1,
             artifacts=self.artifacts,
-            inspectors=inspectors(audit=self.audit, revise=self.update or self.review),
+            inspectors=inspectors(audit=self.audit, update=self.update or self.review),
         )
         reports = {flag.report: getattr(self, flag.report) for flag in FLAGS if flag.report}
         return Invocation(

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
-from cctr.authoring.append import Appender
 from cctr.authoring.audit import audit
-from cctr.authoring.generalise import Occasion, generalise, in_like_order
-from cctr.authoring.revise_text import temporary_directories
-from cctr.authoring.update import replace_file
+from cctr.authoring.recording import Appender, Occasion, generalise, in_like_order
+from cctr.authoring.update.revise_text import temporary_directories
+from cctr.authoring.update.updater import replace_file
 from cctr.check.inspection import Judged
 from cctr.check.verdict import judge
 from cctr.directives.comparing import UNORDERED

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cctr.authoring.generalise import Occasion, generalise
+from cctr.authoring.recording import Occasion, generalise
 from cctr.check.context import Context
 from cctr.check.matcher import match
 from cctr.check.references import resolve

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from inprocess import answered, judged, situation
 from running import examples
 
-from cctr.authoring.revise import revise
+from cctr.authoring.update.revise import revise
 from cctr.check.verdict import judge
 from cctr.model.observation import Cause, Observation, Refused
 

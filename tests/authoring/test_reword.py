@@ -2,7 +2,7 @@
 
 import pytest
 
-from cctr.authoring.reword import Slot, reword
+from cctr.authoring.update.reword import Slot, reword
 from cctr.check.context import Deadline
 from cctr.model.document import Capture
 from cctr.model.source import Span

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from inprocess import PATH, cases_of, edited
 from running import examples
 
-from cctr.authoring.revise import revise
+from cctr.authoring.update.revise import revise
 from cctr.check.context import Context
 from cctr.check.verdict import judge
 from cctr.drivers.output import clean

@@ -1,21 +1,30 @@
-"""Revise the lines of a block, and keep its placeholders where they still match."""
+"""Write the lines of an expected block for a new output, keeping placeholders that still match."""
 
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 
-from cctr.authoring.reword import Slot, reword
-from cctr.authoring.swallowed import refuse_if_swallowed_in_any_order, refuse_if_swallowed_in_order
-from cctr.check.align import Line, align, block_lines
+from cctr.authoring.update.reword import Slot, may_be_a_message, reword
+from cctr.check.align import Line, Stretch, align, block_lines
 from cctr.check.context import Context, Deadline, Hide
-from cctr.check.matcher import match
+from cctr.check.matcher import match, may_take_no_line
 from cctr.check.references import literal
-from cctr.check.unordered import pair_lines, rows_of, with_near_misses
-from cctr.model.document import Block, Capture, Reference
+from cctr.check.unordered import (
+    Paired,
+    Row,
+    nearest,
+    pair_lines,
+    rows_of,
+    text_of_row,
+    with_near_misses,
+)
+from cctr.model.document import Block, Capture, Kind, Reference
 from cctr.model.observation import Refused
 from cctr.syntax.placeholders import scan
 
+_COMPARED_LINES = 20
 _TEMPORARY = ("CCTR_WORK_DIR", "CCTR_SHARED_DIR")
 _RANDOM_NAME = re.compile(r"cctr-[0-9a-f]{12}")
 _TELLING_LENGTH = 7
@@ -117,7 +126,7 @@ class TextReviser:
 
     def in_order(self, actual: list[str]) -> Iterator[str]:
         stretches = align(self.expected, actual)
-        refuse_if_swallowed_in_order(self.expected, actual, stretches)
+        _refuse_if_swallowed_in_order(self.expected, actual, stretches)
         for rows, columns, captures in stretches:
             if captures is None:
                 yield from self.changed(rows, actual[columns.start : columns.stop], True).values()
@@ -134,7 +143,7 @@ class TextReviser:
         rows = [(number, row) for number in numbers for row in rows_of(self.expected[number].parts)]
         wanted = [row for _, row in rows]
         paired = with_near_misses(pair_lines(wanted, actual), wanted, actual)
-        refuse_if_swallowed_in_any_order(wanted, actual, paired)
+        _refuse_if_swallowed_in_any_order(wanted, actual, paired)
         missing, surplus = paired.missing, paired.surplus
         gone = {rows[index][0]: None for index in missing}
         if sum(number in gone for number, _ in rows) > len(missing):
@@ -167,3 +176,74 @@ class TextReviser:
                 )
                 del free[0 if is_ordered else index : index + 1]
         return written
+
+
+def _refuse_if_swallowed_in_order(
+    expected: list[Line], actual: list[str], stretches: list[Stretch]
+) -> None:
+    """Refuse if a placeholder may have taken the line that replaced a checked one.
+
+    The checked line would just be deleted, and the case would pass whatever stood in its place.
+    """
+
+    def is_open(stretch: Stretch) -> bool:
+        rows = expected[stretch.expected.start : stretch.expected.stop]
+        is_wider = len(stretch.actual) > len(rows)
+        return stretch.captures is not None and (is_wider or any(_alone(r.parts) for r in rows))
+
+    def taken(run: Iterable[Stretch]) -> list[str]:
+        return [
+            actual[column]
+            for rows, columns, _ in run
+            for column in columns
+            if len(rows) != len(columns)
+            or _may_hide(expected[rows[columns.index(column)]].parts, actual[column])
+        ]
+
+    for index, (rows, columns, captures) in enumerate(stretches):
+        if captures is None and rows:
+            above = list(takewhile(is_open, (stretches[n] for n in reversed(range(index)))))
+            below = list(
+                takewhile(is_open, (stretches[n] for n in range(index + 1, len(stretches))))
+            )
+            lost, new = [expected[row].text for row in rows], [actual[n] for n in columns]
+            _refuse_if_swallowed(lost, new, taken(above + below), not (above and below))
+
+
+def _refuse_if_swallowed_in_any_order(rows: list[Row], actual: list[str], paired: Paired) -> None:
+    taken = [actual[number] for number in paired.taken]
+    for row in rows:
+        capture = _alone(row)
+        if capture and capture.kind is not Kind.LINES and capture.name in paired.captures:
+            text = paired.captures[capture.name].text
+            taken += [text] if text and _may_hide(row, text) else []
+    lost = [text_of_row(rows[number]) for number in paired.missing]
+    _refuse_if_swallowed(lost, [actual[number] for number in paired.surplus], taken, False)
+
+
+def _refuse_if_swallowed(
+    lost: list[str], new: list[str], taken: list[str], has_place: bool
+) -> None:
+    """With `has_place`, a line's place tells its successor. Otherwise only its likeness does."""
+    lost, new, taken = ([line for line in lines if line.strip()] for lines in (lost, new, taken))
+    if not taken:
+        return
+    unlike = (line for line in lost[:_COMPARED_LINES] if nearest(line, new) is None)
+    if len(new) < len(lost) or any(
+        not has_place or nearest(line, taken) is not None for line in unlike
+    ):
+        raise Refused(
+            "a line is gone, and the block would check less if a placeholder took its successor"
+        )
+
+
+def _alone(parts: Sequence[str | Capture]) -> Capture | None:
+    """A placeholder of a line that has no text of its own."""
+    if any(isinstance(part, str) and part.strip() for part in parts):
+        return None
+    return next((part for part in parts if isinstance(part, Capture)), None)
+
+
+def _may_hide(parts: Sequence[str | Capture], line: str) -> bool:
+    capture = _alone(parts)
+    return bool(capture and (may_take_no_line(capture) or may_be_a_message(capture, line)))

@@ -1,26 +1,29 @@
-"""Collect the revisions of a run, and write them once it is over."""
+"""Collect the revisions that a run proposes, and write those that are safe once it is over."""
 
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 
-from cctr.authoring.shared_state import in_doubt
 from cctr.check.context import Hide
 from cctr.directives.shells import ONE_SHELL
 from cctr.model.events import CaseFinished, Event, FileUpdated, Problem, Proposed, Subscriber
 from cctr.model.observation import Refused
-from cctr.model.plan import Plan
-from cctr.model.result import CaseResult, Revision
+from cctr.model.plan import CaseKey, Plan
+from cctr.model.result import GREEN, CaseResult, Reason, Revision
 from cctr.model.source import Diagnostic, Severity, Span
 from cctr.sources import format_of
 
+_NEW_SHELL = "new-shell"
+_KEPT_FROM_RUNNING = (Reason.NO_VALUE, Reason.REQUIRED_FAILED)
 # Given all revisions of a run, returns those to write.
 Review = Callable[[list[Revision]], list[Revision]]
 
 
 class Updater:
+    """A subscriber that collects the revisions of a run, and writes them when asked."""
+
     def __init__(self, plan: Plan, review: Review = list) -> None:
         files = [file for suite in plan.with_shared().suites for file in suite.all_files()]
         self._contents = {file.path: file.content for file in files}
@@ -40,7 +43,7 @@ class Updater:
         by_file: dict[str, list[Revision]] = {}
         safe = []
         mended = {revision.case.key for revision in self._revisions}
-        reasons = dict(in_doubt(self._shared_results, mended))
+        reasons = dict(_in_a_doubtful_shell(self._shared_results, mended))
         for revision in sorted(self._revisions, key=lambda item: item.case.key):
             # A later case may have captured a secret that this output holds.
             if hide(revision.expected) != revision.expected:
@@ -64,7 +67,7 @@ class Updater:
 
 
 def replace_file(path: str, old: bytes, new: bytes) -> None:
-    """Atomically and through any link, but only if the file still holds `old`."""
+    """Replace the bytes atomically and through any link, but only if they are still `old`."""
     real = os.path.realpath(path)
     if not os.path.isfile(real):
         raise Refused("it is not a regular file")
@@ -85,3 +88,18 @@ def replace_file(path: str, old: bytes, new: bytes) -> None:
     finally:
         with suppress(FileNotFoundError):
             os.unlink(draft)
+
+
+def _in_a_doubtful_shell(
+    results: Iterable[CaseResult], mended: Container[CaseKey]
+) -> Iterator[tuple[CaseKey, str]]:
+    """The cases whose shared shell was not in the state that their author meant, and why."""
+    reasons: dict[str, str] = {}
+    for result in sorted(results, key=lambda result: result.case.key):
+        case = result.case
+        if any(found.kind == _NEW_SHELL for found in result.diagnostics):
+            reasons.setdefault(case.file, f"its shared shell had ended before line {case.line}")
+        if case.file in reasons:
+            yield case.key, f"{reasons[case.file]}, so the output may come from the wrong state"
+        elif result.why in _KEPT_FROM_RUNNING or not (result.status in GREEN or case.key in mended):
+            reasons[case.file] = f"the case at line {case.line} of the same shell did not pass"

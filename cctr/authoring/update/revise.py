@@ -3,8 +3,13 @@
 import re
 from collections import Counter
 
-from cctr.authoring.revise_json import revised_json
-from cctr.authoring.revise_text import TextReviser, holds_part_of_a_directory, is_temporary, quoted
+from cctr.authoring.update.revise_json import revised_json
+from cctr.authoring.update.revise_text import (
+    TextReviser,
+    holds_part_of_a_directory,
+    is_temporary,
+    quoted,
+)
 from cctr.check.context import Context, Hide
 from cctr.check.inspection import Judged, Remarks
 from cctr.check.text import compared_text

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from cctr.authoring.revise_text import slots_of, split_at_directories
-from cctr.authoring.reword import reword
+from cctr.authoring.update.revise_text import slots_of, split_at_directories
+from cctr.authoring.update.reword import reword
 from cctr.check.as_json import written_json
 from cctr.check.context import Context, Hide
 from cctr.check.json_match import Comparison, may_be_absent
