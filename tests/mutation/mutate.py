@@ -1,11 +1,14 @@
-"""Mutation testing of the verdict and assertion code.
+"""Mutation testing of the verdict and assertion code: `mutate.py [MODULE]...`.
 
-Each mutant lives in the memory of one forked process, which runs the in-process tests until one
-fails. No file is changed. The mutants that survive are listed, and too many make it exit 1.
+Each mutant lives in the memory of one forked process, which runs the in-process tests that reach
+its lines until one fails. No file is changed. The mutants that survive are listed, and too many
+make it exit 1.
 """
 
 import ast
+import gc
 import importlib
+import inspect
 import multiprocessing
 import resource
 import signal
@@ -21,10 +24,11 @@ FLOOR = 90
 CHECK = """verdict text as_json any_order matcher unordered pairing salvage json_match
     json_arrays constraints evaluation operations functions arithmetic values members"""
 MUTATED = [*(f"cctr.check.{name}" for name in CHECK.split()), "cctr.model.tally"]
-TESTED = "verdict matcher json_match constraints evaluation members unordered pairing"
+TESTED = "verdict salvage matcher json_match constraints evaluation members unordered pairing keys"
 TESTS = [ROOT / f"tests/check/test_{name}.py" for name in TESTED.split()]
 MEMORY_BYTES = 1024**3
-SECONDS_PER_TEST = 5
+# A test that takes this many times as long as it did without a mutant has met an endless loop.
+SLOWDOWN, LEAST_SECONDS = 10, 1.0
 
 
 def _time_is_up(*_):
@@ -35,6 +39,38 @@ def _source(module):
     return Path(module.__file__).read_text()
 
 
+def _call(item):
+    arguments = dict(item.callspec.params) if hasattr(item, "callspec") else {}
+    with pytest.MonkeyPatch.context() as patch:
+        if "monkeypatch" in inspect.signature(item.function).parameters:
+            arguments["monkeypatch"] = patch
+        item.function(**arguments)
+
+
+def _timed(item):
+    started = time.process_time()
+    _call(item)
+    return time.process_time() - started
+
+
+def _lines_reached(item):
+    """The lines of the mutated modules that a test runs, as `(module, line)`."""
+    reached = set()
+
+    def trace(frame, *_):
+        if (module := frame.f_globals.get("__name__")) in MUTATED:
+            reached.add((module, frame.f_lineno))
+            return trace
+        return None
+
+    sys.settrace(trace)
+    try:
+        _call(item)
+    finally:
+        sys.settrace(None)
+    return reached
+
+
 class Mutation:
     """A pytest plugin that takes over once the tests are collected."""
 
@@ -43,9 +79,11 @@ class Mutation:
         # The test that killed a mutant is likely to kill its neighbour.
         self.last_kill = multiprocessing.RawArray("d", len(self.items))
         self.trees = {name: ast.parse(_source(importlib.import_module(name))) for name in MUTATED}
-        self.mutants = [(n, *change) for n, tree in self.trees.items() for change in changes(tree)]
-        # This imports all that the tests need, and fills the caches that each mutant inherits.
-        self.tests_pass()
+        chosen = [n for n in MUTATED if n.rpartition(".")[2] in sys.argv[1:]] or MUTATED
+        self.mutants = [(name, *change) for name in chosen for change in changes(self.trees[name])]
+        # This also imports all that the tests need, and fills the caches that each mutant inherits.
+        self.seconds = list(map(_timed, self.items))
+        self.reached = list(map(_lines_reached, self.items))
         # The modules that may hold a mutated name, each after those that it imports.
         names = [n for n in sys.modules if n in MUTATED or n.startswith("cctr.check.")]
         modules = [sys.modules[name] for name in (*names, "inprocess")]
@@ -53,6 +91,7 @@ class Mutation:
         self.code = {
             module: compile(_source(module), module.__file__, "exec") for module in modules
         }
+        gc.freeze()
         with multiprocessing.get_context("fork").Pool(maxtasksperchild=1) as pool:
             if not pool.apply(_survives, [None]):
                 pytest.exit("the tests fail without any mutation", 2)
@@ -62,6 +101,15 @@ class Mutation:
         ]
         return True
 
+    def tests_for(self, number):
+        """The tests that reach a mutant, or all of them if it stands outside any function."""
+        everything = range(len(self.items))
+        if number is None:
+            return everything
+        name, holder, key, _ = self.mutants[number]
+        lines = {(name, line) for line in range(holder[key].lineno, holder[key].end_lineno + 1)}
+        return [test for test in everything if lines & self.reached[test]] or everything
+
     def load(self, number):
         if number is not None:
             name, holder, key, node = self.mutants[number]
@@ -70,21 +118,17 @@ class Mutation:
         for module, code in self.code.items():
             exec(code, vars(module))
 
-    def tests_pass(self):
-        order = sorted(range(len(self.items)), key=lambda index: -self.last_kill[index])
+    def all_pass(self, tests):
         signal.signal(signal.SIGVTALRM, _time_is_up)
-        for index in order:
-            item = self.items[index]
-            arguments = dict(item.callspec.params) if hasattr(item, "callspec") else {}
+        for test in sorted(tests, key=lambda test: (-self.last_kill[test], self.seconds[test])):
             try:
-                signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS_PER_TEST)
-                with pytest.MonkeyPatch.context() as patch:
-                    if "monkeypatch" in item.fixturenames:
-                        arguments["monkeypatch"] = patch
-                    item.function(**arguments)
+                signal.setitimer(
+                    signal.ITIMER_VIRTUAL, LEAST_SECONDS + SLOWDOWN * self.seconds[test]
+                )
+                _call(self.items[test])
             # A pytest.raises that is not met raises no Exception, and would end the pool's worker.
             except (Exception, pytest.fail.Exception):
-                self.last_kill[index] = time.time()
+                self.last_kill[test] = time.time()
                 return False
             finally:
                 signal.setitimer(signal.ITIMER_VIRTUAL, 0)
@@ -96,11 +140,12 @@ MUTATION = Mutation()
 
 def _survives(number):
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    tests = MUTATION.tests_for(number)
     try:
         MUTATION.load(number)
     except Exception:
         return False
-    return MUTATION.tests_pass()
+    return MUTATION.all_pass(tests)
 
 
 def _first_line(node):
