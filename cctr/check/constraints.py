@@ -195,7 +195,7 @@ def _overlooked(evaluation: Evaluation) -> Iterator[Diagnostic]:
         sought = "a key" if kind == "object" else "an element"
         message = f"'{name}' holds this text, but is JSON, so 'contains' looked for {sought}"
         hint = f"capture it as 'string' to search its text, or as 'json {kind}' to seek {sought}"
-        yield warning("contains-in-json", message, line.span.after("", node.start), hint)
+        yield warning("contains-in-json", message, line.span.part("", node.start, node.end), hint)
 
 
 def _miscased(evaluation: Evaluation, lines: Sequence[Constraint]) -> Iterator[Diagnostic]:
@@ -212,4 +212,4 @@ def _miscased(evaluation: Evaluation, lines: Sequence[Constraint]) -> Iterator[D
         if is_written and not any(re.search(spelt, other.text) for other in lines):
             message = f"the key {show(key)} is there, and differs from this one in case alone"
             hint = f"if that is meant, also check that the object contains {show(key)}"
-            yield warning("key-case", message, line.span.after("", sought.start), hint)
+            yield warning("key-case", message, line.span.part("", sought.start, sought.end), hint)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cctr.model.document import Template
 from cctr.model.source import Invalid, Span
-from cctr.model.spelling import likely_spelling
+from cctr.model.spelling import unknown_word
 from cctr.syntax.literals import compile_regex
 
 NAME = r"[^\W\d]\w*"
@@ -33,14 +33,14 @@ class Arguments(NamedTuple):
     def read(self, pattern: str) -> re.Match[str]:
         found = re.fullmatch(pattern, self.text)
         if not found:
-            raise Invalid("")
+            raise Invalid("", code="bad-arguments")
         return found
 
     def items(self, pattern: str = WORD) -> tuple[str, ...]:
         """A list, separated by commas or spaces."""
         items = tuple(re.findall(r"[^,\s]+", self.text))
         if not items or not all(re.fullmatch(pattern, item) for item in items):
-            raise Invalid("")
+            raise Invalid("", code="bad-arguments")
         return items
 
     def regex(self, pattern: str) -> Template:
@@ -53,8 +53,8 @@ def one_of(word: str, known: Collection[str], what: str) -> str:
     for candidate in known:
         if candidate.lower() == word.lower():
             return candidate
-    hint = likely_spelling(word, known) or f"there are {', '.join([*known][:12])}"
-    raise Invalid(f"there is no {what} '{word}'", hint=hint)
+    message, hint = f"there is no {what} '{word}'", f"there are {', '.join([*known][:12])}"
+    raise unknown_word(message, word, known, hint=hint, code="unknown-word")
 
 
 def flag(arguments: Arguments) -> bool:
@@ -67,7 +67,7 @@ def reason(text: str | None) -> str:
     text = (text or "").strip()
     depths = accumulate({"(": 1, ")": -1}.get(character, 0) for character in text.rstrip(")"))
     if min(depths, default=0) < 0 and re.search(r"\)\s*if|\(", text):
-        raise Invalid("")
+        raise Invalid("", code="bad-arguments")
     return text
 
 

@@ -35,9 +35,9 @@ def _kept(arguments: Arguments) -> tuple[str, ...]:
 def _patterns(arguments: Arguments) -> tuple[str, ...]:
     found = tuple(item.strip('"') for item in re.findall(r'"[^"]+"|[^,\s]+', arguments.text))
     if not found:
-        raise Invalid("")
+        raise Invalid("", code="bad-arguments")
     if any(item.startswith("/") or ".." in item.split("/") for item in found):
-        raise Invalid("an artifact must be inside the work directory")
+        raise Invalid("an artifact must be inside the work directory", code="bad-arguments")
     return found
 
 

@@ -3,6 +3,7 @@
 import unicodedata
 
 from cctr.directives.registry import REGISTRY
+from cctr.model.source import Invalid
 from cctr.model.spelling import closest, folded
 
 # How each thing that other runners have a word for is done here.
@@ -43,10 +44,12 @@ _ELSEWHERE = {
 _ADVICE = {word: advice for words, advice in _ELSEWHERE.items() for word in words.split()}
 
 
-def hint_for(name: str) -> str:
+def unknown_directive(name: str) -> Invalid:
+    near = ""
     if foreign := next((letter for letter in name if not letter.isascii()), ""):
-        return f"it holds the character U+{ord(foreign):04X} {unicodedata.name(foreign, '')}"
-    if advice := _ADVICE.get(folded(name)):
-        return advice
-    near = closest(name, REGISTRY)
-    return f"did you mean '%{near}'?" if near else "a comment begins with '#'"
+        hint = f"it holds the character U+{ord(foreign):04X} {unicodedata.name(foreign, '')}"
+    elif not (hint := _ADVICE.get(folded(name), "")):
+        near = closest(name, REGISTRY)
+        hint = f"did you mean '%{near}'?" if near else "a comment begins with '#'"
+    message, fix = f"there is no directive '%{name}'", f"%{near}" if near else None
+    return Invalid(message, hint=hint, code="unknown-directive", end=len(name) + 1, fix=fix)

@@ -26,7 +26,7 @@ def _output(arguments: Arguments) -> Output:
     source, *others = [source for source in _SOURCES if source in words] or [""]
     if others or words == {"screen", "raw"}:
         other = others[0] if others else "raw"
-        raise Invalid(f"'%output' cannot be both '{source}' and '{other}'")
+        raise Invalid(f"'%output' cannot be both '{source}' and '{other}'", code="directive-clash")
     return Output(source, "raw" in words)
 
 
@@ -36,6 +36,7 @@ def _fits_a_terminal(header: Header, settings: Settings) -> Iterator[Invalid]:
         yield Invalid(
             f"'%output {source}' does not go with '%pty': a terminal mixes the two streams",
             hint="write '%output interleaved' in this case",
+            code="directive-clash",
         )
 
 

@@ -13,7 +13,7 @@ from cctr.model.document import Directive, Reference, Template
 from cctr.model.observation import Refused
 from cctr.model.settings import Action, Setting, Settings
 from cctr.model.source import Diagnostic, Invalid, Span, parse_error
-from cctr.model.spelling import likely_spelling
+from cctr.model.spelling import undefined_name
 from cctr.syntax.placeholders import references, split_template
 
 # Gives the text of a reference, or None if it has none yet.
@@ -62,7 +62,7 @@ def names_defined(directives: tuple[Directive, ...], constant: bool) -> set[str]
 def require_defined(reference: Reference, known: Collection[str]) -> bool:
     for name in reference.names():
         if name[0] != "$" and name not in known:
-            raise Invalid(f"nothing defines '{name}'", hint=likely_spelling(name, known))
+            raise undefined_name(name, known)
     return True
 
 
@@ -84,10 +84,9 @@ def read_arguments(directive: Directive, known: Collection[str] = ()) -> Any:
         )
     except Invalid as invalid:
         problem = "does not take these arguments" if directive.arguments else "needs an argument"
-        hint = invalid.hint or f"it reads: {'  or  '.join(entry.forms)}"
-        raise Invalid(
-            invalid.message or f"'%{directive.name}' {problem}", invalid.offset, hint
-        ) from None
+        invalid.hint = invalid.hint or f"it reads: {'  or  '.join(entry.forms)}"
+        invalid.message = invalid.message or f"'%{directive.name}' {problem}"
+        raise
 
 
 def action_of(own: tuple[Directive, ...], inherited: tuple[Directive, ...], command: str) -> Action:
@@ -111,7 +110,7 @@ def resolve(header: Header, known: Collection[str], value_of: ValueOf) -> Resolv
             filled = _filled(directive, known, value_of)
             value = filled and read_arguments(filled, known)
         except Invalid as invalid:
-            errors.append(invalid.at(directive.start))
+            errors.append(invalid.at(directive.start, directive.arguments))
             continue
         is_own = index >= len(header.inherited)
         if header.action and not (
@@ -128,7 +127,8 @@ def resolve(header: Header, known: Collection[str], value_of: ValueOf) -> Resolv
         uses.update(name for name in entry.uses(value) if is_own and name in known)
         reads += [(path, directive.start) for path in entry.reads(value)]
     for entry, directive in nearest.items():
-        errors += (invalid.at(directive.span) for invalid in entry.check(header, settings))
+        for mistake in entry.check(header, settings):
+            errors.append(mistake.at(directive.span, directive.source))
         if entry.examiner:
             settings[EXAMINERS] += (entry.examiner,)
     return Resolved(settings, frozenset(uses), reads, errors)
@@ -156,7 +156,10 @@ def _filled(directive: Directive, known: Collection[str], value_of: ValueOf) -> 
         elif (text := value_of(part)) is not None:
             pieces.append(text)
         elif values is Values.CELL:
-            raise Invalid(f"'%{directive.name}' cannot wait for the value of {part.source}")
+            raise Invalid(
+                f"'%{directive.name}' cannot wait for the value of {part.source}",
+                code="value-too-late",
+            )
         else:
             return None
     return directive._replace(arguments="".join(pieces).strip())
@@ -169,9 +172,13 @@ def _clashes(header: Header) -> Iterator[Diagnostic]:
         entry, action = REGISTRY[name], header.action
         if entry.needs and present.isdisjoint(entry.needs):
             needed = " or ".join(f"'%{other}'" for other in entry.needs)
-            yield parse_error(f"'%{name}' needs {needed}", directive.span)
+            yield parse_error(f"'%{name}' needs {needed}", directive.span, code="missing-directive")
         elif action and not (entry.applies(action) or (entry.for_cleanup and "defer" in own)):
             kind = f"'{action.directive}'" if action.directive else "a shell command"
-            yield parse_error(f"'%{name}' does not go with {kind}", directive.span)
+            yield parse_error(
+                f"'%{name}' does not go with {kind}", directive.span, code="directive-clash"
+            )
         for other in filter(own.__contains__, entry.excludes):
-            yield parse_error(f"'%{other}' does not go with '%{name}'", own[other].span)
+            yield parse_error(
+                f"'%{other}' does not go with '%{name}'", own[other].span, code="directive-clash"
+            )

@@ -28,7 +28,9 @@ class Deferred(NamedTuple):
 
 def _stands_in_setup(header: Header, _: Settings) -> Iterator[Invalid]:
     if header.role is not Role.SETUP:
-        yield Invalid("'%shared' belongs above the first case of a _setup.txt")
+        yield Invalid(
+            "'%shared' belongs above the first case of a _setup.txt", code="directive-out-of-place"
+        )
 
 
 def _independence(arguments: Arguments) -> tuple[str, ...]:
@@ -37,7 +39,10 @@ def _independence(arguments: Arguments) -> tuple[str, ...]:
 
 def _can_stand_alone(header: Header, settings: Settings) -> Iterator[Invalid]:
     if any(own.name == INDEPENDENT.name and own.arguments.lower() == FILES for own in header.own):
-        yield Invalid("'%independent files' belongs above the file's first case")
+        yield Invalid(
+            "'%independent files' belongs above the file's first case",
+            code="directive-out-of-place",
+        )
     if header.action is None or CASES not in settings[INDEPENDENT]:
         return
     ties = {
@@ -48,13 +53,15 @@ def _can_stand_alone(header: Header, settings: Settings) -> Iterator[Invalid]:
     }
     for name in filter(ties.get, ties):
         hint = "it ties the case to others; '%independent files' allows it"
-        yield Invalid(f"'{name}' does not go with an independent case", hint=hint)
+        yield Invalid(
+            f"'{name}' does not go with an independent case", hint=hint, code="directive-clash"
+        )
 
 
 def _let(arguments: Arguments) -> tuple[Constraint, ...]:
     let = parse_let(arguments.text, arguments.start)
     if let.key:
-        raise Invalid("only a let under 'where' can add to an object")
+        raise Invalid("only a let under 'where' can add to an object", code="bad-let")
     return (let,)
 
 

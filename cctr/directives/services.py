@@ -10,7 +10,7 @@ from cctr.directives.entry import Entry, Header, Reach, Values, checks
 from cctr.model.document import Template
 from cctr.model.settings import Action, Setting, Settings
 from cctr.model.source import Invalid, Span
-from cctr.model.spelling import likely_spelling
+from cctr.model.spelling import unknown_word
 from cctr.model.units import parse_duration
 from cctr.syntax.literals import REGEX
 
@@ -45,7 +45,7 @@ class Order(NamedTuple):
 def tcp_address(text: str) -> tuple[str, int]:
     host, _, port = text.rpartition(":")
     if not re.fullmatch(r"[0-9]{1,5}", port) or not 0 < int(port) < 65536:
-        raise Invalid(f"'{text}' is not a port")
+        raise Invalid(f"'{text}' is not a port", code="bad-arguments")
     return host or "localhost", int(port)
 
 
@@ -74,8 +74,8 @@ def _order(arguments: Arguments, restart: bool) -> tuple[Order, ...]:
 def _is_started(header: Header, settings: Settings, restart: bool) -> Iterator[Invalid]:
     for order in settings[ORDERS]:
         if order.restart is restart and order.service not in header.services:
-            hint = likely_spelling(order.service, header.services)
-            yield Invalid(f"no earlier case starts a service '{order.service}'", hint=hint)
+            message = f"no earlier case starts a service '{order.service}'"
+            yield unknown_word(message, order.service, header.services, code="unknown-service")
 
 
 def _ordering(name: str, help: str) -> Entry[tuple[Order, ...]]:

@@ -24,9 +24,12 @@ def _fits_the_rest(_: Header, settings: Settings) -> Iterator[Invalid]:
     shell, platforms = settings[SHELL], settings[PLATFORM]
     if shell in _ONLY_ON and platforms and _ONLY_ON[shell].isdisjoint(platforms):
         names = ", ".join(_CLASSIC_SPELLING.get(name, name.title()) for name in platforms)
-        yield Invalid(f"shell '{shell.title()}' is not compatible with platforms [{names}]")
+        yield Invalid(
+            f"shell '{shell.title()}' is not compatible with platforms [{names}]",
+            code="directive-clash",
+        )
     if shell in ("cmd", "powershell") and (settings[ONE_SHELL] or settings[SOURCE]):
-        yield Invalid("'%one-shell' and '%source' need bash, sh or zsh")
+        yield Invalid("'%one-shell' and '%source' need bash, sh or zsh", code="directive-clash")
 
 
 # fmt: off

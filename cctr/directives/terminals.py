@@ -58,7 +58,7 @@ def _is_shell(action: Action) -> bool:
 
 def _has_terminal(name: str, header: Header, _: Settings) -> Iterator[Invalid]:
     if header.action is COMMAND:
-        yield Invalid(f"'%{name}' needs '%pty'")
+        yield Invalid(f"'%{name}' needs '%pty'", code="missing-directive")
 
 
 # fmt: off

@@ -16,13 +16,13 @@ def _exit_status(arguments: Arguments) -> int | str:
     if not (word.isascii() and word.isdigit()):
         return one_of(word, ("nonzero", "any"), "exit status")
     if int(word) > 255:
-        raise Invalid("an exit status is at most 255")
+        raise Invalid("an exit status is at most 255", code="bad-arguments")
     return int(word)
 
 
 def _expects_nothing(header: Header, _: Settings) -> Iterator[Invalid]:
     if header.has_block and header.action and not header.action.has_head:
-        yield Invalid("a '%silent' case cannot expect output")
+        yield Invalid("a '%silent' case cannot expect output", code="silent-with-block")
 
 
 # fmt: off

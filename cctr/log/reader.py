@@ -83,7 +83,7 @@ class _Reader:
             if line:
                 self.line(line)
         if self.torn and self.closed and not self.log.recovery:
-            raise Invalid("the log was altered: there is text after its end")
+            raise Invalid("the log was altered: there is text after its end", code="damaged-log")
         if not self.closed:
             message = "the log is cut short" if self.log.started else "the log is empty"
             hint = "its run was killed or still goes on, or the file was not copied whole"
@@ -94,17 +94,17 @@ class _Reader:
             record = json.loads(line.decode())
         except (ValueError, RecursionError):
             if not self.log.started and not _OPENING.startswith(line[: len(_OPENING)]):
-                raise Invalid(_NOT_A_LOG, hint=_WRITTEN_BY) from None
+                raise Invalid(_NOT_A_LOG, hint=_WRITTEN_BY, code="damaged-log") from None
             self.torn = self.torn or self.number
             return
         name = record.get("event") if isinstance(record, dict) else None
         if self.torn and name != "recovery_started":
-            raise Invalid("this line of the log is not JSON")
+            raise Invalid("this line of the log is not JSON", code="damaged-log")
         self.torn = 0
         try:
             self.record(name, record)
         except Misfit as misfit:
-            raise Invalid(f"in this {name} event, {misfit}") from None
+            raise Invalid(f"in this {name} event, {misfit}", code="damaged-log") from None
         self.digest.update(line + b"\n")
 
     def record(self, name: object, record: Any) -> None:
@@ -112,18 +112,24 @@ class _Reader:
         if log.started is None:
             self.opening(name, record)
         elif not isinstance(name, str):
-            raise Invalid("this line of the log names no event")
+            raise Invalid("this line of the log names no event", code="damaged-log")
         elif log.recovery or name == "recovery_started":
             if name in _KINDS:
                 log.recovery.append(self.event(name, record))
         elif name == "run_started":
-            raise Invalid("a second run starts here", hint="keep each log in a file of its own")
+            raise Invalid(
+                "a second run starts here",
+                hint="keep each log in a file of its own",
+                code="damaged-log",
+            )
         elif name == CLOSING and log.finished and not self.closed:
             if record.get("sha256") != self.digest.hexdigest():
-                raise Invalid("the log was altered: its lines do not match this digest")
+                raise Invalid(
+                    "the log was altered: its lines do not match this digest", code="damaged-log"
+                )
             self.closed = True
         elif self.closed or name == CLOSING or (log.finished and name in EVENTS):
-            raise Invalid("the log was altered: this event is out of place")
+            raise Invalid("the log was altered: this event is out of place", code="damaged-log")
         elif name in EVENTS:
             log.events.append(event := self.event(name, record))
             if isinstance(event, RunFinished):
@@ -141,9 +147,9 @@ class _Reader:
         version = record.get("format") if name else None
         if type(version) is int and version > FORMAT:
             message = f"the log has format {version}, and this cctr reads only format {FORMAT}"
-            raise Invalid(message, hint="upgrade cctr to read it")
+            raise Invalid(message, hint="upgrade cctr to read it", code="damaged-log")
         if name != "run_started" or version != FORMAT:
-            raise Invalid(_NOT_A_LOG, hint=_WRITTEN_BY)
+            raise Invalid(_NOT_A_LOG, hint=_WRITTEN_BY, code="damaged-log")
         try:
             self.log.inputs = decoder(Inputs)(record.get("inputs"))
         except Misfit as misfit:

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from cctr.model.source import Diagnostic, Span
+from cctr.model.source import Diagnostic, Shift, Span
 
 # That of the files which are found without being named.
 SUFFIX = ".txt"
@@ -120,13 +120,19 @@ class Row(NamedTuple):
 
 
 class Directive(NamedTuple):
-    """`%name arguments`, with the table rows below it. `start` is where the arguments begin."""
+    """`%name arguments`, with the table rows below it. `start` is the span of its arguments."""
 
     name: str
     arguments: str
     span: Span
     start: Span
     rows: tuple[Row, ...] = ()
+
+    @property
+    def source(self) -> str:
+        """The text of its `span`."""
+        name = f"%{self.name}"
+        return (name.ljust(self.start.column - self.span.column) + self.arguments).rstrip()
 
 
 class CaseText(NamedTuple):
@@ -143,6 +149,8 @@ class CaseText(NamedTuple):
     delimiter: int = 3
     # Directives that govern it as if they stood above the file's first case.
     inherited: tuple[Directive, ...] = ()
+    # The margins that a fence or a prompt puts before the lines of its command and its block.
+    shift: Shift = Shift()
 
     @property
     def end(self) -> int:

@@ -1,5 +1,6 @@
 """Stretches of a file, the diagnostics about them, and the edits that mend them."""
 
+import re
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
@@ -27,6 +28,11 @@ class Span(NamedTuple):
     def part(self, text: str, start: int, end: int) -> "Span":
         """The span of `text[start:end]`, given that `text` starts where this span does."""
         return Span(self.path, *self._place(text, start), *self._place(text, end))
+
+    def rest(self, text: str, start: int = 0) -> "Span":
+        """The span from `text[start]` to the end of its line."""
+        end = text.find("\n", start)
+        return self.part(text, start, len(text) if end < 0 else end)
 
     def _place(self, text: str, offset: int) -> tuple[int, int]:
         if breaks := text.count("\n", 0, offset):
@@ -97,8 +103,8 @@ def has_error(diagnostics: Iterable[Diagnostic]) -> bool:
 class Invalid(Exception):
     """A parse error in a piece of text whose place in the file only the caller knows.
 
-    It concerns the piece from `offset` to `end`, or to the piece's own end. `fix` is the text that
-    belongs there instead.
+    It concerns the piece from `offset` to `end`, or else the first `word` from `offset` on, or else
+    the rest of that line. `fix` is the text that belongs there instead.
     """
 
     def __init__(
@@ -109,15 +115,47 @@ class Invalid(Exception):
         *,
         code: str = "",
         end: int | None = None,
+        word: str = "",
         fix: str | None = None,
     ) -> None:
         super().__init__(message)
         self.message, self.hint, self.code = message, hint, code
-        self.offset, self.end, self.fix = offset, end, fix
+        self.offset, self.end, self.word, self.fix = offset, end, word, fix
 
-    def at(self, piece: Span) -> Diagnostic:
-        """The diagnostic, given the span of the piece."""
-        span = piece._replace(column=piece.column + self.offset)
-        if self.end is not None:
-            span = piece.part("", self.offset, self.end)
-        return parse_error(self.message, span, self.hint, code=self.code).with_fix(self.fix)
+    def at(self, start: Span, piece: str = "") -> Diagnostic:
+        """The diagnostic, given the piece and the place where it starts."""
+        offset, end, fix = self.offset, self.end, self.fix
+        if self.word:
+            found = re.compile(rf"(?<!\w){re.escape(self.word)}(?!\w)").search(piece, offset)
+            # A word that came from a table's cell does not stand in the piece.
+            offset, end, fix = (*found.span(), fix) if found else (offset, None, None)
+        span = start.rest(piece, offset) if end is None else start.part(piece, offset, end)
+        return parse_error(self.message, span, self.hint, code=self.code).with_fix(fix)
+
+
+class Shift(NamedTuple):
+    """Where text that was cut out of a file, such as a Markdown fence, lies in that file.
+
+    Its lines lie `down` lines lower. From line `first` of the file on, each has a margin before it.
+    """
+
+    path: str = ""
+    down: int = 0
+    first: int = 0
+    margins: tuple[int, ...] = ()
+
+    def span(self, span: Span) -> Span:
+        if span.path != self.path or not span.line:
+            return span
+        line, end = span.line + self.down, span.end_line + self.down
+        if not span.end_line:
+            return span._replace(line=line)
+        columns = span.column + self.margin(line), span.end_column + self.margin(end)
+        return Span(span.path, line, columns[0], end, columns[1])
+
+    def margin(self, line: int) -> int:
+        return self.margins[line - self.first] if 0 <= line - self.first < len(self.margins) else 0
+
+    def diagnostic(self, found: Diagnostic) -> Diagnostic:
+        fixes = tuple(Edit(self.span(fix.span), fix.text) for fix in found.fixes)
+        return found._replace(span=self.span(found.span), fixes=fixes)

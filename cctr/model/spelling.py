@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from cctr.model.source import Invalid
+
 _LONGEST = 100
 _LIKENESS = 0.75
 
@@ -62,3 +64,17 @@ def likely_spelling(word: str, known: Iterable[str]) -> str:
     """A hint that names the closest known word, or nothing if none is close."""
     near = closest(word, known)
     return near and f"did you mean '{near}'?"
+
+
+def unknown_word(
+    message: str, word: str, known: Iterable[str], offset: int = 0, hint: str = "", *, code: str
+) -> Invalid:
+    """The error for a word that is not `known`. It offers the closest one, or else `hint`."""
+    near = closest(word, known)
+    hint = f"did you mean '{near}'?" if near else hint
+    return Invalid(message, offset, hint, code=code, word=word, fix=near or None)
+
+
+def undefined_name(name: str, known: Iterable[str], offset: int = 0, hint: str = "") -> Invalid:
+    message = f"nothing defines '{name}'"
+    return unknown_word(message, name, known, offset, hint, code="undefined-name")

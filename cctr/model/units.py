@@ -15,7 +15,11 @@ def parse_duration(text: str) -> float:
         seconds = sum(float(count) * _SECONDS[unit] for count, unit in re.findall(_PIECE, text))
         if seconds > 0:
             return seconds
-    raise Invalid(f"'{text}' is not a duration", hint="durations read 500ms, 30s, 5m or 1h")
+    raise Invalid(
+        f"'{text}' is not a duration",
+        hint="durations read 500ms, 30s, 5m or 1h",
+        code="bad-duration",
+    )
 
 
 def show_duration(seconds: float) -> str:
@@ -28,7 +32,9 @@ def show_duration(seconds: float) -> str:
 def parse_size(text: str) -> int:
     size = re.fullmatch(r"([0-9]{1,15}) ?(?:([kmg])i?)?b?", text.lower())
     if not size or not int(size[1]):
-        raise Invalid(f"'{text}' is not a size", hint="sizes read 4096, 500K, 64M or 1G")
+        raise Invalid(
+            f"'{text}' is not a size", hint="sizes read 4096, 500K, 64M or 1G", code="bad-size"
+        )
     return int(size[1]) * _BYTES[size[2] or ""]
 
 

@@ -22,7 +22,7 @@ from cctr.model.source import (
     parse_error,
     warning,
 )
-from cctr.model.spelling import likely_spelling
+from cctr.model.spelling import undefined_name
 from cctr.plan.load import Loader
 from cctr.syntax.block import TODO, parse_block, seems_to_hold_a_case
 from cctr.syntax.expression import CONSTANTS, TYPE_NAMES, regexes_as_text
@@ -31,6 +31,7 @@ from cctr.syntax.literals import split_schema_name
 from cctr.syntax.placeholders import split_template
 
 _NO_NAMES = frozenset[str]()
+_MATCHES = "did you mean 'matches'?"
 
 
 class BodyReader:
@@ -74,6 +75,7 @@ class BodyReader:
         )  # fmt: skip
 
     def tell(self, found: Diagnostic) -> None:
+        found = self.text.shift.diagnostic(found)
         if found.severity is Severity.ERROR:
             self.loader.diagnostics.append(found)
         else:
@@ -109,7 +111,7 @@ class BodyReader:
         except Invalid as invalid:
             mistakes = [invalid]
         for found in mistakes:
-            self.tell(parse_error(found.message, start.after(command, found.offset), found.hint))
+            self.tell(found.at(start, command))
         return parsed
 
     def use_names_in(self, parts: Block, source: str, line: int) -> None:
@@ -119,7 +121,8 @@ class BodyReader:
                 try:
                     require_defined(part, self.known)
                 except Invalid as invalid:
-                    self.tell(invalid.at(Span(self.info.file, line).after(source, part.offset)))
+                    start = Span(self.info.file, line).rest(source, part.offset)
+                    self.tell(invalid.at(start, part.source))
 
     def read_constraint(self, constraint: Constraint, constants: frozenset[str]) -> None:
         action = self.action
@@ -132,15 +135,19 @@ class BodyReader:
                 self.channels |= {name}
             elif name not in TYPE_NAMES:
                 names = {*self.known, *self.captures, *action.channels, *CONSTANTS, *TYPE_NAMES}
-                hint = likely_spelling(name, names) or (
-                    f'capture it as <<{name}>> in an expected block, or write "{name}" for text'
-                )
-                span = constraint.span.after("", offset)
-                self.tell(parse_error(f"nothing defines '{name}'", span, hint))
-        for node in regexes_as_text(constraint) if "/" in constraint.text else ():
-            message = "this regular expression is compared as plain text"
-            span = constraint.span.after("", node.start)
-            self.tell(warning("regex-as-text", message, span, "did you mean 'matches'?"))
+                hint = f'capture it as <<{name}>> in an expected block, or write "{name}" for text'
+                found = undefined_name(name, names, offset, hint)
+                found.fix = found.fix or f'"{name}"'
+                self.tell(found.at(constraint.span, constraint.text))
+        for left, node in regexes_as_text(constraint) if "/" in constraint.text else ():
+            message, part = (
+                "this regular expression is compared as plain text",
+                constraint.span.part,
+            )
+            doubt = warning("regex-as-text", message, part("", node.start, node.end), _MATCHES)
+            is_negated = re.search("not|!", constraint.text[left.end : node.start])
+            fix = " not matches " if is_negated else " matches "
+            self.tell(doubt.with_fix(fix, part("", left.end, node.start)))
         for schema in constraint.schemas:
             schema = os.path.join(os.path.dirname(self.info.file), schema)
             path = os.path.normpath(split_schema_name(schema)[0])
@@ -151,11 +158,11 @@ class BodyReader:
         name = let.binds
         if name in constants:
             message = f"'{name}' is a column, a port or a '%let', and cannot get a new value"
-            self.tell(parse_error(message, let.span))
+            self.tell(parse_error(message, let.span, code="redefined-name"))
         elif name in self.captures and (let.key is None or _is_no_object(name, block)):
             message = f"'{name}' already has a value in this case, and cannot get a new one"
             hint = f"choose another name, or write '* {name} == ...' to compare"
-            self.tell(parse_error(message, let.span, hint))
+            self.tell(parse_error(message, let.span, hint, code="redefined-name"))
         if let.key is not None and name not in self.captures:
             self.extends |= {name}
         self.captures |= {name}
@@ -165,12 +172,14 @@ class BodyReader:
         try:
             if has_head and block and re.match(r"[ \t]*[{[\n]", str(block[0])):
                 kind = self.action.directive
-                raise Invalid(f"the block of an '{kind}' case begins with the status", -1)
+                raise Invalid(
+                    f"the block of an '{kind}' case begins with the status", -1, code="no-status"
+                )
             if body := split_status(block)[1] if has_head else block:
                 parse_json_block(body)
         except Invalid as invalid:
             line = self.text.expected_line + has_head + invalid.offset
-            self.tell(parse_error(invalid.message, Span(self.info.file, line)))
+            self.tell(parse_error(invalid.message, Span(self.info.file, line), code=invalid.code))
 
     def doubt(self) -> None:
         text, settings = self.text, self.settings
@@ -184,7 +193,9 @@ class BodyReader:
             excuse = "expected to fail" if settings[XFAIL] else "skipped"
             message = f"this case is {excuse}, so nothing will ever show that its block is {TODO}"
             hint = f'write the right output\nif the text is meant, write <<"{TODO}">>'
-            self.tell(warning("todo", message, Span(self.info.file, text.expected_line), hint))
+            start, offset = Span(self.info.file, text.expected_line), text.expected.rindex(TODO)
+            span = start.part(text.expected, offset, offset + len(TODO))
+            self.tell(warning("todo", message, span, hint).with_fix(f'<<"{TODO}">>'))
         if "---" in text.expected and seems_to_hold_a_case(text.expected):
             message, size = "this case's expected output holds another case", text.delimiter
             hint = f"each delimiter of this file is {size} characters, at the start of a line"

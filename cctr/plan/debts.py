@@ -14,8 +14,8 @@ from cctr.directives.timing import TIMEOUT
 from cctr.model.document import CaseText, Directive, source_of
 from cctr.model.plan import Case, Role
 from cctr.model.secret_names import is_credential
-from cctr.model.source import Diagnostic, Span, parse_error
-from cctr.model.spelling import likely_spelling
+from cctr.model.source import Diagnostic, Shift, Span, parse_error
+from cctr.model.spelling import undefined_name
 from cctr.syntax.placeholders import references
 from cctr.syntax.request import REFERENCE, SCHEME, begins_with_method, split_one_line
 
@@ -62,15 +62,17 @@ def debt_text(deferred: Deferred) -> CaseText:
     line, command = deferred.start.line, deferred.command
     if begins_with_method(command):
         command = "\n\n".join(filter(None, split_one_line(command)))
-    return CaseText("", line, (), command, line, "", line + 1, ())
+    shift = Shift(deferred.start.path, 0, line, (deferred.start.column - 1,))
+    return CaseText("", line, (), command, line, "", line + 1, (), shift=shift)
 
 
 def undefined_in_debt(deferred: Deferred, known: Set[str]) -> Iterator[Diagnostic]:
     """Left as text, a misspelt name would delete nothing, and a 404 would call that done."""
     for found in references(deferred.command):
         if found.name[0] != "$" and found.name not in known:
-            span, hint = deferred.start.after("", found.offset), likely_spelling(found.name, known)
-            yield parse_error(f"nothing defines '{found.name}'", span, hint)
+            yield undefined_name(found.name, known, found.offset).at(
+                deferred.start, deferred.command
+            )
 
 
 def variables_lost_to(debt: Case, commands: Iterable[str], start: Span) -> Iterator[Diagnostic]:
@@ -83,4 +85,4 @@ def variables_lost_to(debt: Case, commands: Iterable[str], start: Span) -> Itera
         if (name := found[1]) in assigned:
             message = f"a %defer runs in a shell of its own, which lacks the command's ${name}"
             hint = f"capture the value, or write '%env {name}=<<${name}>>' if you mean the caller's"
-            yield parse_error(message, start.after("", found.start()), hint)
+            yield parse_error(message, start.part("", *found.span()), hint, code="lost-variable")

@@ -25,11 +25,16 @@ def private_names_in(case: Case, scope: Scope) -> Iterator[Diagnostic]:
     ):
         message = f"'{name}' belongs to the independent case at {scope.private[name]}"
         hint = "only that case, its %defer and teardown can use what it captures"
-        yield parse_error(message, case.info.span, hint)
+        yield parse_error(message, case.info.span, hint, code="private-name")
 
 
 def shared_services_in(case: Case, shared: Set[str], starts: Set[str]) -> Iterator[Diagnostic]:
     """For a case of an independent file. `shared` are the services of setup."""
     for name in sorted(shared & {*starts, *(order.service for order in case.settings[ORDERS])}):
         message = f"an independent file cannot restart, replace or stop '{name}', which others use"
-        yield parse_error(message, case.info.span, "start a service of the file's own instead")
+        yield parse_error(
+            message,
+            case.info.span,
+            "start a service of the file's own instead",
+            code="shared-service",
+        )

@@ -24,7 +24,7 @@ def _cannot_read(path: str, error: Exception, blame: Span) -> Diagnostic:
         cause = "it is a link that leads nowhere"
     elif isinstance(error, FileNotFoundError):
         hint = "the path counts from the folder of the corpus file"
-    return parse_error(f"cannot read {path}: {cause}", blame, hint)
+    return parse_error(f"cannot read {path}: {cause}", blame, hint, code="unreadable")
 
 
 class Loader:
@@ -80,7 +80,7 @@ class Loader:
         if not document.diagnostics:
             message = "there is no '===' line in this file"
             self.diagnostics.append(
-                parse_error(f"{message}, so it holds no case", Span(path, 1))
+                parse_error(f"{message}, so it holds no case", Span(path, 1), code="no-cases")
                 if named
                 else warning("ignored-file", f"{message}, so it was passed over", Span(path))
             )

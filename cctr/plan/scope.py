@@ -12,7 +12,7 @@ from cctr.directives.scopes import LET
 from cctr.model.document import Directive
 from cctr.model.plan import Case, Role
 from cctr.model.source import Diagnostic, Invalid, parse_error
-from cctr.model.spelling import likely_spelling
+from cctr.model.spelling import undefined_name
 from cctr.syntax.expression import TYPE_NAMES
 
 
@@ -70,7 +70,11 @@ class Scope:
         for directive in self.unapplied():
             header = Header((), (directive,), None, Role.TEST, False, frozenset(), self.services)
             yield from resolve(header, names, lambda _: None).errors or [
-                parse_error("no case comes after the one that defines this", directive.start)
+                parse_error(
+                    "no case comes after the one that defines this",
+                    directive.start,
+                    code="governs-nothing",
+                )
             ]
 
 
@@ -94,10 +98,7 @@ def undefined_in_lets(
             for let in read_arguments(directive) if directive.name == LET.name else ():
                 for name, offset in let.names:
                     if not (name in known or name in row or name in above or name in TYPE_NAMES):
-                        hint = likely_spelling(name, {*known, *above}) or (
-                            "a %let is worked out before the first case of its scope runs"
-                        )
-                        yield parse_error(
-                            f"nothing defines '{name}'", let.span.after("", offset), hint
-                        )
+                        hint = "a %let is worked out before the first case of its scope runs"
+                        found = undefined_name(name, {*known, *above}, offset, hint)
+                        yield found.at(let.span, let.text)
         above |= names_defined((directive,), constant=True)

@@ -35,7 +35,9 @@ def csv_rows(content: str, path: str, mentioned: set[str], doubts: list[Diagnost
         if len(source) > 1 and not _quotes_pair_up(source, separator):
             hint = 'inside a quoted cell, a quote is written ""'
             raise Unreadable(
-                parse_error("a quote in this row is never closed", Span(path, line), hint)
+                parse_error(
+                    "a quote in this row is never closed", Span(path, line), hint, code="open-quote"
+                )
             )
         rows.append(Row(cells, Span(path, line)))
     if heading and (dropped := _could_be_data(rows[:heading], rows[heading], rows[heading + 1 :])):

@@ -12,7 +12,7 @@ from cctr.model.document import CaseText, Directive, Row
 from cctr.model.limits import TABLE_CASES
 from cctr.model.plan import Binding, Cell
 from cctr.model.source import Diagnostic, Invalid, Span, parse_error, warning
-from cctr.model.spelling import folded, likely_spelling
+from cctr.model.spelling import folded, likely_spelling, unknown_word
 from cctr.model.units import counted
 from cctr.plan.load import Loader
 from cctr.plan.mentions import Mentions, mentions
@@ -57,8 +57,8 @@ class Tables:
         self.used: dict[Span, set[str]] = {}
 
 
-def _broken(message: str, span: Span, hint: str = "") -> Unreadable:
-    return Unreadable(parse_error(message, span, hint))
+def _broken(code: str, message: str, span: Span, hint: str = "") -> Unreadable:
+    return Unreadable(parse_error(message, span, hint, code=code))
 
 
 def expand(text: CaseText, scope: Scope, loader: Loader, tables: Tables) -> list[TableCase] | None:
@@ -75,12 +75,14 @@ def expand(text: CaseText, scope: Scope, loader: Loader, tables: Tables) -> list
         if rows is None:
             return []
         if (len(rows) - 1) * max(len(spread), 1) > TABLE_CASES:
-            raise _broken(f"the table is past the limit of {TABLE_CASES:,} cases", each.span)
+            raise _broken(
+                "past-limit", f"the table is past the limit of {TABLE_CASES:,} cases", each.span
+            )
         columns = _columns(rows, each)
         if not each.rows:
             columns = _as_the_case_spells(columns, mentioned.union(spread) - scope.names)
         if grid:
-            _check_grid(grid, columns, directives[GRID.name].start)
+            _check_grid(grid, columns, directives[GRID.name])
         offered = {*columns, *(grid[:2] if grid else ())} - {""}
         doubts = _doubts(text, mentioned, scope.names, offered, each.span)
     except Unreadable as broken:
@@ -98,7 +100,7 @@ def _grid(directive: Directive) -> Grid:
     try:
         grid: Grid = read_arguments(directive)
     except Invalid as invalid:
-        raise Unreadable(invalid.at(directive.start)) from None
+        raise Unreadable(invalid.at(directive.start, directive.arguments)) from None
     return grid
 
 
@@ -106,7 +108,9 @@ def _rows(each: Directive, mentioned: set[str], loader: Loader) -> list[Row] | N
     """The heading and the data. If a file cannot be read, the loader has said why."""
     if path := read_arguments(each):
         if each.rows:
-            raise _broken("'%each' takes a file or the rows below it, not both", each.span)
+            raise _broken(
+                "two-tables", "'%each' takes a file or the rows below it, not both", each.span
+            )
         loader.tables.add(path)
         content = loader.text(path, each.start)
         return None if content is None else csv_rows(content, path, mentioned, loader.diagnostics)
@@ -121,11 +125,15 @@ def _rows(each: Directive, mentioned: set[str], loader: Loader) -> list[Row] | N
 def _columns(rows: list[Row], each: Directive) -> list[str]:
     """The names in the heading, which every row must fit."""
     if len(rows) < 2:
-        raise _broken("the table has no rows", each.span, "a heading row comes first, then data")
+        raise _broken(
+            "no-rows", "the table has no rows", each.span, "a heading row comes first, then data"
+        )
     columns = list(map(str.strip, rows[0].cells))
     for column, count in Counter(columns).items():
         if column and count > 1:
-            raise _broken(f"the table has two columns named '{column}'", rows[0].span)
+            raise _broken(
+                "repeated-column", f"the table has two columns named '{column}'", rows[0].span
+            )
     # A spreadsheet pads some rows with empty cells, where a person does not.
     is_typed = bool(each.rows)
     nameless = [index for index, column in enumerate(columns) if not column]
@@ -138,11 +146,11 @@ def _columns(rows: list[Row], each: Directive) -> list[str]:
             message = f"this row has {counted(len(cells), 'cell')} but the heading has {width}"
             escape = "write a '|' inside a cell as '\\|'"
             hint = escape if is_typed else "put quotes around a cell that holds the separator"
-            raise _broken(message, span, hint if len(cells) > width else "")
+            raise _broken("row-width", message, span, hint if len(cells) > width else "")
         for index in nameless:
             if index < len(cells) and cells[index].strip():
                 message = f"this row has a cell in column {index + 1}, which has no heading"
-                raise _broken(message, span, "give it one, such as 'Notes'")
+                raise _broken("no-heading", message, span, "give it one, such as 'Notes'")
     return columns
 
 
@@ -158,17 +166,19 @@ def _as_the_case_spells(columns: list[str], names: set[str]) -> list[str]:
     ]
 
 
-def _check_grid(grid: Grid, columns: list[str], span: Span) -> None:
-    present, spread = set(columns), set(grid.columns)
+def _check_grid(grid: Grid, columns: list[str], directive: Directive) -> None:
+    present, spread, span = set(columns), set(grid.columns), directive.start
     for column in grid.columns:
         if column not in present:
-            hint = likely_spelling(column, columns) or f"it has {', '.join(columns)}"
-            raise _broken(f"the table has no column '{column}'", span, hint)
+            message, hint = f"the table has no column '{column}'", f"it has {', '.join(columns)}"
+            offset = directive.arguments.index(":")
+            found = unknown_word(message, column, columns, offset, hint, code="unknown-column")
+            raise Unreadable(found.at(span, directive.arguments))
     if not spread or len(spread) < len(grid.columns):
-        raise _broken("'%grid' must name each of its columns once", span)
+        raise _broken("repeated-column", "'%grid' must name each of its columns once", span)
     for name in (grid.value, grid.by):
         if grid.value == grid.by or name in present - spread:
-            raise _broken(f"the name '{name}' is taken", span)
+            raise _broken("redefined-name", f"the name '{name}' is taken", span)
 
 
 def _doubts(
@@ -183,7 +193,9 @@ def _doubts(
     for name in sorted(name for name in mentioned - columns if name[0] not in "_$"):
         message = f"the table has no column '{name}'"
         if folded(name) in spellings and name not in known:
-            raise _broken(message, span, f"its heading says '{spellings[folded(name)]}'")
+            raise _broken(
+                "unknown-column", message, span, f"its heading says '{spellings[folded(name)]}'"
+            )
         # In a name, where nothing captures, any column may have been meant.
         hint = likely_spelling(name, columns if name in in_name else unused)
         if (hint and len(name) > 2) or name in in_name:

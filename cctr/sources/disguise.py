@@ -49,6 +49,7 @@ def disguise(line: str, shape: str, what: str, start: Span) -> Diagnostic | None
     plain = _seen_as(character)
     return parse_error(
         f"the character {named(character)} keeps this line from being {what}",
-        start._replace(column=column + 1),
+        Span(start.path, start.line).part(line, column, column + 1),
         f"type '{plain}' in its place" if plain.strip() else "delete it, or type a plain space",
-    )
+        code="look-alike",
+    ).with_fix(plain)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Container
 
 from cctr.model.document import Block, Capture, Kind, Quoted, Reference
-from cctr.model.source import Diagnostic, Invalid, Span, parse_error, warning
-from cctr.model.spelling import likely_spelling
+from cctr.model.source import Diagnostic, Invalid, Span, warning
+from cctr.model.spelling import closest
 from cctr.syntax.literals import compile_regex
 from cctr.syntax.placeholders import TYPES, Earlier, Mistyped, scan
 
@@ -23,16 +23,13 @@ def parse_block(
     position = 0
     for offset, source, found in scan(text):
         if isinstance(found, Mistyped):
-            hint = likely_spelling(found.word, [*TYPES, "optional"]) or (
-                f'write <<"{source}">> if this is literal text'
-            )
-            message = f"there is no type '{found.word}', so '{found.capture.name}' takes anything"
-            diagnostics.append(warning("unknown-type", message, start.after(text, offset), hint))
+            diagnostics.append(_unknown_type(found, source, _span_of(source, offset, text, start)))
             found = found.capture
         if isinstance(found, Capture) and _is_misplaced(found, text, offset, source):
             message = f"'lines' stands alone on a line, so here '{found.name}' takes anything"
             hint = "give it a line of its own, or use the type 'line' or 'string'"
-            diagnostics.append(warning("unknown-type", message, start.after(text, offset), hint))
+            span = _span_of(source, offset, text, start)
+            diagnostics.append(warning("unknown-type", message, span, hint))
             found = found._replace(kind=Kind.UNTYPED)
         if isinstance(found, Earlier):
             found = found.reference
@@ -44,12 +41,25 @@ def parse_block(
             try:
                 _validate(found, captured)
             except Invalid as invalid:
-                span = start.after(text, offset)
-                diagnostics.append(parse_error(invalid.message, span, invalid.hint))
+                diagnostics.append(invalid.at(_span_of(source, offset, text, start), source))
             captured.add(found.name)
         parts += [text[position:offset], found._replace(source=source, offset=offset)]
         position = offset + len(source)
     return _numbered([part for part in (*parts, text[position:]) if part != ""]), diagnostics
+
+
+def _span_of(source: str, offset: int, text: str, start: Span) -> Span:
+    return start.part(text, offset, offset + len(source))
+
+
+def _unknown_type(found: Mistyped, source: str, span: Span) -> Diagnostic:
+    message = f"there is no type '{found.word}', so '{found.capture.name}' takes anything"
+    if near := closest(found.word, [*TYPES, "optional"]):
+        hint, fix = f"did you mean '{near}'?", near.join(source.rsplit(found.word, 1))
+    else:
+        fix = f'<<"{source}">>'
+        hint = f"write {fix} if this is literal text"
+    return warning("unknown-type", message, span, hint).with_fix(fix)
 
 
 def _is_misplaced(capture: Capture, text: str, offset: int, source: str) -> bool:
@@ -84,6 +94,8 @@ def seems_to_hold_a_case(text: str) -> bool:
 def _validate(capture: Capture, captured: Container[str]) -> None:
     if capture.name in captured and capture.name != UNNAMED:
         hint = "give each its own name, and compare them in a constraint"
-        raise Invalid(f"'{capture.name}' is captured twice in one block", hint=hint)
+        raise Invalid(
+            f"'{capture.name}' is captured twice in one block", hint=hint, code="captured-twice"
+        )
     if capture.pattern:
         compile_regex(capture.pattern)

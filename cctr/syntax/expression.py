@@ -11,7 +11,7 @@ from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 from cctr.model.document import Constraint, Node
 from cctr.model.limits import NESTING
 from cctr.model.source import Invalid, Span
-from cctr.model.spelling import likely_spelling
+from cctr.model.spelling import closest, unknown_word
 from cctr.model.units import counted
 from cctr.syntax.grammars import build_parser, grammar_text
 from cctr.syntax.literals import STRING, compile_regex, unquote
@@ -34,17 +34,14 @@ LOOPS = ("forall", "exists", "pick")
 _WORDS = ("and", "or", "not", "contains", "startswith", "endswith", "matches", "forall", "exists")
 _SPECIAL = r"[\\^$|*+?\[]"
 _HABITS = {
-    "=": "did you mean '=='?",
-    "&": "did you mean 'and'?",
-    "|": "did you mean 'or'?",
     "!": "did you mean 'not' or '!='?",
     "'": "strings take double quotes",
     "“": "strings take straight double quotes",
     '"': "is a quote missing?",
     "#": "a comment takes a line of its own",
     "in": "did you mean 'list contains item'?",
-    "is": "did you mean '=='?",
 }
+_MEANT = {"=": "==", "is": "==", "&": "and", "|": "or"}
 
 
 def _leaf(op: str, value: Any, token: Token) -> Node:
@@ -60,7 +57,11 @@ def _node(op: str, args: tuple[Any, ...], first: Any, last: Any, nests: bool = T
     end = last.end if isinstance(last, Node) else last.end_pos
     depth = max((arg.depth for arg in args if isinstance(arg, Node)), default=0) + nests
     if depth > NESTING:
-        raise Invalid(f"the expression nests deeper than the limit of {NESTING} levels", start)
+        raise Invalid(
+            f"the expression nests deeper than the limit of {NESTING} levels",
+            start,
+            code="past-limit",
+        )
     return Node(op, args, start, end, depth)
 
 
@@ -117,7 +118,8 @@ class _Nodes(Transformer[Token, Node]):
         try:
             compile_regex(token[1:-1])
         except Invalid as invalid:
-            raise Invalid(invalid.message, token.start_pos or 0) from None
+            invalid.offset, invalid.end = token.start_pos or 0, token.end_pos
+            raise
         return _leaf("literal", token[1:-1], token)
 
     def name(self, token: Token) -> Node:
@@ -128,14 +130,24 @@ class _Nodes(Transformer[Token, Node]):
     def call(self, name: Token, _opening: Token, *rest: Any) -> Node:
         start, args = name.start_pos or 0, rest[:-1]
         if name not in FUNCTIONS:
-            hint = likely_spelling(name, FUNCTIONS) or f"there are {', '.join(FUNCTIONS)}"
-            raise Invalid(f"there is no function '{name}'", start, hint)
+            message, hint = f"there is no function '{name}'", f"there are {', '.join(FUNCTIONS)}"
+            raise unknown_word(message, name, FUNCTIONS, start, hint, code="unknown-function")
         if len(args) not in FUNCTIONS[name]:
             *fewer, most = FUNCTIONS[name]
             wanted = " or ".join([*map(str, fewer), counted(most, "argument")])
-            raise Invalid(f"{name}() takes {wanted}, not {len(args)}", start)
+            raise Invalid(
+                f"{name}() takes {wanted}, not {len(args)}",
+                start,
+                end=rest[-1].end_pos,
+                code="wrong-arguments",
+            )
         if name == "conforms" and not _is_text(args[1]):
-            raise Invalid("conforms() takes the name of its schema file in quotes", args[1].start)
+            raise Invalid(
+                "conforms() takes the name of its schema file in quotes",
+                args[1].start,
+                end=args[1].end,
+                code="wrong-arguments",
+            )
         return _node("call", (str(name), *args), name, rest[-1])
 
     def array(self, *items: Any) -> Node:
@@ -171,16 +183,14 @@ def walk(tree: Node) -> Iterator[tuple[Node, frozenset[str]]]:
             stack += [(arg, bound) for arg in reversed(node.args) if isinstance(arg, Node)]
 
 
-def regexes_as_text(constraint: Constraint) -> Iterator[Node]:
-    """The `/regular expressions/` that stand where only their characters count."""
+def regexes_as_text(constraint: Constraint) -> Iterator[tuple[Node, Node]]:
+    """The operands of each operation that takes a `/regular expression/` as plain text."""
     for node, _ in walk(constraint.tree):
-        operations = (
-            zip(node.args[1::2], node.args[2::2], strict=True) if node.op == "chain" else ()
-        )
-        for symbol, operand in operations:
+        args = node.args if node.op == "chain" else ()
+        for left, symbol, operand in zip(args[::2], args[1::2], args[2::2], strict=False):
             is_regex = operand.op == "literal" and constraint.text[operand.start] == "/"
             if is_regex and "matches" not in symbol and re.search(_SPECIAL, operand.args[0]):
-                yield operand
+                yield left, operand
 
 
 def parse_constraint(text: str, span: Span) -> Constraint:
@@ -193,10 +203,14 @@ def parse_let(text: str, span: Span) -> Constraint:
     head = re.match(rf"\s*([^\W\d]\w*)(\[(?:{STRING}|[^=\"])*\])?\s*=(?!=)", text)
     if not head:
         hint = "write let name = expression, or let name[key] = expression"
-        raise Invalid("a let needs a name, '=' and an expression", hint=hint)
+        raise Invalid("a let needs a name, '=' and an expression", hint=hint, code="bad-let")
     name = head[1]
     if name in CONSTANTS or name == "not":
-        raise Invalid(f"'{name}' is a word of the language, and cannot be a name", head.start(1))
+        raise Invalid(
+            f"'{name}' is a word of the language, and cannot be a name",
+            word=name,
+            code="reserved-name",
+        )
     # With spaces in the place of what comes before, offsets count from the start of the text.
     tree = _parse(" " * head.end() + text[head.end() :])
     if not head[2]:
@@ -232,13 +246,24 @@ def _explained(error: UnexpectedInput, text: str) -> Invalid:
             pair[0] for pair in ("()", "[]", "{}") if text.count(pair[0]) > text.count(pair[1])
         ]
         hint = f"a '{unclosed[0]}' is not closed" if unclosed else "a value must follow"
-        return Invalid("the expression ends too early", len(text), hint)
+        return Invalid("the expression ends too early", len(text), hint, code="bad-expression")
     offset = error.pos_in_stream or 0
     word = re.split(r"(?<=.)(?:\W|(?<=\W))", text[offset:], maxsplit=1)[0]
+    message, near = f"'{word}' makes no sense here", ""
     if re.search(r"<<\w|\{\{ *\w", text):
         hint = "a constraint uses a name as it is, without brackets"
+        if found := re.search(r"<<(\w[\w.\[\]]*)>>|\{\{ *(\w+) *\}\}", text):
+            bare = found[1] or found[2]
+            return Invalid(
+                message, found.start(), hint, end=found.end(), fix=bare, code="bad-expression"
+            )
     elif re.match(r"let +\w+(\[.*\])? *=(?!=)", text):
         hint = "a let has no '*' before it"
-    else:
-        hint = _HABITS.get(word) or likely_spelling(word, set(_WORDS) - {word})
-    return Invalid(f"'{word}' makes no sense here", offset, hint)
+    elif not (hint := _HABITS.get(word, "")):
+        near = _MEANT.get(word) or closest(word, set(_WORDS) - {word})
+        hint = near and f"did you mean '{near}'?"
+    # `&&` and `||` are mended as a whole, and a word needs the spaces that a sign does not.
+    end = offset + len(word) * (1 + text.startswith(("&&", "||"), offset))
+    if near.isalpha():
+        near = " " * (text[offset - 1 : offset] != " ") + near + " " * (text[end : end + 1] != " ")
+    return Invalid(message, offset, hint, end=end, fix=near or None, code="bad-expression")

@@ -53,24 +53,30 @@ def parse_json_block(block: Block) -> Any:
     try:
         return _with_holes(_DECODER.decode("".join(text)), block, 0)
     except json.JSONDecodeError as error:
-        raise Invalid(f"the expected block is not JSON: {error.msg}", error.lineno - 1) from None
+        raise Invalid(
+            f"the expected block is not JSON: {error.msg}", error.lineno - 1, code="bad-json"
+        ) from None
     except RecursionError:
-        raise Invalid(f"the expected JSON is past the limit of {NESTING} levels") from None
+        raise Invalid(
+            f"the expected JSON is past the limit of {NESTING} levels", code="past-limit"
+        ) from None
     except ArithmeticError:
-        raise Invalid(f"a number is past the limit of {DIGITS:,} digits") from None
+        raise Invalid(
+            f"a number is past the limit of {DIGITS:,} digits", code="past-limit"
+        ) from None
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members: dict[str, Any] = {}
     for key, value in pairs:
         if key in members:
-            raise Invalid(f"the expected JSON has the key '{key}' twice")
+            raise Invalid(f"the expected JSON has the key '{key}' twice", code="bad-json")
         members[key] = value
     return members
 
 
 def _not_json(word: str) -> NoReturn:
-    raise Invalid(f"the expected block is not JSON, which has no {word}")
+    raise Invalid(f"the expected block is not JSON, which has no {word}", code="bad-json")
 
 
 _DECODER = json.JSONDecoder(
@@ -101,5 +107,7 @@ def _key(key: str, block: Block) -> str | Pattern:
     if isinstance(found, str):
         return found
     if any(isinstance(part, Capture) for part in found.block):
-        raise Invalid("a placeholder cannot capture a key of the expected JSON")
+        raise Invalid(
+            "a placeholder cannot capture a key of the expected JSON", code="captured-key"
+        )
     return Pattern(found.block)

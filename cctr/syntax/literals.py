@@ -53,10 +53,15 @@ def compile_regex(pattern: str, as_python: bool = False) -> "Pattern[str]":
             last = sizes.pop() if text == ")" and len(sizes) > 1 else 1
             sizes[-1] += last
         if sizes[-1] > _UNROLLED_LIMIT:
-            raise Invalid(f"the regular expression repeats past the limit of {_UNROLLED_LIMIT:,}")
+            raise Invalid(
+                f"the regular expression repeats past the limit of {_UNROLLED_LIMIT:,}",
+                code="past-limit",
+            )
         pieces.append(r"\Z" if text == r"\z" or (text == "$" and not multiline) else text)
     try:
         return regex.compile("".join(pieces))
     except (regex.error, RecursionError, ValueError, KeyError, OverflowError) as error:
         cause = getattr(error, "msg", error)
-        raise Invalid(f"/{pattern}/ is not a regular expression: {cause}") from None
+        raise Invalid(
+            f"/{pattern}/ is not a regular expression: {cause}", code="bad-regex"
+        ) from None

@@ -29,7 +29,7 @@ Cut = Callable[[str], Template]
 def status_of(text: str) -> int | None:
     """None stands for `drop`."""
     if text != DROP and not re.fullmatch("[2-5][0-9][0-9]", text):
-        raise Invalid(f"'{text}' is not a status from 200 to 599, or '{DROP}'")
+        raise Invalid(f"'{text}' is not a status from 200 to 599, or '{DROP}'", code="bad-status")
     return None if text == DROP else int(text)
 
 
@@ -46,7 +46,8 @@ def parse_replies(command: str, template: Cut) -> tuple[Reply, ...]:
             replies.append(_reply(lines[start:end], start, template))
         except Invalid as invalid:
             offset = sum(len(line) + 1 for line in lines[: start + invalid.offset])
-            raise Invalid(invalid.message, offset, invalid.hint) from None
+            invalid.offset = offset
+            raise
     return tuple(replies)
 
 
@@ -54,14 +55,15 @@ def _reply(lines: list[str], start: int, template: Cut) -> Reply:
     """The offset of an error is the number of its line among these."""
     first = _FIRST_LINE.fullmatch(lines[0])
     if not first:
-        raise Invalid("this line does not begin a reply", hint=_SHAPE)
+        raise Invalid("this line does not begin a reply", hint=_SHAPE, code="bad-reply")
     method, target, status, delay = first.groups("")
     captures = frozenset(found.name for found in _undefined(target, template) if not found.steps)
     for number, line in enumerate(lines):
         for found in _undefined(line, template):
             if found.name not in captures or found.steps or found.source in (status, delay):
-                hint = f'if the text is meant, write <<"{found.source}">>'
-                raise Invalid(f"nothing defines {found.source}", number, hint)
+                source, quoted = found.source, f'<<"{found.source}">>'
+                message, hint = f"nothing defines {source}", f"if the text is meant, write {quoted}"
+                raise Invalid(message, number, hint, code="undefined-name", word=source, fix=quoted)
 
     def cut(text: str) -> Template:
         parts = split_template(text, lambda found: found.name in captures)
@@ -75,12 +77,14 @@ def _reply(lines: list[str], start: int, template: Cut) -> Reply:
     headers, count = [], 1
     while count < len(lines) and lines[count].strip()[:1] not in ("", "{", "["):
         if not (header := re.fullmatch(HEADER, lines[count])):
-            raise Invalid("this is not a header", count, _SHAPE)
+            raise Invalid("this is not a header", count, _SHAPE, code="bad-header")
         headers.append((cut(header[1]), cut(header[2].strip())))
         count += 1
     body = re.sub(r"\A(?:[ \t]*\n)+", "", "\n".join(lines[count:])).rstrip()
     if (headers or body) and status == DROP:
-        raise Invalid(f"'{DROP}' sends nothing, so it takes no headers and no body")
+        raise Invalid(
+            f"'{DROP}' sends nothing, so it takes no headers and no body", code="bad-reply"
+        )
     status_parts, delay_parts = template(status), template(delay)
     return Reply(
         method, cut(target), status_parts, delay_parts, tuple(headers), cut(body), captures, start

@@ -53,7 +53,12 @@ def split_one_line(request: str) -> tuple[str, str]:
             "for any other body, defer a command such as curl"
         )
         offset = request.index(rest, end)
-        raise Invalid("only a JSON object or array can follow the URL here", offset, hint)
+        raise Invalid(
+            "only a JSON object or array can follow the URL here",
+            offset,
+            hint,
+            code="text-after-url",
+        )
     return head, rest
 
 
@@ -67,13 +72,13 @@ def parse_request(command: str, template: Callable[[str], Template]) -> Request[
         message = (
             "this is not a method in capitals and an http(s) URL, or a path that begins with /"
         )
-        raise Invalid(message, position, _SHAPE)
+        raise Invalid(message, position, _SHAPE, code="bad-request-line")
     position += len(first) + 1
     headers = []
     for line in lines:
         header = re.fullmatch(HEADER, line)
         if not header:
-            raise Invalid("this is not a header", position, _SHAPE)
+            raise Invalid("this is not a header", position, _SHAPE, code="bad-header")
         headers.append((template(header[1]), template(header[2].strip())))
         position += len(line) + 1
     return Request(template(start[1]), template(start[2]), tuple(headers), template("".join(body)))

@@ -71,25 +71,25 @@ MISTAKES = [
     ("  %Skip", "3: there is no directive '%Skip' (did you mean '%skip'?)"),
     ("% a remark", "1: there is no directive '%' (a comment begins with '#')"),
     ("%one-shell", "1: '%one-shell' belongs above the file's first case"),
-    ("%platform linux, macs", "11: there is no platform 'macs' (did you mean 'macos'?)"),
+    ("%platform linux, macs", "18: there is no platform 'macs' (did you mean 'macos'?)"),
     ("%shell ruby", "8: there is no shell 'ruby' (there are bash, sh, zsh, powershell, cmd)"),
     ("%exit 256", "7: an exit status is at most 255 "
                   "(it reads: %exit 3  or  %exit nonzero  or  %exit any)"),
     ("%exit non-zero", "7: there is no exit status 'non-zero' (did you mean 'nonzero'?)"),
-    ("%exit <<cod>>", "7: nothing defines 'cod'"),
+    ("%exit <<cod>>", "9: nothing defines 'cod'"),
     ("%timeout", "9: '%timeout' needs an argument (it reads: %timeout 30s)"),
     ("%timeout 30", f"10: '30' is not a duration {DURATIONS}"),
     ("%timeout 0s", f"10: '0s' is not a duration {DURATIONS}"),
     ("%wait 1m every so often", f"7: 'so often' is not a duration {DURATIONS}"),
-    ("%env A=<<ap>>", "6: nothing defines 'ap' (did you mean 'api'?)"),
+    ("%env A=<<ap>>", "10: nothing defines 'ap' (did you mean 'api'?)"),
     ("%tag <<api.pid>>", "6: '%tag' cannot wait for the value of <<api.pid>>"),
     ("%source no.sh", "9: cannot read s/no.sh: No such file or directory "
                       "(the path counts from the folder of the corpus file)"),
     ("%artifact ../x", "11: an artifact must be inside the work directory "
                        "(it reads: %artifact logs/*.log)"),
-    ("%restart apj", "1: no earlier case starts a service 'apj' (did you mean 'api'?)"),
-    ("%stop api SIGKIL", "7: there is no signal 'SIGKIL' (did you mean 'SIGKILL'?)"),
-    ('%press "a" entr', "8: there is no key 'entr' (did you mean 'enter'?)"),
+    ("%restart apj", "10: no earlier case starts a service 'apj' (did you mean 'api'?)"),
+    ("%stop api SIGKIL", "11: there is no signal 'SIGKIL' (did you mean 'SIGKILL'?)"),
+    ('%press "a" entr', "12: there is no key 'entr' (did you mean 'enter'?)"),
     ("%grid a by b: C", "1: '%grid' needs '%each'"),
 ]
 WRONG_ARGUMENTS = [

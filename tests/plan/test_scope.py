@@ -93,7 +93,7 @@ def test_an_inherited_directive_governs_the_cases_that_can_see_its_names(folder)
 def test_an_inherited_directive_that_governs_nothing_is_an_error():
     login = case("login", "<<token>>")
     assert said(f"%env T=<<tokn>>\n{login}") == [
-        "1:6: nothing defines 'tokn' (did you mean 'token'?)"
+        "1:10: nothing defines 'tokn' (did you mean 'token'?)"
     ]
     assert said(f"%env T=<<token>>\n{login}") == [
         "1:6: no case comes after the one that defines this"

@@ -70,7 +70,7 @@ HEADING, ROW = "| plan | price |", "| a | 1 |"
     (["| tier | price |", ROW],
      "warning 3:1: the table has no column 'plan' (the columns are price, tier)"),
     ([HEADING, ROW, "%grid a by b: pric"],
-     "6:7: the table has no column 'pric' (did you mean 'price'?)"),
+     "6:15: the table has no column 'pric' (did you mean 'price'?)"),
     ([HEADING, ROW, "%grid a by b: price, price"],
      "6:7: '%grid' must name each of its columns once"),
     ([HEADING, ROW, "%grid plan by b: price"], "6:7: the name 'plan' is taken"),

@@ -150,8 +150,8 @@ MISTAKES = [
     (case("a", "{{ width: 2 }} {{ top: y }}"), "warning 6:16: there is no type 'y', so 'top' takes "
      'anything (write <<"{{ top: y }}">> if this is literal text)'),
     (case("a", "<<token>>") + case("a", "x <<=tokn>>"),
-     "13:3: nothing defines 'tokn' (did you mean 'token'?)"),
-    (case("a", "<<xs>>") + case("a\n <<xs[role]>>"), "12:2: nothing defines 'role'"),
+     "13:6: nothing defines 'tokn' (did you mean 'token'?)"),
+    (case("a", "<<xs>>") + case("a\n <<xs[role]>>"), "12:7: nothing defines 'role'"),
 ]
 
 JSON_MISTAKES = [

@@ -35,7 +35,7 @@ def mistakes(constraint):
     ("count == 1 2", "12: '2' makes no sense here"),
     ("count == 1)", "11: ')' makes no sense here"),
     ("<<count>> == 1", f"1: '<' makes no sense here ({BRACKETS})"),
-    ("{{ count }} == 1", f"2: '{{' makes no sense here ({BRACKETS})"),
+    ("{{ count }} == 1", f"1: '{{' makes no sense here ({BRACKETS})"),
     ("lenn(count) == 1", "1: there is no function 'lenn' (did you mean 'len'?)"),
     ("min(1, 2) == 1", "1: min() takes 1 argument, not 2"),
     ("conforms(count)", "1: conforms() takes 2 arguments, not 1"),

@@ -44,7 +44,7 @@ def test_only_a_name_that_nothing_defines_is_a_capture():
 )
 def test_a_slip_does_not_become_the_body_of_the_reply_above(second, message):
     (error,) = said(mock(f"GET /a -> 200\n\n{second}"))
-    assert error.startswith("14:1: ")
+    assert error.startswith(f"14:{second.index('<<') + 1 if 'defines' in message else 1}: ")
     assert message in error
 
 

@@ -48,9 +48,12 @@ class Findings:
         """The true output without its secrets."""
         return self.hide(self.outputs.observation.output)
 
-    def block_span(self, offset: int = 0) -> Span:
-        text = self.case.text
-        return Span(self.case.info.file, text.expected_line).after(text.expected, offset)
+    def block_span(self, capture: Capture | None = None) -> Span:
+        """The span of this capture, or of the whole expected block."""
+        text, offset = self.case.text, capture.offset if capture else 0
+        end = offset + len(capture.source if capture else text.expected)
+        start = Span(self.case.info.file, text.expected_line)
+        return text.shift.span(start.part(text.expected, offset, end))
 
     def accepts_error(self, error: Observation) -> Diagnostic:
         message = f"'{self.case.text.name}' would pass if its output were {_quoted(error.output)}"
@@ -162,14 +165,14 @@ class Findings:
         )
         opening, closing = ("{{ ", " }}") if capture.source.startswith("{{") else ("<<", ">>")
         name, optional = capture.name.partition("#")[0], "optional " * capture.optional
-        hint = f"give it a narrower type: {opening}{name}: {optional}{narrower}{closing}"
-        span = self.block_span(capture.offset)
-        return Diagnostic(Severity.NOTE, Finding.SWALLOWS_ERROR, message, span, hint)
+        fix = f"{opening}{name}: {optional}{narrower}{closing}"
+        span, hint = self.block_span(capture), f"give it a narrower type: {fix}"
+        return Diagnostic(Severity.NOTE, Finding.SWALLOWS_ERROR, message, span, hint).with_fix(fix)
 
     def unchecked(self, capture: Capture) -> Diagnostic:
         message = f"in '{self.case.text.name}', nothing checks or uses {capture.source}"
         hint = "check it under 'where', or begin its name with '_' if any value will do"
-        span = self.block_span(capture.offset)
+        span = self.block_span(capture)
         return Diagnostic(Severity.NOTE, Finding.UNCHECKED, message, span, hint)
 
 

@@ -4,10 +4,10 @@ import re
 
 from cctr.directives.registry import REGISTRY
 from cctr.model.document import Directive
-from cctr.model.source import Diagnostic, Span, parse_error, warning
+from cctr.model.source import Diagnostic, Shift, Span, parse_error, warning
 from cctr.sources.disguise import as_seen, disguise
 from cctr.sources.markdown.fences import Comment
-from cctr.sources.markdown.places import Shift
+from cctr.sources.markdown.places import shifted_directives
 from cctr.sources.plain.reader import parse
 
 _OPENING = r"\s*cctr:?(?:\s+|(?=%))"
@@ -30,15 +30,16 @@ def read_comment(
     if not sign and name not in REGISTRY:
         return ()
     body = re.sub(r"[^\n]", " ", "<!--" + opening[0]) + comment.text[opening.end() :]
+    shift = Shift(path, comment.line - 3, comment.line, comment.margins)
     for number, line in enumerate(body.split("\n")):
         if not re.match(r"[ \t]*(?:[%|#]|$)", line):
             span = Span(path, comment.line + number)
             hint = "a directive begins with '%', and a remark with '#'"
-            stray = parse_error("stray text among these directives", span, hint)
-            diagnostics.append(disguise(line, r"[ \t]*[%|]", "a directive or a row", span) or stray)
+            stray = parse_error("stray text among these directives", span, hint, code="stray-text")
+            cause = disguise(line, r"[ \t]*[%|]", "a directive or a row", span)
+            diagnostics.append(shift._replace(down=0).diagnostic(cause or stray))
             return ()
     # They read just as in a case's header.
     document = parse(f"===\nname\n{body}\n===\n---\n", path)
-    shift = Shift(comment.line - 3, 0)
     diagnostics += map(shift.diagnostic, document.diagnostics)
-    return shift.directives(document.cases[0].directives)
+    return shifted_directives(document.cases[0].directives, shift)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from cctr.model.document import CaseText, Directive
 from cctr.model.result import Revision
-from cctr.model.source import Diagnostic, Span, parse_error, warning
+from cctr.model.source import Diagnostic, Shift, Span, parse_error, warning
 from cctr.sources.disguise import disguise
 from cctr.sources.edits import Edit, lines_of
 from cctr.sources.markdown.fences import Fence
@@ -30,16 +31,17 @@ def console_cases(
         lines.pop()
     starts = [n for n, line in enumerate(lines) if re.match(_PROMPT, line)]
     first = Span(path, fence.line + 1)
-    diagnostics += _stray_lines(lines, starts[0] if starts else len(lines), first)
+    strays = _stray_lines(lines, starts[0] if starts else len(lines), first)
+    diagnostics += map(Shift(path, 0, first.line, fence.margins).diagnostic, strays)
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
         own = _without_blank_end(lines[start:end])
         if "".join(own).strip() != "$":
             span = Span(path, first.line + start)
-            case = _case(own, span, inherited)
+            case = _case(own, span, inherited, fence.margins[start:end])
             if word := open_heredoc(case.command):
                 message = f"this command's here-document has no line '> {word}' to end it"
                 hint = "begin each of its lines with '> ', or show the file in a fence with a title"
-                diagnostics.append(parse_error(message, span, hint))
+                diagnostics.append(parse_error(message, span, hint, code="open-here-document"))
             yield case
 
 
@@ -64,7 +66,9 @@ def _stray_lines(lines: list[str], first_command: int, start: Span) -> Iterator[
         has_spoken = True
 
 
-def _case(lines: list[str], span: Span, inherited: Directives) -> CaseText:
+def _case(
+    lines: list[str], span: Span, inherited: Directives, margins: tuple[int, ...]
+) -> CaseText:
     command = [lines[0][2:]]
     for line in lines[1:]:
         if re.match(_CONTINUATION, line):
@@ -80,6 +84,8 @@ def _case(lines: list[str], span: Span, inherited: Directives) -> CaseText:
         block = _without_blank_end(block[:-1])
     expected = "\n".join(_ANY_LINES if re.match(_ELLIPSIS, line) else line for line in block)
     name = command[0].strip().removesuffix("\\").strip()
+    prompts = [len(line) - len(text) for line, text in zip(lines, command, strict=False)]
+    margins = tuple(map(sum, zip_longest(margins, prompts, fillvalue=0)))
     return CaseText(
         name=name if len(name) <= _NAME_LENGTH else f"{name[: _NAME_LENGTH - 3]}...",
         line=span.line,
@@ -91,6 +97,7 @@ def _case(lines: list[str], span: Span, inherited: Directives) -> CaseText:
         constraints=(),
         delimiter=0,
         inherited=_with_implied(inherited, expected, span),
+        shift=Shift(span.path, 0, span.line, margins),
     )
 
 

@@ -27,6 +27,8 @@ class Fence(NamedTuple):
     text: str
     margin: str
     is_closed: bool
+    # How many characters stand before each line of `text`.
+    margins: tuple[int, ...]
 
     @property
     def runs(self) -> bool:
@@ -40,6 +42,8 @@ class Comment(NamedTuple):
 
     line: int
     text: str
+    # How many characters stand before each of its lines.
+    margins: tuple[int, ...]
 
 
 def fences_and_comments(text: str) -> Iterator[Fence | Comment]:
@@ -49,12 +53,13 @@ def fences_and_comments(text: str) -> Iterator[Fence | Comment]:
     for token in _BLOCKS.parse(text):
         start = token.map[0] if token.map else 0
         if token.type == "fence":
-            yield _fence(token, start + 1, lines[start])
+            yield _fence(token, start + 1, lines)
         elif token.type in ("html_block", "inline") and "<!--" in token.content:
-            yield from _comments(token, start + 1)
+            yield from _comments(token, start + 1, lines)
 
 
-def _fence(token: Token, line: int, opening: str) -> Fence:
+def _fence(token: Token, line: int, lines: list[str]) -> Fence:
+    opening, inside = lines[line - 1], re.findall(r"(.*)\n|(.+)", token.content)
     language = re.match(r"[ \t]*(?:\{[ \t]*\.)?([^\s,:{}]*)", token.info)
     assert language
     title = _TITLE.search(token.info)
@@ -66,11 +71,12 @@ def _fence(token: Token, line: int, opening: str) -> Fence:
         title[title.lastindex or 0] if title else None,
         token.content,
         re.sub(r"[^>\s]", " ", opening[: opening.index(token.markup)]),
-        bool(token.map and token.map[1] - line > len(re.findall(r".*\n|.+", token.content))),
+        bool(token.map and token.map[1] - line > len(inside)),
+        tuple(len(lines[n]) - len("".join(text)) for n, text in enumerate(inside, line)),
     )
 
 
-def _comments(token: Token, line: int) -> Iterator[Comment]:
+def _comments(token: Token, line: int, lines: list[str]) -> Iterator[Comment]:
     source = token.content
     if token.type == "inline":
         # One that stands between backticks is only shown.
@@ -83,4 +89,7 @@ def _comments(token: Token, line: int) -> Iterator[Comment]:
         start = max(source.find(piece, position), position)
         line += source.count("\n", position, start)
         position = start
-        yield Comment(line, piece.removeprefix("<!--").removesuffix("-->"))
+        own = piece.split("\n")
+        pairs = zip(lines[line - 1 : line - 1 + len(own)], own, strict=False)
+        margins = tuple(max(whole.find(text), 0) for whole, text in pairs)
+        yield Comment(line, piece.removeprefix("<!--").removesuffix("-->"), margins)

@@ -16,11 +16,12 @@ _HOW_TO_SHOW = "to show a fence without running it, put a longer fence around it
 
 def lost_fences(text: str, parts: list[Fence | Comment], path: str) -> Iterator[Diagnostic]:
     around: dict[int, Fence | Comment] = {}
+    lines = text.split("\n")
     for part in parts:
         around |= dict.fromkeys(range(part.line, part.line + part.text.count("\n") + 1), part)
         if isinstance(part, Fence):
-            yield from _misnamed(part, Span(path, part.line))
-    for number, line in enumerate(text.split("\n"), 1):
+            yield from _misnamed(part, lines[part.line - 1], Span(path, part.line))
+    for number, line in enumerate(lines, 1):
         outer = around.get(number)
         if ("```" in line or "~~~" in line) and not isinstance(outer, Comment):
             yield from _lost(line, outer, Span(path, number))
@@ -42,16 +43,29 @@ def _lost(line: str, outer: Fence | None, span: Span) -> Iterator[Diagnostic]:
         yield warning("not-run", "CommonMark sees no fence here, so it does not run", span, hint)
 
 
-def _misnamed(fence: Fence, span: Span) -> Iterator[Diagnostic]:
+def _misnamed(fence: Fence, opening: str, span: Span) -> Iterator[Diagnostic]:
     if fence.title is None:
         for word in re.findall(r"([^\s{,]+)\s*=", fence.info):
             if closest(word, ["title"]) and "-" not in word:
                 hint = 'a file is written as title="PATH"'
-                yield warning("not-run", f"'{word}' does not make this fence a file", span, hint)
+                found = warning("not-run", f"'{word}' does not make this fence a file", span, hint)
+                yield _with_info(found, opening, rf"{re.escape(word)}\s*=\s*", "title=")
         near = _LANGUAGES.near(fence.language) if as_seen(fence.language) == fence.language else []
         if near:
             hint = f"did you mean '{near[0]}'? If it is only shown, call it 'text'"
-            yield warning("not-run", f"a '{fence.language}' fence does not run", span, hint)
+            found = warning("not-run", f"a '{fence.language}' fence does not run", span, hint)
+            yield _with_info(found, opening, re.escape(fence.language), near[0], "text")
     elif fence.language == CONSOLE and not re.search("[./]", fence.title):
         hint = f'drop the title, or write title="./{fence.title}" if a file is meant'
-        yield warning("not-run", "with a title, this fence is a file and does not run", span, hint)
+        message = "with a title, this fence is a file and does not run"
+        found = warning("not-run", message, span, hint)
+        title = rf"""\s*title=(["']?){re.escape(fence.title)}\1"""
+        yield _with_info(found, opening, title, "", f' title="./{fence.title}"')
+
+
+def _with_info(found: Diagnostic, opening: str, pattern: str, *fixes: str) -> Diagnostic:
+    """Add the edits that replace `pattern` in the line that opens a fence."""
+    if place := re.search(pattern, opening, re.IGNORECASE):
+        for fix in fixes:
+            found = found.with_fix(fix, found.span.part(opening, *place.span()))
+    return found

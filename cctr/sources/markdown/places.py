@@ -1,40 +1,28 @@
 """Turn places in a part of a document into places in the whole."""
 
-from typing import NamedTuple
-
 from cctr.model.document import CaseText, Directive
-from cctr.model.source import Diagnostic, Span
+from cctr.model.source import Shift
 
 
-class Shift(NamedTuple):
-    """How far down and to the right the part begins."""
-
-    lines: int
-    columns: int
-
-    def span(self, span: Span) -> Span:
-        return Span(span.path, span.line + self.lines, span.column + self.columns)
-
-    def diagnostic(self, diagnostic: Diagnostic) -> Diagnostic:
-        return diagnostic._replace(span=self.span(diagnostic.span))
-
-    def directives(self, directives: tuple[Directive, ...]) -> tuple[Directive, ...]:
-        return tuple(
-            item._replace(
-                span=self.span(item.span),
-                start=self.span(item.start),
-                rows=tuple(row._replace(span=self.span(row.span)) for row in item.rows),
-            )
-            for item in directives
+def shifted_directives(directives: tuple[Directive, ...], shift: Shift) -> tuple[Directive, ...]:
+    return tuple(
+        item._replace(
+            span=shift.span(item.span),
+            start=shift.span(item.start),
+            rows=tuple(row._replace(span=shift.span(row.span)) for row in item.rows),
         )
+        for item in directives
+    )
 
-    def case(self, case: CaseText) -> CaseText:
-        return case._replace(
-            line=case.line + self.lines,
-            command_line=case.command_line + self.lines,
-            expected_line=case.expected_line + self.lines,
-            directives=self.directives(case.directives),
-            constraints=tuple(
-                item._replace(span=self.span(item.span)) for item in case.constraints
-            ),
-        )
+
+def shifted_case(case: CaseText, shift: Shift) -> CaseText:
+    first = case.command_line + shift.down
+    last = case.expected_line + shift.down + case.expected.count("\n")
+    return case._replace(
+        line=case.line + shift.down,
+        command_line=first,
+        expected_line=case.expected_line + shift.down,
+        directives=shifted_directives(case.directives, shift),
+        constraints=tuple(item._replace(span=shift.span(item.span)) for item in case.constraints),
+        shift=Shift(shift.path, 0, first, tuple(map(shift.margin, range(first, last + 1)))),
+    )

@@ -6,13 +6,13 @@ from collections import Counter
 from cctr.directives.entry import Reach
 from cctr.directives.registry import REGISTRY
 from cctr.model.document import CaseText, Directive, Document, ShownFile
-from cctr.model.source import Diagnostic, Span, parse_error, warning
+from cctr.model.source import Diagnostic, Shift, Span, parse_error, warning
 from cctr.sources import plain
 from cctr.sources.markdown.comments import read_comment
 from cctr.sources.markdown.console import console_cases
 from cctr.sources.markdown.fences import CCTR, CONSOLE, Comment, Fence, fences_and_comments
 from cctr.sources.markdown.lost import lost_fences
-from cctr.sources.markdown.places import Shift
+from cctr.sources.markdown.places import shifted_case, shifted_directives
 
 _WHAT_RUNS = "a 'console' fence runs its '$ ' lines, and a 'cctr' fence its cases"
 
@@ -32,12 +32,16 @@ def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
         if document.cases:
             return document
     if "\r" in text:
-        span = Span(path, 1).after(text, text.index("\r"))
-        error = parse_error("a line ends in CR alone", span, "save with LF or CRLF")
+        span = Span(path, 1).rest(text, text.index("\r"))
+        error = parse_error("a line ends in CR alone", span, "save with LF or CRLF", code="lone-cr")
         return Document(path, (), (), (error,), 0)
     found = [*document.diagnostics, *lost_fences(text, parts, path)]
     if not document.cases:
-        found.append(parse_error("this document has nothing to run", Span(path, 1), _WHAT_RUNS))
+        found.append(
+            parse_error(
+                "this document has nothing to run", Span(path, 1), _WHAT_RUNS, code="no-cases"
+            )
+        )
     return document._replace(diagnostics=tuple(found))
 
 
@@ -82,7 +86,9 @@ class _Reader:
         if title.endswith("/") or path.split("/")[0] in ("", ".", "..", "~"):
             message = f"the title '{title}' is not the path of a file inside the work directory"
             hint = "a fence with a title is written to that path"
-            self.diagnostics.append(parse_error(message, Span(self.path, fence.line), hint))
+            self.diagnostics.append(
+                parse_error(message, Span(self.path, fence.line), hint, code="bad-title")
+            )
         else:
             self.files.append(ShownFile(fence.line, path, fence.text))
 
@@ -110,14 +116,14 @@ class _Reader:
     ) -> list[CaseText]:
         """What stands above a fence's first case governs that fence alone."""
         document = plain.parse(fence.text, self.path)
-        shift = Shift(fence.line, len(fence.margin))
+        shift = Shift(self.path, fence.line, fence.line + 1, fence.margins)
         found += map(shift.diagnostic, document.diagnostics)
         if not (document.cases or found):
             hint = "for text that is only shown, call the fence 'text'"
             span = Span(self.path, fence.line)
             found.append(warning("not-run", "this fence holds no case", span, hint))
-        inherited += shift.directives(document.directives)
-        return [shift.case(case)._replace(inherited=inherited) for case in document.cases]
+        inherited += shifted_directives(document.directives, shift)
+        return [shifted_case(case, shift)._replace(inherited=inherited) for case in document.cases]
 
 
 def _governs_document(directive: Directive) -> bool:

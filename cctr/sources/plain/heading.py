@@ -11,16 +11,18 @@ from cctr.model.source import Diagnostic, Span, parse_error
 
 
 def span_of(token: Token, path: str) -> Span:
-    indent = len(token) - len(token.lstrip(" \t"))
-    return Span(path, token.line or 0, (token.column or 1) + indent)
+    """The span of a token of one line, without the white space around it."""
+    line, column = token.line or 0, (token.column or 1) + len(token) - len(token.lstrip(" \t"))
+    return Span(path, line, column, line, column + len(token.strip()))
 
 
 def read_directive(node: Tree[Any], path: str) -> Directive:
     name, arguments = node.children
     assert isinstance(name, Token) and isinstance(arguments, Token)
-    return Directive(
-        name.strip()[1:], arguments.strip(), span_of(name, path), span_of(arguments, path)
-    )
+    span, start = span_of(name, path), span_of(arguments, path)
+    if arguments.strip():
+        span = span._replace(end_column=start.end_column)
+    return Directive(name.strip()[1:], arguments.strip(), span, start)
 
 
 def read_heading(
@@ -37,10 +39,13 @@ def read_heading(
         elif kind == "ROW" and directives:
             directives[-1][1].append(Row(_cells(item), span_of(item, path)))
         elif kind == "ROW" and previous != kind:
-            errors.append(parse_error("a table needs '%each' above it", span_of(item, path)))
+            errors.append(
+                parse_error(
+                    "a table needs '%each' above it", span_of(item, path), code="table-without-each"
+                )
+            )
         elif kind == "TEXT" and previous != kind:
-            message = "stray text in a case's header"
-            errors.append(parse_error(message, span_of(item, path), _stray_hint(item)))
+            errors.append(_stray(item.strip(), span_of(item, path)))
         previous = kind
     return name, tuple(directive._replace(rows=tuple(rows)) for directive, rows in directives)
 
@@ -61,15 +66,21 @@ def _name(items: list[Any], path: str, errors: list[Diagnostic]) -> tuple[str, l
     if directive.name not in REGISTRY:
         return "".join(first.children).strip(), items[1:]
     hint = "the name comes first, and directives below it"
-    errors.append(parse_error("a directive stands where the name belongs", directive.span, hint))
+    errors.append(
+        parse_error(
+            "a directive stands where the name belongs", directive.span, hint, code="no-name"
+        )
+    )
     return "", [item for item in items if _kind(item) != "TEXT"]
 
 
-def _stray_hint(line: str) -> str:
-    word = re.split(r"[\s(]", line.strip(), maxsplit=1)[0]
+def _stray(line: str, span: Span) -> Diagnostic:
+    word = re.split(r"[\s(]", line, maxsplit=1)[0]
+    hint = "a name takes one line; below it come directives, and comments that begin with '#'"
+    error = parse_error("stray text in a case's header", span, hint, code="stray-text")
     if word in REGISTRY:
-        return f"did you mean '%{word}'?"
-    return "a name takes one line; below it come directives, and comments that begin with '#'"
+        return error._replace(hint=f"did you mean '%{word}'?").with_fix(f"%{line}")
+    return error
 
 
 def _cells(row: str) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from lark import Lark, Token, Tree
 
 from cctr.model.document import CaseText, Constraint, Directive, Document
 from cctr.model.source import Diagnostic, Invalid, Span, parse_error, warning
-from cctr.model.spelling import likely_spelling
+from cctr.model.spelling import closest
 from cctr.sources.plain.disguises import explained, in_prose
 from cctr.sources.plain.heading import read_directive, read_heading, span_of
 from cctr.syntax.expression import parse_constraint, parse_let
@@ -19,7 +19,8 @@ _LOST_WHERE = r"(?m)^[ \t]*where[ \t]*\n(?:[ \t]*(?:#.*)?\n)*+[ \t]*(?:\*|let[ \
 LOST_WHERE = "where-in-block"
 # What begins each kind of line below `where`, and how the rest is read.
 _UNDER_WHERE = {"CONSTRAINT": ("*", parse_constraint), "LET": ("let", parse_let)}
-_NOT_ALONE = "a delimiter must stand alone at the start of its line"
+# Two equal lines of `=`, with a name and perhaps directives between them.
+_HEADER = r"(?m)^(==+)[ \t]*\n[ \t]*[^=\s].*\n(?:[ \t]*[%|#].*\n)*+\1[ \t]*$"
 # How far above a closing line its opening one is sought.
 _HEADER_LENGTH = 2000
 
@@ -45,12 +46,26 @@ def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
 def _near_fences(text: str, path: str) -> list[Diagnostic]:
     """A file without a fence is no corpus, unless it was plainly meant to be one."""
     if re.search(r"(?:^|\r)===+[ \t]*\r", text):
-        return [parse_error("lines end in CR alone", Span(path, 1), "save with LF or CRLF")]
+        return [
+            parse_error(
+                "lines end in CR alone", Span(path, 1), "save with LF or CRLF", code="lone-cr"
+            )
+        ]
     indented = re.search(r"(?m)^[^\S\n]*===+[^\S\n]*$", text)
     if indented and re.search(r"(?m)^[^\S\n]*---+[^\S\n]*$", text):
-        span = Span(path, 1).after(text, indented.start())
-        return [parse_error(_NOT_ALONE, span)]
+        return [_not_alone(Span(path, 1).part(text, *indented.span()), indented[0].strip())]
     return []
+
+
+def _not_alone(line: Span, delimiter: str) -> Diagnostic:
+    message = "a delimiter must stand alone at the start of its line"
+    error = parse_error(message, line, code="delimiter-not-alone")
+    return error.with_fix(delimiter, Span(line.path, line.line))
+
+
+def swallowed_header(block: str) -> re.Match[str] | None:
+    """The last header of another length in an expected block, where it is read as output."""
+    return [None, *re.finditer(_HEADER, block)][-1]
 
 
 def _trimmed(block: str) -> str:
@@ -68,8 +83,11 @@ class _Reader:
         self.delimiter = delimiter
         self.diagnostics: list[Diagnostic] = []
 
-    def error(self, token: Token, message: str, hint: str = "") -> None:
-        self.diagnostics.append(parse_error(message, span_of(token, self.path), hint))
+    def error(
+        self, token: Token, code: str, message: str, hint: str = "", fix: str | None = None
+    ) -> None:
+        found = parse_error(message, span_of(token, self.path), hint, code=code)
+        self.diagnostics.append(found.with_fix(fix))
 
     def preamble(self, items: list[Any]) -> tuple[Directive, ...]:
         for item in items:
@@ -79,15 +97,17 @@ class _Reader:
             if item.type == "RULE":
                 self.error(
                     item,
+                    "stray-delimiter",
                     f"'{item.strip()}' stands above the first case",
                     f"a case begins with '{'=' * self.delimiter}'; a comment begins with '#'",
                 )
             elif re.fullmatch(r"\s*===+\s*", item):
-                self.error(item, _NOT_ALONE)
+                self.diagnostics.append(_not_alone(span_of(item, self.path), item.strip()))
         lines = (item for item in items if isinstance(item, Token))
         short = [line for line in lines if re.fullmatch(r"\s*==?(?:\s+==?)*\s*", line)]
         if len(short) > 1:
-            self.error(short[0], "a delimiter is three or more '=' with nothing between them")
+            message = "a delimiter is three or more '=' with nothing between them"
+            self.error(short[0], "delimiter-length", message)
         return tuple(read_directive(item, self.path) for item in items if isinstance(item, Tree))
 
     def case(self, node: Any) -> CaseText | None:
@@ -97,7 +117,7 @@ class _Reader:
             return None
         closing = rest.pop(0)
         if closing.type != "FENCE":
-            self.mismatch(closing)
+            self.mismatch(closing.line, closing)
             return None
         command = rest.pop(0) if rest and rest[0].type == "BLOCK" else ""
         name, directives = self.heading(opening, heading.children)
@@ -108,7 +128,14 @@ class _Reader:
         expected = _trimmed(rest.pop(0)) if rest and isinstance(rest[0], Token) else ""
         if "where" in expected:
             self.lost_where(expected, expected_line)
-        constraints = self.tail(rest[0].children[1:]) if rest else ()
+        constraints: tuple[Constraint, ...] = ()
+        if rest:
+            before = len(self.diagnostics)
+            constraints = self.tail(rest[0].children[1:])
+            if len(self.diagnostics) > before and (header := swallowed_header(expected)):
+                # The second rule is that case's own, so what follows it was misread.
+                del self.diagnostics[before:]
+                self.mismatch(expected_line + expected.count("\n", 0, header.start()), header[0])
         return CaseText(
             name,
             opening.line,
@@ -121,29 +148,32 @@ class _Reader:
             self.delimiter,
         )
 
-    def mismatch(self, token: Token, found: str = "", lines_down: int = 0) -> None:
-        found = found or token.strip()
+    def mismatch(self, line: int, text: str, indent: int = 0) -> None:
+        """`text` stands at that line, and begins and ends with a delimiter of the wrong length."""
+        found = text.split()[0]
         message = (
             f"delimiter length mismatch: expected {self.delimiter} '{found[0]}' characters"
             f" but found {len(found)}"
         )
-        span = Span(self.path, (token.line or 0) + lines_down)
+        start, text = Span(self.path, line, indent + 1), text.rstrip()
         hint = "the file's first '=' line fixes the length of all its delimiters"
-        self.diagnostics.append(parse_error(message, span, hint))
+        error = parse_error(message, start.rest(text), hint, code="delimiter-length")
+        fix = re.sub(rf"\A{found}|{found}\Z", found[0] * self.delimiter, text)
+        self.diagnostics.append(error.with_fix(fix, start.part(text, 0, len(text))))
 
     def missing_rule(self, closing: Token, command: str) -> None:
         if other := re.search(r"(?m)^---+(?=[ \t]*$)", command):
-            self.mismatch(closing, other[0], command.count("\n", 0, other.start()) + 1)
+            self.mismatch((closing.line or 0) + 1 + command.count("\n", 0, other.start()), other[0])
         else:
             rule = "-" * self.delimiter
             hint = f"end the command with a line of '{rule}', even if no output is expected"
-            self.error(closing, f"no '{rule}' follows this case's command", hint)
+            self.error(closing, "no-rule", f"no '{rule}' follows this case's command", hint)
 
     def heading(self, opening: Token, items: list[Any]) -> tuple[str, tuple[Directive, ...]]:
         if len(items) == 1 and isinstance(items[0], Token):
             return items[0].strip(), ()
         if not items:
-            self.error(opening, "this case has no name", "write it on the next line")
+            self.error(opening, "no-name", "this case has no name", "write it on the next line")
             return "", ()
         return read_heading(items, self.path, self.diagnostics)
 
@@ -155,28 +185,30 @@ class _Reader:
         near = [*re.finditer(r"(?m)^[^\w\n=]*(==+)[^\w\n=]*$", above)]
         if not near:
             hint = f"a case reads: {fence}, name, {fence}, command, {rule}, expected output"
-            self.error(opening, f"this '{fence}' opens a header that no '{fence}' closes", hint)
+            message = f"this '{fence}' opens a header that no '{fence}' closes"
+            self.error(opening, "open-header", message, hint)
             return
-        lines_down = -above.count("\n", near[-1].start())
+        line = (opening.line or 0) - above.count("\n", near[-1].start())
         if near[-1][1] != fence:
-            self.mismatch(opening, near[-1][1], lines_down)
+            self.mismatch(line, near[-1][1], near[-1].start(1) - near[-1].start())
         else:
-            span = Span(self.path, (opening.line or 0) + lines_down)
-            self.diagnostics.append(parse_error(_NOT_ALONE, span))
+            self.diagnostics.append(_not_alone(Span(self.path, line), fence))
 
     def lost_where(self, expected: str, line: int) -> None:
         if found := re.search(_LOST_WHERE, expected):
-            span = Span(self.path, line).after(expected, found.start())
-            hint = f"put '{'-' * self.delimiter}' on the line above if these are constraints"
+            span, rule = Span(self.path, line).rest(expected, found.start()), "-" * self.delimiter
+            hint = f"put '{rule}' on the line above if these are constraints"
             message = "this 'where' is part of the expected output"
-            self.diagnostics.append(warning(LOST_WHERE, message, span, hint))
+            doubt = warning(LOST_WHERE, message, span, hint)
+            self.diagnostics.append(doubt.with_fix(f"{rule}\nwhere"))
 
     def tail(self, items: list[Token]) -> tuple[Constraint, ...]:
         items = [item for item in items if item.type != "COMMENT"]
         if not items:
             return ()
         if items[0].type in _UNDER_WHERE:
-            self.error(items[0], "'where' is missing above the constraints")
+            message, fix = "'where' is missing above the constraints", f"where\n{items[0].strip()}"
+            self.error(items[0], "no-where", message, fix=fix)
         elif items[0].type == "WHERE":
             items.pop(0)
         constraints = []
@@ -192,20 +224,22 @@ class _Reader:
     def stray(self, item: Token) -> None:
         line = item.strip()
         if re.fullmatch("===+", line) and len(line) != self.delimiter:
-            self.mismatch(item)
+            self.mismatch(item.line or 0, line, item.index("="))
             return
-        hint = likely_spelling(line, ["where"]) or (
+        near = closest(line, ["where"]) or None
+        hint = (near and "did you mean 'where'?") or (
             f"after a second '{'-' * self.delimiter}' come 'where' and lines that begin with '*'"
             " or 'let'; a comment begins with '#'"
         )
-        self.error(item, "stray text after the expected output", hint)
+        self.error(item, "stray-text", "stray text after the expected output", hint, near)
 
     def constraint(self, item: Token) -> Constraint | None:
         sign, read = _UNDER_WHERE[item.type]
         text = item.lstrip().removeprefix(sign).lstrip()
-        span = Span(self.path, item.line or 0, len(item) - len(text) + 1)
+        start, text = len(item) - len(text), text.rstrip()
+        span = Span(self.path, item.line or 0).part("", start, start + len(text))
         try:
-            return read(text.rstrip(), span)
+            return read(text, span)
         except Invalid as invalid:
-            self.diagnostics.append(invalid.at(span))
+            self.diagnostics.append(invalid.at(span, text))
             return None
