@@ -1,14 +1,23 @@
-"""Read a shell script just far enough to know its statements and how they nest."""
+"""The one reader of shell text. It gives every part of a script with its offset."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from cctr.syntax.shell_tokens import HereDocument, Tokens, Unreadable
+from cctr.syntax.shell_tokens import Assignment, HereDocument, Lexer, Quoting, Stretch, Word
 
-_ASSIGNMENT = re.compile(r"(?a)([A-Za-z_]\w*)=")
+__all__ = ["Assignment", "Call", "HereDocument", "Quoting", "Script", "Statement", "Word", "read"]
+
+_ASSIGNMENT = r"(?a)([A-Za-z_]\w*)(\[[^\]\n]*\]\+?|\+|)="
+_NAME = r"(?a)[A-Za-z_]\w*"
 _ENDS = {"", ")", "}", "then", "elif", "else", "fi", "do", "done", "esac", ";;", ";&", ";;&"}
+_COMPARISONS = {"-eq", "-ne", "-lt", "-le", "-gt", "-ge"}
+_DECLARERS = {"export", "declare", "typeset", "local", "readonly", "integer"}
+# Builtins whose operands name variables, each with its options that take some other text.
+_READERS = {"read": "dinNptu", "mapfile": "CcdnOsu", "readarray": "CcdnOsu"}
 
 
 class Body(NamedTuple):
@@ -22,7 +31,7 @@ class Body(NamedTuple):
 
 
 class Pipeline(NamedTuple):
-    """`start` is the offset of its `!`, if it has one."""
+    """Commands that are joined by `|`. `start` is the offset of its `!`, if it has one."""
 
     start: int
     is_negated: bool
@@ -39,30 +48,84 @@ class Statement(NamedTuple):
     in_background: bool
 
 
+class Call(NamedTuple):
+    """A simple command: the program or builtin `name`, which is empty if it is computed.
+
+    `prefixes` are the words `NAME=value` before it. A leading `command` or `builtin` is left out.
+    """
+
+    name: str
+    start: int
+    arguments: list[Word]
+    prefixes: list[Word]
+    is_redirected: bool
+
+
+class Script(NamedTuple):
+    """A script as the shell would read it.
+
+    After a syntax error, or syntax that only zsh has, `is_understood` is false and there are no
+    `statements`, so that nothing rests on a guess. The other parts are still given.
+    `statements` are those of the top level. The other lists also hold what is nested.
+    """
+
+    text: str
+    is_understood: bool
+    is_too_deep: bool
+    statements: list[Statement]
+    calls: list[Call]
+    assignments: list[Assignment]
+    # The name of each variable that is expanded, at the offset of its `$`.
+    expansions: list[Word]
+    functions: list[str]
+    documents: list[HereDocument]
+    stretches: list[Stretch]
+    arithmetic: list[tuple[range, int]]
+
+    def quoting_at(self, offset: int) -> Quoting:
+        return self._stretch_at(offset).quoting
+
+    def is_arithmetic(self, offset: int) -> bool:
+        """Whether the shell evaluates the text there as a sum, as in `let` or a subscript."""
+        depth = self._stretch_at(offset).depth
+        return any(offset in place and depth == level for place, level in self.arithmetic)
+
+    def document_at(self, offset: int) -> HereDocument | None:
+        """The here-document that the `<<` at this offset opens, if it opens one."""
+        return next((each for each in self.documents if each.operator == offset), None)
+
+    def calls_of(self, *names: str) -> list[Call]:
+        return [call for call in self.calls if call.name in names]
+
+    def expands(self, *names: str) -> bool:
+        return any(each.text in names for each in self.expansions)
+
+    def _stretch_at(self, offset: int) -> Stretch:
+        return self.stretches[bisect_right(self.stretches, offset, key=lambda s: s.start) - 1]
+
+
+@lru_cache(maxsize=128)
+def read(text: str, has_ansi_quotes: bool = True) -> Script:
+    """Read sh, bash or zsh. It takes any text. Only dash lacks the quotes `$'...'`."""
+    parser, statements, is_too_deep = _Parser(text, has_ansi_quotes), [], False
+    try:
+        parser.take()
+        statements = parser.until("")
+    except RecursionError:
+        is_too_deep, parser.is_understood = True, False
+    return Script(
+        text, parser.is_understood, is_too_deep, statements if parser.is_understood else [],
+        sorted(parser.calls, key=lambda call: call.start), parser.assignments, parser.expansions,
+        parser.functions, parser.documents, parser.stretches, parser.arithmetic,
+    )  # fmt: skip
+
+
 def statements(script: str) -> list[Statement]:
-    """None at all for a script that is not plain sh or bash, so that nothing rests on a guess."""
-    try:
-        return _Parser(script, 0, [], []).until("")
-    except (Unreadable, RecursionError):
-        return []
+    return read(script).statements
 
 
-def prefix_assignments(script: str) -> list[tuple[int, str]]:
-    """The end and the name of each assignment for one command only, as in `NAME=value program`."""
-    found: list[tuple[int, str]] = []
-    try:
-        _Parser(script, 0, found, []).until("")
-    except (Unreadable, RecursionError):
-        return []
-    return sorted(found)
-
-
-def here_documents(script: str) -> list[HereDocument]:
-    """Those as far as the script can be read, which is up to one that never ends."""
-    found: list[HereDocument] = []
-    with suppress(Unreadable, RecursionError):
-        _Parser(script, 0, [], found).until("")
-    return found
+def here_documents(script: str) -> list[tuple[str, int, int, int | None]]:
+    return [(d.word, d.delimiter.start, d.start, d.end) for d in read(script).documents]
 
 
 def walk(found: list[Statement], is_in_loop: bool = False) -> Iterator[tuple[Statement, bool]]:
@@ -75,40 +138,50 @@ def walk(found: list[Statement], is_in_loop: bool = False) -> Iterator[tuple[Sta
                 yield from walk(inner, loops) if role != "function" else ()
 
 
-class _Parser(Tokens):
-    def substitution(self) -> None:
-        inner = _Parser(self.script, self.at + 2, self.prefixes, self.documents)
-        inner.until(")")
-        if inner.heredocs:
-            raise Unreadable
-        self.at = inner.at
+class _Parser(Lexer):
+    """The grammar of statements, by recursive descent."""
+
+    def __init__(self, text: str, has_ansi_quotes: bool) -> None:
+        super().__init__(text, has_ansi_quotes)
+        self.calls: list[Call] = []
+        self.functions: list[str] = []
+        self._open_brackets = 0
+
+    def nested_statements(self, closer: str) -> None:
+        outer, self._open_brackets = self._open_brackets, 0
+        self.take()
+        self.until(closer)
+        self._open_brackets = outer
 
     def until(self, *closers: str) -> list[Statement]:
-        """Leaves the closer as the next token."""
+        """Leaves the closer as the next token. A stray token is passed over."""
         found = []
-        while self.past_newlines() not in _ENDS:
+        self._open_brackets += ")" in closers
+        while self.past_newlines() not in closers:
+            if not self.token or (self.token == ")" and self._open_brackets):
+                self.is_understood = False
+                break
             start, pipelines = self.start, [self.pipeline()]
             while self.token in ("&&", "||"):
                 self.take()
                 self.past_newlines()
                 pipelines.append(self.pipeline())
             found.append(Statement(start, self.last_end, pipelines, self.token == "&"))
-            if self.token in (";", "&", "\n"):
+            if self.token in (";", "&", "\n") or self.start == start:
                 self.take()
             elif self.token not in _ENDS:
-                raise Unreadable
-        if self.token not in closers:
-            raise Unreadable
+                self.is_understood = False
+        self._open_brackets -= ")" in closers
         return found
 
     def past_newlines(self) -> str:
-        while self.token == "\n":
+        while self.token == "\n" or (self.pending and not self.token):
             self.take()
         return self.token
 
     def pipeline(self) -> Pipeline:
         start, is_negated = self.start, self.token == "!"
-        if is_negated:
+        while self.token in ("!", "time") or (self.token == "-p" and self.start > start):
             self.take()
         bodies, commands = self.command(), 1
         while self.token in ("|", "|&"):
@@ -119,36 +192,84 @@ class _Parser(Tokens):
         return Pipeline(start, is_negated, commands, bodies)
 
     def command(self) -> list[Body]:
-        start, bodies = self.start, self.compound()
-        assigned = []
-        while bodies is None and (name := _ASSIGNMENT.match(self.token)):
-            assigned.append((self.at, name[1]))
-            self.take()
-        # A number may be the descriptor of a redirection.
-        self.prefixes += assigned if self.is_word and not self.token.isdigit() else []
-        while self.is_word or self.token.startswith(("<", ">", "&>")):
-            if bodies is not None and self.token in _ENDS:
-                break
-            if not self.is_word:
-                self.take()
-            self.take()
-            if self.token == "(":
-                return self.function()
-        if self.start == start:
-            raise Unreadable
-        return bodies or []
+        start = self.start
+        bodies = [] if self.token in _ENDS else self.compound()
+        if bodies is None:
+            bodies = self.simple_command()
+        while self.is_redirection:
+            self.redirection()
+        self.is_understood &= self.start != start
+        return bodies
 
-    def function(self) -> list[Body]:
-        if self.token == "(":
+    def redirection(self) -> None:
+        self.take()
+        self.is_understood &= self.is_word
+        if self.is_word:
             self.take()
-            self.expect(")")
+
+    def simple_command(self) -> list[Body]:
+        """It has a body only if it turns out to define a function."""
+        prefixes, words, is_redirected = list[Word](), list[Word](), False
+        while self.is_word or self.is_redirection:
+            if self.is_redirection:
+                is_redirected = True
+                self.redirection()
+            elif not words and self.match(_ASSIGNMENT, self.start):
+                prefixes.append(self.take())
+                self.note_assignment(prefixes[-1])
+            else:
+                words.append(self.take())
+        if words and self.token == "(" and self.match(r"\s*\)", self.at):
+            return self.function(words[-1])
+        while len(words) > 1 and words[0].text in ("command", "builtin") and words[1].text != "-v":
+            del words[0]
+        if words:
+            name, start = words[0].literal or "", words[0].start
+            self.calls.append(Call(name, start, words[1:], prefixes, is_redirected))
+            self.note_operands(name, words[1:])
+        return []
+
+    def note_assignment(self, word: Word) -> None:
+        """Record the variable that a word such as `a=1`, `a` or `"$name"` sets."""
+        if found := self.match(_ASSIGNMENT, word.start):
+            self.note_subscript(word.start)
+            value = None if found[2] else Word(word.text[len(found[0]) :], found.end()).literal
+            self.assignments.append(Assignment(found[1], word.start, value))
+        else:
+            found = re.match(rf"""{_NAME}(?=["']?\Z|[=\[+?])""", word.text.lstrip("\"'"))
+            self.assignments.append(Assignment(found[0] if found else "", word.start))
+
+    def note_operands(self, name: str, words: list[Word]) -> None:
+        """Record the variables and the arithmetic among the arguments of a builtin."""
+        if name in _DECLARERS or name == "let":
+            options = "".join(word.text for word in words if word.text[0] == "-")
+            for word in (word for word in words if word.text[0] not in "-+"):
+                self.note_assignment(word)
+                if "A" in options:
+                    self.associative_arrays.add(self.assignments[-1].name)
+                    # Its keys were read before it was known to have text for keys.
+                    self.arithmetic = [a for a in self.arithmetic if a[0].start < word.start]
+                elif "i" in options or name in ("let", "integer"):
+                    self.note_arithmetic(word.start, word.end)
+                elif "n" in options and name != "export":
+                    self.assignments.append(Assignment("", word.start))
+        elif name in _READERS:
+            for before, word in pairwise([Word("", 0), *words]):
+                is_text = before.text[:1] == "-" and before.text[-1] in _READERS[name]
+                if word.text[0] != "-" and not is_text:
+                    self.note_assignment(word)
+        elif len(words) > 1 and (name == "getopts" or (name, words[0].text) == ("printf", "-v")):
+            self.note_assignment(words[1])
+
+    def function(self, name: Word) -> list[Body]:
+        self.functions.append(name.text)
+        if self.token == "(" and self.match(r"\s*\)", self.at):
+            self.take()
+            self.take()
         self.past_newlines()
-        only = self.pipeline()
-        return [Body("function", [Statement(only.start, self.last_end, [only], False)])]
-
-    def expect(self, token: str) -> None:
-        if self.take() != token:
-            raise Unreadable
+        start, bodies = self.start, self.command()
+        only = Statement(start, self.last_end, [Pipeline(start, False, 1, bodies)], False)
+        return [Body("function", [only])]
 
     def body(self, role: str, *closers: str) -> Body:
         """Takes the token that opens it."""
@@ -159,59 +280,82 @@ class _Parser(Tokens):
         """None for a simple command, of which nothing is taken."""
         bodies = []
         match self.token:
-            case "(" if self.sees("("):
-                self.arithmetic()
+            case "(" if self.opens_arithmetic(self.start):
+                self.at = self.start
+                self.sum("(", ")")
+                closer = "("
             case "(":
-                bodies.append(self.body("subshell", ")"))
+                bodies.append(self.body("subshell", closer := ")"))
+                self.is_understood &= bool(bodies[0].statements)
             case "{":
-                bodies.append(self.body("branch", "}"))
+                bodies.append(self.body("branch", closer := "}"))
             case "[[":
-                self.pass_to("]]")
+                self.test(closer := "]]")
             case "if":
-                while self.token in ("if", "elif"):
-                    bodies.append(self.body("condition", "then"))
-                    bodies.append(self.body("branch", "elif", "else", "fi"))
-                if self.token == "else":
-                    bodies.append(self.body("branch", "fi"))
+                bodies, closer = self.branches(), "fi"
             case "while" | "until":
-                bodies += [self.body("condition", "do"), self.body("loop", "done")]
+                bodies, closer = [self.body("condition", "do"), *self.loop()], "done"
             case "for" | "select":
                 self.loop_heading()
-                bodies.append(self.body("loop", "done"))
+                bodies, closer = self.loop(), "done"
             case "case":
-                self.pass_to("in")
-                self.take()
-                while self.past_newlines() != "esac":
-                    self.pass_to(")")
-                    bodies.append(self.body("branch", "esac", ";;", ";&", ";;&"))
-                    if self.token.startswith(";"):
-                        self.take()
+                bodies, closer = self.arms(), "esac"
             case "function":
                 self.take()
-                self.take()
-                return self.function()
+                return self.function(self.take())
             case _:
                 return None
-        self.take()
+        if self.token == closer:
+            self.take()
+        else:
+            self.is_understood = False
         return bodies
 
-    def arithmetic(self) -> None:
-        self.at = self.start
-        self.brackets("(", ")")
+    def branches(self) -> list[Body]:
+        bodies = []
+        while self.token in ("if", "elif"):
+            bodies.append(self.body("condition", "then"))
+            if self.token == "then":
+                bodies.append(self.body("branch", "elif", "else", "fi"))
+        return [*bodies, self.body("branch", "fi")] if self.token == "else" else bodies
 
     def loop_heading(self) -> None:
         self.take()
-        if self.token == "(":
-            self.arithmetic()
+        if self.opens_arithmetic(self.start):
+            self.at = self.start
+            self.sum("(", ")")
+        elif self.is_word:
+            self.assignments.append(Assignment(self.token, self.start))
         self.take()
         if self.past_newlines() == "in":
-            self.pass_to(";", "\n")
+            while self.is_word:
+                self.take()
         if self.token == ";":
             self.take()
-        if self.past_newlines() != "do":
-            raise Unreadable
+        self.past_newlines()
 
-    def pass_to(self, *tokens: str) -> None:
-        while self.token not in tokens:
-            if not self.take():
-                raise Unreadable
+    def loop(self) -> list[Body]:
+        return [self.body("loop", "done")] if self.token == "do" else []
+
+    def arms(self) -> list[Body]:
+        bodies = []
+        self.pass_to("in")
+        self.take()
+        while self.past_newlines() not in ("esac", "", ")"):
+            self.pass_to(")")
+            bodies.append(self.body("branch", "esac", ";;", ";&", ";;&"))
+            if self.token.startswith(";"):
+                self.take()
+        return bodies
+
+    def test(self, closer: str) -> None:
+        words = self.pass_to(closer)
+        for left, operator, right in zip(words, words[1:], words[2:], strict=False):
+            if operator.text in _COMPARISONS:
+                self.note_arithmetic(left.start, right.end)
+
+    def pass_to(self, token: str) -> list[Word]:
+        passed = []
+        while self.token not in (token, ""):
+            passed.append(self.take())
+        return passed

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 from cctr.directives.shells import SHELL, SOURCE
 from cctr.directives.verdicts import EXIT
 from cctr.drivers.protocol import Task
-from cctr.drivers.shell.probes import Dialect, dialect_of
+from cctr.drivers.shell.probes import SH, Dialect, dialect_of
 from cctr.drivers.shell.watch import Watch, watch_of
 from cctr.model.document import Template
 from cctr.model.observation import Data, Filled, Refused, plain
@@ -92,7 +92,7 @@ def split_values(command: Command, prefix: str = "__cctr_") -> tuple[str, str]:
     assignments = "".join(f"{name}={quote(text)}; " for text, name in variables.items())
     from cctr.drivers.shell.quoting import with_variables
 
-    return assignments, with_variables(command.text, variables, command.shell)
+    return assignments, with_variables(command.text, variables, command.dialect() is not SH)
 
 
 @cache

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from cctr.drivers.shell.watch import Watch
 from cctr.process.memory_file import MemoryFile
-from cctr.syntax.shell import prefix_assignments, statements, walk
+from cctr.syntax.shell import read, statements, walk
 
 _ALL_NAMES = " ".join(f"${{!{first}*}}" for first in f"{string.ascii_letters}_")
 
@@ -219,7 +219,8 @@ class Notes:
 
     def _marked_prefixes(self, script: str) -> str:
         """`NAME=value program` sets no variable of the shell, but a second assignment sees it."""
-        for end, name in reversed(prefix_assignments(script)):
+        prefixes = (word for call in read(script).calls for word in call.prefixes)
+        for end, name in sorted((w.end, w.text.partition("=")[0]) for w in prefixes)[::-1]:
             if self._watch and self._watch.covers(name):
                 note = quiet(f'__cctr_note "{name}=${name}"')
                 script = f"{script[:end]} {name}=${name}$({note}){script[end:]}"
