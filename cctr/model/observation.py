@@ -96,6 +96,8 @@ class Observation(NamedTuple):
     exchanges: tuple[Exchange, ...] = ()
     # The line at which `set -e` stopped the command, if its last statement never began.
     stopped_early: Span | None = None
+    # Set if a step of cleanup found that its thing was gone already, which is as good as success.
+    was_gone: bool = False
 
     @property
     def written(self) -> str:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from cctr.model.observation import Cause
 from cctr.process.control import Alarm
 from cctr.process.groups import Leftovers, stop_session
+from cctr.process.interrupt import Patience, interrupt
 from cctr.process.table import is_busy
 
 # How long output may still come from the children of a process that has ended.
@@ -35,12 +36,17 @@ class Launch(NamedTuple):
 
 
 class Limits(NamedTuple):
-    """`on_output` gets the number of the stream, from 0, and each piece that is read."""
+    """`on_output` gets the number of the stream, from 0, and each piece that is read.
+
+    `on_start` gets the id of the process. With `patience`, it is interrupted before it is stopped.
+    """
 
     seconds: float
     max_output: int
     alarm: Alarm
     on_output: Callable[[int, bytes], None] | None = None
+    on_start: Callable[[int], None] | None = None
+    patience: Patience | None = None
 
 
 class Collected(NamedTuple):
@@ -132,6 +138,8 @@ class Child:
         """Read until the process ends, or until there is something to read from `until`."""
         self._buffers = (bytearray(), bytearray())
         deadline = time.monotonic() + limits.seconds
+        if limits.on_start:
+            limits.on_start(self.process.pid)
         watched = [self._ended, limits.alarm.fd, *([] if until is None else [until])]
         if until is None and limits.on_output is None:
             # Most commands end at once, and then one waking is cheaper than one for each piece.
@@ -154,7 +162,7 @@ class Child:
                 continue
             break
         if cut_short:
-            self.stop(limits)
+            self.stop(limits, until)
         return self._collected(limits, cut_short)
 
     def linger(self, limits: Limits) -> Collected:
@@ -178,11 +186,18 @@ class Child:
         self._buffers = (bytearray(), bytearray())
         return collected
 
-    def stop(self, limits: Limits) -> None:
+    def stop(self, limits: Limits, until: int | None = None) -> None:
         def keep_reading(seconds: float) -> None:
             self._read(limits, seconds, [])
             self.process.poll()
 
+        def has_answered() -> bool:
+            # The line to a shell that has died is readable too, while its children may be at work.
+            is_there = self.process.returncode is None
+            return is_there and until is not None and poll([until], 0).get(until) == select.POLLIN
+
+        if limits.patience:
+            interrupt([self.process.pid], limits.patience, keep_reading, has_answered)
         stop_session(self.process.pid, meanwhile=keep_reading)
         self._drain(limits, 0)
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -58,10 +59,15 @@ def threads_of(user: int) -> int:
 
 def mark(pid: int) -> ProcessMark:
     """Its birth is empty if the process is gone, or the system does not tell."""
-    process = _read_process(pid)
-    with suppress(OSError), open("/proc/sys/kernel/random/boot_id") as boot:
-        return ProcessMark(pid, f"{boot.read().strip()}/{process.started}" if process else "")
-    return ProcessMark(pid, "")
+    process, boot = _read_process(pid), _boot()
+    return ProcessMark(pid, f"{boot}/{process.started}" if process and boot else "")
+
+
+@cache
+def _boot() -> str:
+    with suppress(OSError), open("/proc/sys/kernel/random/boot_id") as file:
+        return file.read().strip()
+    return ""
 
 
 def _candidates(oldest: int) -> Iterable[int]:

@@ -1,0 +1,121 @@
+"""Interrupt a command as Ctrl-C would, and give it time to save its state."""
+
+import os
+import re
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import NamedTuple
+
+from cctr.process.control import Alarm
+from cctr.process.groups import GRACE_SECONDS
+from cctr.process.table import Process, members
+
+PATIENCE_SECONDS = 120.0
+_QUIET_SECONDS = 1.0
+_SCRIPT_BYTES = 1 << 20
+_SHELL = r"-?(?:ba|da|z|k|mk|a)?sh[-.\d]*"
+
+
+class Patience(NamedTuple):
+    """How to wait for an interrupted command. `alarm` ends the wait.
+
+    `tell` is called once, with the seconds that are left, if the command does not end at once.
+    `script` is the text of the command, which a shell's arguments may not show.
+    """
+
+    alarm: Alarm
+    tell: Callable[[float], object]
+    script: str = ""
+
+
+def interrupt(
+    sessions: Collection[int],
+    patience: Patience,
+    meanwhile: Callable[[float], object] = time.sleep,
+    is_over: Callable[[], bool] = lambda: False,
+) -> None:
+    """Returns when those who heed the interrupt have ended. Stopping the rest is up to the caller.
+
+    Each process gets one signal, since Terraform takes a second one as the order to lose its state.
+    """
+    # The interrupt that abandons a step does not also take away its moment to end.
+    is_hurried, began, pause = patience.alarm.is_set, time.monotonic(), 0.002
+    seconds, has_told = GRACE_SECONDS if is_hurried else PATIENCE_SECONDS, is_hurried
+    with suppress(OSError):
+        awaited = _signal_all(members(sessions), patience.script)
+        while (waited := time.monotonic() - began) < seconds:
+            meanwhile(pause)
+            pause = min(2 * pause, 0.05)
+            awaited &= {process.pid for process in members(sessions)}
+            if not awaited or is_over() or (patience.alarm.is_set and not is_hurried):
+                return
+            if waited >= _QUIET_SECONDS and not has_told:
+                has_told = True
+                patience.tell(seconds - waited)
+
+
+def _signal_all(processes: list[Process], script: str) -> set[int]:
+    """The ids to wait for. A shell's background jobs ignore SIGINT, so they are not among them."""
+    heeding = {p.pid for p in processes if p.pid == p.session or not _ignores_interrupt(p.pid)}
+    trapping = {pid for pid in heeding if _has_term_trap(pid, script)}
+    for group in {process.group for process in processes}:
+        ids = [process.pid for process in processes if process.group == group]
+        # A whole group is signalled at once, so that a child which is just being made gets it too.
+        for target in [-group] if trapping.isdisjoint(ids) else ids:
+            with suppress(ProcessLookupError, PermissionError):
+                os.kill(target, signal.SIGTERM if target in trapping else signal.SIGINT)
+                os.kill(target, signal.SIGCONT)
+    return heeding
+
+
+def _signals(pid: int, field: str) -> set[int] | None:
+    """The signals in a line of /proc/PID/status, or None if that cannot be read."""
+    with suppress(OSError), open(f"/proc/{pid}/status", errors="replace") as file:
+        if found := re.search(rf"(?m)^{field}:\s*(\w+)", file.read()):
+            return {number for number in range(1, 33) if int(found[1], 16) >> (number - 1) & 1}
+    return None
+
+
+def _ignores_interrupt(pid: int) -> bool:
+    return signal.SIGINT in (_signals(pid, "SigIgn") or ())
+
+
+def _has_term_trap(pid: int, script: str) -> bool:
+    """Whether this is a shell with a `trap` for SIGTERM, which SIGINT would not run."""
+    caught = _signals(pid, "SigCgt")
+    if caught is not None and signal.SIGTERM not in caught:
+        return False
+    program, arguments = _command_line(pid)
+    if not re.fullmatch(_SHELL, os.path.basename(program)):
+        return False
+    # For an EXIT trap bash catches every deadly signal, and then only the text can tell.
+    if caught is not None and signal.SIGVTALRM not in caught:
+        return True
+    text = "\n".join([script, *arguments, *(_text_of(pid, word) for word in arguments)])
+    named = set(re.findall(r"\b(?:SIG)?(TERM|15|INT|EXIT)\b", text.partition("trap ")[2]))
+    return bool(named & {"TERM", "15"} or (caught and not named))
+
+
+def _command_line(pid: int) -> tuple[str, list[str]]:
+    try:
+        with open(f"/proc/{pid}/cmdline", errors="replace") as file:
+            words = file.read().split("\0")
+    except OSError:
+        listing = ["/bin/sh", "-c", f"exec ps -ww -o args= -p {pid}"]
+        found = subprocess.run(listing, capture_output=True, start_new_session=True)
+        words = found.stdout.decode(errors="replace").strip().split(" ")
+        words.insert(1, " ".join(words))
+    return words[0], words[1:]
+
+
+def _text_of(pid: int, argument: str) -> str:
+    """The text of the script that an argument of a shell names, if it names one."""
+    path = os.path.join(f"/proc/{pid}/cwd", argument)
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, errors="replace") as file:
+                return file.read(_SCRIPT_BYTES)
+    return ""
