@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from cctr.authoring.update.revise_text import literal_line
 from cctr.check.text import shown_lines
-from cctr.model.document import SUFFIX, Document
+from cctr.model.document import SUFFIXES, Document
 from cctr.model.observation import Refused
 from cctr.model.source import has_error
 from cctr.sources import format_of
@@ -246,7 +246,7 @@ class Appender:
         self.before = self.format.parse(text, path, may_lack_cases=True)
         # A document takes its cases in fences, unless it is written as a plain corpus.
         is_plain = self.before.cases and self.before.delimiter
-        self.is_fenced = not (path.endswith(SUFFIX) or is_plain)
+        self.is_fenced = not (path.endswith(SUFFIXES) or is_plain)
         if self.is_fenced and not self.before.cases:
             self.before = Document(path, (), (), (), 0)
         elif has_error(self.before.diagnostics):

@@ -31,7 +31,7 @@ def names_used(suite: Suite) -> set[str]:
     used = {name for file in suite.all_files() for name in _names_for_lets(file)}
     for case in suite.cases():
         used.update(case.uses, case.extends, *map(names_for_step, case.debts))
-    return used
+    return used | suite.all_uses
 
 
 def _names_for_lets(file: File) -> Iterator[str]:

@@ -5,8 +5,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from cctr.model.source import Diagnostic, Shift, Span
 
-# That of the files which are found without being named.
-SUFFIX = ".txt"
+# Those of the files which are found without being named.
+SUFFIXES = (".txt", ".cctr")
 
 
 class Kind(StrEnum):

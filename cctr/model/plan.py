@@ -5,7 +5,7 @@ from enum import StrEnum
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from cctr.model.document import SUFFIX, Block, CaseText, Directive, Kind, ShownFile, Template
+from cctr.model.document import SUFFIXES, Block, CaseText, Directive, Kind, ShownFile, Template
 from cctr.model.settings import Action, Settings
 from cctr.model.source import Diagnostic, Span
 
@@ -81,7 +81,8 @@ class CaseInfo(NamedTuple):
 
 
 def stem_of(path: str) -> str:
-    return path.rpartition("/")[2].removesuffix(SUFFIX).removesuffix(".md")
+    name = path.rpartition("/")[2]
+    return (name.rpartition(".")[0] if name.endswith(SUFFIXES) else name).removesuffix(".md")
 
 
 class Case(NamedTuple):
@@ -138,6 +139,8 @@ class Suite(NamedTuple):
     inputs: tuple[str, ...] = ()
     # The nearest suite above it whose setup is `%shared`, without its tests.
     outer: "Suite | None" = None
+    # The names that its cases use, even those that were not asked for. Empty if nobody asks.
+    all_uses: frozenset[str] = frozenset()
 
     def outers(self) -> "list[Suite]":
         return [self.outer, *self.outer.outers()] if self.outer else []

@@ -215,7 +215,7 @@ def _read_referred(schema: str, loader: Loader) -> None:
     def read(path: str) -> str:
         # One that is missing is an error only if a validation comes to it.
         path = os.path.normpath(path)
-        exists = path in loader.contents or os.path.isfile(path)
+        exists = loader.drafts.is_file(path)
         return (loader.text(path, Span(path, 1)) or "") if exists else ""
 
     files_of(schema, read)

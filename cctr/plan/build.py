@@ -9,11 +9,12 @@ from cctr.model.plan import File, Plan, Role, Suite
 from cctr.model.source import Diagnostic, has_error
 from cctr.plan.cases import FilePlanner
 from cctr.plan.discover import FIXTURE, STDIN, Found, discover, path_error
+from cctr.plan.drafts import NO_DRAFTS, Drafts
 from cctr.plan.load import Loader
 from cctr.plan.scope import Scope
 from cctr.plan.slips import slips
 from cctr.plan.tables import Tables
-from cctr.sources import SETUP, TEARDOWN, is_corpus_name
+from cctr.sources import SETUPS, TEARDOWNS, is_corpus_name
 
 
 class _Planned(NamedTuple):
@@ -24,13 +25,13 @@ class _Planned(NamedTuple):
     of_setup: Scope
 
 
-def build_plan(paths: Iterable[str]) -> Plan:
-    found, diagnostics = discover(paths)
+def build_plan(paths: Iterable[str], drafts: Drafts = NO_DRAFTS) -> Plan:
+    found, diagnostics = discover(paths, drafts)
     suites: list[Suite] = []
     broken: list[Suite] = []
     planned: dict[Found, _Planned] = {}
     for directory in found:
-        suite, problems = _with_outer_problems(directory, planned, {})
+        suite, problems = _with_outer_problems(directory, planned)
         diagnostics += problems
         if has_error(problems):
             broken.append(suite)
@@ -43,24 +44,25 @@ def plan_suite(
     found: Found, drafts: Mapping[str, bytes] | None = None
 ) -> tuple[Suite, list[Diagnostic]]:
     """`drafts` stand in for the files at their paths."""
-    return _with_outer_problems(found, {}, drafts or {})
+    found.drafts = Drafts(drafts)
+    return _with_outer_problems(found, {})
 
 
 def _with_outer_problems(
-    found: Found, planned: dict[Found, _Planned], drafts: Mapping[str, bytes]
+    found: Found, planned: dict[Found, _Planned]
 ) -> tuple[Suite, list[Diagnostic]]:
     """No suite runs below a shared setup that does not parse. `planned` holds each once."""
-    above = _with_outer_problems(found.outer, planned, drafts)[1] if found.outer else []
+    above = _with_outer_problems(found.outer, planned)[1] if found.outer else []
     if found not in planned:
-        planned[found] = _plan(found, planned[found.outer] if found.outer else None, drafts)
+        planned[found] = _plan(found, planned[found.outer] if found.outer else None)
     return planned[found].suite, above + planned[found].diagnostics
 
 
-def _plan(found: Found, outer: _Planned | None, drafts: Mapping[str, bytes]) -> _Planned:
-    loader, tables = Loader(), Tables()
-    loader.contents.update(drafts)
+def _plan(found: Found, outer: _Planned | None) -> _Planned:
+    loader, tables = Loader(found.drafts), Tables()
+    loader.diagnostics += found.twins()
     shared = Scope(outer.of_setup) if outer else Scope()
-    setup = _plan_file(found, SETUP, Role.SETUP, shared, loader, tables)
+    setup = _plan_file(found, found.first_of(SETUPS), Role.SETUP, shared, loader, tables)
     if setup and setup.settings[SHARED]:
         # Its directives may be meant for suites that were not asked for.
         shared.governing(shared.names)
@@ -68,9 +70,10 @@ def _plan(found: Found, outer: _Planned | None, drafts: Mapping[str, bytes]) -> 
     files = [
         _plan_file(found, name, Role.TEST, scope, loader, tables) for name, scope in scopes.items()
     ]
-    others = _other_scopes(found, shared) if found.has(TEARDOWN) or shared.unapplied() else []
+    last = found.first_of(TEARDOWNS)
+    others = _other_scopes(found, shared) if last or shared.unapplied() else []
     everything = Scope(shared, *scopes.values(), *others)
-    teardown = _plan_file(found, TEARDOWN, Role.TEARDOWN, everything, loader, tables)
+    teardown = _plan_file(found, last, Role.TEARDOWN, everything, loader, tables)
     for scope in (shared, *scopes.values(), everything):
         loader.diagnostics += scope.errors(everything.names)
     suite = Suite(
@@ -88,9 +91,9 @@ def _plan(found: Found, outer: _Planned | None, drafts: Mapping[str, bytes]) -> 
 
 
 def _plan_file(
-    found: Found, name: str, role: Role, scope: Scope, loader: Loader, tables: Tables
+    found: Found, name: str | None, role: Role, scope: Scope, loader: Loader, tables: Tables
 ) -> File | None:
-    if role is not Role.TEST and not found.has(name):
+    if name is None:
         return None
     path = STDIN if found.is_stdin else found.path(name)
     document = loader.document(path, found.files.get(name, False))
@@ -99,10 +102,10 @@ def _plan_file(
 
 def _other_scopes(found: Found, shared: Scope) -> list[Scope]:
     """Whether `<<id>>` is a reference must not depend on which files were asked for."""
-    names = filter(is_corpus_name, set(os.listdir(found.directory)) - found.files.keys())
+    names = filter(is_corpus_name, found.drafts.all_names_in(found.directory) - found.files.keys())
     scopes = {name: Scope(shared) for name in names}
     for name, scope in scopes.items():
-        _plan_file(found, name, Role.TEST, scope, Loader(), Tables())
+        _plan_file(found, name, Role.TEST, scope, Loader(found.drafts), Tables())
     return list(scopes.values())
 
 

@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from cctr.model.source import Diagnostic, Severity, Span, warning
+from cctr.model.document import SUFFIXES
+from cctr.model.source import Diagnostic, Severity, Span, parse_error, warning
 from cctr.model.spelling import likely_spelling
+from cctr.plan.drafts import NO_DRAFTS, Drafts
 from cctr.plan.sharing import is_shared, shared_above
-from cctr.sources import SETUP, TEARDOWN, is_corpus_name, is_source
+from cctr.sources import SETUPS_AND_TEARDOWNS, is_corpus_name, is_source
 
 STDIN = "-"
 FIXTURE = "fixture"
@@ -18,7 +20,10 @@ FIXTURE = "fixture"
 class Found:
     """A suite's directory. `files` says of each chosen file whether the command line named it."""
 
-    def __init__(self, name: str, directory: str, is_stdin: bool = False) -> None:
+    def __init__(
+        self, name: str, directory: str, drafts: Drafts = NO_DRAFTS, is_stdin: bool = False
+    ) -> None:
+        self.drafts = drafts
         self.is_stdin = is_stdin
         self.name = name
         self.directory = directory
@@ -27,14 +32,27 @@ class Found:
     @cached_property
     def outer(self) -> "Found | None":
         """The directory above whose setup is shared."""
-        directory = None if self.is_stdin else shared_above(self.directory)
-        return Found(os.path.basename(directory), directory) if directory else None
+        directory = None if self.is_stdin else shared_above(self.directory, self.drafts)
+        return Found(os.path.basename(directory), directory, self.drafts) if directory else None
 
     def path(self, name: str) -> str:
         return shown_path(os.path.join(self.directory, name))
 
     def has(self, name: str) -> bool:
-        return not self.is_stdin and os.path.lexists(os.path.join(self.directory, name))
+        return not self.is_stdin and self.drafts.has(os.path.join(self.directory, name))
+
+    def first_of(self, names: Iterable[str]) -> str | None:
+        return next(filter(self.has, names), None)
+
+    def twins(self) -> Iterator[Diagnostic]:
+        """The errors for files that differ in their suffix alone, which no report tells apart."""
+        names = [name for name in (*SETUPS_AND_TEARDOWNS, *self.files) if name.endswith(SUFFIXES)]
+        for stem in dict.fromkeys(name.rpartition(".")[0] for name in names):
+            first, second = (stem + suffix for suffix in SUFFIXES)
+            if self.has(second) and self.has(first):
+                message = f"this suite has both {first} and {second}"
+                span, hint = Span(self.path(second), 1), "remove or rename one of them"
+                yield parse_error(message, span, hint, code="both-suffixes")
 
 
 def shown_path(path: str) -> str:
@@ -63,8 +81,10 @@ def path_error(message: str, path: str, hint: str = "") -> Diagnostic:
     return Diagnostic(Severity.ERROR, "path", message, Span(path), hint)
 
 
-def discover(paths: Iterable[str]) -> tuple[list[Found], list[Diagnostic]]:
-    search = _Search()
+def discover(
+    paths: Iterable[str], drafts: Drafts = NO_DRAFTS
+) -> tuple[list[Found], list[Diagnostic]]:
+    search = _Search(drafts)
     for argument in paths:
         search.argument(split_line(argument)[0])
     suites = list(search.suites.values())
@@ -80,10 +100,10 @@ def discover(paths: Iterable[str]) -> tuple[list[Found], list[Diagnostic]]:
 
 def _unused(found: Found) -> Iterator[Diagnostic]:
     hint = "it serves the tests beside it, or with %shared in _setup.txt the suites below it too"
-    if is_shared(found.path(SETUP)):
+    if is_shared(found.directory, found.drafts):
         hint = "no suite below reaches it: the search upwards stops at a repository's root,"
         hint += " and before a directory that others may write to"
-    for name in filter(found.has, (SETUP, TEARDOWN)):
+    for name in filter(found.has, SETUPS_AND_TEARDOWNS):
         yield warning("unused-setup", "no suite uses this file", Span(found.path(name)), hint)
 
 
@@ -96,7 +116,8 @@ def _make_names_unique(suites: list[Found]) -> None:
 
 
 class _Search:
-    def __init__(self) -> None:
+    def __init__(self, drafts: Drafts) -> None:
+        self.drafts = drafts
         self.suites: dict[str, Found] = {}
         self.diagnostics: list[Diagnostic] = []
         self.barren: list[str] = []
@@ -116,14 +137,16 @@ class _Search:
         return list(every.values())
 
     def suite(self, name: str, directory: str) -> Found:
-        return self.suites.setdefault(os.path.realpath(directory), Found(name, directory))
+        return self.suites.setdefault(
+            os.path.realpath(directory), Found(name, directory, self.drafts)
+        )
 
     def argument(self, path: str) -> None:
         absolute = _absolute(path)
         if path == STDIN:
             self.suites[STDIN] = Found("stdin", os.getcwd(), is_stdin=True)
             self.suites[STDIN].files[STDIN] = True
-        elif not path or not os.path.exists(absolute):
+        elif not path or not (os.path.exists(absolute) or self.drafts.is_file(absolute)):
             self.diagnostics.append(path_error("the path does not exist", path))
         elif os.path.isdir(absolute):
             before = self.files_found
@@ -133,7 +156,7 @@ class _Search:
         else:
             directory, name = os.path.split(absolute)
             suite = self.suite(os.path.basename(directory), directory)
-            if name not in (SETUP, TEARDOWN):
+            if name not in SETUPS_AND_TEARDOWNS:
                 suite.files[name] = True
 
     def tree(self, root: str) -> None:
@@ -152,6 +175,8 @@ class _Search:
                 self.diagnostics.append(path_error(str(error.strerror), shown_path(directory)))
                 continue
             name = os.path.basename(root) if directory == root else os.path.relpath(directory, root)
+            for unsaved in self.drafts.names_in(directory) - {entry.name for entry in entries}:
+                self.file(name, directory, unsaved)
             for entry in entries:
                 if not os.path.isdir(entry):
                     self.file(name, directory, entry.name)
@@ -162,8 +187,10 @@ class _Search:
         if is_corpus_name(name):
             self.suite(suite, directory).files.setdefault(name, False)
             self.files_found += 1
-        elif name in (SETUP, TEARDOWN):
-            self.setups.setdefault(os.path.realpath(directory), Found(suite, directory))
+        elif name in SETUPS_AND_TEARDOWNS:
+            self.setups.setdefault(
+                os.path.realpath(directory), Found(suite, directory, self.drafts)
+            )
         elif name.startswith("_") and is_source(name):
             # A teardown that silently never runs can cost money.
             stem = os.path.splitext(name)[0]

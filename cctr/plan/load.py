@@ -10,7 +10,8 @@ from cctr.model.limits import FILE_BYTES
 from cctr.model.plan import STDIN_PATH
 from cctr.model.source import Diagnostic, Span, parse_error, warning
 from cctr.plan.discover import STDIN
-from cctr.sources import SETUP, TEARDOWN, format_of
+from cctr.plan.drafts import NO_DRAFTS, Drafts
+from cctr.sources import SETUPS, SETUPS_AND_TEARDOWNS, format_of
 from cctr.syntax.text import Unreadable, decode
 
 _FENCE_IN_ANY_ENCODING = rb"(?m)^(?:\xef\xbb\xbf)?===+[ \t]*\r?$|=\0{1,3}=\0{1,3}="
@@ -30,7 +31,8 @@ def _cannot_read(path: str, error: Exception, blame: Span) -> Diagnostic:
 class Loader:
     """Collects the diagnostics of one suite, and the paths that it depends on."""
 
-    def __init__(self) -> None:
+    def __init__(self, drafts: Drafts = NO_DRAFTS) -> None:
+        self.drafts = drafts
         self.diagnostics: list[Diagnostic] = []
         self.inputs: dict[str, None] = {}
         self.contents: dict[str, bytes] = {}
@@ -38,6 +40,8 @@ class Loader:
         self._lines: dict[str, list[bytes]] = {}
 
     def read(self, path: str, blame: Span, any_kind: bool = False) -> bytes | None:
+        if path not in self.contents and (draft := self.drafts.get(path)) is not None:
+            self.contents[path] = draft
         if path not in self.contents:
             try:
                 # Opening a pipe that was merely found would wait for ever.
@@ -69,11 +73,11 @@ class Loader:
         try:
             text = decode(content, path)
         except Unreadable as unreadable:
-            if named or name in (SETUP, TEARDOWN) or re.search(_FENCE_IN_ANY_ENCODING, content):
+            if named or name in SETUPS_AND_TEARDOWNS or re.search(_FENCE_IN_ANY_ENCODING, content):
                 self.diagnostics.append(unreadable.diagnostic)
                 return None
             text = ""
-        document = format_of(path).parse(text, path, may_lack_cases=name == SETUP)
+        document = format_of(path).parse(text, path, may_lack_cases=name in SETUPS)
         self.diagnostics += document.diagnostics
         if document.cases or document.directives:
             return document

@@ -20,7 +20,7 @@ from cctr.runner.invocation import Invocation, UsageError
 from cctr.runner.revision import Revision, revision
 from cctr.runner.session import User
 from cctr.runner.trees import OldTree, WorkingTree
-from cctr.sources import SETUP, TEARDOWN, is_source
+from cctr.sources import SETUPS_AND_TEARDOWNS, is_source
 
 
 def main(invocation: Invocation, user: User, diff: str) -> int:
@@ -62,7 +62,7 @@ def _with_setups(paths: list[str]) -> Iterator[str]:
         yield path
         folder = os.path.abspath(path)
         while folder != (folder := os.path.dirname(folder)):
-            yield from (os.path.join(folder, name) for name in (SETUP, TEARDOWN))
+            yield from (os.path.join(folder, name) for name in SETUPS_AND_TEARDOWNS)
 
 
 def _errors(plan: Plan) -> list[Diagnostic]:

@@ -1,9 +1,11 @@
 """The plan that an invocation asks for."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from cctr.model.plan import Plan, Selection
+from cctr.engine.names import names_used
+from cctr.model.plan import Plan, Selection, Suite
 from cctr.model.source import Diagnostic, Severity, Span, has_error
 from cctr.plan.build import build_plan
 from cctr.plan.select import select
@@ -46,11 +48,29 @@ def planned(invocation: Invocation, is_updating: bool = False) -> Planned:
         hint = _NOTHING_FAILED if whole.suites and selection.last_failed else ""
         error = Diagnostic(Severity.ERROR, kind, message, Span(""), hint)
         plan = plan._replace(diagnostics=(*plan.diagnostics, error))
+    if invocation.options.inspectors:
+        plan = _with_all_uses(plan, whole)
     if selection.shard or invocation.durations:
         from cctr.runner.sharding import arranged
 
         plan = arranged(plan, invocation)
     return Planned(plan, secrets)
+
+
+def _with_all_uses(plan: Plan, whole: Plan) -> Plan:
+    """A capture is not unused just because the cases that read it were not asked for."""
+    around = build_plan(suite.directory for suite in plan.with_shared().suites if suite.setup)
+    uses: dict[str, set[str]] = defaultdict(set)
+    for suite in (*whole.suites, *around.with_shared().suites, *around.broken):
+        used = names_used(suite)
+        for served_by in (suite, *suite.outers()):
+            uses[served_by.directory] |= used
+
+    def knowing(suite: Suite) -> Suite:
+        outer = suite.outer and knowing(suite.outer)
+        return suite._replace(all_uses=frozenset(uses[suite.directory]), outer=outer)
+
+    return plan._replace(suites=tuple(map(knowing, plan.suites)))
 
 
 def _criteria(selection: Selection) -> str:

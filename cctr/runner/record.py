@@ -15,7 +15,7 @@ from cctr.check.verdict import judge
 from cctr.directives.comparing import UNORDERED
 from cctr.directives.environment import SECRET
 from cctr.directives.verdicts import EXIT, SILENT, XFAIL
-from cctr.model.document import SUFFIX
+from cctr.model.document import SUFFIXES
 from cctr.model.observation import Refused
 from cctr.model.plan import Case, Plan, Suite
 from cctr.model.source import Severity
@@ -40,9 +40,9 @@ def main(invocation: Invocation, user: User, record: str) -> int:
     (path, *others), control = invocation.selection.paths, Control()
     if others or path == "." or not record.strip():
         raise UsageError("--record takes a command and one file: cctr --record 'ls' c/t.txt")
-    if not (is_corpus_name(os.path.basename(path)) if path.endswith(SUFFIX) else is_source(path)):
+    if not (is_corpus_name(os.path.basename(path)) if path.endswith(SUFFIXES) else is_source(path)):
         raise UsageError(
-            f"the file's name must end in {SUFFIX} or .md, and not begin with '_' or '.'"
+            "the file's name must end in .txt, .cctr or .md, and not begin with '_' or '.'"
         )
     try:
         with owning_the_process(control):

@@ -12,7 +12,7 @@ from cctr.cache import cache_directory
 from cctr.plan.discover import FIXTURE, discover, split_line
 from cctr.runner.destinations import identity
 from cctr.runner.invocation import Invocation
-from cctr.sources import SETUP, TEARDOWN
+from cctr.sources import SETUPS_AND_TEARDOWNS
 
 # What tools and editors leave beside the sources, and the work directories of runs.
 _LITTER = re.compile(
@@ -50,7 +50,7 @@ class Snapshot:
             self._note(split_line(path)[0])
             self._note_where_suites_may_appear(path)
         for found in discover(paths)[0]:
-            names = (*found.files, SETUP, TEARDOWN, FIXTURE)
+            names = (*found.files, *SETUPS_AND_TEARDOWNS, FIXTURE)
             self._own[found.directory] = self._stamps(map(found.path, names))
         self._read: dict[str, Stamps] = {}
         self.set_inputs(inputs)

@@ -31,7 +31,7 @@ from cctr.runner.invocation import Invocation, UsageError
 from cctr.runner.planning import Planned, planned
 from cctr.runner.session import Session, User
 from cctr.runner.snapshot import EVERYTHING, Snapshot
-from cctr.sources import SETUP, TEARDOWN
+from cctr.sources import SETUPS_AND_TEARDOWNS
 
 _FIRST_LOOK_MS = 200
 _RETRY_SECONDS = 0.5
@@ -180,7 +180,7 @@ def _read(suite: Suite) -> set[str]:
     # A setup above the suite may come to be shared.
     above = [outer.directory for outer in suite.outers()]
     above += map(str, Path(os.path.relpath(suite.directory)).parents)
-    paths.update(shown_path(f"{place}/{name}") for place in above for name in (SETUP, TEARDOWN))
+    paths.update(shown_path(f"{place}/{name}") for place in above for name in SETUPS_AND_TEARDOWNS)
     if outer := suite.outer:
         paths.update(_read(outer), filter(None, [outer.fixture]))
     return paths

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import Protocol, cast
 
-from cctr.model.document import SUFFIX, Document
+from cctr.model.document import SUFFIXES, Document
 from cctr.model.result import Revision
 
-SETUP, TEARDOWN = f"_setup{SUFFIX}", f"_teardown{SUFFIX}"
+SETUPS = tuple(f"_setup{suffix}" for suffix in SUFFIXES)
+TEARDOWNS = tuple(f"_teardown{suffix}" for suffix in SUFFIXES)
+SETUPS_AND_TEARDOWNS = SETUPS + TEARDOWNS
 # The module for each suffix. A file with any other is read as plain if it is named.
-_FORMATS = {SUFFIX: "plain", ".md": "markdown"}
+_FORMATS = {**dict.fromkeys(SUFFIXES, "plain"), ".md": "markdown"}
 
 
 class Format(Protocol):
@@ -32,4 +34,4 @@ def is_source(path: str) -> bool:
 
 def is_corpus_name(name: str) -> bool:
     """Whether a search takes it for a file of tests. macOS and Emacs leave `._t` and `.#t`."""
-    return name.endswith(SUFFIX) and not name.startswith(("_", "._", ".#"))
+    return name.endswith(SUFFIXES) and not name.startswith(("_", "._", ".#"))

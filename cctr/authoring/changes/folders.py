@@ -8,7 +8,7 @@ from typing import Protocol
 from cctr.model.change import Change, Impact
 from cctr.model.source import Span
 from cctr.model.units import counted
-from cctr.sources import SETUP, TEARDOWN, is_corpus_name
+from cctr.sources import SETUPS_AND_TEARDOWNS, is_corpus_name
 
 _MOST_NAMED = 3
 
@@ -47,4 +47,4 @@ def _holds_cases(path: str, content: bytes) -> bool:
     """For a file of the suite that is in no plan, such as one that was not asked for."""
     name = os.path.basename(path)
     has_case = is_corpus_name(name) and re.search(rb"(?m)^===+\s*$", content)
-    return bool(has_case) or name in (SETUP, TEARDOWN)
+    return bool(has_case) or name in SETUPS_AND_TEARDOWNS

@@ -1,0 +1,39 @@
+"""The files that planning sees: those on disk, and unsaved text in the place of any of them."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+
+
+class Drafts:
+    """Unsaved contents by path. A draft may stand for a file that is not on disk yet."""
+
+    def __init__(self, contents: Mapping[str, bytes] | None = None) -> None:
+        self._contents = {os.path.realpath(path): text for path, text in (contents or {}).items()}
+
+    def get(self, path: str) -> bytes | None:
+        if not self._contents or "\0" in path:
+            return None
+        return self._contents.get(os.path.realpath(path))
+
+    def is_file(self, path: str) -> bool:
+        return self.get(path) is not None or os.path.isfile(path)
+
+    def has(self, path: str) -> bool:
+        """Whether anything has that name, even a link that leads nowhere."""
+        return self.get(path) is not None or os.path.lexists(path)
+
+    def names_in(self, directory: str) -> set[str]:
+        """The names of the drafts in a directory."""
+        real = os.path.realpath(directory) if self._contents else ""
+        return {name for folder, name in map(os.path.split, self._contents) if folder == real}
+
+    def all_names_in(self, directory: str) -> set[str]:
+        """Also the names on disk, if the directory can be read."""
+        names = self.names_in(directory)
+        with suppress(OSError):
+            names.update(os.listdir(directory))
+        return names
+
+
+NO_DRAFTS = Drafts()
