@@ -24,6 +24,7 @@ from cctr.check.values import (
     key_text,
     number,
     show,
+    text_in,
     type_name,
 )
 from cctr.model.document import Constraint, Node
@@ -52,7 +53,7 @@ class Evaluation:
 
     `added` has what the lets above put into objects, by name and key.
     `overlooked` has each `contains` that missed a text in an untyped array or object.
-    `respelt` has the original of each text whose case was changed, since that may be a secret.
+    `respelt` has the original of each text that was recased or decoded, since it may be a secret.
     """
 
     def __init__(
@@ -147,8 +148,8 @@ class Evaluation:
         result = FUNCTIONS[function](*args)
         if function == "keys":
             self.keys.listed(node.args[1], result)
-        if function in ("lower", "upper"):
-            original = expect(args[0], "string")
+        if function in ("lower", "upper", "unbase64") and result:
+            original = text_in(args[0])
             self.respelt.setdefault(result, self.respelt.get(original, original))
         return result
 

@@ -1,11 +1,14 @@
 """The functions of an expression that need nothing but their arguments."""
 
 import hashlib
+import hmac
+import math
 import re
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from fractions import Fraction
 from typing import Any
 from uuid import uuid4
 
@@ -16,11 +19,14 @@ from cctr.check.values import (
     bare,
     expect,
     identity,
+    number,
     parse_json,
     show,
     text_in,
     type_name,
 )
+from cctr.model.source import Invalid
+from cctr.syntax.markup import css, xpath
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # The three forms of HTTP, and that of cookies.
@@ -111,6 +117,40 @@ def _bytes(text: Any) -> bytes:
         raise Wrong("the text holds half of a surrogate pair, so it has no UTF-8 form") from None
 
 
+def _unbase64(text: Any) -> str:
+    letters = "".join(text_in(text).split()).removesuffix("=").removesuffix("=")
+    try:
+        decoded = b64decode(letters + "=" * (-len(letters) % 4), b"-_", validate=True)
+    except ValueError:
+        raise Wrong("the text is not base64") from None
+    try:
+        return decoded.decode()
+    except UnicodeError:
+        raise Wrong("the base64 encodes bytes that are not UTF-8 text") from None
+
+
+def _round(value: Any, places: Any) -> Any:
+    """Halves go away from zero."""
+    if calculate("%", places, 1):
+        raise Wrong(f"type error: expected a whole number of places, got {show(places)}")
+    scale = calculate("^", 10, places)
+    scaled = calculate("*", value, scale)
+    whole = math.floor(abs(Fraction(scaled)) + Fraction(1, 2))
+    return calculate("/", whole if scaled > 0 else -whole, scale)
+
+
+def _selected(select: Callable[..., Any], *texts: Any) -> Any:
+    try:
+        found = select(*map(text_in, texts))
+    except Invalid as invalid:
+        raise Wrong(invalid.message, *invalid.hint.splitlines()) from None
+    if not isinstance(found, float):
+        return found
+    if not math.isfinite(found):
+        raise Wrong(f"the query gives {found}, which is no number")
+    return int(found) if found.is_integer() else number(repr(found))
+
+
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "len": lambda value: len(expect(value, "string", "array", "object")),
     "type": _type,
@@ -130,5 +170,10 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "time": _time,
     "base64": lambda text: b64encode(_bytes(text)).decode(),
     "sha256": lambda text: hashlib.sha256(_bytes(text)).hexdigest(),
+    "unbase64": _unbase64,
+    "hmac": lambda key, text: hmac.digest(_bytes(key), _bytes(text), "sha256").hex(),
+    "round": _round,
+    "css": lambda *texts: _selected(css, *texts),
+    "xpath": lambda *texts: _selected(xpath, *texts),
     "uuid": lambda: str(uuid4()),
 }

@@ -97,6 +97,8 @@ class Entry(Setting[Value]):
     constant: bool = False
     # The names that it needs, besides those of its references.
     uses: Callable[[Value], Iterable[str]] = _nothing
+    # The environment variables without which the case is blocked.
+    variables: Callable[[Header, Settings], Iterable[str]] = _nothing
     # The files that the verdict rests on.
     reads: Callable[[Value], Iterable[str]] = _nothing
     # Whether it also governs the commands of the case's `%defer`.

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cctr.directives.arguments import Arguments, flag
-from cctr.directives.entry import Entry, Reach, Values, checks
-from cctr.directives.services import SERVING
+from cctr.directives.entry import Entry, Header, Reach, Values, checks
+from cctr.directives.services import READY, SERVING
 from cctr.model.document import Reference, Request, Template
 from cctr.model.plan import Bindings, Case
 from cctr.model.settings import Action, Settings
@@ -16,6 +16,8 @@ from cctr.syntax.request import HEADER, REFERENCE, SCHEME, begins_with_method, p
 
 TITLE = "HTTP"
 _RESPONSE = frozenset({"response"})
+AWS_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+_WORD = rf"""'[^']*'|"[^"]*"|(?:{REFERENCE}|\S)++"""
 _PATH = rf'"[^"]+"|(?:{REFERENCE}|\S)+'
 
 
@@ -32,6 +34,15 @@ class FormField(NamedTuple):
     name: Template
     value: Argument
     is_file: bool
+
+
+class Auth(NamedTuple):
+    """A `%auth`: its scheme, and then a user and a password, or a region and a service."""
+
+    scheme: str
+    first: Template
+    second: Template
+    span: Span
 
 
 def _unquoted(arguments: Arguments, text: str) -> Argument:
@@ -65,6 +76,21 @@ def _certificate(arguments: Arguments) -> tuple[Argument, Argument] | None:
     return _unquoted(arguments, certificate), _unquoted(arguments, key or certificate)
 
 
+def _auth(arguments: Arguments) -> Auth | None:
+    if arguments.text == "off":
+        return None
+    scheme, *words = arguments.read(rf"(?i)(basic|digest|aws)\s+({_WORD})\s+({_WORD})").groups()
+    first, second = (_unquoted(arguments, word).template for word in words)
+    return Auth(scheme.lower(), first, second, arguments.span)
+
+
+def _keys_needed(header: Header, settings: Settings) -> tuple[str, ...]:
+    """A service needs them only if it is asked for a URL."""
+    auth, ready = settings[AUTH], settings[READY]
+    sends = header.action is REQUEST or (ready and ready.how == "url")
+    return AWS_KEYS if auth and auth.scheme == "aws" and sends else ()
+
+
 def _faults(request: Request[Template], settings: Settings) -> Iterator[Invalid]:
     start = request.url[0]
     if isinstance(start, str) and start.startswith("/") and not settings[BASE]:
@@ -75,15 +101,20 @@ def _faults(request: Request[Template], settings: Settings) -> Iterator[Invalid]
 
 
 def written_credentials(case: Case) -> Iterator[tuple[str, str]]:
-    """The secrets that stand in a case's headers as text or as cells, each with its name."""
+    """The secrets that stand in a case's headers or `%auth` as text or cells, with their names."""
+    auth, row = case.settings[AUTH], case.row or {}
     headers = [(name, value.template) for name, value in case.settings[DEFAULT_HEADER]]
     if case.action is REQUEST and case.parsed:
         headers += case.parsed.headers
-    for header in headers:
-        name, value = (_written(template, case.row or {}) for template in header)
-        if name and value:
-            from cctr.syntax.credentials import credentials_in
+    if not (auth or headers):
+        return
+    from cctr.syntax.credentials import credentials_in, secrets_of_login
 
+    if auth and auth.scheme != "aws" and (password := _written(auth.second, row)) is not None:
+        yield from secrets_of_login(_written(auth.first, row) or "", password)
+    for header in headers:
+        name, value = (_written(template, row) for template in header)
+        if name and value:
             yield from credentials_in([(name, value)])
 
 
@@ -124,6 +155,12 @@ DEFAULT_HEADER = Entry[tuple[tuple[Template, Argument], ...]](
     ("%header Name: value",),
     "Send this header, unless the request has its own. An empty value sends none.",
     _header, (), values=Values.DATA, adds=True, applies=_sends, for_cleanup=True)
+AUTH: Entry[Auth | None] = Entry(
+    ("%auth basic USER PASSWORD", "%auth digest USER PASSWORD", "%auth aws REGION SERVICE",
+     "%auth off"),
+    "Sign requests that have no `Authorization` of their own. `aws` reads `AWS_ACCESS_KEY_ID`, "
+    "`AWS_SECRET_ACCESS_KEY` and `AWS_SESSION_TOKEN`.",
+    _auth, None, values=Values.DATA, applies=_sends, for_cleanup=True, variables=_keys_needed)
 FORM = Entry[tuple[FormField, ...]](
     ("%form name=value", "%form name=@path"),
     "Send a form with this field. With a file of the work directory, the form is multipart.",

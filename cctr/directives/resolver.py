@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from cctr.directives.arguments import Arguments
+from cctr.directives.choosing import NEEDS
 from cctr.directives.entry import Header, Values
 from cctr.directives.registry import REGISTRY
 from cctr.directives.shells import COMMAND
@@ -129,6 +130,8 @@ def resolve(header: Header, known: Collection[str], value_of: ValueOf) -> Resolv
     for entry, directive in nearest.items():
         for mistake in entry.check(header, settings):
             errors.append(mistake.at(directive.span, directive.source))
+        for name in entry.variables(header, settings):
+            settings[NEEDS] += (f"${name}",)
         if entry.examiner:
             settings[EXAMINERS] += (entry.examiner,)
     return Resolved(settings, frozenset(uses), reads, errors)

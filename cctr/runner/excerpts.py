@@ -15,6 +15,8 @@ _DECLARATION = r"(?m)^\W*%secret[ \t]+(.*)"
 _SETTING = r"""\s*(?:%[\w-]+|let|export)?\s*\b(\w+)(?:\[[^]]*\])?\s*=(?!=)\s*(.*)"""
 # The quote that ends a string may be the very thing that is missing.
 _STRING = r"""(env\(\s*)?(?:"((?:\\.|[^"\\])*)"?|'([^']*)'?)"""
+# All that follows the user in a `%auth`, or its scheme if there is nothing more.
+_LOGIN = r"(?i)\W*%\s*auth\W+(?!aws)\w+\s+(?:[^\s:]+[\s:]+(?=[^\s\"']|.[^\"']))?(.*)"
 _BARE = r"[\w+/=.-]{8,}"
 # A shorter value would hide ordinary words.
 _SHORTEST = 4
@@ -28,6 +30,9 @@ def quoted_secrets(plan: Plan, declared: Collection[str]) -> Iterator[tuple[str,
     for line in (found.source for found in quoting):
         if header := re.fullmatch(rf"\s*(?:%[\w-]+\s)?{HEADER}", line):
             yield from credentials_in([(header[1], header[2].strip())])
+        if login := re.match(_LOGIN, line):
+            words = re.findall(r"""<<.*?>>|([^\s"':]+)""", login[1])
+            yield from (("password", word) for word in words if len(word) >= _SHORTEST)
         setting = re.match(_SETTING, line)
         if setting and (setting[1] in names or sounds_secret(setting[1])):
             yield from ((setting[1], value) for value in _literals(setting[2], "let " in line))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from base64 import b64decode
+from base64 import b64decode, b64encode
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from urllib.parse import unquote
@@ -26,6 +26,13 @@ def credentials_in(headers: Iterable[tuple[str, str]]) -> Iterator[tuple[str, st
                 for form in {value, unquote(value)}:
                     if len(form) >= _SHORTEST:
                         yield name, form
+
+
+def secrets_of_login(user: str, password: str) -> Iterator[tuple[str, str]]:
+    """The password, or without one the user, which is then a key. Also the pair in base64."""
+    if len(secret := password or user) >= _SHORTEST_DECLARED:
+        yield "password", secret
+    yield "authorization", b64encode(f"{user}:{password}".encode(errors="replace")).decode()
 
 
 def credentials_in_json(

@@ -15,16 +15,18 @@ from cctr.model.spelling import closest, unknown_word
 from cctr.model.units import counted
 from cctr.syntax.grammars import build_parser, grammar_text
 from cctr.syntax.literals import STRING, compile_regex, unquote
+from cctr.syntax.markup import SELECTOR_CHECKS
 
 CONSTANTS = {"true": True, "false": False, "null": None}
 TYPE_NAMES = frozenset({"number", "string", "bool", "array", "object"})
 _UNARY = """len type keys values sum min max abs unique sorted lower upper strip lines json time
-    base64 sha256"""
+    base64 unbase64 sha256"""
 # How many arguments each takes.
 FUNCTIONS: dict[str, tuple[int, ...]] = {
     **dict.fromkeys(_UNARY.split(), (1,)),
     "env": (1, 2),
-    "conforms": (2,),
+    **dict.fromkeys(("conforms", "hmac", "round", "xpath"), (2,)),
+    "css": (2, 3),
     "uuid": (0,),
     "now": (0,),
 }
@@ -148,6 +150,12 @@ class _Nodes(Transformer[Token, Node]):
                 end=args[1].end,
                 code="wrong-arguments",
             )
+        if name in SELECTOR_CHECKS and _is_text(selector := args[1]):
+            try:
+                SELECTOR_CHECKS[name](selector.args[0])
+            except Invalid as invalid:
+                message, end = invalid.message, selector.end
+                raise Invalid(message, selector.start, end=end, code=invalid.code) from None
         return _node("call", (str(name), *args), name, rest[-1])
 
     def array(self, *items: Any) -> Node:

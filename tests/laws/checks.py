@@ -113,7 +113,7 @@ def _terminal(maker, case, question):
 
 def _request(maker, case, question):
     method, route = "GET", "ask"
-    extra = maker.choice(["", "", "header", "form", "body", "follow", "cookies", "cert"])
+    extra = maker.choice(["", "", "header", "form", "body", "follow", "cookies", "cert", "auth"])
     if extra == "header":
         case.directives[:0] = maker.anywhere(f"%header X-{maker.key()}: blue")
     elif extra == "form":
@@ -124,6 +124,8 @@ def _request(maker, case, question):
         route, case.directives[:0] = "moved", ["%follow"]
     elif extra == "cookies":
         case.directives.insert(0, "%cookies off")
+    elif extra == "auth":
+        case.directives.insert(0, f"%auth {maker.choice(['basic', 'digest'])} ada open-sesame")
     elif extra == "cert":
         case.directives.insert(0, "%cert <<$CERTIFICATE>> <<$CERTIFICATE>>")
     case.directives[:0], case.command = maker.request(method, f"/{route}/{question}")

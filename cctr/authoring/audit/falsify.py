@@ -34,7 +34,7 @@ _MARKS = 40
 _NO_VALUE = object()
 _LOGIC = ("group", "not", "and", "or", "forall", "exists")
 # The search cannot work back from the results of these, nor from what a `[... for ...]` picks.
-_ONE_WAY = ("sha256", "base64", "uuid")
+_ONE_WAY = ("sha256", "base64", "uuid", "hmac", "unbase64", "round", "css", "xpath")
 
 
 class _Scope(NamedTuple):

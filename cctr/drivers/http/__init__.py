@@ -5,15 +5,12 @@ import httpx
 from cctr.directives.http import COOKIES, UNTIL
 from cctr.directives.resolver import EXAMINERS
 from cctr.directives.verdicts import SILENT
-from cctr.drivers.http.addresses import origin_of
-from cctr.drivers.http.compose import addressed, base_of, blaming, compose
-from cctr.drivers.http.connections import Pool
+from cctr.drivers.http.compose import Message, addressed, base_of, blaming, compose
+from cctr.drivers.http.connections import Pool, origin_of
 from cctr.drivers.http.cookies import Jars
-from cctr.drivers.http.message import Message
-from cctr.drivers.http.reading import Extent
+from cctr.drivers.http.reading import Extent, pattern_of
 from cctr.drivers.http.response import exchanges_of, observation_of, reads_body
 from cctr.drivers.http.transfer import Client, Transfer
-from cctr.drivers.http.until import pattern_of
 from cctr.drivers.protocol import Task
 from cctr.model.observation import Cause, Filled, Observation
 from cctr.process.child import Limits
@@ -60,7 +57,7 @@ def _jar(task: Task, message: Message) -> httpx.Cookies | None:
     if case.row is None or case.info.debt:
         return of_file.of()
     caller = frozenset((name.lower(), value) for name, value in message.headers if value)
-    return of_file.of(case.text.line, (caller, message.identity))
+    return of_file.of(case.text.line, (caller, message.identity, message.signer))
 
 
 def _extent(task: Task, limits: Limits) -> Extent:

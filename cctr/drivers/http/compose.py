@@ -1,27 +1,198 @@
-"""Make a message of a case's request and of the directives that govern it."""
+"""Make the message to send from a case's request and the directives that govern it."""
 
+import mimetypes
+import os
 import re
-from base64 import b64encode
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
-from urllib.parse import urlencode
+from typing import Any, BinaryIO, NamedTuple
+from urllib.parse import quote, urlencode, urljoin
 
-from cctr.directives.http import BASE, BODY, CERT, DEFAULT_HEADER, FOLLOW, FORM, REQUEST, Argument
+import httpx
+
+from cctr.directives.http import (
+    AUTH,
+    BASE,
+    BODY,
+    CERT,
+    DEFAULT_HEADER,
+    FOLLOW,
+    FORM,
+    REQUEST,
+    Argument,
+)
+from cctr.directives.resolver import GOVERNING
 from cctr.drivers import http_text
-from cctr.drivers.http.addresses import Origin, origin_of
-from cctr.drivers.http.message import Headers, Message
-from cctr.drivers.http.payload import Field, Payload, check_readable, file_type
-from cctr.drivers.http.routes import check_identity
-from cctr.drivers.http.target import is_link, parse_url, resolve, url_text
-from cctr.drivers.http_text import as_bytes, header_text
+from cctr.drivers.http.auth import Signer, basic, signer_of
+from cctr.drivers.http.connections import Origin, check_identity, origin_of
+from cctr.drivers.http_text import as_bytes, header_text, percent_encoded
 from cctr.drivers.protocol import Task
 from cctr.model.document import Request, Template
-from cctr.model.observation import Filled, Refused, plain
+from cctr.model.observation import Data, Filled, Refused, plain
 from cctr.model.source import Span
 from cctr.process.workspace import work_directory
 
+# Files up to this size are kept as they were sent, to be held to a description.
+KEPT_BYTES = 1 << 20
+Headers = tuple[tuple[str, str], ...]
+# A WebSocket begins as a request to the same origin.
+_SCHEMES = {"http": "http", "https": "https", "ws": "http", "wss": "https"}
+_UP_TO_PATH = re.compile(r"\w+://([^/?#]*)")
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+
+class Field(NamedTuple):
+    """A field of a multipart form. If it `is_file`, its value is the file's path."""
+
+    name: str
+    value: str
+    is_file: bool
+
+
+class Payload(NamedTuple):
+    """At most one of these is set."""
+
+    text: str = ""
+    file: str = ""
+    fields: tuple[Field, ...] = ()
+    messages: tuple[str, ...] = ()
+
+    def size(self, directory: str) -> int:
+        """The bytes in its files."""
+        paths = [self.file, *(field.value for field in self.fields if field.is_file)]
+        return sum(os.path.getsize(os.path.join(directory, path)) for path in paths if path)
+
+    def opened(self, files: ExitStack, directory: str) -> dict[str, Any]:
+        """The arguments of an `httpx.Request` that sends it. Files are read as they are sent."""
+
+        def read(path: str) -> BinaryIO:
+            return files.enter_context(open(os.path.join(directory, path), "rb"))
+
+        if self.file:
+            return {"content": read(self.file)}
+        if not self.fields:
+            return {"content": as_bytes(self.text)} if self.text else {}
+        # As `files`, all the fields keep their order, on which an upload to S3 depends.
+        return {
+            "files": [
+                (name, (os.path.basename(value), read(value), file_type(value)))
+                if is_file
+                else (name, (None, as_bytes(value)))
+                for name, value, is_file in self.fields
+            ]
+        }
+
+
+def file_type(path: str) -> str:
+    """The content type for a file's name, by Python's own table and so alike on every machine."""
+    kind, packing = mimetypes.MimeTypes().guess_type(f"/file{os.path.splitext(path)[1]}")
+    return kind if kind and not packing else "application/octet-stream"
+
+
+def check_readable(path: str, directory: str) -> None:
+    full = os.path.join(directory, path)
+    if not path or not os.path.exists(full):
+        place = "" if os.path.isabs(path) else " in the work directory"
+        raise Refused(f"there is no file '{path}'{place}")
+    if not os.path.isfile(full):
+        raise Refused(f"'{path}' is not a regular file")
+    if not os.access(full, os.R_OK):
+        raise Refused(f"'{path}' may not be read")
+
+
+class Message(NamedTuple):
+    """`headers` are those that the case gives. One with an empty value is not sent."""
+
+    method: str
+    url: httpx.URL
+    headers: Headers
+    # Where the paths of its files start.
+    directory: str
+    payload: Payload = Payload()
+    # A client certificate and its key.
+    identity: tuple[str, str] | None = None
+    follows: bool = False
+    is_websocket: bool = False
+    # Whether its whole path came from a value.
+    is_link: bool = False
+    signer: Signer | None = None
+
+    @property
+    def address(self) -> str:
+        """The URL as a person would write it."""
+        return f"ws{str(self.url).removeprefix('http')}" if self.is_websocket else str(self.url)
+
+
+def written_out(parts: Filled) -> Iterator[str | Data]:
+    """The parts with each table cell as the text and references that its author wrote."""
+    for part in parts:
+        if isinstance(part, Data) and part.parts:
+            yield from written_out(part.parts)
+        elif isinstance(part, Data) and part.constant:
+            yield part.text
+        else:
+            yield part
+
+
+def resolve(target: Filled, base: str) -> str:
+    """A path that is written is appended to the base, and a link is resolved against it."""
+    first = next((part for part in written_out(target) if part), "")
+    if isinstance(first, Data) and not first.text.strip():
+        # It would name the base itself, which no DELETE should be sent to by accident.
+        raise Refused(f"{first.source} is empty, and the URL begins with it")
+    if base and isinstance(first, str) and first.startswith("/"):
+        return url_text(target, base.rstrip("/"))
+    text = url_text(target)
+    if not text:
+        raise Refused("the URL is empty")
+    if base and not _UP_TO_PATH.match(text):
+        return urljoin(base, text)
+    if text.startswith("/"):
+        raise Refused(f"{text} has no host, and there is no %base")
+    return text
+
+
+def is_link(target: Filled) -> bool:
+    """Whether the target is one value, or a host and then a value that is its path."""
+    *before, last = (part for part in written_out(target) if part)
+    if not isinstance(last, Data):
+        return False
+    return not before or (
+        last.text.startswith("/") and bool(_UP_TO_PATH.fullmatch(url_text(tuple(before))))
+    )
+
+
+def url_text(parts: Filled, url: str = "") -> str:
+    for part in written_out(parts):
+        if isinstance(part, str):
+            url += part
+        elif not url:
+            url = part.text.strip()
+        elif not (before_path := _UP_TO_PATH.fullmatch(url)):
+            url += percent_encoded(part.text)
+        elif before_path[1] and part.text.startswith("/"):
+            url += part.text
+        else:
+            url += quote(as_bytes(part.text), safe=":[]")
+    return url
+
+
+def parse_url(text: str, what: str = "") -> tuple[httpx.URL, bool]:
+    """The URL to send a request to, and whether it is that of a WebSocket."""
+    scheme, separator, rest = text.partition("://")
+    scheme = scheme.lower()
+    if not separator or scheme not in _SCHEMES:
+        raise Refused(f"{what}'{text}' does not begin with a protocol such as http:// or ws://")
+    try:
+        url = httpx.URL(f"{_SCHEMES[scheme]}://{rest}")
+        if not url.host:
+            raise Refused(f"{what}'{text}' has no host")
+    except (httpx.InvalidURL, ValueError) as error:
+        raise Refused(f"{what}'{text}' is not a URL: {error}") from None
+    if not 0 <= (url.port or 0) < 65536:
+        raise Refused(f"{what}'{text}' is not a URL: a port is at most 65535")
+    return url, scheme != _SCHEMES[scheme]
 
 
 @contextmanager
@@ -59,12 +230,13 @@ def addressed(task: Task, method: str, target: Filled, own: Headers = ()) -> Mes
     base, home = base_of(task)
     url, is_websocket = parse_url(resolve(target, base))
     if url.userinfo:
-        pair = b64encode(as_bytes(f"{url.username}:{url.password}")).decode()
         if _value(own, "authorization") is None:
-            own += (("Authorization", f"Basic {pair}"),)
+            own += (("Authorization", basic(url.username, url.password)),)
         url = url.copy_with(username="", password="")
     is_home = home is None or home == origin_of(url)
     headers = _defaults(task, own) + own if is_home else own
+    if signer := _signer(task) if is_home and _value(own, "authorization") is None else None:
+        headers = tuple(header for header in headers if header[0].lower() != "authorization")
     is_websocket = is_websocket or (_value(headers, "upgrade") or "").lower() == "websocket"
     # A service may be asked over plain HTTP before a later case has made the certificate.
     identity = _identity(task) if url.scheme == "https" or task.case.action is REQUEST else None
@@ -79,6 +251,7 @@ def addressed(task: Task, method: str, target: Filled, own: Headers = ()) -> Mes
         follows,
         is_websocket,
         bool(base) and is_link(target),
+        signer,
     )
 
 
@@ -118,6 +291,20 @@ def _defaults(task: Task, own: Headers) -> Headers:
                 taken.add(name.lower())
                 defaults.append((name, header_text(task.fill(value.template))))
     return tuple(reversed(defaults))
+
+
+def _signer(task: Task) -> Signer | None:
+    """What `%auth` signs with, unless a nearer `%header` gives an `Authorization`."""
+    settings = task.case.settings
+    if not (auth := settings[AUTH]):
+        return None
+    places = [directive.span for directive in settings[GOVERNING]]
+    nearer = places[places.index(auth.span) :]
+    for name, value in settings[DEFAULT_HEADER]:
+        if value.span in nearer and _name(task.fill(name)).lower() == "authorization":
+            return None
+    with blaming(auth.span):
+        return signer_of(auth, task)
 
 
 def _path(task: Task, argument: Argument) -> str:

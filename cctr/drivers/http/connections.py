@@ -1,25 +1,259 @@
-"""The connections that a suite keeps open."""
+"""The connections of a suite: their routes, their sockets, and the pool that keeps them open."""
 
+import ipaddress
 import os
+import socket
 import ssl
 import threading
 import time
+import urllib.request
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import lru_cache, partial
+from queue import Empty, SimpleQueue
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import httpcore
 import httpx
 
-from cctr.drivers.http.network import Deadline, Network, in_background
-from cctr.drivers.http.routes import Route, tls_context
-from cctr.model.observation import Refused
+from cctr.model.observation import Cause, Refused
+from cctr.process.child import Limits
 
+Result = TypeVar("Result")
+
+_SLICE_SECONDS = 0.05
 _SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "TRACE"})
 # Servers close an idle connection after as little as two seconds, and a request that crosses
 # that closing is lost. A server with one thread serves nobody else until the connection is closed.
 _IDLE_SECONDS = 1.25
 _SWEEP_SECONDS = 0.25
+
+
+class Origin(NamedTuple):
+    """A scheme, host and port. The port is None if it is the scheme's own."""
+
+    scheme: str
+    host: str
+    port: int | None
+
+
+def origin_of(url: httpx.URL) -> Origin:
+    return Origin(url.scheme, url.host, url.port)
+
+
+@lru_cache(maxsize=64)
+def is_local(host: str) -> bool:
+    """Whether a host is this machine."""
+    if host.rpartition(".")[2] == "localhost":
+        return True
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    return address.is_loopback or address.is_unspecified
+
+
+class Trust(NamedTuple):
+    """The files that a TLS connection is made with, each by its full path or empty."""
+
+    authorities: str
+    directory: str
+    certificate: str
+    key: str
+
+
+class Route(NamedTuple):
+    """All that a connection depends on."""
+
+    origin: Origin
+    proxy: str
+    trust: Trust | None
+
+
+def route_to(
+    origin: Origin, environment: Mapping[str, str], directory: str, identity: tuple[str, str] | None
+) -> Route:
+    """`identity` is a client certificate and its key. Paths start at `directory`."""
+    proxy = _proxy(origin, environment)
+    if origin.scheme != "https" and not proxy.startswith("https:"):
+        return Route(origin, proxy, None)
+    paths = []
+    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        path = environment.get(name) or os.environ.get(name, "")
+        # The caller's own path starts where the caller stands.
+        is_own = not path or path == os.environ.get(name)
+        paths.append(path if is_own else os.path.join(directory, path))
+    paths += [os.path.join(directory, path) for path in identity] if identity else ["", ""]
+    return Route(origin, proxy, Trust(*paths))
+
+
+def _proxy(origin: Origin, environment: Mapping[str, str]) -> str:
+    """A proxy cannot reach this machine's services, so none is used for them."""
+
+    def variable(kind: str) -> str:
+        return environment.get(f"{kind}_proxy", environment.get(f"{kind.upper()}_PROXY", ""))
+
+    if is_local(origin.host) or not (proxy := variable(origin.scheme) or variable("all")):
+        return ""
+    exempt = [entry.strip().rpartition("://")[2] for entry in variable("no").split(",")]
+    bypass = urllib.request.proxy_bypass_environment  # type: ignore[attr-defined]
+    port = origin.port or (443 if origin.scheme == "https" else 80)
+    if "*" in exempt or bypass(f"{origin.host}:{port}", {"no": ",".join(exempt)}):
+        return ""
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def tls_context(trust: Trust | None) -> ssl.SSLContext:
+    if trust is None:
+        # This one trusts nobody, and spares a plain request the time to load every authority.
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        if trust.authorities or trust.directory:
+            context = ssl.create_default_context(
+                cafile=trust.authorities or None, capath=trust.directory or None
+            )
+        else:
+            context = httpx.create_ssl_context(trust_env=False)
+    except OSError as error:
+        raise Refused(f"SSL_CERT_FILE {trust.authorities} cannot be used: {error}") from None
+    if trust.certificate:
+        context.load_cert_chain(trust.certificate, trust.key, "")
+    return context
+
+
+def check_identity(certificate: str, key: str, directory: str) -> None:
+    """Refuse files that are not a certificate and its key."""
+
+    def refuse_passphrase() -> NoReturn:
+        raise Refused(f"the key '{key}' needs a passphrase, and %cert takes a plain key")
+
+    paths = os.path.join(directory, certificate), os.path.join(directory, key)
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_cert_chain(*paths, refuse_passphrase)
+    except ssl.SSLError as error:
+        if error.reason in ("KEY_VALUES_MISMATCH", "NO_CERTIFICATE_ASSIGNED"):
+            raise Refused(f"'{key}' is not the key of the certificate '{certificate}'") from None
+        cause = f"'{certificate}' and '{key}' are not a certificate and its key in PEM form"
+        raise Refused(f"{cause}: {error}") from None
+
+
+class GivenUp(Exception):
+    """The time or the room for output is used up, or the run was interrupted."""
+
+    def __init__(self, cause: Cause) -> None:
+        self.cause = cause
+
+
+def in_background(work: Callable[[], None]) -> None:
+    try:
+        threading.Thread(target=work, daemon=True).start()
+    except RuntimeError as error:
+        raise Refused(f"the request cannot be sent: {error}") from None
+
+
+class Deadline:
+    """The time that one request has, with its redirects. `has_sent` is set by its first byte."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._alarm = limits.alarm
+        self._end = time.monotonic() + limits.seconds
+        self.has_sent = False
+
+    def left(self) -> float:
+        if self._alarm.is_set:
+            raise GivenUp(Cause.INTERRUPT)
+        if (left := self._end - time.monotonic()) <= 0:
+            raise GivenUp(Cause.TIMEOUT)
+        return left
+
+    def slice(self) -> float:
+        return min(self.left(), _SLICE_SECONDS)
+
+    def aside(self, call: Callable[..., Result]) -> Result:
+        """Make a call that cannot be interrupted, on a thread that can be left behind."""
+        outcomes: SimpleQueue[Result | Exception] = SimpleQueue()
+        # The call's own timeout only ends a thread that was left behind.
+        seconds = self.left() + 1
+
+        def work() -> None:
+            try:
+                outcomes.put(call(timeout=seconds))
+            except Exception as error:
+                outcomes.put(error)
+
+        in_background(work)
+        while True:
+            with suppress(Empty):
+                if isinstance(outcome := outcomes.get(timeout=self.slice()), Exception):
+                    raise outcome
+                return outcome
+
+
+class Network(httpcore.NetworkBackend):
+    """The way out for one connection. Whoever uses the connection sets `deadline`."""
+
+    def __init__(self, deadline: Deadline) -> None:
+        self.deadline = deadline
+        self.connects = 0
+
+    def connect_tcp(self, host: str, port: int, *_: Any, **__: Any) -> httpcore.NetworkStream:
+        self.connects += 1
+        connect = partial(httpcore.SyncBackend().connect_tcp, host, port)
+        return _Stream(self.deadline.aside(connect), self)
+
+
+class _Stream(httpcore.NetworkStream):
+    """If it `is_tunnelled`, it is TLS within the TLS to a proxy, and has no socket of its own."""
+
+    def __init__(
+        self, stream: httpcore.NetworkStream, network: Network, is_tunnelled: bool = False
+    ) -> None:
+        self._is_tunnelled = is_tunnelled
+        self._stream = stream
+        self._network = network
+        self._socket: socket.socket = stream.get_extra_info("socket")
+
+    def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        if timeout is not None:
+            return self._stream.read(max_bytes, timeout)
+        while True:
+            with suppress(httpcore.ReadTimeout):
+                return self._stream.read(max_bytes, self._network.deadline.slice())
+
+    def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        if not buffer:
+            return
+        deadline, rest = self._network.deadline, memoryview(buffer)
+        deadline.has_sent = True
+        if self._is_tunnelled:
+            deadline.aside(partial(self._stream.write, buffer))
+            return
+        # The library's own write would not say how much it had sent when a slice ran out.
+        while rest:
+            try:
+                self._socket.settimeout(deadline.slice())
+                rest = rest[self._socket.send(rest) :]
+            except TimeoutError:
+                continue
+            except OSError as error:
+                raise httpcore.WriteError(error) from None
+
+    def start_tls(
+        self,
+        ssl_context: ssl.SSLContext,
+        server_hostname: str | None = None,
+        timeout: float | None = None,
+    ) -> httpcore.NetworkStream:
+        is_tunnelled = isinstance(self._socket, ssl.SSLSocket)
+        shake_hands = partial(self._stream.start_tls, ssl_context, server_hostname)
+        return _Stream(self._network.deadline.aside(shake_hands), self._network, is_tunnelled)
+
+    def get_extra_info(self, info: str) -> Any:
+        return self._stream.get_extra_info(info)
+
+    def close(self) -> None:
+        self._stream.close()
 
 
 class Connection:
@@ -32,7 +266,7 @@ class Connection:
         self.network = Network(deadline)
         self._core = httpcore.ConnectionPool(
             context,
-            _proxy(route) if route.proxy else None,
+            _core_proxy(route) if route.proxy else None,
             max_connections=1,
             network_backend=self.network,
         )
@@ -95,7 +329,7 @@ def _core_url(url: httpx.URL) -> httpcore.URL:
     )
 
 
-def _proxy(route: Route) -> httpcore.Proxy:
+def _core_proxy(route: Route) -> httpcore.Proxy:
     try:
         proxy = httpx.Proxy(route.proxy)
     except (ValueError, httpx.InvalidURL) as error:

@@ -8,7 +8,7 @@ from urllib.request import Request
 
 import httpx
 
-from cctr.drivers.http.addresses import is_local
+from cctr.drivers.http.connections import is_local
 
 
 class _Policy(DefaultCookiePolicy):

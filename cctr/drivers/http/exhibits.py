@@ -1,15 +1,18 @@
-"""What a failure shows of a request: enough to mend the test without the server's logs."""
+"""What a failure shows of a request and its answer, with a curl command that repeats it."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 
 import httpx
 
-from cctr.drivers.http.curl import curl_command
+from cctr.directives.http import AWS_KEYS
+from cctr.drivers.http.auth import AWS_TOKEN, BODY_HASH, AwsKeys, Signer
+from cctr.drivers.http.compose import Message, Payload, written_out
 from cctr.drivers.http.reading import is_event_stream
 from cctr.drivers.http.transfer import Hop, Transfer
 from cctr.drivers.output import visible
-from cctr.model.observation import Exhibit
+from cctr.model.observation import Data, Exhibit, Filled
 
 # Nearly every response has these, and they seldom tell why it is wrong.
 _ROUTINE = (
@@ -18,6 +21,10 @@ _ROUTINE = (
     "report-to", "strict-transport-security", "transfer-encoding", "vary",
     "x-content-type-options", "x-frame-options", "x-xss-protection",
 )  # fmt: skip
+# curl works these out for itself.
+_ITS_OWN = ("accept-encoding", "content-length", "host", "user-agent")
+_OF_A_SIGNATURE = ("authorization", "x-amz-date", "x-amz-security-token")
+_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\\": "\\\\", "'": "\\'"}
 
 
 def exhibits_of(transfer: Transfer, text: str, redact: Callable[[str], str]) -> Iterator[Exhibit]:
@@ -93,3 +100,117 @@ def _options(transfer: Transfer) -> list[str]:
 def _without_password(proxy: str) -> str:
     scheme, _, rest = proxy.partition("://")
     return f"{scheme}://{rest.rpartition('@')[2]}"
+
+
+def curl_command(
+    message: Message, sent: httpx.Request, options: list[str], redact: Callable[[str], str]
+) -> str:
+    """`options` are further arguments. Secrets are hidden first, since quoting would alter them."""
+    url = _with_sorted_query(sent.url) if isinstance(message.signer, AwsKeys) else sent.url
+    words = ["curl", *_method(message), str(url), *options]
+    if re.search(r"[][{}]", str(sent.url)):
+        words.append("--globoff")
+    words += [*_headers(message, sent), *_payload(message.payload)]
+    signing = _signing(message.signer, sent, redact) if message.signer else ()
+    return " ".join([*(_quoted(redact(word)) for word in words), *signing])
+
+
+def _with_sorted_query(url: httpx.URL) -> httpx.URL:
+    """Before version 8.3, curl signs a query as it stands."""
+    pairs = sorted(pair.partition(b"=")[::2] for pair in url.query.split(b"&") if pair)
+    return url.copy_with(query=b"&".join(map(b"=".join, pairs)) or None)
+
+
+def _signing(signer: Signer, sent: httpx.Request, redact: Callable[[str], str]) -> Iterator[str]:
+    """Quoted arguments with which curl signs. It reads a secret from a variable, or asks for it."""
+    if isinstance(signer, AwsKeys):
+        yield f"--aws-sigv4 aws:amz:{signer.region}:{signer.service}"
+        yield '--user "${}:${}"'.format(*AWS_KEYS)
+        if signer.token and sent.headers["x-amz-security-token"] == signer.token:
+            yield f'-H "X-Amz-Security-Token: ${AWS_TOKEN}"'
+        return
+
+    def word(parts: Filled) -> str:
+        pieces = (p if isinstance(p, str) else p.text for p in written_out(parts))
+        variables = map(_variable_of, written_out(parts))
+        return "".join(v or _quoted(redact(p)) for p, v in zip(pieces, variables, strict=True) if p)
+
+    is_safe = all(map(_variable_of, filter(None, written_out(signer.password))))
+    if signer.is_digest:
+        yield "--digest"
+    yield f"--user {word(signer.user)}" + f":{word(signer.password)}" * is_safe
+
+
+def _variable_of(part: str | Data) -> str:
+    """The shell's word for a reference to an environment variable, or nothing for other text."""
+    found = isinstance(part, Data) and re.fullmatch(r"\W*(\$\w+)\W*", part.source)
+    return f'"{found[1]}"' if found else ""
+
+
+def _method(message: Message) -> list[str]:
+    payload = message.payload
+    if message.method == "HEAD":
+        return ["--head"]
+    # With -X, curl would keep a POST's method across a redirect.
+    implied = "POST" if payload.text or payload.file or payload.fields else "GET"
+    is_plain = message.method == implied and (implied == "GET" or message.follows)
+    return ["-i"] if is_plain else ["-i", "-X", message.method]
+
+
+def _headers(message: Message, sent: httpx.Request) -> Iterator[str]:
+    written = {name.lower(): value for name, value in message.headers}
+    for raw_name, raw_value in sent.headers.raw:
+        name, value = raw_name.decode(), raw_value.decode(errors="backslashreplace")
+        if name.lower() == "content-type" and message.payload.fields:
+            continue
+        if message.signer and name.lower() in _OF_A_SIGNATURE and name.lower() not in written:
+            continue
+        if name.lower() == BODY_HASH and message.payload.fields and name.lower() not in written:
+            # curl chooses another boundary.
+            value = "UNSIGNED-PAYLOAD"
+        if name.lower() in written or (name.lower() not in _ITS_OWN and value != "*/*"):
+            yield from ("-H", f"{name}: {value}")
+    added = ["Accept", "User-Agent", *["Content-Type"] * any(message.payload[:2])]
+    for name in (name for name in added if name not in sent.headers):
+        if not isinstance(message.signer, AwsKeys):
+            yield from ("-H", f"{name}:")
+        elif name == "Content-Type":
+            # curl 7 would sign a header that it is told to leave out. This type means the same.
+            yield from ("-H", f"{name}: application/octet-stream")
+    if "accept-encoding" in sent.headers:
+        yield "--compressed"
+
+
+def _payload(payload: Payload) -> Iterator[str]:
+    if payload.text:
+        yield from ("--data-raw", payload.text)
+    if payload.file:
+        yield from ("--data-binary", "@./-" if payload.file == "-" else f"@{payload.file}")
+    for name, value, is_file in payload.fields:
+        # curl would read what follows an equals sign as the value, or as a file to send.
+        name = name.replace("=", "%3D")
+        if is_file:
+            # Unquoted, a comma or a semicolon in the path would be curl's syntax.
+            path = value if _is_plain(value) else '"' + re.sub(r'["\\]', r"\\\g<0>", value) + '"'
+            yield from ("-F", f"{name}=@{'./-' if path == '-' else path}")
+        else:
+            yield from ("--form-string", f"{name}={value}")
+
+
+def _is_plain(word: str) -> bool:
+    return bool(re.fullmatch(r"[\w@%+=:./-]+", word, re.ASCII))
+
+
+def _quoted(word: str) -> str:
+    """A word for bash and zsh. Unlike `shlex.quote`, it keeps line breaks out of the line."""
+    if _is_plain(word):
+        return word
+    if word.isprintable():
+        return "'" + word.replace("'", "'\\''") + "'"
+    return "$'" + "".join(map(_escaped, word)) + "'"
+
+
+def _escaped(character: str) -> str:
+    if character in _ESCAPES or character.isprintable():
+        return _ESCAPES.get(character, character)
+    return "".join(f"\\x{byte:02x}" for byte in character.encode(errors="backslashreplace"))

@@ -1,36 +1,61 @@
-"""Send a request, follow its redirects and read its answer."""
+"""Send a request, answer its challenge, follow its redirects and read its answer."""
 
+import hashlib
 import os
 import time
 from base64 import b64encode
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from typing import NamedTuple
+from urllib.parse import urljoin
 
 import httpcore
 import httpx
 
 from cctr._version import VERSION
-from cctr.drivers.http.addresses import origin_of
-from cctr.drivers.http.connections import Pool
-from cctr.drivers.http.decoding import ACCEPTED
-from cctr.drivers.http.message import Message
-from cctr.drivers.http.network import Deadline, GivenUp
-from cctr.drivers.http.payload import KEPT_BYTES
-from cctr.drivers.http.reading import Extent, Reading
-from cctr.drivers.http.redirects import MOST_REDIRECTS, redirected
-from cctr.drivers.http.routes import Route, route_to
+from cctr.drivers.http.auth import AwsKeys, Login, aws_headers, basic, canonical_url, digest
+from cctr.drivers.http.compose import KEPT_BYTES, Message, Payload
+from cctr.drivers.http.connections import Deadline, GivenUp, Pool, Route, origin_of, route_to
+from cctr.drivers.http.reading import ACCEPTED, Extent, Reading
 from cctr.drivers.http_text import as_bytes
 from cctr.drivers.output import problem
-from cctr.model.observation import Cause, Refused
+from cctr.model.observation import Cause, Refused, plain
 from cctr.process.child import Limits
 from cctr.syntax.credentials import credentials_in
 
+MOST_REDIRECTS = 20
+# Any other header may be a credential, under whatever name the API gives it.
+_HARMLESS = ("accept", "cache-control", "content-", "range", "user-agent")
 _USUAL_HEADERS = [
     ("Accept", "*/*"),
     ("Accept-Encoding", ACCEPTED),
     ("User-Agent", f"cctr/{VERSION}"),
 ]
+
+
+def redirected(first: Message, last: Message, answer: httpx.Response) -> Message | None:
+    """The next request after `last`, or None if the answer leads to no web address."""
+    if not answer.has_redirect_location:
+        return None
+    location = answer.headers["location"]
+    try:
+        url = httpx.URL(urljoin(str(last.url), location))
+    except (httpx.InvalidURL, ValueError) as error:
+        raise httpx.RemoteProtocolError(f"it redirects to '{location}': {error}") from None
+    if url.scheme not in ("http", "https"):
+        return None
+    method, payload, status = last.method, last.payload, answer.status_code
+    if (status == 303 and method != "HEAD") or (status in (301, 302) and method == "POST"):
+        method, payload = "GET", Payload()
+    is_home = origin_of(url) == origin_of(first.url)
+    headers = tuple(
+        (name, value)
+        for name, value in first.headers
+        if (is_home or name.lower().startswith(_HARMLESS))
+        and (method == first.method or not name.lower().startswith(("content-", "transfer-")))
+    )
+    following = first._replace(method=method, url=url, headers=headers, payload=payload)
+    return following if is_home else following._replace(identity=None, signer=None)
 
 
 class Client(NamedTuple):
@@ -58,6 +83,25 @@ def _handshake_headers() -> list[tuple[str, str]]:
         ("Sec-WebSocket-Version", "13"),
         ("Sec-WebSocket-Key", b64encode(os.urandom(16)).decode()),
     ]
+
+
+def _proof_for(message: Message, answer: httpx.Response) -> str | None:
+    login = message.signer
+    if isinstance(login, Login) and login.is_digest and answer.status_code == 401:
+        return digest(login, answer)
+    return None
+
+
+def _body_hash(message: Message, request: httpx.Request) -> str:
+    """A file is opened anew, since the request can read its own only once."""
+    if path := message.payload.file:
+        with open(os.path.join(message.directory, path), "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    assert isinstance(request.stream, httpx.SyncByteStream)
+    found = hashlib.sha256()
+    for piece in request.stream:
+        found.update(piece)
+    return found.hexdigest()
 
 
 class Transfer:
@@ -103,12 +147,16 @@ class Transfer:
                 raise httpx.TooManyRedirects(f"there are more than {MOST_REDIRECTS} redirects")
             message = self._hop(message)
 
-    def _hop(self, message: Message) -> Message | None:
-        """Send one request. The result is the next one, if it is redirected."""
+    def _hop(self, message: Message, proof: str | None = None) -> Message | None:
+        """Send one request. The result is the next one, if it is redirected.
+
+        `proof` is the `Authorization` that meets the server's Digest challenge.
+        """
         pool, jar, environment, _ = self._client
         route = route_to(origin_of(message.url), environment, message.directory, message.identity)
         with ExitStack() as files, pool.lend(route, self.deadline) as connection:
             request = self._request(message, files)
+            self._sign(request, message, proof)
             self._learn_secrets(request.headers.multi_items())
             self.hops.append(Hop(message, route, request))
             started = time.monotonic()
@@ -118,9 +166,14 @@ class Transfer:
                 if jar is not None and "set-cookie" in dict(headers):
                     jar.extract_cookies(answer)
                 following = redirected(self.message, message, answer) if message.follows else None
-                if not following:
+                asked = None if proof else _proof_for(message, answer)
+                if not (following or asked):
                     self._read(message, answer)
                 self.seconds += time.monotonic() - started
+        if asked:
+            # The challenge is a part of signing, and no answer to the case.
+            self.hops.pop()
+            return self._hop(message, asked)
         return following
 
     def _read(self, message: Message, answer: httpx.Response) -> None:
@@ -138,9 +191,10 @@ class Transfer:
         usual = _USUAL_HEADERS + (_handshake_headers() if message.is_websocket else [])
         headers = [header for header in usual if header[0].lower() not in named]
         headers += message.headers
+        keys = message.signer
         request = httpx.Request(
             message.method,
-            message.url,
+            canonical_url(message.url, keys) if isinstance(keys, AwsKeys) else message.url,
             headers=[(as_bytes(name), as_bytes(value)) for name, value in headers if value],
             **message.payload.opened(files, message.directory),
         )
@@ -149,6 +203,18 @@ class Transfer:
         if self._client.jar and "cookie" not in named:
             self._client.jar.set_cookie_header(request)
         return request
+
+    def _sign(self, request: httpx.Request, message: Message, proof: str | None) -> None:
+        if isinstance(signer := message.signer, AwsKeys):
+            added = aws_headers(signer, request, lambda: _body_hash(message, request))
+        elif signer and not signer.is_digest:
+            added = [("Authorization", basic(plain(signer.user), plain(signer.password)))]
+        elif proof:
+            added = [("Authorization", proof)]
+        else:
+            return
+        added_raw = [(as_bytes(name), as_bytes(value)) for name, value in added]
+        request.headers = httpx.Headers([*request.headers.raw, *added_raw])
 
     def _learn_secrets(self, headers: list[tuple[str, str]]) -> None:
         for name, value in credentials_in(headers):

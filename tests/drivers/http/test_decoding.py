@@ -8,7 +8,7 @@ import brotli
 import httpx
 import pytest
 
-from cctr.drivers.http.decoding import decoded, zstd
+from cctr.drivers.http.reading import decoded, zstd
 
 TEXT = random.Random(1).randbytes(3000).hex().encode() + bytes(1 << 20)
 PACKERS = [

@@ -2,8 +2,7 @@
 
 import pytest
 
-from cctr.drivers.http.addresses import Origin
-from cctr.drivers.http.routes import route_to
+from cctr.drivers.http.connections import Origin, route_to
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from harness import case
 from running import assert_passes, failure, verdicts
 
-from cctr.drivers.http.target import resolve
+from cctr.drivers.http.compose import resolve
 from cctr.model.observation import Data, Refused
 
 BASE = "http://h/api/v1/"

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from running import examples
 
-from cctr.drivers.http.until import EVENT_END, LINE_END, Until
+from cctr.drivers.http.reading import EVENT_END, LINE_END, Until
 
 
 def stop(pattern, stream, end=LINE_END, size=1):
