@@ -134,8 +134,7 @@ class FilePlanner:
             self.loader.diagnostics += undefined_in_debt(deferred, known)
             debt = self.case(text, debt_header(case, header, deferred), known, known, row)
             earlier = self.cases if case.settings[ONE_SHELL] else []
-            commands = (each.text.command for each in (*earlier, case))
-            self.loader.diagnostics += variables_lost_to(debt, commands, deferred.start)
+            self.loader.diagnostics += variables_lost_to(debt, (*earlier, case), deferred.start)
             return debt
 
         debts = tuple(step(deferred) for deferred in case.settings[DEFER])

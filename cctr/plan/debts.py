@@ -11,16 +11,14 @@ from cctr.directives.resolver import names_in
 from cctr.directives.scopes import Deferred
 from cctr.directives.shells import COMMAND
 from cctr.directives.timing import TIMEOUT
-from cctr.model.document import CaseText, Directive, source_of
+from cctr.model.document import CaseText, Directive, shape_of, source_of
 from cctr.model.plan import Case, Role
 from cctr.model.secret_names import is_credential
 from cctr.model.source import Diagnostic, Shift, Span, parse_error
 from cctr.model.spelling import undefined_name
 from cctr.syntax.placeholders import references
 from cctr.syntax.request import REFERENCE, SCHEME, begins_with_method, split_one_line
-
-_ASSIGNED = re.compile(r"(?:^|[\s;&|(])([A-Za-z_]\w*)=")
-_READ = re.compile(r"\$\{?([A-Za-z_]\w*)")
+from cctr.syntax.shell import Script, Word, read
 
 
 def debt_header(case: Case, header: Header, deferred: Deferred) -> Header:
@@ -75,14 +73,28 @@ def undefined_in_debt(deferred: Deferred, known: Set[str]) -> Iterator[Diagnosti
             )
 
 
-def variables_lost_to(debt: Case, commands: Iterable[str], start: Span) -> Iterator[Diagnostic]:
+def variables_lost_to(debt: Case, cases: Iterable[Case], start: Span) -> Iterator[Diagnostic]:
     """A debt has a shell of its own, where `rm -rf "$dir/"` would find the variable empty."""
-    text = debt.text.command
-    given = {*_ASSIGNED.findall(text), *(variable.name for variable in debt.settings[ENV])}
-    read = [found for found in _READ.finditer(text) if found[1] not in given]
-    assigned = {name for command in commands for name in _ASSIGNED.findall(command)} if read else ()
-    for found in read if debt.action is COMMAND else ():
-        if (name := found[1]) in assigned:
+    if not debt.action.is_script:
+        return
+    given = {variable.name for variable in debt.settings[ENV]}
+    wanted = list(_outside_variables(read(shape_of(debt.command)), given))
+    scripts = (read(shape_of(case.command)) for case in cases if wanted and case.action.is_script)
+    assigned = {assignment.name for script in scripts for assignment in script.assignments}
+    for name, word in wanted:
+        if name in assigned:
             message = f"a %defer runs in a shell of its own, which lacks the command's ${name}"
             hint = f"capture the value, or write '%env {name}=<<${name}>>' if you mean the caller's"
-            yield parse_error(message, start.part("", *found.span()), hint, code="lost-variable")
+            span = start.part("", word.start, word.end)
+            yield parse_error(message, span, hint, code="lost-variable")
+
+
+def _outside_variables(script: Script, given: Set[str]) -> Iterator[tuple[str, Word]]:
+    """The variables that a script expands and does not set, each with the word to point at."""
+    given = {"", *given, *(assignment.name for assignment in script.assignments)}
+    for name, offset in script.expansions:
+        if name not in given:
+            end = script.text.find(name, offset) + len(name)
+            yield name, Word(script.text[offset:end], offset)
+    for word, inner in script.scripts_in_arguments():
+        yield from ((name, word) for name, _ in _outside_variables(inner, given))

@@ -1,13 +1,12 @@
 """Guess from a failure that its case does not say what the author meant."""
 
-import re
 from collections.abc import Iterator
 
 from cctr.model.result import Attempt, CaseResult
 from cctr.sources.strays import stray_in_block
+from cctr.syntax.shell import read
 
 _NOT_FOUND = 127
-_GOES_ON = re.compile(r"(?:[\\|&;({]|\b(?:do|then|in))\s*$|<<")
 
 
 def hints(result: CaseResult, attempt: Attempt) -> Iterator[str]:
@@ -25,4 +24,4 @@ def _may_have_run_its_output(result: CaseResult) -> bool:
     is_console = result.case.file.lower().endswith(".md") and result.case.name.startswith(
         first.strip()[:60]
     )
-    return bool(is_console and rest and not _GOES_ON.search(first))
+    return bool(is_console and rest and read(first).is_understood and not first.endswith("\\"))

@@ -10,13 +10,13 @@ from cctr.model.plan import Plan, Suite
 from cctr.redact import sounds_secret
 from cctr.redact.places import mask
 from cctr.runner.secrets import known_secrets
+from cctr.syntax.shell import first_word, read
 
 Hide = Callable[[str], str]
 
 _NAME = r"[A-Za-z_]\w*"
 # In shell, `%env` and `let`, up to the end of the line.
 _SETTING = rf"\b({_NAME})(?:\[[^]\n]*\])?[ \t]*(?::?=(?!=)|<<<)[ \t]*(?=\S)"
-_WORD = r"""'([^']+)'|"([^"$`]+)"|([^\s"'$`;]+)(?:[\s;]|$)"""
 _SHORT_AND_PLAIN = r"""["']?[\w.-]{0,7}["']?(?:\s|$)"""
 
 
@@ -37,14 +37,19 @@ def hider(plan: Plan, then: Hide = str) -> Hide:
         found = secret_set(line)
         return f"{line[: found.end()]}{mask(found[1])}" if found else line
 
-    for line in _sourced_lines(suites):
-        if (found := secret_set(line)) and (value := re.match(_WORD, line[found.end() :])):
-            redactor.add(found[1], value[value.lastindex or 0])
+    for text in _sourced_texts(suites):
+        for name, _, value in read(text).assignments:
+            if value and secret_set(f"{name}={value}"):
+                redactor.add(name, value)
+        # A value may also be an argument, as in `env API_TOKEN=value program`.
+        for line in text.split("\n"):
+            if (found := secret_set(line)) and (value := first_word(line[found.end() :]).literal):
+                redactor.add(found[1], value)
     return lambda text: "\n".join(map(hide_line, then(redactor.hide(text)).split("\n")))
 
 
-def _sourced_lines(suites: Iterable[Suite]) -> Iterator[str]:
+def _sourced_texts(suites: Iterable[Suite]) -> Iterator[str]:
     lists = {case.settings[SOURCE] for suite in suites for case in suite.cases()}
     for path in filter(os.path.isfile, {path for paths in lists for path in paths}):
         with open(path, encoding="utf-8", errors="replace") as file:
-            yield from file
+            yield file.read()

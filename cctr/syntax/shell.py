@@ -7,9 +7,10 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from cctr.syntax.shell_tokens import Assignment, HereDocument, Lexer, Quoting, Stretch, Word
-
-__all__ = ["Assignment", "Call", "HereDocument", "Quoting", "Script", "Statement", "Word", "read"]
+from cctr.syntax.shell_tokens import Assignment, Lexer, Stretch
+from cctr.syntax.shell_tokens import HereDocument as HereDocument
+from cctr.syntax.shell_tokens import Quoting as Quoting
+from cctr.syntax.shell_tokens import Word as Word
 
 _ASSIGNMENT = r"(?a)([A-Za-z_]\w*)(\[[^\]\n]*\]\+?|\+|)="
 _NAME = r"(?a)[A-Za-z_]\w*"
@@ -100,6 +101,16 @@ class Script(NamedTuple):
     def expands(self, *names: str) -> bool:
         return any(each.text in names for each in self.expansions)
 
+    def scripts_in_arguments(self) -> "Iterator[tuple[Word, Script]]":
+        """The code that is spelt out as an argument of `eval`, `trap` or `sh -c`."""
+        for call in self.calls:
+            words = [Word(call.name, call.start), *call.arguments]
+            for number, word in enumerate(words[1:], 1):
+                before = " ".join(each.text for each in words[max(number - 2, 0) : number])
+                is_code = call.name in ("eval", "trap") or re.search(r"sh -\w*c\Z", before)
+                if is_code and (code := word.literal):
+                    yield word, read(code)
+
     def _stretch_at(self, offset: int) -> Stretch:
         return self.stretches[bisect_right(self.stretches, offset, key=lambda s: s.start) - 1]
 
@@ -118,6 +129,12 @@ def read(text: str, has_ansi_quotes: bool = True) -> Script:
         sorted(parser.calls, key=lambda call: call.start), parser.assignments, parser.expansions,
         parser.functions, parser.documents, parser.stretches, parser.arithmetic,
     )  # fmt: skip
+
+
+def first_word(text: str) -> Word:
+    """The word that the text begins with. It is empty if an operator or nothing comes first."""
+    calls = read(f": {text}").calls
+    return calls[0].arguments[0] if calls and calls[0].arguments else Word("", 0)
 
 
 def statements(script: str) -> list[Statement]:
@@ -183,7 +200,8 @@ class _Parser(Lexer):
         start, is_negated = self.start, self.token == "!"
         while self.token in ("!", "time") or (self.token == "-p" and self.start > start):
             self.take()
-        bodies, commands = self.command(), 1
+        is_bare = self.start > start and self.token in ("", ";", "\n")
+        bodies, commands = [] if is_bare else self.command(), 1
         while self.token in ("|", "|&"):
             self.take()
             self.past_newlines()

@@ -104,6 +104,11 @@ def test_it_is_paid_in_the_work_directory_wherever_a_shared_shell_has_gone(proje
         (case("dir=x"), "true", "echo $dir", False),
         ("%env dir=.\n", "dir=. true", "ls $dir", False),
         ("", "dir=x", "dir=.; ls $dir", False),
+        ("", "dir=x", "for dir in . ..; do ls $dir; done", False),
+        ("", "dir=x", "echo '$dir'", False),
+        ("", ": dir=x", "echo $dir", False),
+        ("", "export dir=x", "sh -c 'ls $dir'", True),
+        ("", "read dir <<< x", "ls $dir", True),
         ("%env PATH=<<$PATH>>\n", "PATH=x true", "echo $PATH", False),
     ],
 )

@@ -6,18 +6,15 @@ from collections.abc import Container, Iterable, Iterator
 from cctr.authoring.changes.contracts import Contract
 from cctr.directives.shells import ONE_SHELL
 from cctr.model.change import Change, Impact
+from cctr.model.document import shape_of
+from cctr.syntax.shell import Script, read
 
 _WORD = r"[\w.:+-]+"
-_START = r"(?m)(?:^|[;&|({]|\b(?:then|else|do|builtin|command)\s)[ \t]*"
-_DEFINITIONS = (
-    rf"(?<![\w.:+-])({_WORD})[ \t]*\([ \t]*\)",
-    rf"\bfunction[ \t]+({_WORD})",
-    # An alias or a variable.
-    r"""(?:^|[\s;&|(])["']?(\w[\w.-]*)\+?=""",
-)
-# These may bear on any command, whatever it names.
-_STATEFUL = r"\.|source|eval|exec|export|unset|unalias|cd|pushd|popd|set|shopt|setopt|trap|hash"
-_FOR_ALL = rf"{_START}(?:(?:{_STATEFUL})(?![^\s;])|PATH\+?=)"
+# These may bear on any later command, whatever it names.
+_STATEFUL = (
+    ".", "source", "eval", "exec", "export", "unset", "unalias", "cd", "pushd", "popd", "set",
+    "shopt", "setopt", "trap", "hash",
+)  # fmt: skip
 
 
 def shell_changes(
@@ -32,8 +29,9 @@ def shell_changes(
             continue
         left, command = left if contract.follows else {}, contract.case.text.command
         if contract in fresh:
-            left |= dict.fromkeys(_left_by(command), contract)
+            left |= dict.fromkeys(_left_by(read(shape_of(contract.case.command))), contract)
         elif left and contract in lasting:
+            # A name may also be used from within quotes, as by `eval` or `xargs`.
             names = {"", *re.findall(_WORD, command), *re.findall(r"\w+", command)}
             for name in sorted(names & left.keys()):
                 does = f"defines '{name}'" if name else "alters the shell"
@@ -41,7 +39,11 @@ def shell_changes(
                 yield Change(Impact.CHANGED, left[name].span, what), contract
 
 
-def _left_by(command: str) -> list[str]:
-    if re.search(_FOR_ALL, command):
+def _left_by(script: Script) -> list[str]:
+    """The names that it defines, or only "" if it may bear on every later command."""
+    variables = [assignment.name for assignment in script.assignments]
+    if script.calls_of(*_STATEFUL) or "PATH" in variables:
         return [""]
-    return [name for pattern in _DEFINITIONS for name in re.findall(pattern, command)]
+    words = (word for call in script.calls_of("alias") for word in call.arguments)
+    aliases = (word.text.lstrip("\"'").partition("=")[0] for word in words)
+    return [*script.functions, *aliases, *variables]

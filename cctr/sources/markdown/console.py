@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from cctr.model.document import CaseText, Directive
+from cctr.model.document import CaseText, Directive, shape_of
 from cctr.model.result import Revision
 from cctr.model.source import Diagnostic, Shift, Span, parse_error, warning
 from cctr.sources.disguise import disguise
 from cctr.sources.edits import Edit, lines_of
 from cctr.sources.markdown.fences import Fence
-from cctr.sources.markdown.heredocs import open_heredoc
+from cctr.syntax.placeholders import split_template
+from cctr.syntax.shell import read
 
 _PROMPT = r"\$[ \t]"
 _CONTINUATION = r">(?: |$)"
@@ -38,11 +39,25 @@ def console_cases(
         if "".join(own).strip() != "$":
             span = Span(path, first.line + start)
             case = _case(own, span, inherited, fence.margins[start:end])
-            if word := open_heredoc(case.command):
+            if word := _open_here_document(case.command):
                 message = f"this command's here-document has no line '> {word}' to end it"
                 hint = "begin each of its lines with '> ', or show the file in a fence with a title"
                 diagnostics.append(parse_error(message, span, hint, code="open-here-document"))
             yield case
+
+
+def _open_here_document(command: str) -> str:
+    """The word that would end a here-document which the command leaves open, or nothing."""
+    if "<<" not in command:
+        return ""
+    script = read(shape_of(split_template(command, lambda _: True, has_quotes=False)))
+    # With `>>` after it, the word is more likely a reference that is mistyped.
+    left_open = (
+        document.word
+        for document in script.documents
+        if document.end is None and not command.startswith(">>", document.delimiter.end)
+    )
+    return next(left_open, "")
 
 
 def _without_blank_end(lines: list[str]) -> list[str]:
