@@ -1,12 +1,15 @@
 """What the person sees: the terminal view, or through a pipe the classic text."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
+from cctr.cli import questions
 from cctr.cli.arguments import Arguments
 from cctr.model.result import Revision
+from cctr.process.control import Control
 from cctr.report.console import Console
 from cctr.report.github import inert
+from cctr.report.text import printable
 from cctr.runner.session import Display, Session
 
 
@@ -18,6 +21,14 @@ class Person:
 
     def say(self, text: str, err: bool = False) -> None:
         print(text, file=sys.stderr if err else sys.stdout, flush=True)
+
+    def tell(self, text: str) -> None:
+        self.say(inert(printable(text)) if self._arguments.github else printable(text))
+
+    def ask(
+        self, question: str, choices: Mapping[str, str], control: Control, seconds: float
+    ) -> str | None:
+        return questions.ask(question, choices, control, seconds)
 
     def display(self, session: Session) -> Display:
         arguments = self._arguments
@@ -31,6 +42,4 @@ class Person:
         return terminal_view(arguments, session)
 
     def reviewer(self, session: Session) -> Callable[[list[Revision]], list[Revision]]:
-        from cctr.cli.review import Reviewer
-
-        return Reviewer(session)
+        return questions.Reviewer(session)

@@ -15,7 +15,7 @@ from cctr.runner.invocation import tags_in
 from cctr.syntax.literals import compile_regex
 
 Modes = tuple[str, ...]
-_RUNNING = ("run", "update", "watch")
+_RUNNING = ("run", "update", "watch", "hold")
 _REPORTING = (*_RUNNING, "replay", "verify", "recover")
 _ON_GITHUB = (*_REPORTING, "diff")
 
@@ -111,6 +111,9 @@ GROUPS = {
         Flag("--min-coverage", metavar="PERCENT", callback=_read_by(_percent),
              only_in=(*_RUNNING, "replay", "verify"),
              help="Fail unless passing cases call this share of the operations of %openapi."),
+        Flag("--hold", metavar="T", mode="hold", callback=_read_by(parse_duration),
+             help="At a failure, leave everything standing and ask what to do."
+             " Tear down if no answer comes for T. Implies --sequential."),
         _flag("--keep", help="Keep work directories and background processes."),
     ],
     "The console": [

@@ -31,9 +31,9 @@ _NOTICE_SECONDS = 0.5
 
 
 class Attempts:
-    def __init__(self, task: CaseScope) -> None:
+    def __init__(self, task: CaseScope, made_before: int = 0) -> None:
         self.task, self.case, self.file = task, task.case, task.scope
-        self.count = 0
+        self.count = made_before
         self.retries = 0
         self.secrets = secrets_of(task)
         self.owing = Owing(task) if self.case.debts else None

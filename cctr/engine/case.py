@@ -30,10 +30,10 @@ def not_run(case: Case, excuse: NotRun) -> Outcome:
     return Outcome(result._replace(diagnostics=case.warnings, why=excuse.why))
 
 
-def run_case(case: Case, file: FileScope) -> Outcome:
+def run_case(case: Case, file: FileScope, attempts_before: int = 0) -> Outcome:
     started = time.monotonic()
     try:
-        return _attempted(prepare(case, file), started)
+        return _attempted(prepare(case, file), started, attempts_before)
     except NotRun as excuse:
         return not_run(case, excuse)
     except (Refused, OSError) as error:
@@ -41,13 +41,13 @@ def run_case(case: Case, file: FileScope) -> Outcome:
     except Exception as error:
         # A fault of the runner's own must not keep the teardown from running.
         failure = Failure(Cause.ERROR, f"cctr could not run this case: {error!r}")
-    attempt = Attempt(1, time.monotonic() - started, failures=(failure,))
+    attempt = Attempt(attempts_before + 1, time.monotonic() - started, failures=(failure,))
     result = not_run(case, NotRun(Status.FAILED, Reason.NOT_STARTED, "")).result
     return Outcome(result._replace(seconds=attempt.seconds, attempt=attempt))
 
 
-def _attempted(task: CaseScope, started: float) -> Outcome:
-    case, attempts = task.case, Attempts(task)
+def _attempted(task: CaseScope, started: float, attempts_before: int) -> Outcome:
+    case, attempts = task.case, Attempts(task, attempts_before)
     tried = attempts.run()
     seen, judgement = tried.observation, tried.judgement
     status, reason = _status(case, tried, attempts.retries)
@@ -73,7 +73,7 @@ def _attempted(task: CaseScope, started: float) -> Outcome:
         message = f"it passed, but is marked as a known bug ({case.settings[XFAIL]}); remove %xfail"
         result = _failed(result, Failure(Cause.UNEXPECTED_PASS, message))
     if result.diagnostics and status in PASSING and task.scope.run.options.strict:
-        result = _strictly(result)
+        result = strictly(result)
     if result.status is Status.FAILED:
         result = result._replace(diagnostics=result.diagnostics + case.if_failed)
     if ARTIFACT in case.settings:
@@ -121,7 +121,8 @@ def _failed(result: CaseResult, *failures: Failure) -> CaseResult:
     return result._replace(status=Status.FAILED, attempt=result.attempt._replace(failures=failures))
 
 
-def _strictly(result: CaseResult) -> CaseResult:
+def strictly(result: CaseResult) -> CaseResult:
+    """The result with each of its warnings as a failure."""
     warnings = [found for found in result.diagnostics if found.severity is Severity.WARNING]
     notes = tuple(found for found in result.diagnostics if found not in warnings)
     failures = map(_as_failure, warnings)

@@ -22,7 +22,8 @@ class Owing:
 
     def __init__(self, task: CaseScope) -> None:
         self._task = task
-        self._owed: set[tuple[int, Filled]] = set()
+        # A held case that runs again does not owe the same thing twice.
+        self._owed: set[tuple[int, Filled]] = task.scope.resource(task.case.info.key, set)
         self._obstacles: dict[int, str] = {}
 
     def note(self, judgement: Judgement | None) -> None:

@@ -175,7 +175,7 @@ def _report(case: Case, scope: FileScope, cascade: NotRun | None) -> Outcome:
         run.emit(CaseStarted(case.info))
     if scope.role is Role.TEARDOWN and cascade is None:
         workspace.restore(scope.scratch)
-    result, worked = outcome = not_run(case, cascade) if cascade else run_case(case, scope)
+    result, worked = outcome = not_run(case, cascade) if cascade else _run(case, scope)
     for name in () if worked else case.defines:
         fate = f"'{case.info.name}' {_FATES.get(result.status, 'failed')}"
         names.lost[name] = fate
@@ -193,6 +193,14 @@ def _report(case: Case, scope: FileScope, cascade: NotRun | None) -> Outcome:
         run.control.halted = True
     scope.services.report_faults()
     return outcome
+
+
+def _run(case: Case, scope: FileScope) -> Outcome:
+    if holder := scope.run.options.holder:
+        from cctr.engine.hold import run_held
+
+        return run_held(case, scope, holder)
+    return run_case(case, scope)
 
 
 def _cascade_of(case: Case, result: CaseResult) -> NotRun | None:

@@ -1,11 +1,41 @@
 """How a run is to go."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, Protocol
 
 from cctr.check.inspection import Inspector
+from cctr.model.events import Subscriber
 from cctr.model.limits import CASE_SECONDS, OUTPUT_BYTES
+from cctr.model.plan import Case
 from cctr.process.machine import DEFAULT_JOBS
 from cctr.redact import Redactor
+
+
+class Workplace(NamedTuple):
+    """Where a case's command runs and what it has there. `values` are the captures and cells."""
+
+    directory: str
+    environment: Mapping[str, str]
+    values: Mapping[str, str]
+    shell: str
+    sources: tuple[str, ...]
+
+
+class HeldCase(NamedTuple):
+    """A case that has failed, while everything around it still stands."""
+
+    case: Case
+    emit: Subscriber
+    workplace: Callable[[], Workplace]
+
+
+class Holder(Protocol):
+    """Decides what becomes of a failed case, for `--hold`."""
+
+    def is_asking(self) -> bool: ...
+
+    def decide(self, held: HeldCase) -> Case | None:
+        """The version of the case to run next, or None if the failure stands."""
 
 
 class Options(NamedTuple):
@@ -24,3 +54,4 @@ class Options(NamedTuple):
     # One that knows secrets already.
     redactor: Redactor | None = None
     inspectors: tuple[Inspector, ...] = ()
+    holder: Holder | None = None

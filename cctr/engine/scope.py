@@ -239,7 +239,8 @@ class FileScope(Lifetime):
     def bind(self, name: str, value: Binding, case: Case | None, is_used: bool = False) -> None:
         """A value that no case uses is not kept, so passing output never piles up."""
         self.suite.for_teardown.remember(name, value, self.rank(case))
-        if is_used or name in self.suite.used or value.constant or self.role is Role.SETUP:
+        is_used = is_used or name in self.suite.used or bool(self.run.options.holder)
+        if is_used or value.constant or self.role is Role.SETUP:
             self.names.bind(name, value)
 
     def remember(self, case: Case, name: str, members: Mapping[str, Binding]) -> None:

@@ -61,7 +61,7 @@ def _with_row(case: Case, scope: FileScope) -> tuple[Bindings, dict[str, Filled]
     bindings = given if is_debt else {**scope.names.values, **given}
     if not case.cells:
         return bindings, {}
-    context = _context(case.settings, scope, bindings)
+    context = context_of(case.settings, scope, bindings)
     parts = {
         name: fill(cell, context)
         for name, cell in case.cells.items()
@@ -71,7 +71,7 @@ def _with_row(case: Case, scope: FileScope) -> tuple[Bindings, dict[str, Filled]
     return bindings | filled, parts
 
 
-def _context(settings: Settings, scope: FileScope, bindings: Bindings) -> Context:
+def context_of(settings: Settings, scope: FileScope, bindings: Bindings) -> Context:
     try:
         environment = scope.environments.of(settings, bindings)
     except Refused:
@@ -90,7 +90,7 @@ def _evaluate(
     lacking = [name for name, _ in let.names if name not in bindings and name not in TYPE_NAMES]
     try:
         if not lacking:
-            value = evaluate(let, _context(settings, scope, bindings))
+            value = evaluate(let, context_of(settings, scope, bindings))
             if let.binds in scope.suite.secrets:
                 scope.run.redactor.add(let.binds, value.text or "", in_part=True)
             return scope.bind(let.binds, value, case, is_used=True)

@@ -21,7 +21,7 @@ from cctr.model.events import (
     SuiteStarted,
 )
 from cctr.model.plan import Case, CaseInfo, CaseKey, Plan, Role, Selection, Suite
-from cctr.model.result import CaseResult, Status
+from cctr.model.result import HELD, CaseResult, Status
 from cctr.model.source import Diagnostic, Severity, Span
 from cctr.model.tally import Tally
 from cctr.model.units import counted
@@ -71,6 +71,9 @@ class Merger:
             match event:
                 case CaseFinished(result) if here := self._here(result.case, suites):
                     result = result._replace(case=here)
+                    if any(found.code == HELD for found in result.diagnostics):
+                        message = f"held: this case failed in {log.path} before it was run again"
+                        self.error(HELD, message, here.span, here.suite)
                     if here.debt:
                         self._debts.setdefault(here.suite, []).append(result)
                     else:

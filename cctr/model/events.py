@@ -76,6 +76,12 @@ class AttemptFailed(NamedTuple):
     attempt: Attempt
 
 
+class Held(NamedTuple):
+    """A case has failed under `--hold`, and nothing happens until the next event. Never stored."""
+
+    result: CaseResult
+
+
 class Captured(NamedTuple):
     """A value that teardown uses. `value` is None if it is, or holds, a secret."""
 
@@ -180,6 +186,7 @@ Event = (
     | Output
     | Waiting
     | AttemptFailed
+    | Held
     | Captured
     | FileRead
     | Described

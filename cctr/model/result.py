@@ -22,6 +22,8 @@ class Status(StrEnum):
 
 PASSING = frozenset({Status.PASSED, Status.FLAKY})
 GREEN = PASSING | {Status.XFAILED, Status.SKIPPED}
+# The code of the warning on a case that failed, and was run again after `--hold`.
+HELD = "held"
 
 
 class Reason(StrEnum):

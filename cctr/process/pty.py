@@ -100,6 +100,9 @@ class Pty:
         self._on_output(piece)
         return len(piece)
 
+    def resize(self, columns: int, rows: int) -> None:
+        self._child.setwinsize(rows, columns)
+
     def has_unread_keys(self) -> bool:
         return bool(self.untyped or poll(self._theirs, 0))
 

@@ -1,23 +1,28 @@
 """The classic console text, which scripts read through a pipe."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TextIO
 
+from cctr.check.context import shorten
 from cctr.model import events
 from cctr.model.plan import CaseKey
-from cctr.model.result import CaseResult, Reason, Status
+from cctr.model.result import Attempt, CaseResult, Reason, Status
 from cctr.report.failure import command_warnings, failure_lines
 from cctr.report.line import Line, Style, signed
 from cctr.report.outcome import SHOWN
 from cctr.report.run import Run
 from cctr.report.summary import summary_lines
+from cctr.report.text import printable
 
 Escape = Callable[[str], str]
 _FIRST_NEWS_SECONDS = 0.9
 _NEWS_SECONDS = 10.0
+# Through a pipe, a run that is over sooner prints nothing but the classic text.
+LONG_RUN_SECONDS = 10.0
 
 
 def verbose_lines(result: CaseResult, proposed: bool = False) -> list[Line]:
@@ -47,11 +52,51 @@ def time_left(seconds: float) -> str:
     return f"{clock(max(0, round(seconds)))} left"
 
 
+def last_line(attempt: Attempt) -> str:
+    """The last line that an attempt printed or, if it printed none, why it failed."""
+    texts = [attempt.output, *(text for _, text in attempt.exhibits[:1])]
+    if attempt.exit_status is None:
+        texts.insert(1, attempt.failures[0].message if attempt.failures else "")
+    text = next(filter(None, map(str.strip, texts)), "")
+    return shorten(printable(text.rpartition("\n")[2].strip()), 200)
+
+
+def _in_full(result: CaseResult) -> list[str]:
+    title = verbose_lines(result)[0] if not result.attempt else f"✗ {result.case.label}"
+    return [str(title), *failure_lines(result, verbose=True)]
+
+
+class EarlyFailures:
+    """A subscriber that picks the failures which `-v` shows in full before the summary."""
+
+    def __init__(self, run: Run, show: Callable[[CaseResult], object]) -> None:
+        self._run = run
+        self._show = show
+        self._held: CaseKey | None = None
+
+    def __call__(self, event: events.Event) -> None:
+        match event:
+            case events.Held(result):
+                self._held = result.case.key
+            case events.CaseFinished(result) if result.status is Status.FAILED:
+                if result.case.key != self._held and result.case.key not in self._run.proposed:
+                    self._show(result)
+
+
 class Console:
-    """The subscriber that prints the classic text. `inert` disarms what a reader would obey."""
+    """The subscriber that prints the classic text. `inert` disarms what a reader would obey.
+
+    Once a verbose run is long, failures and what a `%wait` sees also go to standard error.
+    """
 
     def __init__(
-        self, run: Run, out: TextIO, verbose: bool, slowest: int = 0, inert: Escape = str
+        self,
+        run: Run,
+        out: TextIO,
+        verbose: bool,
+        slowest: int = 0,
+        inert: Escape = str,
+        is_terminal: bool = False,
     ) -> None:
         self._run = run
         self._out = out
@@ -60,9 +105,29 @@ class Console:
         self._escape = inert
         self._in_dots = False
         self._next_news: dict[CaseKey, float] = {}
+        self._seen: dict[CaseKey, Attempt] = {}
+        self._early = EarlyFailures(run, self._tell_failure)
+        self._is_long = is_terminal
+        self._untold: list[CaseResult] = []
+        self._lock = threading.RLock()
+        self._timer = threading.Timer(LONG_RUN_SECONDS, self._become_long)
+        self._timer.daemon = True
 
     def __call__(self, event: events.Event) -> None:
+        with self._lock:
+            self._follow(event)
+            if self._verbose:
+                self._early(event)
+
+    def _follow(self, event: events.Event) -> None:
         match event:
+            case events.RunStarted() if self._verbose:
+                self._timer.start()
+            case events.AttemptFailed(case, attempt) if self._verbose:
+                self._seen[case.key] = attempt
+            case events.Held(result):
+                self.end_dots()
+                self._say(["", *_in_full(result)])
             case events.CaseStarted(case) if self._verbose:
                 self._next_news[case.key] = time.monotonic() + _FIRST_NEWS_SECONDS
                 self._say([f"starting {case.label}"])
@@ -74,10 +139,15 @@ class Console:
                 if time.monotonic() >= self._next_news.get(case.key, 0):
                     self._next_news[case.key] = time.monotonic() + _NEWS_SECONDS
                     self._say([f"waiting {case.label}: for {what}, {time_left(left)}"])
+                    seen = self._seen.get(case.key)
+                    if self._is_long and seen and (line := last_line(seen)):
+                        self.notice(f"last seen by {case.label}: {line}")
             case events.Problem(diagnostic) if self._run.finished:
                 # A report that is written at the very end can still fail the run.
                 self._say([f"✗ {diagnostic.message}"])
             case events.RunFinished():
+                self._timer.cancel()
+                self._untold.clear()
                 lines = list(map(str, summary_lines(self._run, self._verbose, self._slowest)))
                 opening = ["", ""] if self._in_dots else [""] if self._run.suites else []
                 self._say([*opening, *lines] if opening else lines[1:])
@@ -101,10 +171,26 @@ class Console:
         proposed = result.case.key in self._run.proposed
         if self._verbose:
             self._next_news.pop(result.case.key, None)
+            self._seen.pop(result.case.key, None)
             self._say(list(map(str, verbose_lines(result, proposed))))
         elif result.why is not Reason.SETUP_FAILED and (dot := SHOWN[result.status].dot):
             self._in_dots = True
             self._write("U" if proposed else dot)
+
+    def _tell_failure(self, result: CaseResult) -> None:
+        if not self._is_long:
+            self._untold.append(result)
+            return
+        with suppress(OSError):
+            for line in _in_full(result):
+                self.notice(line)
+
+    def _become_long(self) -> None:
+        with self._lock:
+            self._is_long = True
+            for result in self._untold:
+                self._tell_failure(result)
+            self._untold.clear()
 
     def _say(self, lines: list[str]) -> None:
         self._write("".join(f"{self._escape(line)}\n" for line in lines))

@@ -5,7 +5,15 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from cctr.model.events import CaseEnded, CaseFinished, CaseStarted, Event, RunFinished, RunStarted
+from cctr.model.events import (
+    CaseEnded,
+    CaseFinished,
+    CaseStarted,
+    Event,
+    Held,
+    RunFinished,
+    RunStarted,
+)
 from cctr.model.plan import CaseInfo, CaseKey
 from cctr.model.units import show_duration
 
@@ -23,7 +31,7 @@ class StuckNotice:
         match event:
             case CaseStarted(case):
                 self._running[case.key] = (time.monotonic(), case)
-            case CaseEnded(result) | CaseFinished(result):
+            case CaseEnded(result) | CaseFinished(result) | Held(result):
                 self._running.pop(result.case.key, None)
             case RunStarted():
                 threading.Thread(target=self._watch, daemon=True).start()

@@ -12,9 +12,9 @@ from cctr.redact import Redactor
 _STAND_IN = r"<<[^<>]*>>?|\{\{[^{}]*\}\}"
 
 
-def known_secrets(plan: Plan) -> Redactor:
+def known_secrets(plan: Plan, earlier: Redactor | None = None) -> Redactor:
     """Those of the caller's environment, and those that the corpus and its tables spell out."""
-    redactor, declared_anywhere = Redactor(), set[str]()
+    redactor, declared_anywhere = earlier or Redactor(), set[str]()
     written: list[tuple[str, str]] = []
     for suite in (*plan.with_shared().suites, *plan.broken):
         declared = declared_secrets(suite)

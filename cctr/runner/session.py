@@ -1,7 +1,7 @@
 """A run with its display and its reports."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
 
 from cctr.cache import failures_path
@@ -40,6 +40,14 @@ class User(Protocol):
     """The person at the command line."""
 
     def say(self, text: str, err: bool = False) -> None: ...
+
+    def tell(self, text: str) -> None:
+        """Say something that may quote a corpus or an output, in characters that are only shown."""
+
+    def ask(
+        self, question: str, choices: Mapping[str, str], control: Control, seconds: float
+    ) -> str | None:
+        """The choice, or None if none can come any more. It raises TimeoutError after `seconds`."""
 
     def display(self, session: "Session") -> Display: ...
 

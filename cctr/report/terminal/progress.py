@@ -12,7 +12,7 @@ from rich.text import Text
 from cctr.model import events
 from cctr.model.plan import CaseInfo, CaseKey, Role
 from cctr.model.result import CaseResult, Status
-from cctr.report.console import clock, time_left
+from cctr.report.console import clock, last_line, time_left
 from cctr.report.outcome import SHOWN
 from cctr.report.terminal.lines import fitted
 
@@ -26,12 +26,17 @@ _STOPPING = "Interrupted. Teardown is running; Ctrl-C again abandons it."
 
 
 class _Doing(NamedTuple):
-    """A running case, and what it waits for."""
+    """A running case, and what it waits for, and the last line that it saw meanwhile."""
 
     case: CaseInfo
     since: float
     awaited: str = ""
     deadline: float = 0.0
+    seen: str = ""
+
+    @property
+    def height(self) -> int:
+        return 2 + bool(self.seen) if self.awaited else 1
 
 
 class Progress:
@@ -68,6 +73,10 @@ class Progress:
             case events.Waiting(case, what, left) if doing := self._running.get(case.key):
                 deadline = time.monotonic() + left
                 self._running[case.key] = doing._replace(awaited=what, deadline=deadline)
+            case events.AttemptFailed(case, attempt) if doing := self._running.get(case.key):
+                self._running[case.key] = doing._replace(seen=last_line(attempt))
+            case events.Held(result) if doing := self._running.get(result.case.key):
+                self._running[result.case.key] = doing._replace(awaited="")
             case events.SuiteStarted():
                 self._suites = [*self._suites, event.suite]
             case events.SuiteFinished():
@@ -106,7 +115,7 @@ class Progress:
         for each in running:
             by_suite.setdefault(each.case.suite, []).append(each)
         every = [(name, doing) for name, cases in by_suite.items() for doing in cases or [None]]
-        heights = accumulate(2 if doing and doing.awaited else 1 for _, doing in every)
+        heights = accumulate(doing.height if doing else 1 for _, doing in every)
         shown = every[: sum(h + (n < len(every)) <= room for n, h in enumerate(heights, 1))]
         totals = {name: self._totals.get(name, 0) for name, _ in shown}
         names = min(max(map(cell_len, totals), default=0), width // 4)
@@ -156,4 +165,6 @@ def _with_case(start: Text, doing: _Doing, now: float, width: int) -> list[Text]
         left = f", {time_left(doing.deadline - now)}"
         awaited = fitted(f"    waiting for {doing.awaited}", width - len(left), "yellow")
         lines.append(Text.assemble(awaited, (left, "yellow")))
+        if doing.seen:
+            lines.append(fitted(f"    last seen: {doing.seen}", width, "dim"))
     return lines

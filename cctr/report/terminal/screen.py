@@ -35,6 +35,7 @@ class Screen:
         self._lock = threading.RLock()
         self._pending: list[Text] = []
         self._frame: Frame | None = None
+        self._is_paused = False
         self._eraser = Control()
         self._stopped = threading.Event()
 
@@ -59,6 +60,15 @@ class Screen:
             self._draw(None)
         atexit.unregister(self.stop)
 
+    def pause(self) -> None:
+        """Take the progress away and print what is pending, since the person is about to type."""
+        with self._lock:
+            self._is_paused = True
+            self._draw(None)
+
+    def resume(self) -> None:
+        self._is_paused = False
+
     def print(self, lines: Iterable[Text]) -> None:
         """While there is progress to draw, lines wait for its next frame."""
         rest = iter(lines)
@@ -78,7 +88,7 @@ class Screen:
     def _animate(self) -> None:
         while not self._stopped.wait(_FRAME_SECONDS):
             with self._lock:
-                if self._frame:
+                if self._frame and not self._is_paused:
                     self._draw(self._frame)
 
     def _draw(self, frame: Frame | None) -> None:

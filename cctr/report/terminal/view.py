@@ -6,9 +6,17 @@ from typing import NamedTuple, TextIO
 
 from rich.text import Text
 
-from cctr.model.events import CaseFinished, Event, Output, RunFinished, RunStarted
+from cctr.model.events import (
+    CaseFinished,
+    Event,
+    FileUpdated,
+    Held,
+    Output,
+    RunFinished,
+    RunStarted,
+)
 from cctr.model.result import CaseResult
-from cctr.report.console import Console, streamed_text, verbose_lines
+from cctr.report.console import Console, EarlyFailures, streamed_text, verbose_lines
 from cctr.report.failure import lines_of, sections
 from cctr.report.grids import matrices
 from cctr.report.line import Style, signed
@@ -45,7 +53,8 @@ class TerminalView:
         self._screen = Screen(out, look.color)
         self._progress = Progress(is_stopping, lists_failures=not look.verbose)
         # A terminal that cannot move its cursor follows the run in the classic dots and lines.
-        self._dumb = Console(run, out, look.verbose, inert=_safe_lines)
+        self._dumb = Console(run, out, look.verbose, inert=_safe_lines, is_terminal=True)
+        self._early = EarlyFailures(run, self._show_early)
         self._follow = self._follow_live if self._screen.can_redraw else self._dumb
 
     def __call__(self, event: Event) -> None:
@@ -72,7 +81,15 @@ class TerminalView:
 
     def _follow_live(self, event: Event) -> None:
         self._progress(event)
+        if not isinstance(event, FileUpdated):
+            self._screen.resume()
         match event:
+            case Held(result) if result.attempt:
+                self._screen.print([Text(), *self._failure(Style.FAILED, result, verbose=True)])
+                self._screen.pause()
+            case Held(result):
+                self._screen.print(map(led, verbose_lines(result)))
+                self._screen.pause()
             case CaseFinished(result) if self._look.verbose:
                 lines = verbose_lines(result, result.case.key in self._run.proposed)
                 self._screen.print(map(led, lines))
@@ -80,6 +97,12 @@ class TerminalView:
                 self._screen.print(plain(line, "dim") for line in streamed_text(event).split("\n"))
             case RunStarted():
                 self._screen.start(self._progress.frame)
+        if self._look.verbose:
+            self._early(event)
+
+    def _show_early(self, result: CaseResult) -> None:
+        """The failure without its title, since the line of its case stands just above."""
+        self._screen.print([*self._failure(Style.FAILED, result, verbose=True)[1:], Text()])
 
     def _summary(self, end: RunFinished) -> Iterator[Text]:
         run, look, width = self._run, self._look, self._screen.width

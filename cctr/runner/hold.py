@@ -1,0 +1,251 @@
+"""`--hold`: at a failed case, ask the person what to do while everything still stands."""
+
+import os
+import re
+import time
+from difflib import SequenceMatcher
+
+from cctr.authoring.update import Updater, inspect
+from cctr.check.inspection import Judged
+from cctr.engine.names import names_for_step
+from cctr.engine.options import HeldCase
+from cctr.engine.stream import LineStream
+from cctr.model import events
+from cctr.model.observation import Refused
+from cctr.model.plan import Case, CaseInfo, File, Plan, Suite
+from cctr.model.source import Severity
+from cctr.model.units import show_duration
+from cctr.plan.build import build_plan
+from cctr.plan.discover import STDIN
+from cctr.process.interactive import can_source, run_shell
+from cctr.report.summary import error_lines
+from cctr.runner.invocation import Invocation, UsageError
+from cctr.runner.planning import planned
+from cctr.runner.secrets import known_secrets
+from cctr.runner.session import Session, User
+
+_CHOICES = {
+    "run again": "run the case again, as its file now has it",
+    "shell": "open a shell in the case's directory, with its environment and captures",
+    "update": "take the output as expected, and run the case again",
+    "continue": "count the failure and go on",
+    "quit": "stop, and tear down",
+}
+# Linux takes 128 KiB in one variable, and a character may need four bytes.
+_LONGEST_VALUE = 30_000
+
+
+def main(invocation: Invocation, user: User, hold: float) -> int:
+    if STDIN in invocation.selection.paths:
+        raise UsageError("--hold reads its answers from standard input; give the cases as a file")
+    options = invocation.options._replace(jobs=1)
+    invocation = invocation._replace(options=options, in_name_order=True)
+    session = Session(invocation, planned(invocation), user)
+    dialogue = _Dialogue(session, user, hold)
+    inspectors = (*options.inspectors, dialogue.remember)
+    session.options = session.options._replace(holder=dialogue, inspectors=inspectors)
+    return session.execute(dialogue)
+
+
+class _Dialogue:
+    """Asks at each failed case, and does what the answer says. It also subscribes to the run."""
+
+    def __init__(self, session: Session, user: User, seconds: float) -> None:
+        assert session.options.redactor
+        self._redactor = session.options.redactor
+        self._session = session
+        self._user = user
+        self._seconds = seconds
+        self._wants_answers = True
+        self._versions = _Versions(session.selection.paths)
+        self._judged: Judged | None = None
+        # The rules of `-u` depend on what has happened in the run.
+        self._history: list[events.Event] = []
+        self._updated: set[str] = set()
+
+    def __call__(self, event: events.Event) -> None:
+        if not isinstance(event, events.Output | events.Waiting | events.AttemptFailed):
+            self._history.append(event)
+
+    def remember(self, judged: Judged) -> None:
+        self._judged = judged
+
+    def is_asking(self) -> bool:
+        return self._wants_answers and not self._session.control.signal
+
+    def decide(self, held: HeldCase) -> Case | None:
+        """The case to run next, or None if the failure stands."""
+        try:
+            while self.is_asking() and (answer := self._ask()) not in ("continue", None):
+                try:
+                    if answer == "shell":
+                        self._open_shell(held)
+                        continue
+                    if answer == "update":
+                        self._update(held)
+                    return self._reread(held.case)[1]
+                except Refused as refused:
+                    self._say(str(refused))
+        except OSError:
+            # Nobody can answer once the terminal is gone.
+            self._stop()
+        return None
+
+    def _ask(self) -> str | None:
+        question = f"Held for {show_duration(self._seconds)}."
+        try:
+            answer = self._user.ask(question, _CHOICES, self._session.control, self._seconds)
+        except TimeoutError:
+            self._time_is_up()
+            return None
+        if answer == "quit":
+            self._stop()
+            return None
+        self._wants_answers = answer is not None
+        return answer
+
+    def _time_is_up(self) -> None:
+        self._stop()
+        self._say(f"No answer for {show_duration(self._seconds)}, so the run stops and tears down.")
+
+    def _stop(self) -> None:
+        self._wants_answers = False
+        self._session.control.halted = True
+
+    def _say(self, text: str) -> None:
+        self._user.tell(self._redactor.hide(text))
+
+    def _reread(self, case: Case) -> tuple[Plan, Case]:
+        plan = build_plan(self._session.selection.paths)
+        known_secrets(plan, self._redactor)
+        return plan, self._versions.edited(case, plan)
+
+    def _update(self, held: HeldCase) -> None:
+        """Rewrite the case's block by the rules of `-u`, or raise Refused with the reason."""
+        plan, case = self._reread(held.case)
+        judged = self._judged
+        if not judged or judged.case.info.key != case.info.key:
+            raise Refused("not updated: the case has no output; 'r' runs it again")
+        if _wording(case) != _wording(judged.case):
+            raise Refused("not updated: the case was edited since it ran; 'r' runs it again")
+        remarks = inspect(judged)
+        said: list[events.Event] = list(map(events.Problem, remarks.diagnostics if remarks else ()))
+        if remarks and remarks.revision:
+            updater = Updater(plan)
+            for event in self._history:
+                if isinstance(event, events.Held) and event.result.case.key == case.info.key:
+                    last = event.result
+                updater(event)
+            updater(events.Proposed(remarks.revision._replace(case=case.info)))
+            updater(events.CaseFinished(last))
+            updater.write(said.append, self._redactor.hide)
+        if not any(isinstance(event, events.FileUpdated) for event in said):
+            reasons = [each.diagnostic.message for each in said if isinstance(each, events.Problem)]
+            raise Refused("\n".join(reasons) or "not updated: its output is not why it failed")
+        self._say(f"Updated {case.info.file}")
+        if case.info.file not in self._updated:
+            self._updated.add(case.info.file)
+            held.emit(events.FileUpdated(case.info.file, ()))
+
+    def _open_shell(self, held: HeldCase) -> None:
+        place, control = held.workplace(), self._session.control
+        shell = os.environ.get("SHELL") or place.shell
+        if place.sources and not can_source(shell):
+            shell = place.shell
+        captures = {
+            name: value
+            for name, value in place.values.items()
+            if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) and name not in place.environment
+            if len(value) <= _LONGEST_VALUE and not re.search("[\0\ud800-\udfff]", value)
+        }
+        if not os.path.isdir(place.directory):
+            raise Refused(f"there is no shell to open: {place.directory} is gone")
+        names = f", with {' '.join(f'${name}' for name in sorted(captures))}" if captures else ""
+        self._say(f"A shell in {place.directory}{names}.")
+        self._say(f"'exit' comes back here. It is ended after {show_duration(self._seconds)}.")
+        deadline = time.monotonic() + self._seconds
+        lines = LineStream(self._redactor, self._user.tell, control.interrupt, hold=False)
+        try:
+            run_shell(
+                shell, place.directory, {**place.environment, **captures}, place.sources,
+                lambda: time.monotonic() < deadline and not control.signal,
+                lambda piece: lines.feed(0, piece),
+            )  # fmt: skip
+        except OSError as error:
+            raise Refused(f"could not run {shell}: {error}") from None
+        finally:
+            lines.finish(is_cut=False, release=True)
+        if time.monotonic() >= deadline:
+            self._say("")
+            self._time_is_up()
+
+
+def _wording(case: Case) -> tuple[object, ...]:
+    """What is written in a case, without the places where it stands."""
+    text = case.text
+    directives = [(directive.name, directive.arguments) for directive in text.directives]
+    return text.command, text.expected, directives, [line.text for line in text.constraints]
+
+
+class _Versions:
+    """Finds the cases of a run again after their files have been edited."""
+
+    def __init__(self, paths: tuple[str, ...]) -> None:
+        # Also the cases that were not selected, since a case is known by its neighbours.
+        self._first = build_plan(paths)
+
+    def edited(self, case: Case, plan: Plan) -> Case:
+        """The case as this plan has it, under its identity in the run. It may raise Refused."""
+        info = case.info
+        before, after = _file_of(info, self._first), _file_of(info, plan)
+        if not (before and after):
+            errors = [found for found in plan.diagnostics if found.severity is Severity.ERROR]
+            raise Refused("\n".join(error_lines(errors)) or f"{info.file} holds no case any more")
+        suite, old_file = before
+        old, (old_names, new_names) = old_file.cases[info.number], map(_names, (before, after))
+        number = _place_among(new_names, old_names, info.number)
+        if number is None:
+            raise Refused(f"{info.file} has no case '{old.info.name}' any more")
+        new = after[1].cases[number]
+        if info.debt:
+            return _edited_debt(case, old, new)
+        for name in sorted((old.defines - new.defines) & _needed_in(suite)):
+            raise Refused(f"the case no longer gives '{name}' a value, which this run still needs")
+        name = info.name if new.info.name == old.info.name else new.info.name
+        return new._replace(info=info._replace(line=new.info.line, name=name))
+
+
+def _file_of(case: CaseInfo, plan: Plan) -> tuple[Suite, File] | None:
+    files = ((suite, file) for suite in plan.with_shared().suites for file in suite.all_files())
+    return next((found for found in files if found[1].path == case.file), None)
+
+
+def _names(found: tuple[Suite, File]) -> list[str]:
+    return [case.info.name for case in found[1].cases]
+
+
+def _needed_in(suite: Suite) -> set[str]:
+    steps = (step for case in suite.cases() for step in (case, *case.debts))
+    return set().union(*map(names_for_step, steps))
+
+
+def _place_among(new: list[str], old: list[str], index: int) -> int | None:
+    """Where `old[index]` is now: the only one of its name, or what stands in its place."""
+    if old.count(old[index]) == 1 == new.count(old[index]):
+        return new.index(old[index])
+    for _, start, end, new_start, new_end in SequenceMatcher(None, old, new, False).get_opcodes():
+        if start <= index < end and end - start == new_end - new_start:
+            return new_start + index - start
+    return None
+
+
+def _edited_debt(step: Case, old: Case, new: Case) -> Case:
+    """The step of a `%defer` keeps the values that it was owed with."""
+    earlier = {debt.text.command for debt in old.debts}
+    same = [debt for debt in new.debts if debt.text.command == step.text.command]
+    reworded = [debt for debt in new.debts if debt.text.command not in earlier]
+    if not same and len(reworded) != 1:
+        raise Refused(f"there is no telling which %defer of '{new.info.name}' is this one now")
+    edited = (same or reworded)[0]
+    info = step.info._replace(line=edited.info.line)
+    return edited._replace(info=info, row=step.row, cells=step.cells)
