@@ -6,7 +6,7 @@ from cctr.model.plan import Role
 from cctr.model.result import Status
 from cctr.model.tally import Tally
 
-_MESSAGE = "no cctr case was checked, since they were skipped (--cctr-strict)"
+_ONLY_LISTING = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test")
 
 
 class Strictness:
@@ -14,7 +14,7 @@ class Strictness:
 
     def __init__(self) -> None:
         self._tally = Tally()
-        self._has_failed = False
+        self._cause = ""
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         for role, status in getattr(report, "cctr_outcomes", ()):
@@ -23,9 +23,17 @@ class Strictness:
                 self._tally.test_statuses.add(Status(status))
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if session.exitstatus == pytest.ExitCode.OK and self._tally.skipped_everything():
-            session.exitstatus, self._has_failed = pytest.ExitCode.TESTS_FAILED, True
+        is_listing = any(session.config.getoption(name, False) for name in _ONLY_LISTING)
+        if session.exitstatus != pytest.ExitCode.OK or is_listing:
+            return
+        if not self._tally.statuses:
+            self._cause = "none was collected or selected"
+        elif self._tally.skipped_everything():
+            self._cause = "they were skipped"
+        if self._cause:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
-        if self._has_failed:
-            terminalreporter.write_line(f"ERROR: {_MESSAGE}", red=True)
+        if self._cause:
+            message = f"ERROR: no cctr case was checked, since {self._cause} (--cctr-strict)"
+            terminalreporter.write_line(message, red=True)

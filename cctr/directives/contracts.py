@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cctr.directives.arguments import NAME, Arguments
-from cctr.directives.entry import Effect, Entry, Reach, Values
+from cctr.directives.entry import Content, Effect, Entry, Reach, Values
 from cctr.directives.http import REQUEST
 from cctr.model.document import Template
 from cctr.model.settings import Action
@@ -14,7 +14,10 @@ from cctr.model.source import Span
 from cctr.syntax.replies import parse_replies
 
 TITLE = "Contracts"
-MOCKING = Action("mock", "%mock", parse_replies, ends=False)
+MOCKING = Action(
+    "mock", "%mock", parse_replies, ends=False, slips="mocks",
+    urls=lambda replies: (reply.target for reply in replies),
+)  # fmt: skip
 
 
 class Source(NamedTuple):
@@ -53,7 +56,7 @@ OPENAPI = Entry[Source | None](
     ("%openapi FILE", "%openapi URL", "%openapi off"),
     "Hold every request and its response to this description of the API, and count its coverage.",
     _source, None, values=Values.DATA, reads=_files, for_cleanup=True, examiner="contracts",
-    applies=lambda action: action is REQUEST or action is MOCKING,
+    content=Content.URL, applies=lambda action: action is REQUEST or action is MOCKING,
     is_inherited=lambda header: header.action is not MOCKING,
     effect=lambda source: Effect.CHECKS if source else Effect.EXCUSES)
 MOCK = Entry[str](

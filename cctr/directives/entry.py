@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from cctr.directives.arguments import Arguments
-from cctr.model.document import Directive
+from cctr.model.document import Constraint, Directive
 from cctr.model.plan import Role
 from cctr.model.settings import Action, Setting, Settings, Value
 from cctr.model.source import Invalid
@@ -30,6 +30,16 @@ class Values(Enum):
     TEXT = "its value is put in, and the arguments are read then"
     DATA = "the arguments are read first, and the value stays data"
     SCRIPT = "as data, but they are shell, where a name that nothing defines is no reference"
+
+
+class Content(Enum):
+    """What a directive's arguments are, where that decides which mistakes they can hold."""
+
+    OTHER = "anything else"
+    SENT = "a part of a request"
+    URL = "a URL, in one of its forms"
+    COMMAND = "a shell command, or a request on one line"
+    SECRETS = "the names of secret values"
 
 
 class Effect(Enum):
@@ -74,6 +84,9 @@ class Entry(Setting[Value]):
     _: KW_ONLY
     reach: Reach = Reach.SUITE
     values: Values = Values.TEXT
+    content: Content = Content.OTHER
+    # If its arguments are written like constraints: the expressions in its value.
+    expressions: Callable[[Value], Iterable[Constraint]] | None = None
     # Whether its value, a tuple, is added to that of a farther one instead of replacing it.
     adds: bool = False
     # The setting that it shares with other directives, whose order among them counts.
@@ -114,6 +127,11 @@ class Entry(Setting[Value]):
     @property
     def setting(self) -> Setting[Value]:
         return self.into or self
+
+    def among(self, directives: Iterable[Directive]) -> list[Directive]:
+        """Those of the directives that are this one."""
+        name = self.name
+        return [directive for directive in directives if directive.name == name]
 
 
 def excuses(_: object) -> Effect:

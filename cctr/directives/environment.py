@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from cctr.directives.arguments import NAME, VARIABLE, Arguments, paths
-from cctr.directives.entry import Entry, Values
+from cctr.directives.entry import Content, Entry, Values
 from cctr.model.document import Template
 from cctr.model.plan import Suite
 from cctr.model.source import Invalid
@@ -65,7 +65,7 @@ ISOLATE = Entry[tuple[str, ...] | None](
 SECRET = Entry[tuple[str, ...]](
     ("%secret API_TOKEN, token",),
     "Hide the values of these variables or captures in all that cctr prints or stores.",
-    _names, (), values=Values.CELL, adds=True, for_cleanup=True)
+    _names, (), values=Values.CELL, content=Content.SECRETS, adds=True, for_cleanup=True)
 ARTIFACT = Entry[tuple[str, ...]](
     ("%artifact logs/*.log",),
     "Files of the work directory that `--artifacts` keeps.",

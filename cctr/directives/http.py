@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cctr.directives.arguments import Arguments, flag
-from cctr.directives.entry import Entry, Header, Reach, Values, checks
+from cctr.directives.entry import Content, Entry, Header, Reach, Values, checks
 from cctr.directives.services import READY, SERVING
 from cctr.model.document import Reference, Request, Template
 from cctr.model.plan import Bindings, Case
@@ -141,7 +141,7 @@ def _sends(action: Action) -> bool:
 # fmt: off
 REQUEST = Action(
     "http", "%http", parse_request, has_head=True, channels=_RESPONSE, hiding=_RESPONSE,
-    check=_faults)
+    check=_faults, slips="requests", urls=lambda request: [request.url])
 HTTP = Entry(
     ("%http",),
     "The command is an HTTP request, and the output is the status and the body.",
@@ -150,11 +150,12 @@ BASE = Entry[Argument | None](
     ("%base URL",),
     "A command that begins with an HTTP method is a request, and its path is appended to this URL.",
     _base, None, values=Values.DATA, makes=REQUEST, applies=_sends, for_cleanup=True,
-    claims=lambda _, command: begins_with_method(command))
+    content=Content.SENT, claims=lambda _, command: begins_with_method(command))
 DEFAULT_HEADER = Entry[tuple[tuple[Template, Argument], ...]](
     ("%header Name: value",),
     "Send this header, unless the request has its own. An empty value sends none.",
-    _header, (), values=Values.DATA, adds=True, applies=_sends, for_cleanup=True)
+    _header, (), values=Values.DATA, content=Content.SENT, adds=True, applies=_sends,
+    for_cleanup=True)
 AUTH: Entry[Auth | None] = Entry(
     ("%auth basic USER PASSWORD", "%auth digest USER PASSWORD", "%auth aws REGION SERVICE",
      "%auth off"),
@@ -165,7 +166,7 @@ FORM = Entry[tuple[FormField, ...]](
     ("%form name=value", "%form name=@path"),
     "Send a form with this field. With a file of the work directory, the form is multipart.",
     _field, (), reach=Reach.CASE, values=Values.DATA, adds=True, applies=_is_request,
-    excludes=("body",))
+    content=Content.SENT, excludes=("body",))
 BODY = Entry[Argument | None](
     ("%body path",),
     "Send the bytes of this file of the work directory as the body.",

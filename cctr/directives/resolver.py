@@ -10,7 +10,7 @@ from cctr.directives.choosing import NEEDS
 from cctr.directives.entry import Header, Values
 from cctr.directives.registry import REGISTRY
 from cctr.directives.shells import COMMAND
-from cctr.model.document import Directive, Reference, Template
+from cctr.model.document import Constraint, Directive, Reference, Template
 from cctr.model.observation import Refused
 from cctr.model.settings import Action, Setting, Settings
 from cctr.model.source import Diagnostic, Invalid, Span, parse_error
@@ -58,6 +58,15 @@ def names_defined(directives: tuple[Directive, ...], constant: bool) -> set[str]
             with suppress(Invalid):
                 names.update(entry.defines(read_arguments(directive)))
     return names
+
+
+def expressions_in(directive: Directive) -> list[Constraint]:
+    """The expressions among its arguments, or none if those do not parse."""
+    entry = REGISTRY.get(directive.name)
+    with suppress(Invalid):
+        if entry and entry.expressions:
+            return list(entry.expressions(read_arguments(directive)))
+    return []
 
 
 def require_defined(reference: Reference, known: Collection[str]) -> bool:

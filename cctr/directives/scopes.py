@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cctr.directives.arguments import Arguments, flag, one_of
 from cctr.directives.choosing import REQUIRE
-from cctr.directives.entry import Entry, Header, Reach, Values, checks
+from cctr.directives.entry import Content, Entry, Header, Reach, Values, checks
 from cctr.directives.services import ORDERS
 from cctr.directives.shells import ONE_SHELL
 from cctr.model.document import Constraint
@@ -87,10 +87,11 @@ INDEPENDENT: Entry[tuple[str, ...]] = Entry(
 LET = Entry[tuple[Constraint, ...]](
     ("%let NAME = EXPRESSION",),
     "Give a name a value, once, as the case, row, file or suite begins.",
-    _let, (), values=Values.NONE, adds=True, constant=True,
+    _let, (), values=Values.NONE, adds=True, constant=True, expressions=iter,
     defines=lambda lets: (let.binds for let in lets),
     uses=lambda lets: (name for let in lets for name, _ in let.names))
 DEFER = Entry[tuple[Deferred, ...]](
     ("%defer COMMAND", "%defer DELETE URL"),
     "Clean up after the case or row when its file ends, whatever becomes of it.",
-    _deferred, (), reach=Reach.CASE, values=Values.NONE, adds=True, effect=checks)
+    _deferred, (), reach=Reach.CASE, values=Values.NONE, content=Content.COMMAND, adds=True,
+    effect=checks)

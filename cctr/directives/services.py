@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from cctr.directives.arguments import NAME, Arguments, one_of
-from cctr.directives.entry import Entry, Header, Reach, Values, checks
+from cctr.directives.entry import Content, Entry, Header, Reach, Values, checks
 from cctr.model.document import Template
 from cctr.model.settings import Action, Setting, Settings
 from cctr.model.source import Invalid, Span
@@ -104,7 +104,8 @@ READY = Entry[Ready | None](
     ("%ready URL", "%ready tcp PORT", "%ready log /REGEX/", "%ready if: COMMAND",
      "%ready URL within 2m"),
     "How to tell that the service is ready. Each form takes `within`; the default is 60s.",
-    _ready, None, reach=Reach.CASE, values=Values.DATA, needs=("service",), effect=checks)
+    _ready, None, reach=Reach.CASE, values=Values.DATA, content=Content.URL, needs=("service",),
+    effect=checks)
 ORDERS = Setting[tuple[Order, ...]](())
 RESTART = _ordering(
     "%restart", "Before the command, stop the service, start it again and wait until it is ready.")

@@ -9,7 +9,9 @@ from cctr.model.settings import Action, Settings
 from cctr.model.source import Invalid
 
 TITLE = "Shells"
-_CHANNELS = frozenset({"stdout", "stderr", "exit_status", "seconds"})
+# The channels that say nothing of the output.
+MEASURES = frozenset({"exit_status", "seconds"})
+_CHANNELS = MEASURES | {"stdout", "stderr"}
 # What a case is, unless a directive makes it something else.
 COMMAND = Action("shell", channels=_CHANNELS)
 TERMINAL = Action("terminal", "%pty", channels=_CHANNELS)

@@ -68,7 +68,7 @@ def evidence_of(tried: Try, task: CaseScope, length: int = FULL) -> Attempt:
     if tried.blame:
         failures = (failures[0]._replace(span=tried.blame), *failures[1:])
     failures += tuple(
-        Failure(Cause.EXIT, found.message, found.span, details=tuple(found.hint.splitlines()))
+        Failure(Cause.EXIT, found.message, details=tuple(found.hint.splitlines()))
         for found in observation.causes
     )
     logs = tuple(

@@ -153,6 +153,11 @@ class CaseText(NamedTuple):
     shift: Shift = Shift()
 
     @property
+    def is_transcript(self) -> bool:
+        """Whether it is a command after a prompt, which has no header and no name of its own."""
+        return self.line == self.command_line
+
+    @property
     def end(self) -> int:
         if self.constraints:
             return self.constraints[-1].span.line

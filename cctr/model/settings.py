@@ -50,6 +50,10 @@ class Action(NamedTuple):
     hiding: frozenset[str] = frozenset()
     # Any rule on what `read` gave and the settings together. An offset counts in the command.
     check: Callable[[Any, Settings], Iterable[Invalid]] | None = None
+    # The module of `cctr.plan.slips` that looks for mistakes in its command.
+    slips: str = "scripts"
+    # The URLs in what `read` gave.
+    urls: Callable[[Any], Iterable[Template]] = lambda _: ()
 
     @property
     def is_script(self) -> bool:

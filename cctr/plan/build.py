@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from cctr.directives.scopes import SHARED
-from cctr.model.plan import File, Plan, Role, Suite
+from cctr.directives.verdicts import EXPLICIT
+from cctr.model.plan import Case, File, Plan, Role, Suite
 from cctr.model.source import Diagnostic, has_error
 from cctr.plan.cases import FilePlanner
 from cctr.plan.discover import FIXTURE, STDIN, Found, discover, path_error
@@ -86,8 +87,17 @@ def _plan(found: Found, outer: _Planned | None) -> _Planned:
         tuple(loader.inputs),
         outer and outer.suite._replace(files=()),
     )
-    loader.diagnostics += slips(suite, tables)
+    loader.diagnostics += (*slips(suite, tables), *found.passed_over)
+    if _says_explicit(suite):
+        from cctr.plan.slips.explicit import enforced
+
+        loader.diagnostics = enforced(suite, tables, loader)
     return _Planned(suite, loader.distinct(), shared)
+
+
+def _says_explicit(suite: Suite) -> bool:
+    governed: tuple[File | Case, ...] = (*suite.all_files(), *suite.cases())
+    return any(each.settings[EXPLICIT] for each in governed)
 
 
 def _plan_file(

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from cctr.model.document import SUFFIXES
-from cctr.model.source import Diagnostic, Severity, Span, parse_error, warning
+from cctr.model.source import Diagnostic, Severity, Span, note, parse_error, warning
 from cctr.model.spelling import likely_spelling
 from cctr.plan.drafts import NO_DRAFTS, Drafts
-from cctr.plan.sharing import is_shared, shared_above
+from cctr.plan.sharing import dropped_setups, is_shared, shared_above
 from cctr.sources import SETUPS_AND_TEARDOWNS, is_corpus_name, is_source
 
 STDIN = "-"
@@ -28,6 +28,8 @@ class Found:
         self.name = name
         self.directory = directory
         self.files: dict[str, bool] = {}
+        # What the search passed over in the directory and above it.
+        self.passed_over: list[Diagnostic] = []
 
     @cached_property
     def outer(self) -> "Found | None":
@@ -90,6 +92,7 @@ def discover(
     suites = list(search.suites.values())
     every = search.with_outers()
     _make_names_unique(every)
+    search.tell_passed_over(every)
     for unused in sorted(search.setups.keys() - {os.path.realpath(s.directory) for s in every}):
         search.diagnostics += _unused(search.setups[unused])
     # Where nothing at all is found, that is an error of the run.
@@ -122,6 +125,8 @@ class _Search:
         self.diagnostics: list[Diagnostic] = []
         self.barren: list[str] = []
         self.files_found = 0
+        # The sources whose names begin with `_`, by their directories and names.
+        self.hidden: list[tuple[str, str]] = []
         # The directories that have a setup or a teardown, by their real paths.
         self.setups: dict[str, Found] = {}
 
@@ -135,6 +140,21 @@ class _Search:
                     pending.append(every.setdefault(real, self.setups.get(real, outer)))
                 found.outer = every[real]
         return list(every.values())
+
+    def tell_passed_over(self, suites: list[Found]) -> None:
+        by_directory = {os.path.realpath(found.directory): found for found in suites}
+        for directory, name in self.hidden:
+            suite = by_directory.get(os.path.realpath(directory))
+            if not (suite and name in suite.files):
+                told = suite.passed_over if suite else self.diagnostics
+                told += _never_run(shown_path(os.path.join(directory, name)), self.drafts)
+        for suite in (suite for suite in suites if not suite.is_stdin):
+            for found in dropped_setups(suite.directory, self.drafts):
+                # One that the search came to is reported as unused, or is planned.
+                real = os.path.realpath(os.path.dirname(found.span.path))
+                if real not in self.setups and real not in by_directory:
+                    span = Span(shown_path(found.span.path))
+                    suite.passed_over.append(found._replace(span=span))
 
     def suite(self, name: str, directory: str) -> Found:
         return self.suites.setdefault(
@@ -180,7 +200,7 @@ class _Search:
             for entry in entries:
                 if not os.path.isdir(entry):
                     self.file(name, directory, entry.name)
-                elif entry.name not in (FIXTURE, "node_modules") and entry.name[0] != ".":
+                elif is_searched(entry.name):
                     (links if entry.is_symlink() else pending).append(entry.path)
 
     def file(self, suite: str, directory: str, name: str) -> None:
@@ -192,8 +212,19 @@ class _Search:
                 os.path.realpath(directory), Found(suite, directory, self.drafts)
             )
         elif name.startswith("_") and is_source(name):
-            # A teardown that silently never runs can cost money.
-            stem = os.path.splitext(name)[0]
-            if hint := likely_spelling(stem, ("_setup", "_teardown")):
-                span = Span(shown_path(os.path.join(directory, name)))
-                self.diagnostics.append(warning("ignored-file", "this file never runs", span, hint))
+            self.hidden.append((directory, name))
+
+
+def is_searched(directory_name: str) -> bool:
+    return directory_name not in (FIXTURE, "node_modules") and directory_name[0] != "."
+
+
+def _never_run(path: str, drafts: Drafts) -> Iterator[Diagnostic]:
+    """What to say of a source whose name begins with `_`. A lost teardown can cost money."""
+    stem, suffix = os.path.splitext(os.path.basename(path))
+    if hint := likely_spelling(stem, ("_setup", "_teardown")):
+        yield warning("ignored-file", "this file never runs", Span(path), hint)
+    elif suffix in SUFFIXES and re.search(rb"(?m)^===+[ \t]*\r?$", drafts.read(path)):
+        message = "this file holds cases and never runs, since its name begins with '_'"
+        hint = f"call it _setup{suffix} or _teardown{suffix}, or drop the '_'"
+        yield note("ignored-file", message, Span(path), hint)

@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 
+from cctr.model.limits import FILE_BYTES
+
 
 class Drafts:
     """Unsaved contents by path. A draft may stand for a file that is not on disk yet."""
@@ -15,6 +17,13 @@ class Drafts:
         if not self._contents or "\0" in path:
             return None
         return self._contents.get(os.path.realpath(path))
+
+    def read(self, path: str) -> bytes:
+        """The draft or the regular file at a path, or nothing if there is none to read."""
+        if (content := self.get(path)) is None and os.path.isfile(path):
+            with suppress(OSError), open(path, "rb") as file:
+                content = file.read(FILE_BYTES + 1)
+        return content or b""
 
     def is_file(self, path: str) -> bool:
         return self.get(path) is not None or os.path.isfile(path)

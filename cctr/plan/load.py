@@ -102,11 +102,16 @@ class Loader:
         path, line = diagnostic.span[:2]
         if not line or path in self.tables or len(self.contents.get(path, b"")) > FILE_BYTES:
             return diagnostic
-        if path not in self._lines:
-            self._lines[path] = self.contents.get(path, b"").split(b"\n")
-        source = b"".join(self._lines[path][line - 1 : line]).partition(b"\r")[0]
-        if source.lstrip().startswith(b"|") or (
-            source.count(b"|") > 1 and source.rstrip().endswith(b"|")
+        source = self.line(path, line)
+        if source.lstrip().startswith("|") or (
+            source.count("|") > 1 and source.rstrip().endswith("|")
         ):
             return diagnostic
-        return diagnostic._replace(source=source.decode("utf-8-sig", "replace"))
+        return diagnostic._replace(source=source)
+
+    def line(self, path: str, number: int) -> str:
+        """A line of a file that has been read, without its end."""
+        if path not in self._lines:
+            self._lines[path] = self.contents.get(path, b"").split(b"\n")
+        line = b"".join(self._lines[path][number - 1 : number]).partition(b"\r")[0]
+        return line.decode("utf-8-sig", "replace")

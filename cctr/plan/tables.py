@@ -35,6 +35,7 @@ class Table(NamedTuple):
     """A table as it was read. `used` holds, folded, what any case that reads it mentions."""
 
     span: Span
+    heading: Row
     columns: list[str]
     rows: list[Row]
     grid: Grid | None
@@ -91,7 +92,7 @@ def expand(text: CaseText, scope: Scope, loader: Loader, tables: Tables) -> list
     loader.diagnostics += doubts
     used = tables.used.setdefault(rows[0].span, set())
     used.update(map(folded, mentioned.union(spread).intersection(columns)))
-    table = Table(each.span, columns, rows[1:], grid, names, used, bool(doubts))
+    table = Table(each.span, rows[0], columns, rows[1:], grid, names, used, bool(doubts))
     tables.by_case[Span(each.span.path, text.line)] = table
     return _told_apart(list(_entries(text, columns, rows[1:], grid, mentioned)))
 

@@ -29,7 +29,9 @@ def test_suites_are_named_by_their_path_and_files_run_in_byte_order(folder):
 def test_what_discovery_passes_over_can_be_named(folder):
     hidden = ["s/fixture/t.txt", "s/.git/t.txt", "s/node_modules/t.txt", "s/_t.txt", "s/._t.txt"]
     folder(dict.fromkeys(["s/t.txt", *hidden], OK))
-    assert found("s") == ({"s": ["s/t.txt"]}, [])
+    said = "note s/_t.txt: this file holds cases and never runs, since its name begins with '_'"
+    assert found("s") == ({"s": ["s/t.txt"]}, [said])
+    assert found("s", "s/_t.txt") == ({"s": ["s/_t.txt", "s/t.txt"]}, [])
     assert found("s/fixture") == ({"fixture": ["s/fixture/t.txt"]}, [])
     assert found("s/_t.txt") == ({"s": ["s/_t.txt"]}, [])
 
@@ -103,10 +105,10 @@ def test_what_is_left_out_by_mistake_is_mentioned(folder):
     assert found("s", "empty", "missing", "") == (
         {"s": ["s/t.txt"]},
         [
-            "warning s/_tear_down.txt: this file never runs",
             "error missing: the path does not exist",
             "error : the path does not exist",
             "warning empty: there is no test file here",
+            "warning s/_tear_down.txt: this file never runs",
         ],
     )
 

@@ -1,87 +1,92 @@
-"""Slips of the hand that are legal, and would let a wrong program pass."""
+"""Mistakes that parse, and would let a wrong program pass.
+
+Most modules here warn of what was likely meant otherwise. Under `%explicit`, the rules of
+`explicit`, `brackets` and `unread` refuse whatever could have no effect, and guess nothing.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from importlib import import_module
 
-from cctr.directives.environment import SECRET
-from cctr.directives.http import BASE
-from cctr.directives.shells import COMMAND
-from cctr.model.document import Directive
+from cctr.directives.registry import REGISTRY
 from cctr.model.plan import Case, File, Suite
 from cctr.model.source import Diagnostic, Span, warning
-from cctr.model.spelling import folded
-from cctr.plan.slips.bindings import bound_twice
-from cctr.plan.slips.captures import wildcards
-from cctr.plan.slips.columns import unused_columns
-from cctr.plan.slips.hidden import hidden_built_ins
-from cctr.plan.slips.misplaced import misplaced
-from cctr.plan.slips.names import Names, with_names
-from cctr.plan.slips.references import in_command, in_directive
-from cctr.plan.slips.strings import in_strings
+from cctr.plan.slips import references, unchecked
+from cctr.plan.slips.names import Names, Visible, chosen_files, command_span, with_names
 from cctr.plan.tables import Tables
 
+_DIRECTIVE = r"(?:[ \t]*(?:#.*)?\n)*+[ \t]*(%([a-z-]+))(?![^\s(])"
 
-def slips(suite: Suite, tables: Tables) -> Iterator[Diagnostic]:
-    names, files = Names(suite), {file.path: file for file in suite.all_files()}
-    for file in suite.all_files():
-        yield from bound_twice(file.directives)
+
+def slips(
+    suite: Suite, tables: Tables, paths: Container[str] | None = None
+) -> Iterator[Diagnostic]:
+    """What every run says about the text of a suite, or of its files at `paths`."""
+    names = Names(suite)
+    for file in chosen_files(suite, paths):
+        yield from unchecked.bound_twice(file.directives)
         for directive in file.directives:
-            yield from in_directive(directive, names.everywhere, names)
-            yield from _misspelt_secrets(directive, names)
-    for case, visible in with_names(suite):
+            yield from references.in_directive(directive, names.everywhere, names)
+    for case, visible in with_names(suite, paths):
         text = case.text
         # Most cases are plain text, and cost no more than these tests.
         for directive in text.inherited + text.directives:
-            yield from in_directive(directive, visible, names, case.defines)
-            yield from _misspelt_secrets(directive, names)
+            yield from references.in_directive(directive, visible, names, case.defines)
         if text.directives:
-            yield from bound_twice(text.directives, case.row or ())
-        if "%" in text.command or case.parsed:
-            yield from misplaced(case)
-        if "<<" in text.command or case.parsed:
-            yield from in_command(case, visible, names)
-        if ("!" in text.command or "\n" in text.command) and case.action.is_script:
-            yield from _in_script(case, suite, files[case.info.file])
+            yield from unchecked.bound_twice(text.directives, case.row or ())
+        yield from _in_command(case, visible, names)
         for constraint in text.constraints:
+            yield from unchecked.chained_comparisons(constraint)
             if "<<" in constraint.text or "{{" in constraint.text:
-                yield from in_strings(constraint, visible, case.defines)
+                yield from references.in_strings(constraint, visible, case.defines)
         if text.constraints:
-            yield from hidden_built_ins(case, visible)
+            yield from unchecked.hidden_built_ins(case, visible)
         table = tables.by_case[Span(case.info.file, text.line)] if case.row else None
         # One warning about a table's headings is enough.
         table = None if table and table.is_doubted else table
         if table:
-            yield from unused_columns(table)
+            yield from unchecked.unused_columns(table)
         if case.defines:
-            yield from wildcards(case, visible, names, table)
+            yield from unchecked.wildcards(case, visible, names, table)
 
 
-def _in_script(case: Case, suite: Suite, file: File) -> Iterator[Diagnostic]:
+def oddities(suite: Suite, paths: Container[str] | None = None) -> Iterator[Diagnostic]:
+    """The warnings that `--check` gives beyond `slips`."""
+    names = Names(suite)
+    for file in chosen_files(suite, paths):
+        yield from _duplicate_names(file)
+    for case, visible in with_names(suite, paths):
+        yield from case.warnings
+        yield from references.in_block(case, visible, names)
+        if case.action.is_script:
+            yield from references.braces_in_script(case, visible)
+
+
+def _in_command(case: Case, visible: Visible, names: Names) -> Iterator[Diagnostic]:
     command = case.text.command
-    has_base = "\n" in command and case.action is COMMAND and _has_base(case, suite, file)
-    if has_base or "!" in command or ("<<" in command and "\n" in command):
-        from cctr.plan.slips.scripts import in_script
-
-        yield from in_script(case, has_base)
-
-
-def _has_base(case: Case, suite: Suite, file: File) -> bool:
-    """The settings of a shell command leave it out."""
-    setups = (each.setup.directives for each in (suite, *suite.outers()) if each.setup)
-    headers = (case.text.directives, case.text.inherited, file.directives, *setups)
-    return any(directive.name == BASE.name for header in headers for directive in header)
+    found = re.match(_DIRECTIVE, command) if "%" in command else None
+    if found and found[2] in REGISTRY:
+        message = f"'{found[1]}' is part of the command here, and no directive"
+        hint = "it belongs above the rule, below the case's name\nif a command is meant, quote it"
+        yield warning("misplaced-directive", message, command_span(case, *found.span(1)), hint)
+    if "<<" in command or case.parsed:
+        yield from references.in_command(case, visible, names)
+    if case.parsed or "!" in command or "\n" in command:
+        yield from import_module(f"{__name__}.{case.action.slips}").in_case(case, visible, names)
 
 
-def _misspelt_secrets(directive: Directive, names: Names) -> Iterator[Diagnostic]:
-    """Any name may be that of a variable, so only a near miss of a defined name is doubted."""
-    if directive.name != SECRET.name:
-        return
-    listed = re.findall(r"[^,\s]+", directive.arguments)
-    for name in listed:
-        if not name.isidentifier() or name.isupper() or name in names.everywhere:
-            continue
-        near = [other for other in names.near(name) if other not in listed]
-        if near and folded(name) not in map(folded, names.columns):
-            hint = f"did you mean '{near[0]}'?\nif a variable is meant, write ${name}"
-            message = f"nothing defines the secret '{name}'"
-            yield warning("unknown-secret", message, directive.start, hint)
+def _duplicate_names(file: File) -> Iterator[Diagnostic]:
+    first: dict[str, Case] = {}
+    for case in file.cases:
+        other = first.setdefault(case.info.name, case)
+        if other is not case and case.info.name:
+            place = other.info.origin or f"line {_name_span(other).line}"
+            message = f"the case at {place} is also named '{case.info.name}'"
+            hint = "reports and -p cannot tell them apart"
+            yield warning("duplicate-name", message, _name_span(case), hint)
+
+
+def _name_span(case: Case) -> Span:
+    """The line that names a case. That may be a row of its table, or a transcript's command."""
+    has_own_line = case.info.line == case.text.line and not case.text.is_transcript
+    return Span(case.info.file, case.info.line + has_own_line)

@@ -1,16 +1,20 @@
-"""The names of a suite, and which of them each case can see."""
+"""The names that a suite defines, and which of them each case can see."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import cached_property
 
 from cctr.directives.resolver import names_defined
 from cctr.directives.scopes import LET, SHARED
-from cctr.model.plan import Case, Role, Suite
+from cctr.model.document import Directive
+from cctr.model.plan import Case, File, Role, Suite
+from cctr.model.source import Span
 from cctr.model.spelling import Spellings, closest
 
 # Among more names than this, only those one slip away are found, which takes no search.
 _SEARCHED = 200
+# Says where the part of some text between two offsets stands in its file.
+Placer = Callable[[int, int], Span]
 
 
 class Names:
@@ -59,9 +63,20 @@ class Names:
         files = [file for suite in suites for file in suite.all_files()]
         headers = [file.directives for file in files]
         headers += (c.text.inherited + c.text.directives for file in files for c in file.cases)
-        lets = {item for header in headers for item in header if item.name == LET.name}
+        lets = {let for header in headers for let in LET.among(header)}
         broken = (let for let in lets if not names_defined((let,), constant=True))
         return {name for let in broken for name in re.findall(r"^\w+", let.arguments)}
+
+    @cached_property
+    def files(self) -> dict[str, File]:
+        return {file.path: file for file in self._suite.all_files()}
+
+    def directives_over(self, case: Case) -> Iterator[Directive]:
+        """Those of the case, its file and its setups, whether or not they apply to it."""
+        yield from case.text.directives + case.text.inherited
+        yield from self.files[case.info.file].directives
+        for suite in (self._suite, *self._suite.outers()):
+            yield from suite.setup.directives if suite.setup else ()
 
     @cached_property
     def columns(self) -> set[str]:
@@ -81,6 +96,12 @@ class Names:
             return [other for other in [closest(name, self.everywhere - {name})] if other]
         return found
 
+    def nearest_visible(self, name: str, visible: Container[str]) -> str:
+        """The visible name that this one may be a misspelling of, or nothing."""
+        # Any letter is one slip from any other, and `$((1<<n>>2))` is arithmetic.
+        near = (other for other in self.near(name) if other in visible and len(other + name) > 2)
+        return next(near, "")
+
 
 class Visible(Container[str]):
     """The names that the case at hand can see. `earlier` holds the last case to bind each."""
@@ -97,8 +118,16 @@ def _of_outers(suite: Suite) -> Iterator[Case]:
     return (case for outer in suite.outers() if outer.setup for case in outer.setup.cases)
 
 
-def with_names(suite: Suite) -> Iterator[tuple[Case, Visible]]:
-    """Each case as it is written, so a table once. What it sees holds until the next is taken."""
+def chosen_files(suite: Suite, paths: Container[str] | None) -> list[File]:
+    """The suite's files with these paths, or all of them."""
+    return [file for file in suite.all_files() if paths is None or file.path in paths]
+
+
+def with_names(suite: Suite, paths: Container[str] | None = None) -> Iterator[tuple[Case, Visible]]:
+    """Each written case with the names that it can see. A table counts as one case.
+
+    With `paths`, only the cases of those files. The `Visible` changes when the next case is taken.
+    """
     of_setup = {name: case for case in _of_outers(suite) for name in case.defines}
     of_all = dict(of_setup)
     for file in (file for file in suite.all_files() if file.cases):
@@ -108,7 +137,25 @@ def with_names(suite: Suite) -> Iterator[tuple[Case, Visible]]:
         for case in file.cases:
             if case.text.line != line:
                 line, visible.case = case.text.line, case
-                yield case, visible
+                if paths is None or file.path in paths:
+                    yield case, visible
                 for name in case.defines:
                     visible.earlier[name] = case
         of_all |= visible.earlier
+
+
+def command_span(case: Case, start: int, end: int) -> Span:
+    """Where this part of the case's command stands in its file."""
+    text = case.text
+    return text.shift.span(Span(case.info.file, text.command_line).part(text.command, start, end))
+
+
+def block_span(case: Case, start: int, end: int) -> Span:
+    """Where this part of the case's expected block stands in its file."""
+    text = case.text
+    return text.shift.span(Span(case.info.file, text.expected_line).part(text.expected, start, end))
+
+
+def rest_of_line(case: Case, start: int) -> Span:
+    """The span from this offset of the case's command to the end of that line."""
+    return command_span(case, start, f"{case.text.command}\n".index("\n", start))

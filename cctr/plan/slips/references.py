@@ -1,27 +1,23 @@
-"""Find what was meant to stand for a value, and stays text."""
+"""Warnings about text that was likely meant to stand for a value, and stays text."""
 
 import json
 import re
 from collections.abc import Container, Iterator
-from contextlib import suppress
+from functools import partial
 
-from cctr.directives.contracts import MOCKING
-from cctr.directives.entry import Values
-from cctr.directives.http import BASE, DEFAULT_HEADER, FORM, REQUEST
+from cctr.directives.entry import Content, Values
 from cctr.directives.registry import REGISTRY
-from cctr.directives.scopes import DEFER, LET
-from cctr.model.document import Capture, Directive, Reference
+from cctr.directives.resolver import expressions_in
+from cctr.model.document import Capture, Constraint, Directive, Node, Reference, shape_of
 from cctr.model.plan import Case, Role
-from cctr.model.source import Diagnostic, Invalid, Span, warning
-from cctr.plan.slips.habits import habits
-from cctr.plan.slips.names import Names
-from cctr.plan.slips.strings import in_strings
+from cctr.model.source import Diagnostic, warning
+from cctr.model.spelling import folded
+from cctr.plan.slips.names import Names, Placer, block_span, command_span
 from cctr.sources.disguise import as_seen
-from cctr.syntax.expression import parse_let
-from cctr.syntax.placeholders import Mistyped, references, scan
-from cctr.syntax.request import begins_with_method, body_offset, end_of_url
+from cctr.syntax.expression import walk
+from cctr.syntax.placeholders import Earlier, Mistyped, references, scan, split_template
+from cctr.syntax.request import begins_with_method, end_of_url
 
-_KIND = "unknown-reference"
 _IN_TEARDOWN = (
     "teardown sees the names of its own suite and of shared setups; '%defer' sees its case's"
 )
@@ -30,103 +26,119 @@ _MALFORMED = re.compile(r"<<([^<>\n]{1,100})>>?")
 
 
 def in_command(case: Case, visible: Container[str], names: Names) -> Iterator[Diagnostic]:
-    text, action = case.text, case.action
-    start = Span(case.info.file, text.command_line)
+    command, action, place = case.text.command, case.action, partial(command_span, case)
     filled = {part.source for part in case.command if isinstance(part, Reference)}
-    for found in references(text.command):
+    for found in references(command):
         if found.source in filled or found.name[0] == "$" or found.name in names.unparsed:
             continue
-        hint = meant(found.name, visible, names)
-        if case.info.role is Role.TEARDOWN and not _is_shift(found, text.command):
-            hint = hint or _IN_TEARDOWN
-        is_request = action.ends and not action.is_script
-        if is_request or (action.is_script and hint and not _ends_a_document(found, text.command)):
-            yield stays_text(found, start.after(text.command, found.offset), hint, action.is_script)
+        hint, fix = meant(found, visible, names)
+        in_teardown = _IN_TEARDOWN if case.info.role is Role.TEARDOWN else ""
+        if action.ends and not action.is_script:
+            yield _stays_text(found, place, hint or in_teardown, fix)
+        elif action.is_script and (hint or in_teardown):
+            opens_document, is_arithmetic = _as_shell(found, case)
+            if not opens_document and (hint or not is_arithmetic):
+                yield _stays_text(found, place, hint or in_teardown, fix, in_shell=True)
     if not action.is_script:
-        yield from _malformed(text.command, start, visible)
-    if action is REQUEST:
-        yield from habits(text.command[: body_offset(text.command)], start, visible)
-    if action is MOCKING:
-        yield from _open_paths(case, visible, names)
-
-
-def _open_paths(case: Case, visible: Container[str], names: Names) -> Iterator[Diagnostic]:
-    """In the path of a mock's reply, a name that nothing defines takes any segment."""
-    for reply in case.parsed or ():
-        for name in sorted(reply.captures):
-            if near := _near(name, visible, names):
-                message = f"nothing defines '{name}' here, so this path takes any value for it"
-                hint = f"did you mean '{near}'?\nif any is meant, choose a name that is less alike"
-                span = Span(case.info.file, case.text.command_line + reply.line)
-                yield warning("wildcard", message, span, hint)
+        yield from _malformed(command, place, visible)
 
 
 def in_directive(
     directive: Directive, visible: Container[str], names: Names, own: Container[str] = ()
 ) -> Iterator[Diagnostic]:
     """`own` are the names that its case captures, which a step of cleanup may use."""
-    text = directive.arguments
-    is_request = directive.name == DEFER.name and begins_with_method(text)
-    if directive.name in (BASE.name, DEFAULT_HEADER.name, FORM.name):
-        yield from habits(text, directive.start, visible)
-    elif is_request:
-        yield from habits(text, directive.start, visible, own, end_of_url(text))
-    if directive.name not in REGISTRY or ("<<" not in text and "{{" not in text):
+    text, entry = directive.arguments, REGISTRY.get(directive.name)
+    if entry is None:
         return
-    if directive.name == LET.name:
-        with suppress(Invalid):
-            yield from in_strings(parse_let(text, directive.start), visible)
+    place = partial(directive.start.part, text)
+    is_request = entry.content is Content.COMMAND and begins_with_method(text)
+    if (is_request or entry.content is Content.SENT) and ("$" in text or "{" in text):
+        from cctr.plan.slips.requests import habits
+
+        body = end_of_url(text) if is_request else -1
+        yield from habits(text, place, visible, own if is_request else (), body)
+    if entry.content is Content.SECRETS:
+        yield from _misspelt_secrets(directive, names)
+    if "<<" not in text and "{{" not in text:
+        return
+    if entry.expressions:
+        for expression in expressions_in(directive):
+            yield from in_strings(expression, visible)
         return
     # In any other, a name that nothing defines is an error.
-    if REGISTRY[directive.name].values is Values.SCRIPT or text.startswith("if:"):
+    if entry.values is Values.SCRIPT or text.startswith("if:"):
         for found in references(text):
             name = found.name
             if not (name[0] == "$" or name in visible or name in own or name in names.unparsed):
-                span = directive.start.after(text, found.offset)
-                yield stays_text(found, span, meant(found.name, visible, names))
-    yield from _malformed(text, directive.start, visible, own if is_request else ())
+                yield _stays_text(found, place, *meant(found, visible, names))
+    yield from _malformed(text, place, visible, own if is_request else ())
 
 
-def meant(name: str, visible: Container[str], names: Names) -> str:
-    """A hint at the name that was likely meant, or nothing if there is none."""
-    if home := names.homes.get(name):
+def braces_in_script(case: Case, visible: Container[str]) -> Iterator[Diagnostic]:
+    """Warnings about a defined name in double braces, which a command leaves as it is."""
+    for offset, source, found in scan(case.text.command):
+        if source[0] == "{" and isinstance(found, Capture) and found.name in visible:
+            message = f"{source} is left as it is here, and does not stand for the value"
+            span, fix = command_span(case, offset, offset + len(source)), f"<<{found.name}>>"
+            yield warning("braces-in-command", message, span, f"did you mean '{fix}'?").with_fix(
+                fix
+            )
+
+
+def in_block(case: Case, visible: Container[str], names: Names) -> Iterator[Diagnostic]:
+    """Warnings about a `<<name.key>>` in a block whose name is nearly a defined one."""
+    for found in references(case.text.expected):
+        if found.steps and found.name not in visible:
+            hint, fix = meant(found, visible, names)
+            if hint:
+                yield _stays_text(found, partial(block_span, case), hint, fix)
+
+
+def meant(found: Reference, visible: Container[str], names: Names) -> tuple[str, str | None]:
+    """A hint at the name that was likely meant, and the reference with that name, if any."""
+    if home := names.homes.get(found.name):
         place = f"{home.info.file}:{home.text.line}"
-        return f"it is captured at {place}, but a case sees only setup and the cases above it"
-    near = _near(name, visible, names)
-    return near and f"did you mean '{near}'?"
+        return f"it is captured at {place}, but a case sees only setup and the cases above it", None
+    if near := names.nearest_visible(found.name, visible):
+        return f"did you mean '{near}'?", found.source.replace(found.name, near, 1)
+    return "", None
 
 
-def _near(name: str, visible: Container[str], names: Names) -> str:
-    # Any letter is one slip from any other, and `$((1<<n>>2))` is arithmetic.
-    near = (other for other in names.near(name) if other in visible and len(other + name) > 2)
-    return next(near, "")
-
-
-def stays_text(found: Reference, span: Span, hint: str, in_shell: bool = False) -> Diagnostic:
+def _stays_text(
+    found: Reference, place: Placer, hint: str, fix: str | None, in_shell: bool = False
+) -> Diagnostic:
     message = f"nothing defines '{found.name}' here, so {found.source} stays as it is"
+    span = place(found.offset, found.offset + len(found.source))
     if in_shell:
+        as_text = None
         hint += f"\nif the text is meant, let the shell join it: '<''{found.source[1:]}'"
-        return warning(_KIND, message, span, hint)
-    return warning(_KIND, message, span, _with_way_out(hint, found.source))
+    else:
+        as_text, hint = _quoted(found.source), _with_way_out(hint, found.source)
+    return warning("unknown-reference", message, span, hint).with_fix(fix).with_fix(as_text)
+
+
+def _quoted(source: str) -> str:
+    return f"<<{json.dumps(source, ensure_ascii=False)}>>"
 
 
 def _with_way_out(hint: str, source: str) -> str:
-    quoted = json.dumps(source, ensure_ascii=False)
-    return f"{hint}\nif the text is meant, write <<{quoted}>>".lstrip()
+    return f"{hint}\nif the text is meant, write {_quoted(source)}".lstrip()
 
 
-def _ends_a_document(found: Reference, script: str) -> bool:
-    """In `cat <<EOF>>log`, the word ends a here-document on a line of its own."""
-    return f"\n{found.name}\n" in f"{script}\n"
+def _as_shell(found: Reference, case: Case) -> tuple[bool, bool]:
+    """Whether it opens a here-document, as in `cat <<EOF>>log`, and whether it is arithmetic."""
+    from cctr.syntax.shell import read
 
-
-def _is_shift(found: Reference, script: str) -> bool:
-    """`$((1<<n>>2))` is arithmetic."""
-    return script.rfind("((", 0, found.offset) > script.rfind("))", 0, found.offset)
+    command, end = case.text.command, found.offset + len(found.source)
+    # Any other reference would open a here-document that takes the rest of the script.
+    others = shape_of(split_template(command, lambda other: other.source != found.source, False))
+    script = read(others[: found.offset] + found.source + others[end:])
+    document = script.document_at(found.offset)
+    return bool(document and document.end is not None), script.is_arithmetic(found.offset)
 
 
 def _malformed(
-    text: str, start: Span, visible: Container[str], own: Container[str] = ()
+    text: str, place: Placer, visible: Container[str], own: Container[str] = ()
 ) -> Iterator[Diagnostic]:
     """Where there is no shell, a defined name in the wrong brackets can only be a slip."""
     rest, position, slips = [], 0, []
@@ -142,4 +154,58 @@ def _malformed(
         if name in visible or name in own:
             message = f"{source} is left as it is here, and does not stand for the value"
             hint = _with_way_out(f"did you mean '<<{name}>>'?", source)
-            yield warning("malformed-reference", message, start.after(text, offset), hint)
+            span = place(offset, offset + len(source))
+            yield warning("malformed-reference", message, span, hint).with_fix(f"<<{name}>>")
+
+
+def in_strings(
+    constraint: Constraint, visible: Container[str], own: Container[str] = ()
+) -> Iterator[Diagnostic]:
+    """Warnings about references in the strings of an expression. Its case captures `own`."""
+    for literal in _literals(constraint):
+        text = constraint.text[literal.start : literal.end]
+        for offset, source, found in scan(text):
+            found = found.reference if isinstance(found, Earlier) else found
+            if isinstance(found, Capture | Reference) and (
+                found.name[0] == "$" or found.name in visible or found.name in own
+            ):
+                message = f"{source} is left as it is in a string, and does not stand for the value"
+                joined, start = _joined(text, offset, source, found), literal.start + offset
+                hint = f"write {joined}\nif the text is meant, write {source[0]}\\{source[1:]}"
+                span = constraint.span.part(constraint.text, start, start + len(source))
+                whole = constraint.span.part(constraint.text, literal.start, literal.end)
+                yield warning("reference-in-string", message, span, hint).with_fix(joined, whole)
+
+
+def _literals(constraint: Constraint) -> Iterator[Node]:
+    for tree in filter(None, (constraint.key, constraint.tree)):
+        yield from (node for node, _ in walk(tree) if node.op == "literal")
+
+
+def _joined(literal: str, offset: int, source: str, found: Capture | Reference) -> str:
+    """The expression that was meant. A regular expression is joined as a string."""
+    value = found.name if isinstance(found, Capture) else source.strip("<=>")
+    value = re.sub(r"^\$(\w+)", r'env("\1")', value)
+    sides = literal[1:offset], literal[offset + len(source) : -1]
+    if literal[0] == "/":
+        sides = _as_string(sides[0]), _as_string(sides[1])
+    before, after = (side and f'"{side}"' for side in sides)
+    return " + ".join(filter(None, (before, value, after)))
+
+
+def _as_string(pattern: str) -> str:
+    return pattern.replace("\\", "\\\\").replace('"', '\\"')
+
+
+def _misspelt_secrets(directive: Directive, names: Names) -> Iterator[Diagnostic]:
+    """Any name may be that of a variable, so only a near miss of a defined name is doubted."""
+    listed = {word[0]: word.span() for word in re.finditer(r"[^,\s]+", directive.arguments)}
+    for name, offsets in listed.items():
+        if not name.isidentifier() or name.isupper() or name in names.everywhere:
+            continue
+        near = [other for other in names.near(name) if other not in listed]
+        if near and folded(name) not in map(folded, names.columns):
+            hint = f"did you mean '{near[0]}'?\nif a variable is meant, write ${name}"
+            message = f"nothing defines the secret '{name}'"
+            span = directive.start.part(directive.arguments, *offsets)
+            yield warning("unknown-secret", message, span, hint).with_fix(near[0])

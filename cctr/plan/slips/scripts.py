@@ -1,62 +1,69 @@
-"""Find the lines of a shell command that check less than they seem to."""
+"""Warnings about the lines of a shell command that check less than they seem to."""
 
 import re
 from collections.abc import Iterator
 
+from cctr.directives.http import BASE
 from cctr.directives.shells import SHELL
 from cctr.model.document import shape_of
 from cctr.model.plan import Case
-from cctr.model.source import Diagnostic, Span, warning
+from cctr.model.source import Diagnostic, warning
+from cctr.plan.slips.names import Names, Visible, command_span, rest_of_line
 from cctr.syntax.negations import negations
 from cctr.syntax.request import request_line
-from cctr.syntax.shell import here_documents, statements
+from cctr.syntax.shell import read
 
 
-def in_script(case: Case, has_base: bool) -> Iterator[Diagnostic]:
+def in_case(case: Case, visible: Visible, names: Names) -> Iterator[Diagnostic]:
     if case.settings[SHELL] in ("cmd", "powershell"):
         return
-    script, start = shape_of(case.command), Span(case.info.file, case.text.command_line)
-    for offset in negations(script):
+    script = shape_of(case.command)
+    for offset in negations(script) if "!" in script else ():
         message = "'set -e' passes over a command after '!', so this check cannot fail"
         hint = "write '! COMMAND || false', or end it with '|| true' if it is no check"
-        yield warning("lost-negation", message, start.after(script, offset), hint)
+        yield warning("lost-negation", message, command_span(case, offset, offset + 1), hint)
     if "<<" in script:
-        yield from _open_documents(script, start)
-    if has_base:
-        yield from _late_requests(case.text.command, script, start)
+        yield from _open_documents(case, script)
+    # The settings of a shell command leave the base out, so it is looked for as it is written.
+    if "\n" in script and not case.action.directive and BASE.among(names.directives_over(case)):
+        yield from _late_requests(case, script)
 
 
-def _open_documents(script: str, start: Span) -> Iterator[Diagnostic]:
-    for word, opener, first, end in here_documents(script):
-        # These are arithmetic, or a reference that nothing defines.
+def _open_documents(case: Case, script: str) -> Iterator[Diagnostic]:
+    for document in read(script).documents:
+        word, opener, first, end = document.word, document.delimiter.start, *document[2:]
+        # These are references that nothing defines.
         if not re.fullmatch(r"[\w.-]+", word) or re.match(r"[\w.-]+>>", script[opener:]):
             continue
         text, name = script[first:end], re.escape(word)
         near = re.search(rf"(?m)^[ \t]*{name}[ \t;]*$", text)
         again = re.search(rf"<<-?[ \t]*['\"\\]?{name}\b", text)
         hint = f"end it with a line that is exactly '{word}', without spaces around it"
-        if end is None and not re.search(rf"(?m)^\t*{name}\)", text):
+        if end is None:
             message = "this here-document never ends, so the rest of the command is its text"
             hint += "\nif all the rest is meant as text, that line comes last"
-            yield warning("open-here-document", message, start.after(script, opener), hint)
+            yield warning("open-here-document", message, rest_of_line(case, opener), hint)
         elif near and again and near.start() < again.start():
             message = "this line does not end the here-document, so the lines below it are text"
             hint += "\nif the text is meant, give the here-document another word"
-            span = start.after(script, first + near.start())
-            yield warning("open-here-document", message, span, hint)
+            span = command_span(case, first + near.start(), first + near.end())
+            yield warning("open-here-document", message, span, hint).with_fix(word)
 
 
-def _late_requests(command: str, script: str, start: Span) -> Iterator[Diagnostic]:
+def _late_requests(case: Case, script: str) -> Iterator[Diagnostic]:
+    command = case.text.command
     # With a body below it, a request may be no shell at all.
     comments = re.match(r"(?:\s*#.*\n)*\s*", command)
-    offsets = [found.start for found in statements(script)] or [comments.end() if comments else 0]
+    offsets = [found.start for found in read(script).statements] or [
+        comments.end() if comments else 0
+    ]
     for offset in offsets:
         line = request_line(command[offset:]) if command[:offset].strip() else None
-        if line and not re.search(rf"\b{line[1]}\s*\(\)|\bfunction\s+{line[1]}\b", script):
+        if line and line[1] not in read(script).functions:
             message = "a request must be the first line of its command, so this one goes to a shell"
             hint = (
                 "move a comment above the rule, and give a command a case of its own\n"
                 f"if a program is meant, quote it: '{line[1]}'"
             )
-            yield warning("late-request", message, start.after(command, offset), hint)
+            yield warning("late-request", message, rest_of_line(case, offset), hint)
             return

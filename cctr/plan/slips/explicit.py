@@ -1,0 +1,284 @@
+"""`%explicit`: the errors that refuse a corpus in which something written may have no effect."""
+
+import re
+from collections.abc import Container, Iterator
+from functools import partial
+
+from cctr.directives.entry import Content, Values
+from cctr.directives.environment import ENV, ENV_FILE
+from cctr.directives.registry import REGISTRY
+from cctr.directives.resolver import GOVERNING
+from cctr.directives.shells import MEASURES, ONE_SHELL, SOURCE
+from cctr.directives.verdicts import EXIT, EXPLICIT, SILENT, XFAIL
+from cctr.model.document import Capture, Directive, Template, names_of, shape_of
+from cctr.model.plan import Case, File, Role, Suite
+from cctr.model.source import PARSE, Diagnostic, Severity, Span, parse_error
+from cctr.model.spelling import closest
+from cctr.plan.load import Loader
+from cctr.plan.slips import oddities
+from cctr.plan.slips.brackets import CODE, Language, Passage, broken_references
+from cctr.plan.slips.names import Names, Placer, Visible, block_span, command_span, with_names
+from cctr.plan.slips.unread import Definition, definitions, hiding, unread
+from cctr.plan.tables import Tables
+from cctr.syntax.placeholders import references
+from cctr.syntax.request import begins_with_method, end_of_url
+from cctr.syntax.shell import read
+
+
+def enforced(suite: Suite, tables: Tables, loader: Loader) -> list[Diagnostic]:
+    """The suite's diagnostics, with the errors of these rules and with warnings made errors."""
+    defined = definitions(suite, tables, loader)
+    errors = [*_Rules(suite, loader, defined).errors(), *filter(None, map(hiding, defined))]
+    is_governed = _Governed(suite, tables).__contains__
+    doubts = [found for found in oddities(suite) if is_governed(found.span)]
+    # One mistake gets one error, though a warning may have found it too.
+    spans = (found.span for found in errors)
+    places = {(s.path, s.line, column) for s in spans for column in range(s.column, s.end_column)}
+    others = [
+        as_error(found) if is_governed(found.span) else found
+        for found in (*loader.diagnostics, *doubts)
+        if found.severity is not Severity.WARNING or found.span[:3] not in places
+    ]
+    unparsed = {found.span[:2] for found in loader.diagnostics if found.severity is Severity.ERROR}
+    errors = [found for found in errors if found.code != CODE or found.span[:2] not in unparsed]
+    # What does not parse may be the very line that reads a name, and so may a mended slip.
+    if not unparsed:
+        said = [found for found in errors + others if found.severity is Severity.ERROR]
+        fixes = " ".join(fix.text for found in said for fix in found.fixes)
+        mended = set(re.findall(r"(?:<<=?|\{\{ _?)(\w+)", fixes))
+        errors += filter(None, (unread(item) for item in defined if item.name not in mended))
+    return errors + others
+
+
+def is_explicit(suite: Suite) -> bool:
+    """Whether the suite's setup, or a shared one above it, says `%explicit`."""
+    return any(each.setup and each.setup.settings[EXPLICIT] for each in (suite, *suite.outers()))
+
+
+def as_error(found: Diagnostic) -> Diagnostic:
+    """A warning as the error that it is under `%explicit`. Anything else stays as it is."""
+    if found.severity is not Severity.WARNING:
+        return found
+    return found._replace(severity=Severity.ERROR, kind=PARSE, subkind=found.code)
+
+
+class _Governed(Container[Span]):
+    """The places of a suite that stand under `%explicit`."""
+
+    def __init__(self, suite: Suite, tables: Tables) -> None:
+        self.is_whole_suite = is_explicit(suite)
+        self.paths = {file.path for file in suite.all_files() if file.settings[EXPLICIT]}
+        self.lines: set[tuple[str, int]] = set()
+        for case in (case for case, _ in with_names(suite) if case.settings[EXPLICIT]):
+            path, text = case.info.file, case.text
+            if path not in self.paths:
+                self.lines.update((path, line) for line in range(text.line, text.end + 1))
+                self.lines.update((path, item.span.line) for item in text.inherited)
+            if (table := tables.by_case.get(Span(path, text.line))) and case.info.origin:
+                self.paths.add(table.heading.span.path)
+
+    def __contains__(self, span: object) -> bool:
+        assert isinstance(span, Span)
+        return self.is_whole_suite or span.path in self.paths or span[:2] in self.lines
+
+
+class _Defined(Container[str]):
+    """The names that are visible, and some more."""
+
+    def __init__(self, *parts: Container[str]) -> None:
+        self.parts = parts
+
+    def __contains__(self, name: object) -> bool:
+        return any(name in part for part in self.parts)
+
+
+class _Rules:
+    """Goes through each piece of text under `%explicit`."""
+
+    def __init__(self, suite: Suite, loader: Loader, defined: list[Definition]) -> None:
+        self.suite = suite
+        self.loader = loader
+        self.names = Names(suite)
+        self._assigned: dict[str, set[str]] = {}
+        self.unread = {found.span[:3] for found in defined if not found.is_read}
+
+    def errors(self) -> Iterator[Diagnostic]:
+        for file in self.suite.all_files():
+            for directive in file.directives if file.settings[EXPLICIT] else ():
+                yield from self.in_directive(directive, self.names.everywhere)
+            yield from self.in_rows(file)
+        for case, visible in with_names(self.suite):
+            if case.settings[EXPLICIT]:
+                yield from self.in_case(case, visible)
+
+    def in_case(self, case: Case, visible: Visible) -> Iterator[Diagnostic]:
+        own = _Defined(visible, case.defines)
+        for directive in case.text.inherited + case.text.directives:
+            yield from self.in_directive(directive, own, visible)
+        for passage in self.passages(case, visible):
+            yield from broken_references(passage, self.names)
+        if case.action.is_script and "$" in case.text.command:
+            yield from self.as_variables(case, visible)
+        for part in case.block:
+            if isinstance(part, Capture) and part.source == f"<<{part.name}>>" != "<<_>>":
+                yield self.bare_capture(case, part, visible)
+
+    def passages(self, case: Case, visible: Visible) -> Iterator[Passage]:
+        """The pieces of a case besides its directives."""
+        text, path, place = case.text, case.info.file, partial(command_span, case)
+        if case.action.is_script:
+            yield Passage(text.command, place, Language.SHELL, visible)
+        else:
+            # Whole references are judged as the command is read, since a mock's may capture.
+            whole = {found.name for found in references(text.command)}
+            yield Passage(text.command, place, Language.DATA, _Defined(visible, whole))
+        for number in range(text.line + 1, text.command_line) if "<" in text.name else ():
+            if (line := self.loader.line(path, number)).rstrip().endswith(text.name):
+                start = Span(path, number, line.rindex(text.name) + 1)
+                yield Passage(text.name, partial(start.part, text.name), Language.NAME, visible)
+        for each in text.constraints:
+            yield Passage(
+                each.text, partial(each.span.part, each.text), Language.EXPRESSION, visible
+            )
+        # Elsewhere, a block that takes a broken reference for text just fails.
+        if case.settings[XFAIL]:
+            yield Passage(text.expected, partial(block_span, case), Language.BLOCK, visible)
+
+    def in_directive(
+        self, directive: Directive, defined: Container[str], before: Container[str] = ()
+    ) -> Iterator[Diagnostic]:
+        """`defined` includes the names that its case captures, and `before` does not."""
+        text, entry = directive.arguments, REGISTRY.get(directive.name)
+        if entry is None:
+            return
+        place = partial(directive.start.part, text)
+        is_request = entry.content is Content.COMMAND and begins_with_method(text)
+        is_condition = entry.values is Values.SCRIPT or text.startswith("if:")
+        language = Language.EXPRESSION if entry.expressions else Language.DATA
+        if is_condition or (entry.content is Content.COMMAND and not is_request):
+            language = Language.SHELL
+        yield from broken_references(Passage(text, place, language, defined), self.names)
+        if is_request or (entry.content is Content.URL and re.match(r"(?i)https?://|<<", text)):
+            yield from _fragments(text[: end_of_url(text) if is_request else None], place)
+        for row in directive.rows[1:]:
+            line = self.loader.line(*row.span[:2])
+            place = partial(Span(*row.span[:2]).part, line)
+            whole = {found.name for found in references(line)}
+            passage = Passage(line, place, Language.DATA, _Defined(before, whole))
+            # A cell may be secret, so an error does not repeat it.
+            for error in broken_references(passage, self.names):
+                yield error._replace(message="this part of a cell is no whole reference")
+
+    def as_variables(self, case: Case, visible: Visible) -> Iterator[Diagnostic]:
+        """Errors for `$name`, where the name is a defined one and nothing sets such a variable."""
+        settings, script = case.settings, read(shape_of(case.command))
+        if settings[SOURCE] or settings[ENV_FILE]:
+            return
+        for name, start in ((word.text, word.start) for word in script.expansions):
+            if name not in visible or name.isupper():
+                continue
+            assigned = {item.name for item in script.assignments} | {v.name for v in settings[ENV]}
+            if name in assigned or (settings[ONE_SHELL] and name in self.assigned(case.info.file)):
+                continue
+            if found := re.compile(rf"\${name}|\$\{{{name}\}}").match(script.text, start):
+                message = (
+                    f"nothing sets the variable {found[0]}, which is not the value of '{name}'"
+                )
+                span, fix = command_span(case, *found.span()), f"<<{name}>>"
+                yield parse_error(message, span, f"write {fix}", code=CODE).with_fix(fix)
+
+    def assigned(self, path: str) -> set[str]:
+        """The shell variables that any command of the file sets."""
+        if path not in self._assigned:
+            scripts = {shape_of(case.command) for case in self.names.files[path].cases}
+            self._assigned[path] = {item.name for s in scripts for item in read(s).assignments}
+        return self._assigned[path]
+
+    def bare_capture(self, case: Case, part: Capture, visible: Visible) -> Diagnostic:
+        name, start = part.name, part.offset
+        is_idle = name[0] != "_" and block_span(case, start + 2, start + 2)[:3] in self.unread
+        fix, capture = None, f"{{{{ {'_' * is_idle}{name} }}}}"
+        hint = f"for a capture, write {capture} or give it a type"
+        if name in visible.earlier:
+            fix = f"<<={name}>>"
+            hint = f"write {fix} to expect its earlier value\n{hint}"
+        elif near := closest(name, case.constants) or self.names.nearest_visible(name, visible):
+            fix = f"<<{near}>>" if near in case.constants else f"<<={near}>>"
+            hint = f"did you mean {fix}?\n{hint}"
+        elif case.row:
+            hint = f"to compare it with a cell, give the table a column '{name}'\n{hint}"
+        message = f"{part.source} is no column and no %let, so it would match anything"
+        span = block_span(case, start, start + len(part.source))
+        return parse_error(message, span, hint, code="bare-capture").with_fix(fix).with_fix(capture)
+
+    def in_rows(self, file: File) -> Iterator[Diagnostic]:
+        """The errors that may depend on a row's cells."""
+        for case in (case for case in file.cases if case.settings[EXPLICIT]):
+            is_silent = case.settings[SILENT]
+            if not (case.block or is_silent or case.channels - MEASURES):
+                yield from self.unchecked_output(case)
+            for url in case.action.urls(case.parsed) if case.parsed else ():
+                yield from self.in_url(case, url)
+
+    def unchecked_output(self, case: Case) -> Iterator[Diagnostic]:
+        """The error for a case that says nothing of its output, if it has to."""
+        text = case.text
+        if not (case.action.is_script and case.action.ends):
+            return
+        if text.is_transcript:
+            message = "this command has no lines below it, so any output would pass"
+            hint = "write '...' for any output, or <!-- cctr %silent --> above the fence for none"
+            fixes = [(text.expected_line - 1, text.line, "...")]
+        elif _expects_failure(case):
+            message = "this case expects a failure, and any failure would do, even of a typo"
+            hint = "write its output, a constraint on that or %silent; -u fills in a block of TODO"
+            rule = text.expected_line - 1
+            fixes = [(rule, rule, "TODO"), (text.command_line - 2, rule, "%silent")]
+        else:
+            return
+        error = parse_error(message, Span(case.info.file, text.line), hint, code="unchecked-output")
+        for above, model, addition in fixes:
+            # In a document, the new line needs the margin of its list or quotation.
+            margin = re.split(r"[^\s>]", self.loader.line(case.info.file, model))[0]
+            end = len(line := self.loader.line(case.info.file, above))
+            place = Span(case.info.file, above).part(line, end, end)
+            error = error.with_fix(f"\n{margin}{addition}", place)
+        yield error
+
+    def in_url(self, case: Case, url: Template) -> Iterator[Diagnostic]:
+        shape = shape_of(url)
+        if "#" in shape:
+            written = "".join(p if isinstance(p, str) else p.source for p in url)
+            start = max(case.text.command.find(written), 0)
+            yield from _fragments(written, lambda a, b: command_span(case, start + a, start + b))
+        for name in names_of(url):
+            if case.row and name in case.row and "#" in (case.row[name].text or ""):
+                path, _, line = (case.info.origin or str(case.info.line)).rpartition(":")
+                start_of_row = Span(path or case.info.file, int(line))
+                row, cell = self.loader.line(*start_of_row[:2]), case.row[name].text or ""
+                at = max(row.find(cell), 0) + cell.index("#")
+                yield _fragment(start_of_row.part(row, at, at + 1))
+
+
+def _expects_failure(case: Case) -> bool:
+    """Whether its `%exit` or a `!` lets a command fail. Cleanup may go without a check."""
+    status = case.settings[EXIT]
+    if status == "any":
+        return case.info.role is Role.TEST
+    # A status that waits for a value is not in the settings yet.
+    written = EXIT.among(case.settings[GOVERNING])[-1:]
+    if status or any("<<" in item.arguments and not case.row for item in written):
+        return True
+    found = read(shape_of(case.command)).statements if "!" in case.text.command else []
+    return any(statement.pipelines[0].is_negated for statement in found)
+
+
+def _fragments(url: str, place: Placer) -> Iterator[Diagnostic]:
+    if "#" in url:
+        yield _fragment(place(url.index("#"), url.index("#") + 1))
+
+
+def _fragment(span: Span) -> Diagnostic:
+    hint = "write it as %23 if the server should see it, or remove it and what follows"
+    message = "what follows a '#' in a URL is never sent"
+    return parse_error(message, span, hint, code="url-fragment").with_fix("%23")

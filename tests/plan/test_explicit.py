@@ -1,0 +1,199 @@
+"""What `%explicit` refuses, what it accepts, and that the edit of each error mends it."""
+
+import textwrap
+
+import pytest
+
+from cctr.authoring.lint import lint
+from cctr.model.source import Severity
+from cctr.plan.build import build_plan
+
+
+def case(command, block="", *header, name="a case", where=()):
+    lines = ["===", name, *header, "===", command, "---", *filter(None, [block])]
+    return "\n".join([*lines, *(["---", "where", *where] if where else []), "", ""])
+
+
+TABLE = "%each\n| qty |\n| 5 |"
+MADE = case("echo 7", "<<id: int>>", name="make", where=["* id > 0"])
+
+
+def row(command, block="", *header, **more):
+    return case(command, block, TABLE, *header, name="with <<qty>>", **more)
+
+
+def request(text, *header):
+    return row(text, "200", "%base http://localhost:1", *header)
+
+
+def errors(*paths):
+    return [found for found in lint(build_plan(paths or ["s"])) if found.severity is Severity.ERROR]
+
+
+def marked(project, span):
+    lines = (project / span.path).read_text().split("\n")
+    return lines[span.line - 1][span.column - 1 : span.end_column - 1 if span.end_line else None]
+
+
+def mend(project, edit):
+    lines, span = (project / edit.span.path).read_text().split("\n"), edit.span
+    ends = lines[span.line - 1][: span.column - 1], lines[span.end_line - 1][span.end_column - 1 :]
+    lines[span.line - 1 : span.end_line] = [edit.text.join(ends)]
+    project.write(span.path, "\n".join(lines))
+
+
+BROKEN, BARE, UNREAD = "broken-reference", "bare-capture", "unread-name"
+HIDDEN, UNCHECKED, FRAGMENT = "hidden-built-in", "unchecked-output", "url-fragment"
+# The corpus, and the code, the marked text and the first edit of its one error.
+REFUSED = [
+    *(
+        (row(f"echo '{slip}'"), BROKEN, slip, "<<qty>>")
+        for slip in [
+            *("<<qty>", "<qty>>", "<qty>", "<<qty", "qty>>", "<<<qty>>", "<<qty>>>", "<< qty>>"),
+            *("<<qty >>", "<<qyt>>", "<<qty: int>>", "<xqty>>", "<q<ty>>", "<<-qty>>"),
+        ]
+    ),
+    (row("echo <<qty> x\ncat <<EOF\nEOF"), BROKEN, "<<qty>", "<<qty>>"),
+    (row("echo $qty"), BROKEN, "$qty", "<<qty>>"),
+    (row("echo {{ qty }}"), "braces-in-command", "{{ qty }}", "<<qty>>"),
+    (case('grep -q "<<$KEY>>" log'), BROKEN, "<<$KEY>>", "$KEY"),
+    (case("echo $((1<<n))"), BROKEN, "<<n", "<< n"),
+    (case("sh -c 'cat <<EOF\nx\nEOF'"), BROKEN, "<<EOF", "<< EOF"),
+    (case("echo '<<nothing>>'"), BROKEN, "<<nothing>>", "<< nothing >>"),
+    (case("true", name="costs <<price>>"), BROKEN, "<<price>>", "<< price >>"),
+    (request("GET /a/<qty>>"), BROKEN, "<qty>>", "<<qty>>"),
+    (request("GET /a\nX-Key: <$KEY>>"), BROKEN, "<$KEY>>", "<<$KEY>>"),
+    (request("POST /a\n\n<<price"), BROKEN, "<<price", '<<"<<">>price'),
+    (request("GET /a", "%header X-Qty: <qty>>"), BROKEN, "<qty>>", "<<qty>>"),
+    (row("true", "", "%env N=<qty>>"), BROKEN, "<qty>>", "<<qty>>"),
+    (row("true", "", "%skip if: test <qty>> = 1"), BROKEN, "<qty>>", "<<qty>>"),
+    (row("true", "", "%defer rm -f <<qty>"), BROKEN, "<<qty>", "<<qty>>"),
+    (MADE + case("echo <<n>>", "", "%each\n| n |\n| <id>> |"), BROKEN, "<id>>", "<<id>>"),
+    (case("true", where=['* stdout != "<<x>"']), BROKEN, "<<x>", "<\\<x>"),
+    (row("echo 5", "<<qty>", "%xfail"), BROKEN, "<<qty>", "<<qty>>"),
+    (MADE + case("echo 8", "<<id>>"), BARE, "<<id>>", "<<=id>>"),
+    (row("echo 5", "<<qyt>>"), BARE, "<<qyt>>", "<<qty>>"),
+    (case("echo 5", "<<total>>"), BARE, "<<total>>", "{{ _total }}"),
+    (case("echo 5", "<<n>>", where=["* n == 5"]), BARE, "<<n>>", "{{ n }}"),
+    (case("echo 5", "a <<n: int>>"), UNREAD, "n", "_"),
+    (MADE + case("echo 8", "<<id: int>>"), UNREAD, "id", "<<=id>>"),
+    (case("echo 8", "{{ id }}") + MADE, UNREAD, "id", "_"),
+    (case("true", where=["let spare = 1"]), UNREAD, "spare", "_"),
+    ("%let limit = 1\n" + case("true"), UNREAD, "limit", "_"),
+    (case("echo <<a>>", "", "%each\n| a | Notes |\n| 1 | x |"), UNREAD, "Notes", "_"),
+    (case("GET /a/<<key>> -> 200", "", "%mock m"), UNREAD, "<<key>>", "<<_key>>"),
+    (case("echo 1", "<<seconds: int>>"), HIDDEN, "seconds", "my_"),
+    (case("echo <<a>>", "", "%each\n| a | stderr |\n| 1 | x |"), HIDDEN, "stderr", "my_"),
+    (case("git brnach", "", "%exit nonzero"), UNCHECKED, "===", "\nTODO"),
+    (case("git brnach", "", "%exit any"), UNCHECKED, "===", "\nTODO"),
+    (case("! git brnach"), UNCHECKED, "===", "\nTODO"),
+    (case("false", "", "%exit 1", where=["* exit_status == 1"]), UNCHECKED, "===", "\nTODO"),
+    (case("false", "", "%each\n| n |\n| 0 |\n| 1 |", "%exit <<n>>"), UNCHECKED, "===", "\nTODO"),
+    (MADE + case("false", "", "%exit <<id>>"), UNCHECKED, "===", "\nTODO"),
+    (request("GET /a?tag=#1"), FRAGMENT, "#", "%23"),
+    (request("GET /a?q=<<qty>>").replace("| 5 |", "| c# |"), FRAGMENT, "#", "%23"),
+    (case("true", "", "%defer DELETE http://localhost/a#b"), FRAGMENT, "#", "%23"),
+    (case("sleep 9", "", "%service s", "%ready http://localhost/#/up"), FRAGMENT, "#", "%23"),
+]
+
+
+@pytest.mark.parametrize(("text", "code", "place", "fix"), REFUSED, ids=range(len(REFUSED)))
+def test_an_error_marks_the_slip_and_has_its_edit(folder, project, text, code, place, fix):
+    folder({"s/t.txt": text})
+    assert not errors()
+    folder({"s/t.txt": f"%explicit\n{text}"})
+    (found,) = errors()
+    assert (found.code, marked(project, found.span), found.fixes[0].text) == (code, place, fix)
+    mend(project, found.fixes[0])
+    # A name that has stopped hiding a built-in may still lack a reader.
+    assert [each.code for each in errors()] == [UNREAD] * (code == HIDDEN)
+
+
+ACCEPTED = [
+    row("cat <<EOF>>log\n<<qty>>\nEOF\ncat <<-'END' <<A\n\tEND\nA"),
+    row('cat <<<word; cat <<<"$HOME"; cat <<<$HOME; cat <<< <<qty>>; echo $((1 << <<qty>>))'),
+    row("echo '<a@<<qty>>>' '<<<qty>>>' '<qty><<qty>></qty>' 'Vec<Vec<int>>' a>>b 2>&1"),
+    row("qty=<<qty>>; echo $qty '$qty'"),
+    row("echo $qty", "", "%env qty=<<qty>>"),
+    request('POST /a/<<qty>>\nX-Key: <<$KEY>>\n\n{"a": "#1 <<"<<x>>">>"}'),
+    case("echo 5 6", "<<_>> {{ _any }}"),
+    case("echo 5", "<<token: word>>", "%secret token"),
+    case("echo 5", "<<id: int>>", "%defer rm -f <<id>>"),
+    case("echo {}", "<<response: json object>>", where=["* response == {}"]),
+    case("echo 5", "<<n: int>>", where=["let all[1] = n"]) + case("echo <<all>>", name="b"),
+    "%let a = 1\n%let b = a\n%env B=<<b>>\n" + case("true"),
+    MADE + case("true", where=["let id = id + 1"]) + case("echo 8", "<<=id>>", name="b"),
+    case("true", "", "%let a = qty", "%env A=<<a>>", TABLE),
+    case("echo <<r>> <<c>>", "<<v>>", "%each\n| r | x | y |\n| 1 | 2 | 3 |", "%grid v by c: x, y"),
+    case("sleep 9", "", "%service s", "%ready tcp <<p>>", "%port p"),
+    case("GET /a/<<key>>/<<_>> -> 200\n\n<<key>>", "", "%mock m"),
+    case("false", "", "%exit 1", "%silent"),
+    case("false", "", "%exit 1", where=['* stderr == ""']),
+    case("if ! true; then exit 1; fi"),
+    case("true", where=['* stdout != "<\\<x>>"']),
+]
+
+
+@pytest.mark.parametrize("text", ACCEPTED, ids=range(len(ACCEPTED)))
+def test_what_is_explicit_is_accepted(folder, text):
+    folder({"s/t.txt": f"%explicit\n{text}"})
+    assert not errors()
+
+
+def test_it_governs_a_file_or_all_that_a_setup_serves(folder):
+    slip = case("echo 5", "<<total>>")
+    folder({"s/a.txt": f"%explicit\n{slip}", "s/b.txt": slip, "s/below/c.txt": slip})
+    assert [found.span.path for found in errors()] == ["s/a.txt"]
+    folder({"s/_setup.txt": "%shared\n%explicit\n"})
+    assert [found.span.path for found in errors()] == ["s/a.txt", "s/b.txt", "s/below/c.txt"]
+
+
+def test_a_refused_suite_runs_nothing(run, project):
+    result = run("%explicit\n" + case('touch "$HERE/ran"') + case("echo 5", "<<n>>", name="b"))
+    assert (result.exit_code, (project / "ran").exists()) == (1, False)
+
+
+def test_every_warning_of_check_is_an_error(folder):
+    text = case("! true\ntrue", "x") + case("echo 1", "<<_: itn>>")
+    folder({"s/t.txt": text, "s/_teardwn.txt": case("true"), "s/notes.txt": "prose"})
+    warnings = lint(build_plan(["s"]))
+    assert len(warnings) == 5 and not errors()
+    folder({"s/_setup.txt": "%explicit\n"})
+    assert [(e.code, e.span) for e in errors()] == [(w.code, w.span) for w in warnings]
+    assert lint(build_plan(["s"])) == errors()
+
+
+@pytest.mark.parametrize("reader", ["s/b.txt", "s/below/b.txt", "s/guide.md", "s/_teardown.txt"])
+def test_a_name_of_setup_may_be_read_by_a_file_that_is_not_asked_for(folder, reader):
+    setup = "%shared\n%explicit\n%let limit = 1\n" + case("echo 7", "<<id: int>>")
+    folder({"s/_setup.txt": setup, "s/a.txt": case("true")})
+    assert [found.code for found in errors("s/a.txt")] == [UNREAD, UNREAD]
+    text = case("echo <<id>>", where=["* limit == 1"])
+    folder({reader: f"```cctr\n{text}```\n" if reader.endswith(".md") else text})
+    assert not errors("s/a.txt") and not errors("s")
+
+
+def test_cases_may_each_read_a_part_of_a_csv_file(folder, project):
+    first, second = (case(f"echo <<{n}>>", "", "%each t.csv") for n in ("plan", "unit_price"))
+    folder({"s/_setup.txt": "%explicit\n", "s/t.csv": 'Plan;"Unit price"\nfree;0\n'})
+    folder({"s/a.txt": first})
+    (found,) = errors()
+    assert (found.span.path, marked(project, found.span)) == ("s/t.csv", "Unit price")
+    folder({"s/b.txt": second})
+    assert not errors("s") and not errors("s/a.txt")
+
+
+def test_a_comment_governs_a_whole_document_and_a_fence_itself(folder, project):
+    session = "```console\n$ cd .\n$ echo '<<x>'\n<<y>>\n$ false\n[1]\n```\n"
+    steps = "1. Then:\n\n" + textwrap.indent(session, "   ")
+    silent = "<!-- cctr %silent -->\n```console\n$ true\n```\n"
+    folder({"s/d.md": f"```cctr\n%explicit\n{case('echo 1', '<<n>>')}```\n\n{steps}"})
+    assert [found.code for found in errors("s/d.md")] == [BARE]
+    folder({"s/d.md": f"<!-- cctr %explicit -->\n# Title\n\n{silent}\n{steps}"})
+    found = errors("s/d.md")
+    assert [each.code for each in found] == [UNCHECKED, BROKEN, BARE, UNCHECKED]
+    for each in reversed(found):
+        mend(project, each.fixes[0])
+    mended = "$ cd .\n...\n$ echo '<< x>'\n{{ _y }}\n$ false\n...\n[1]\n"
+    assert textwrap.indent(mended, "   ") in (project / "s/d.md").read_text()
+    assert not errors("s/d.md")
