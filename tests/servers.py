@@ -115,11 +115,12 @@ class Handler(BaseHTTPRequestHandler):
             self.wfile.write(f'id: {n}\nevent: {kind}\ndata: {{"n": {n}}}\n\n: ping\n\n'.encode())
         self.rfile.read(1)
 
-    def route_socket(self, _):
-        """A WebSocket that echoes each message, unless it is an order."""
+    def route_socket(self, name):
+        """A WebSocket that echoes each message, unless it is an order. Headers may be canned."""
         key = self.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
         accept = base64.b64encode(hashlib.sha1(key.encode()).digest()).decode()
-        self.send(101, Upgrade="websocket", Connection="Upgrade", Sec_WebSocket_Accept=accept)
+        usual = {"Upgrade": "websocket", "Connection": "Upgrade", "Sec_WebSocket_Accept": accept}
+        self.send(101, **usual | self.server.canned.get(name, {}))
         self.close_connection = True
         protocol, text = Connection(ConnectionType.SERVER), ""
         while data := self.rfile.read1(1 << 16):
@@ -137,7 +138,11 @@ class Handler(BaseHTTPRequestHandler):
                         text = ""
 
     def obey(self, text, protocol):
-        orders = {"bye": CloseConnection(4000, "as asked"), "ping": Ping()}
+        orders = {"bye": CloseConnection(1000, "as asked"), "ping": Ping()}
+        if text.startswith("close "):
+            orders[text] = CloseConnection(int(text[6:]), "as asked")
+        if text == "drop":
+            self.connection.shutdown(socket.SHUT_RDWR)
         if text == "garble":
             self.wfile.write(b"\xff\x00")
         while text == "flood":

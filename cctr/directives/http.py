@@ -18,6 +18,13 @@ TITLE = "HTTP"
 _RESPONSE = frozenset({"response"})
 AWS_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 _WORD = rf"""'[^']*'|"[^"]*"|(?:{REFERENCE}|\S)++"""
+# What curl reads after the value of a part.
+_PARAMETER = rf'"[^"]*"|(?:{REFERENCE}|[\w.+-])++'
+_PART_TYPE = (
+    rf"\s*;\s*type=(?P<type>(?:{REFERENCE}|[\w.+-]+/[\w.+-]+)"
+    rf"(?:;\s*(?!filename=)[\w-]+=(?:{_PARAMETER}))*+)"
+)
+_FILE_NAME = r'\s*;\s*filename=(?P<file>"[^"]*"|[^;]+)'
 _PATH = rf'"[^"]+"|(?:{REFERENCE}|\S)+'
 
 
@@ -29,11 +36,17 @@ class Argument(NamedTuple):
 
 
 class FormField(NamedTuple):
-    """A `%form`. If it `is_file`, its value is the file's path."""
+    """A `%form`. As a part of a multipart form, its value is cut into the last three fields.
+
+    If it `is_file`, its content is the file's path.
+    """
 
     name: Template
     value: Argument
     is_file: bool
+    content: Template
+    content_type: Template
+    file_name: Template
 
 
 class Auth(NamedTuple):
@@ -53,9 +66,13 @@ def _unquoted(arguments: Arguments, text: str) -> Argument:
 def _base(arguments: Arguments) -> Argument:
     text = arguments.read(rf"(?:{REFERENCE}|\S)+")[0]
     if not re.match(rf"{SCHEME}[^/]|<<", text):
-        raise Invalid(f"the base '{text}' does not begin with http:// or https:// and a host")
+        raise Invalid(
+            f"the base '{text}' does not begin with http:// or https:// and a host", code="bad-base"
+        )
     if re.search("[?#]", text):
-        raise Invalid("a base has no query or fragment, since paths are appended to it")
+        raise Invalid(
+            "a base has no query or fragment, since paths are appended to it", code="bad-base"
+        )
     return Argument(arguments.template(text), arguments.span)
 
 
@@ -66,7 +83,12 @@ def _header(arguments: Arguments) -> tuple[tuple[Template, Argument], ...]:
 
 def _field(arguments: Arguments) -> tuple[FormField, ...]:
     name, at, value = arguments.read(rf"((?:{REFERENCE}|[^=])+?)\s*=\s*(@(?=.))?(.*)").groups()
-    return (FormField(arguments.template(name), _unquoted(arguments, value), bool(at)),)
+    ending = rf"(?:{_PART_TYPE}|{_FILE_NAME})" if at else _PART_TYPE
+    found = re.fullmatch(rf"(.*?)(?:{ending})*", value)
+    assert found
+    texts = found[1], found["type"] or "", found.groupdict().get("file") or ""
+    parts = (_unquoted(arguments, text).template for text in texts)
+    return (FormField(arguments.template(name), _unquoted(arguments, value), bool(at), *parts),)
 
 
 def _certificate(arguments: Arguments) -> tuple[Argument, Argument] | None:
@@ -94,10 +116,14 @@ def _keys_needed(header: Header, settings: Settings) -> tuple[str, ...]:
 def _faults(request: Request[Template], settings: Settings) -> Iterator[Invalid]:
     start = request.url[0]
     if isinstance(start, str) and start.startswith("/") and not settings[BASE]:
-        yield Invalid("this URL has no host", hint="write it in full, or give a '%base URL'")
+        yield Invalid(
+            "this URL has no host", hint="write it in full, or give a '%base URL'", code="no-host"
+        )
     if any(request.body) and (settings[FORM] or settings[BODY]):
         other = "%form" if settings[FORM] else "%body"
-        yield Invalid(f"a request with '{other}' cannot have a body of its own too")
+        yield Invalid(
+            f"a request with '{other}' cannot have a body of its own too", code="two-bodies"
+        )
 
 
 def written_credentials(case: Case) -> Iterator[tuple[str, str]]:
@@ -163,7 +189,7 @@ AUTH: Entry[Auth | None] = Entry(
     "`AWS_SECRET_ACCESS_KEY` and `AWS_SESSION_TOKEN`.",
     _auth, None, values=Values.DATA, applies=_sends, for_cleanup=True, variables=_keys_needed)
 FORM = Entry[tuple[FormField, ...]](
-    ("%form name=value", "%form name=@path"),
+    ("%form name=value", "%form name=@path", "%form name=@path;type=text/csv"),
     "Send a form with this field. With a file of the work directory, the form is multipart.",
     _field, (), reach=Reach.CASE, values=Values.DATA, adds=True, applies=_is_request,
     content=Content.SENT, excludes=("body",))

@@ -1,8 +1,10 @@
 """Put values into a header or a body, each escaped for its place."""
 
+import codecs
 import json
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from html import escape
 from urllib.parse import quote
 
@@ -17,9 +19,33 @@ def as_bytes(text: str) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
-def percent_encoded(text: str) -> str:
+def is_event_stream(content_type: str) -> bool:
+    return content_type.partition(";")[0].strip().lower() == "text/event-stream"
+
+
+def charset_of(content_type: str) -> str:
+    """The charset that it names, if Python has that. An event stream is always in UTF-8."""
+    named = re.search(r'(?i);\s*charset="?([\w.:-]+)', content_type)
+    if not named or is_event_stream(content_type):
+        return "utf-8"
+    try:
+        # Python knows codecs, such as base64, that make no text of bytes.
+        b"\xff".decode(named[1], "backslashreplace")
+    except (LookupError, ValueError):
+        return "utf-8"
+    return codecs.lookup(named[1]).name
+
+
+def encoded(text: str, charset: str) -> bytes:
+    try:
+        return as_bytes(text) if charset == "utf-8" else text.encode(charset)
+    except UnicodeError:
+        raise Refused(f"the body has a character that its charset, {charset}, lacks") from None
+
+
+def percent_encoded(text: str, charset: str = "utf-8") -> str:
     # A segment of dots would be resolved, and the request would go somewhere else.
-    return quote(as_bytes(text), safe="") if text.strip(".") else "%2E" * len(text)
+    return quote(encoded(text, charset), safe="") if text.strip(".") else "%2E" * len(text)
 
 
 def header_text(parts: Filled) -> str:
@@ -44,7 +70,7 @@ def text_body(parts: Filled, content_type: str) -> str:
         return _json(parts)
     encode: Callable[[str], str] = str
     if FORM in kind:
-        encode = percent_encoded
+        encode = partial(percent_encoded, charset=charset_of(content_type))
     elif "xml" in kind:
         encode = escape
     return "".join(part if isinstance(part, str) else encode(part.text) for part in parts)

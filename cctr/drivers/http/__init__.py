@@ -1,4 +1,9 @@
-"""The driver of requests."""
+"""The driver of HTTP requests.
+
+`compose` makes a message of a case, and `transfer` sends it over `connections`, with `auth` and
+`cookies`. `reading` and `websocket` take in the answer, `response` makes an observation of it, and
+`exhibits` writes what a failure shows.
+"""
 
 import httpx
 
@@ -7,9 +12,9 @@ from cctr.directives.resolver import EXAMINERS
 from cctr.directives.verdicts import SILENT
 from cctr.drivers.http.compose import Message, addressed, base_of, blaming, compose
 from cctr.drivers.http.connections import Pool, origin_of
-from cctr.drivers.http.cookies import Jars
+from cctr.drivers.http.cookies import Jar, Jars
 from cctr.drivers.http.reading import Extent, pattern_of
-from cctr.drivers.http.response import exchanges_of, observation_of, reads_body
+from cctr.drivers.http.response import exchanges_of, observation_of, reads_body, reads_close
 from cctr.drivers.http.transfer import Client, Transfer
 from cctr.drivers.protocol import Task
 from cctr.model.observation import Cause, Filled, Observation
@@ -43,11 +48,11 @@ def is_at_base(task: Task, url: str) -> bool:
     return base_of(task)[1] in (None, origin_of(httpx.URL(url)))
 
 
-def _client(task: Task, jar: httpx.Cookies | None) -> Client:
+def _client(task: Task, jar: Jar | None) -> Client:
     return Client(task.suite.resource(Pool, Pool, Pool.close), jar, task.environment, task.hide)
 
 
-def _jar(task: Task, message: Message) -> httpx.Cookies | None:
+def _jar(task: Task, message: Message) -> Jar | None:
     case = task.case
     if not case.settings[COOKIES]:
         return None
@@ -71,4 +76,5 @@ def _extent(task: Task, limits: Limits) -> Extent:
         or case.settings[SILENT]
         or any(reads_body((line.tree, line.key)) for line in case.text.constraints)
     )
-    return Extent(limits.max_output, is_wanted=is_wanted)
+    expects_close = any(map(reads_close, case.text.constraints))
+    return Extent(limits.max_output, is_wanted=is_wanted, expects_close=expects_close)

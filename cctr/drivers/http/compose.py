@@ -1,11 +1,11 @@
 """Make the message to send from a case's request and the directives that govern it."""
 
-import mimetypes
 import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 from urllib.parse import quote, urlencode, urljoin
 
@@ -21,12 +21,13 @@ from cctr.directives.http import (
     FORM,
     REQUEST,
     Argument,
+    FormField,
 )
 from cctr.directives.resolver import GOVERNING
 from cctr.drivers import http_text
 from cctr.drivers.http.auth import Signer, basic, signer_of
 from cctr.drivers.http.connections import Origin, check_identity, origin_of
-from cctr.drivers.http_text import as_bytes, header_text, percent_encoded
+from cctr.drivers.http_text import as_bytes, charset_of, encoded, header_text, percent_encoded
 from cctr.drivers.protocol import Task
 from cctr.model.document import Request, Template
 from cctr.model.observation import Data, Filled, Refused, plain
@@ -48,15 +49,18 @@ class Field(NamedTuple):
     name: str
     value: str
     is_file: bool
+    content_type: str = ""
+    file_name: str = ""
 
 
 class Payload(NamedTuple):
-    """At most one of these is set."""
+    """What a request carries: a text in a charset, a file, a form, or a WebSocket's messages."""
 
     text: str = ""
     file: str = ""
     fields: tuple[Field, ...] = ()
     messages: tuple[str, ...] = ()
+    charset: str = "utf-8"
 
     def size(self, directory: str) -> int:
         """The bytes in its files."""
@@ -72,22 +76,27 @@ class Payload(NamedTuple):
         if self.file:
             return {"content": read(self.file)}
         if not self.fields:
-            return {"content": as_bytes(self.text)} if self.text else {}
+            return {"content": encoded(self.text, self.charset)} if self.text else {}
         # As `files`, all the fields keep their order, on which an upload to S3 depends.
         return {
             "files": [
-                (name, (os.path.basename(value), read(value), file_type(value)))
+                (name, (file_name, read(value), kind))
                 if is_file
-                else (name, (None, as_bytes(value)))
-                for name, value, is_file in self.fields
+                else (name, (None, encoded(value, charset_of(kind)), kind or None))
+                for name, value, is_file, kind, file_name in self.fields
             ]
         }
 
 
+@cache
+def _file_types() -> dict[str, str]:
+    _, *lines = Path(__file__).with_name("mime.types").read_text("ascii").splitlines()
+    return {f".{end}": kind for kind, *ends in map(str.split, lines) for end in ends}
+
+
 def file_type(path: str) -> str:
-    """The content type for a file's name, by Python's own table and so alike on every machine."""
-    kind, packing = mimetypes.MimeTypes().guess_type(f"/file{os.path.splitext(path)[1]}")
-    return kind if kind and not packing else "application/octet-stream"
+    """The content type for a file's name, which is the same on every machine."""
+    return _file_types().get(os.path.splitext(path)[1].lower(), "application/octet-stream")
 
 
 def check_readable(path: str, directory: str) -> None:
@@ -102,7 +111,7 @@ def check_readable(path: str, directory: str) -> None:
 
 
 class Message(NamedTuple):
-    """`headers` are those that the case gives. One with an empty value is not sent."""
+    """A request that is ready to be sent. A header with an empty value is not sent."""
 
     method: str
     url: httpx.URL
@@ -221,8 +230,9 @@ def compose(task: Task, request: Request[Template]) -> Message:
         return _carrying(message, Payload(file=file), file_type(file))
     body = task.fill(request.body)
     guessed = http_text.JSON if http_text.looks_like_json(body) else ""
-    text = http_text.text_body(body, _value(message.headers, "content-type") or guessed)
-    return _carrying(message, Payload(text), guessed) if text else message
+    kind = _value(message.headers, "content-type") or guessed
+    text = http_text.text_body(body, kind)
+    return _carrying(message, Payload(text, charset=charset_of(kind)), guessed) if text else message
 
 
 def addressed(task: Task, method: str, target: Filled, own: Headers = ()) -> Message:
@@ -338,14 +348,23 @@ def _with_messages(message: Message, task: Task, body: Template) -> Message:
 
 def _with_form(message: Message, task: Task, own_type: str | None) -> Message:
     """The form decides the content type, but the request can ask for multipart without a file."""
-    fields = []
-    for name, value, is_file in task.case.settings[FORM]:
-        with blaming(value.span):
-            text = _path(task, value) if is_file else plain(task.fill(value.template))
-            fields.append(Field(plain(task.fill(name)), text, is_file))
     headers = tuple(header for header in message.headers if header[0].lower() != "content-type")
-    message = message._replace(headers=headers)
-    if any(field.is_file for field in fields) or "multipart" in (own_type or "").lower():
-        return _carrying(message, Payload(fields=tuple(fields)), "")
-    text = urlencode([(as_bytes(field.name), as_bytes(field.value)) for field in fields])
-    return _carrying(message, Payload(text), own_type or http_text.FORM)
+    message, written = message._replace(headers=headers), task.case.settings[FORM]
+    if any(field.is_file for field in written) or "multipart" in (own_type or "").lower():
+        return _carrying(message, Payload(fields=tuple(_part(task, f) for f in written)), "")
+    pairs, charset = [], charset_of(own_type or "")
+    for field in written:
+        with blaming(field.value.span):
+            name, value = (plain(task.fill(text)) for text in (field.name, field.value.template))
+            pairs.append((encoded(name, charset), encoded(value, charset)))
+    return _carrying(message, Payload(urlencode(pairs)), own_type or http_text.FORM)
+
+
+def _part(task: Task, field: FormField) -> Field:
+    with blaming(field.value.span):
+        name, kind = plain(task.fill(field.name)), header_text(task.fill(field.content_type))
+        if not field.is_file:
+            return Field(name, plain(task.fill(field.content)), False, kind)
+        path = _path(task, field.value._replace(template=field.content))
+        file_name = plain(task.fill(field.file_name)) or os.path.basename(path)
+        return Field(name, path, True, kind or file_type(path), file_name)

@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 import socket
 import ssl
 import threading
@@ -101,7 +102,18 @@ def _proxy(origin: Origin, environment: Mapping[str, str]) -> str:
     port = origin.port or (443 if origin.scheme == "https" else 80)
     if "*" in exempt or bypass(f"{origin.host}:{port}", {"no": ",".join(exempt)}):
         return ""
+    if any(_is_in_range(origin.host, entry) for entry in exempt):
+        return ""
     return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _is_in_range(host: str, entry: str) -> bool:
+    """Whether a host is an address within a range such as 10.0.0.0/8. No name is looked up."""
+    try:
+        addresses = ipaddress.ip_network(re.sub(r"[][]", "", entry), strict=False)
+        return ipaddress.ip_address(host) in addresses
+    except ValueError:
+        return False
 
 
 def tls_context(trust: Trust | None) -> ssl.SSLContext:
@@ -191,7 +203,7 @@ class Deadline:
 
 
 class Network(httpcore.NetworkBackend):
-    """The way out for one connection. Whoever uses the connection sets `deadline`."""
+    """Opens sockets whose every wait ends at `deadline`, which the current request sets."""
 
     def __init__(self, deadline: Deadline) -> None:
         self.deadline = deadline

@@ -9,8 +9,9 @@ import httpx
 from cctr.directives.http import AWS_KEYS
 from cctr.drivers.http.auth import AWS_TOKEN, BODY_HASH, AwsKeys, Signer
 from cctr.drivers.http.compose import Message, Payload, written_out
-from cctr.drivers.http.reading import is_event_stream
+from cctr.drivers.http.reading import content_type_of
 from cctr.drivers.http.transfer import Hop, Transfer
+from cctr.drivers.http_text import is_event_stream
 from cctr.drivers.output import visible
 from cctr.model.observation import Data, Exhibit, Filled
 
@@ -58,8 +59,9 @@ def _request(hop: Hop) -> Iterator[str]:
         yield payload.text
     if payload.file:
         yield f"(the bytes of {payload.file})"
-    for name, value, is_file in payload.fields:
-        yield f"{name}: (the bytes of {value})" if is_file else f"{name}: {value}"
+    for name, value, is_file, kind, _ in payload.fields:
+        content = f"(the bytes of {value})" if is_file else value
+        yield f"{name}: {content}" + f" ({kind})" * bool(kind and not is_file)
     yield from payload.messages
 
 
@@ -85,7 +87,11 @@ def _options(transfer: Transfer) -> list[str]:
     """The arguments that make curl connect and read as the case did."""
     (message, route, *_), answer = transfer.hops[0], transfer.hops[-1].answer
     options = ["-L"] * message.follows
-    if transfer.extent.until or message.is_websocket or (answer and is_event_stream(answer)):
+    if (
+        transfer.extent.until
+        or message.is_websocket
+        or (answer and is_event_stream(content_type_of(answer)))
+    ):
         options.append("-N")
     if route.proxy:
         options += ["--proxy", _without_password(route.proxy)]
@@ -110,9 +116,14 @@ def curl_command(
     words = ["curl", *_method(message), str(url), *options]
     if re.search(r"[][{}]", str(sent.url)):
         words.append("--globoff")
-    words += [*_headers(message, sent), *_payload(message.payload)]
-    signing = _signing(message.signer, sent, redact) if message.signer else ()
-    return " ".join([*(_quoted(redact(word)) for word in words), *signing])
+    words += [*_headers(message, sent), *_payload(message.payload, redact)]
+    line, payload = [_quoted(redact(word)) for word in words], message.payload
+    if payload.text and payload.charset != "utf-8":
+        text = f"printf %s {_quoted(redact(payload.text))}"
+        line.append(f"--data-binary @<({text} | iconv -f utf-8 -t {_quoted(payload.charset)})")
+    if message.signer:
+        line += _signing(message.signer, sent, redact)
+    return " ".join(line)
 
 
 def _with_sorted_query(url: httpx.URL) -> httpx.URL:
@@ -177,24 +188,32 @@ def _headers(message: Message, sent: httpx.Request) -> Iterator[str]:
         elif name == "Content-Type":
             # curl 7 would sign a header that it is told to leave out. This type means the same.
             yield from ("-H", f"{name}: application/octet-stream")
-    if "accept-encoding" in sent.headers:
+    if sent.headers.get("accept-encoding", "identity") != "identity":
         yield "--compressed"
 
 
-def _payload(payload: Payload) -> Iterator[str]:
-    if payload.text:
+def _payload(payload: Payload, redact: Callable[[str], str]) -> Iterator[str]:
+    if payload.text and payload.charset == "utf-8":
         yield from ("--data-raw", payload.text)
     if payload.file:
         yield from ("--data-binary", "@./-" if payload.file == "-" else f"@{payload.file}")
-    for name, value, is_file in payload.fields:
+    for name, value, is_file, kind, file_name in payload.fields:
         # curl would read what follows an equals sign as the value, or as a file to send.
         name = name.replace("=", "%3D")
         if is_file:
-            # Unquoted, a comma or a semicolon in the path would be curl's syntax.
-            path = value if _is_plain(value) else '"' + re.sub(r'["\\]', r"\\\g<0>", value) + '"'
-            yield from ("-F", f"{name}=@{'./-' if path == '-' else path}")
+            path = "./-" if value == "-" else _in_form(value)
+            renamed = f";filename={_in_form(file_name)}" * (file_name != os.path.basename(value))
+            yield from ("-F", f"{name}=@{path}{renamed};type={kind}")
+        elif kind:
+            yield from ("-F", f"{name}={_in_form(redact(value))};type={kind}")
         else:
             yield from ("--form-string", f"{name}={value}")
+
+
+def _in_form(text: str) -> str:
+    """Unquoted, a comma, a semicolon or a leading @ would be curl's syntax."""
+    is_plain = _is_plain(text) and not text.startswith("@")
+    return text if is_plain else '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
 
 
 def _is_plain(word: str) -> bool:

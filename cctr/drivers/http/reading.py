@@ -12,6 +12,7 @@ import brotli
 import httpx
 
 from cctr.drivers.http.connections import GivenUp
+from cctr.drivers.http_text import charset_of, is_event_stream
 from cctr.model.limits import REGEX_SECONDS
 from cctr.model.observation import Cause, Filled, Refused
 from cctr.model.source import Invalid
@@ -25,7 +26,7 @@ else:
 if TYPE_CHECKING:
     from regex import Pattern
 
-    from cctr.drivers.http.websocket import WebSocket
+    from cctr.drivers.http.websocket import Closing, WebSocket
 
 ACCEPTED = "gzip, deflate, br, zstd"
 _PIECE_BYTES = 1 << 18
@@ -36,6 +37,8 @@ EVENT_END = re.compile(rb"\n\r?\n|\r\r")
 _LONGEST_END = 4
 # What a pattern may look behind it.
 _CONTEXT = 256
+# Many a server accepts a WebSocket, and only then refuses the caller by closing it.
+_REFUSAL_SECONDS = 0.1
 
 
 def decoded(answer: httpx.Response) -> Iterator[bytes]:
@@ -44,6 +47,12 @@ def decoded(answer: httpx.Response) -> Iterator[bytes]:
     httpx takes a body that was cut short for a whole one, and inflates each piece without a limit.
     """
     pieces = answer.iter_raw()
+    part = re.fullmatch(
+        r"bytes (\d{1,20})-(\d{1,20})/(.+)", answer.headers.get("content-range", "")
+    )
+    if part and (int(part[1]), str(int(part[2]) + 1)) != (0, part[3]):
+        # A range counts in the encoded bytes, and a part of those cannot be decoded.
+        return pieces
     for name in reversed(answer.headers.get_list("content-encoding", split_commas=True)):
         if name.lower() in _DECODERS:
             pieces = _whole(name.lower(), pieces)
@@ -188,20 +197,12 @@ class Extent(NamedTuple):
     is_wanted: bool = True
     # The pattern as it is written, without the values of its references.
     until_text: str = ""
+    # Whether the case judges for itself how a WebSocket was closed.
+    expects_close: bool = False
 
 
-def is_event_stream(answer: httpx.Response) -> bool:
-    kind: str = answer.headers.get("content-type", "")
-    return kind.lower().startswith("text/event-stream")
-
-
-def _charset_of(answer: httpx.Response) -> str:
-    """Python knows codecs, such as base64, that make no text of bytes."""
-    try:
-        b"\xff".decode(charset := answer.encoding or "utf-8", "backslashreplace")
-    except (LookupError, ValueError):
-        return "utf-8"
-    return charset
+def content_type_of(answer: httpx.Response) -> str:
+    return str(answer.headers.get("content-type", ""))
 
 
 class Reading:
@@ -212,13 +213,14 @@ class Reading:
         self._show = show
         self.content = bytearray()
         self.messages: list[str] | None = None
-        self.closing = ""
+        self.closing: Closing | None = None
         self.is_whole = False
         self.is_matched = False
         self.charset = "utf-8"
 
     def read_body(self, answer: httpx.Response) -> None:
-        self.charset, is_stream = _charset_of(answer), is_event_stream(answer)
+        kind = content_type_of(answer)
+        self.charset, is_stream = charset_of(kind), is_event_stream(kind)
         if is_stream and not self._extent.is_wanted and "content-length" not in answer.headers:
             return
         self._read(decoded(answer), EVENT_END if is_stream else LINE_END)
@@ -229,9 +231,11 @@ class Reading:
             socket.send(to_send, self._extent.max_bytes)
             if self._extent.is_wanted:
                 self._read(self._lines(socket, self.messages), LINE_END)
+            else:
+                socket.listen(_REFUSAL_SECONDS)
+            socket.close()
         finally:
             self.closing = socket.closing
-        socket.close()
 
     def _read(self, pieces: Iterator[bytes], end: re.Pattern[bytes]) -> None:
         pattern = self._extent.until

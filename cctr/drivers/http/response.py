@@ -1,5 +1,6 @@
-"""What a transfer comes to: the output, and what constraints see as `response`."""
+"""Turn a finished transfer into an observation: the output, and the `response` of constraints."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -8,19 +9,22 @@ from typing import Any
 from urllib.parse import urljoin
 
 import httpx
-from httpx_sse import EventSource
 
 from cctr.drivers.http.cookies import cookies_set
 from cctr.drivers.http.exhibits import exhibits_of
-from cctr.drivers.http.reading import is_event_stream
+from cctr.drivers.http.reading import content_type_of
 from cctr.drivers.http.transfer import Transfer
+from cctr.drivers.http_text import is_event_stream
 from cctr.drivers.output import visible
 from cctr.model import exchange
-from cctr.model.document import Node
+from cctr.model.document import Constraint, Node
 from cctr.model.observation import Cause, JsonText, Observation
+from cctr.syntax.expression import walk
 
 # These are known before the body is read.
 _OF_THE_HEAD = ("status", "headers", "url", "cookies", "links", "redirects", "ms")
+_LINK = r"""<([^<>]*+)>((?:"(?:[^"\\]|\\.)*+"|[^,"])*+)"""
+_LINK_PARAMETER = r""";\s*([^\s=;]+)\s*(?:=\s*("(?:[^"\\]|\\.)*+"|[^;]*))?"""
 
 
 def observation_of(transfer: Transfer, redact: Callable[[str], str]) -> Observation:
@@ -68,8 +72,12 @@ def _fault(transfer: Transfer, answer: httpx.Response | None) -> tuple[Cause | N
     if until and not (transfer.reading.is_matched or is_refused):
         missed = f"before %until /{transfer.extent.until_text}/ matched"
         return cause or Cause.TEXT, f"{problem or 'the response ended'} {missed}"
-    if cause and (is_socket or is_event_stream(answer)):
+    if cause and (is_socket or is_event_stream(content_type_of(answer))):
         return cause, f"{problem} with the stream still open; say where to stop with %until"
+    closing = transfer.reading.closing
+    # What follows the match of %until is no part of the case.
+    if closing and closing.is_fault and not (cause or until or transfer.extent.expects_close):
+        return Cause.EXIT, f"{closing}; if that is expected, check response.close.code"
     return cause, problem
 
 
@@ -96,30 +104,53 @@ def _response(transfer: Transfer, answer: httpx.Response, seen: Observation) -> 
     }
     if messages is not None:
         response["messages"] = [{"text": each, "json": JsonText(each)} for each in messages]
-    elif is_event_stream(answer):
+        closing = transfer.reading.closing
+        response["close"] = closing and closing._asdict()
+    elif is_event_stream(content_type_of(answer)):
         response["events"] = list(_events(text))
     return response
 
 
 def _links(answer: httpx.Response, url: str) -> Iterator[tuple[str, str]]:
-    for link in answer.links.values():
-        for relation in link.get("rel", "").lower().split():
+    """Each relation and its URL, by RFC 8288. httpx loses a link that holds `;` or `=`."""
+    for target, parameters in re.findall(_LINK, answer.headers.get("link", "")):
+        found = re.findall(_LINK_PARAMETER, parameters)
+        relations = next((value for name, value in found if name.lower() == "rel"), "")
+        for relation in relations.strip().strip("\"'").lower().split():
             with suppress(ValueError):
-                yield relation, urljoin(url, link["url"])
+                yield relation, urljoin(url, target.strip())
 
 
 def _events(text: str) -> Iterator[dict[str, str]]:
-    headers = {"content-type": "text/event-stream"}
-    stream = httpx.Response(200, headers=headers, text=text.removeprefix("\ufeff"))
-    for each in EventSource(stream).iter_sse():
-        # The library makes an event of a comment that keeps the stream alive, and of `retry:`.
-        if each.data or each.event != "message":
-            yield {
-                "event": each.event,
-                "id": each.id,
-                "data": each.data,
-                "json": JsonText(each.data),
-            }
+    """The events that a browser would dispatch: each ends in a blank line and has a `data`."""
+    kind, last_id, data = "", "", list[str]()
+    for line in re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff"))[:-1]:
+        name, _, value = line.partition(":")
+        value = value.removeprefix(" ")
+        if name == "data":
+            data.append(value)
+        elif name == "event":
+            kind = value
+        elif name == "id" and "\0" not in value:
+            last_id = value
+        elif not line:
+            whole = "\n".join(data)
+            if data:
+                yield {
+                    "event": kind or "message",
+                    "id": last_id,
+                    "data": whole,
+                    "json": JsonText(whole),
+                }
+            kind, data = "", []
+
+
+def reads_close(line: Constraint) -> bool:
+    """Whether a constraint or a `let` reads `response.close`."""
+    return any(
+        node.op == "index" and [each.args for each in node.args] == [("response",), ("close",)]
+        for node, _ in walk(line.tree)
+    )
 
 
 def reads_body(node: object) -> bool:

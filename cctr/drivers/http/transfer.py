@@ -16,21 +16,18 @@ from cctr._version import VERSION
 from cctr.drivers.http.auth import AwsKeys, Login, aws_headers, basic, canonical_url, digest
 from cctr.drivers.http.compose import KEPT_BYTES, Message, Payload
 from cctr.drivers.http.connections import Deadline, GivenUp, Pool, Route, origin_of, route_to
+from cctr.drivers.http.cookies import Jar
 from cctr.drivers.http.reading import ACCEPTED, Extent, Reading
 from cctr.drivers.http_text import as_bytes
 from cctr.drivers.output import problem
 from cctr.model.observation import Cause, Refused, plain
+from cctr.model.secret_names import is_credential
 from cctr.process.child import Limits
 from cctr.syntax.credentials import credentials_in
 
 MOST_REDIRECTS = 20
 # Any other header may be a credential, under whatever name the API gives it.
 _HARMLESS = ("accept", "cache-control", "content-", "range", "user-agent")
-_USUAL_HEADERS = [
-    ("Accept", "*/*"),
-    ("Accept-Encoding", ACCEPTED),
-    ("User-Agent", f"cctr/{VERSION}"),
-]
 
 
 def redirected(first: Message, last: Message, answer: httpx.Response) -> Message | None:
@@ -47,22 +44,33 @@ def redirected(first: Message, last: Message, answer: httpx.Response) -> Message
     method, payload, status = last.method, last.payload, answer.status_code
     if (status == 303 and method != "HEAD") or (status in (301, 302) and method == "POST"):
         method, payload = "GET", Payload()
-    is_home = origin_of(url) == origin_of(first.url)
+    is_home, was_home = (origin_of(each) == origin_of(first.url) for each in (url, last.url))
+    if is_home and not was_home:
+        # Another origin chose this address, so the case's credentials do not come back with it.
+        headers = tuple(header for header in first.headers if not is_credential(header[0]))
+    else:
+        headers = last.headers
     headers = tuple(
         (name, value)
-        for name, value in first.headers
+        for name, value in headers
         if (is_home or name.lower().startswith(_HARMLESS))
         and (method == first.method or not name.lower().startswith(("content-", "transfer-")))
     )
-    following = first._replace(method=method, url=url, headers=headers, payload=payload)
-    return following if is_home else following._replace(identity=None, signer=None)
+    return last._replace(
+        method=method,
+        url=url,
+        headers=headers,
+        payload=payload,
+        identity=first.identity if is_home else None,
+        signer=last.signer if is_home else None,
+    )
 
 
 class Client(NamedTuple):
     """What a case sends with. Without a `jar`, cookies are neither kept nor sent."""
 
     pool: Pool
-    jar: httpx.Cookies | None
+    jar: Jar | None
     environment: Mapping[str, str]
     hide: Callable[[str, str], None]
 
@@ -162,9 +170,9 @@ class Transfer:
             started = time.monotonic()
             with closing(connection.send(request)) as answer:
                 self.hops[-1] = Hop(message, route, request, answer)
-                self._learn_secrets(headers := answer.headers.multi_items())
-                if jar is not None and "set-cookie" in dict(headers):
-                    jar.extract_cookies(answer)
+                self._learn_secrets(answer.headers.multi_items())
+                if jar:
+                    jar.keep(request.url, answer.headers)
                 following = redirected(self.message, message, answer) if message.follows else None
                 asked = None if proof else _proof_for(message, answer)
                 if not (following or asked):
@@ -187,21 +195,31 @@ class Transfer:
             self.reading.read_body(answer)
 
     def _request(self, message: Message, files: ExitStack) -> httpx.Request:
-        named = {name.lower() for name, _ in message.headers}
-        usual = _USUAL_HEADERS + (_handshake_headers() if message.is_websocket else [])
-        headers = [header for header in usual if header[0].lower() not in named]
-        headers += message.headers
-        keys = message.signer
+        named, url = {name.lower() for name, _ in message.headers}, message.url
+        if isinstance(message.signer, AwsKeys):
+            url = canonical_url(url, message.signer)
+        usual = {
+            "Accept": "*/*",
+            # A part of a compressed body could not be decompressed.
+            "Accept-Encoding": "identity" if "range" in named else ACCEPTED,
+            "User-Agent": f"cctr/{VERSION}",
+            **dict(_handshake_headers() if message.is_websocket else ()),
+        }
+        texts = [
+            *(pair for pair in usual.items() if pair[0].lower() not in named),
+            *message.headers,
+        ]
+        headers = [(as_bytes(name), as_bytes(value)) for name, value in texts]
+        if self._client.jar and "cookie" not in named:
+            headers.append((b"Cookie", self._client.jar.header_for(url)))
         request = httpx.Request(
             message.method,
-            canonical_url(message.url, keys) if isinstance(keys, AwsKeys) else message.url,
-            headers=[(as_bytes(name), as_bytes(value)) for name, value in headers if value],
+            url,
+            headers=[(name, value) for name, value in headers if value],
             **message.payload.opened(files, message.directory),
         )
         if message.payload.size(message.directory) <= KEPT_BYTES:
             request.read()
-        if self._client.jar and "cookie" not in named:
-            self._client.jar.set_cookie_header(request)
         return request
 
     def _sign(self, request: httpx.Request, message: Message, proof: str | None) -> None:

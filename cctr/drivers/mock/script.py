@@ -9,8 +9,10 @@ from urllib.parse import unquote_plus
 
 from cctr.drivers.http_text import (
     JSON,
-    as_bytes,
+    charset_of,
+    encoded,
     header_text,
+    is_event_stream,
     looks_like_json,
     percent_encoded,
     text_body,
@@ -84,7 +86,11 @@ class Line:
             written = tuple("" if isinstance(part, Reference) else part for part in self._body)
             kind = JSON if looks_like_json(written) else "text/plain; charset=utf-8"
             headers.append(("Content-Type", kind))
-        content = as_bytes(text_body(body, kind or "")) if body else b""
+        text = text_body(body, kind or "") if body else ""
+        if text and is_event_stream(kind or ""):
+            # An event counts once a blank line follows it, and a reply's text cannot end in one.
+            text = text.rstrip("\n") + "\n\n"
+        content = encoded(text, charset_of(kind or "")) if text else b""
         return Response(self.status, tuple(headers), content, self._delay)
 
 

@@ -5,10 +5,13 @@ import logging
 import socket
 import threading
 from collections.abc import Callable
+from string import punctuation
 from typing import NamedTuple
+from urllib.parse import quote
 
 from aiohttp import web
-from aiohttp.http import HttpProcessingError
+from aiohttp.http import HttpProcessingError, HttpVersion11
+from aiohttp.http_parser import HttpRequestParserPy
 
 from cctr.model.exchange import UNANSWERED, Exchange, Message
 from cctr.model.limits import MIB
@@ -57,6 +60,25 @@ class _Complaints(logging.Handler):
             self._complain(f"could not answer a request: {error!r}")
 
 
+class _LenientServer(web.Server):
+    """A server that takes letters beyond ASCII in a URL, as curl sends them.
+
+    The library's parser in C refuses those, and there is no option for the one in Python.
+    """
+
+    def __call__(self) -> web.RequestHandler:
+        handler = super().__call__()
+        handler._parser = HttpRequestParserPy(
+            handler,
+            asyncio.get_running_loop(),
+            _LINE_BYTES,
+            max_line_size=_LINE_BYTES,
+            max_field_size=_LINE_BYTES,
+            payload_exception=web.RequestPayloadError,
+        )
+        return handler
+
+
 class Server:
     """Both functions are called on the server's thread, one call at a time."""
 
@@ -82,13 +104,7 @@ class Server:
     async def _serve(self) -> None:
         log = logging.Logger("cctr.mock", logging.DEBUG)
         log.addHandler(_Complaints(self._complain))
-        server = web.Server(
-            self._handle,
-            logger=log,
-            access_log=None,
-            max_line_size=_LINE_BYTES,
-            max_field_size=_LINE_BYTES,
-        )
+        server = _LenientServer(self._handle, logger=log, access_log=None)
         runner = web.ServerRunner(server, shutdown_timeout=_CLOSING_SECONDS)
         await runner.setup()
         await web.SockSite(runner, self._listener, backlog=_BACKLOG).start()
@@ -98,7 +114,8 @@ class Server:
     async def _handle(self, request: web.BaseRequest) -> web.Response:
         if request.headers.get("Expect", "").lower() == "100-continue" and request.transport:
             request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-        subject, body = f"{request.method} {request.rel_url.raw_path}", bytearray()
+        target = quote(request.rel_url.raw_path_qs, punctuation, errors="surrogateescape")
+        subject, body = f"{request.method} {target.partition('?')[0]}", bytearray()
         try:
             async for piece in request.content.iter_any():
                 body += piece
@@ -113,10 +130,16 @@ class Server:
             name.lower(): ", ".join(request.headers.getall(name)) for name in request.headers
         }
         message = Message(headers, bytes(body))
-        response = self._answer(Request(request.method, request.rel_url.raw_path_qs, message))
+        response = self._answer(Request(request.method, target, message))
         await asyncio.sleep(response.delay)
         if response.status is None and request.transport:
             request.transport.close()
-        return web.Response(
+        reply = web.Response(
             status=response.status or 500, headers=response.headers, body=response.body or None
         )
+        # The server frames the body, so a header that says how must not go out as mere text.
+        if reply.headers.popall("Transfer-Encoding", None):
+            reply.headers.popall("Content-Length", None)
+            if response.body and request.version >= HttpVersion11:
+                reply.enable_chunked_encoding()
+        return reply

@@ -5,6 +5,7 @@ import ssl
 from email import message_from_string
 from urllib.parse import parse_qsl
 
+import pytest
 from harness import case
 from running import assert_passes, failure, memory_cap, verdicts
 
@@ -167,3 +168,47 @@ def test_a_file_saved_on_windows_sends_the_same(cctr, project, server):
         assert_passes(cctr("s", "--strict"), 2)
     sent = [(path, headers.items(), body) for path, headers, body, _ in server.requests]
     assert sent[:2] == sent[2:]
+
+
+@pytest.mark.parametrize(
+    ("kind", "directives", "body", "sent"),
+    [
+        ("text/plain; charset=ISO-8859-1", [], "é<<$V>>", b"\xe9\xfc"),
+        ('application/json; charset="utf-16le"', [], "[<<$V>>]", '["ü"]'.encode("utf-16le")),
+        ("application/x-www-form-urlencoded; charset=latin1", [], "a=<<$V>>", b"a=%FC"),
+        ("application/x-www-form-urlencoded; charset=latin1", ["%form a=é"], "", b"a=%E9"),
+        ("text/plain; charset=unheard-of", [], "é", "é".encode()),
+    ],
+)
+def test_a_body_is_sent_in_its_own_charset(run, server, kind, directives, body, sent):
+    request = f"POST /a\nContent-Type: {kind}\n\n{body}"
+    assert run(case(request, directives=directives), env={"V": "ü"}).code == 0
+    assert server.requests[0][2].encode(errors="surrogateescape") == sent
+
+
+def test_a_body_that_its_charset_cannot_hold_is_not_sent(run, server):
+    outcome = run(case("POST /a\nContent-Type: text/plain; charset=latin1\n\n日"))
+    assert ("its charset, iso8859-1, lacks" in outcome.out, server.requests) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("field", "part"),
+    [
+        ('a={"b": 1};type=application/json', 'Content-Type: application/json\r\n\r\n{"b": 1}'),
+        ('a="b; "; type=text/plain; charset=utf-8', "Type: text/plain; charset=utf-8\r\n\r\nb; "),
+        ('a="b;type=c/d"', 'name="a"\r\n\r\nb;type=c/d'),
+        ("a=<<$V>>", 'name="a"\r\n\r\nb;type=c/d'),
+        ("a=@f.webp", 'filename="f.webp"\r\nContent-Type: image/webp\r\n\r\nx'),
+        ("a=@f.webp;type=<<$T>>;filename=g.csv", '"g.csv"\r\nContent-Type: text/csv\r\n\r\nx'),
+    ],
+)
+def test_a_part_has_the_type_that_is_written_after_it(run, project, server, field, part):
+    project.write("s/fixture/f.webp", "x")
+    request = case("POST /a\nContent-Type: multipart/form-data", directives=[f"%form {field}"])
+    assert run(request, env={"V": "b;type=c/d", "T": "text/csv"}).code == 0
+    assert f"{part}\r\n--" in server.requests[0][2]
+
+
+def test_a_plain_form_has_no_parts_to_give_a_type(run, server):
+    assert run(case("POST /a", directives=["%form a=b;type=c/d"])).code == 0
+    assert server.requests[0][2] == "a=b%3Btype%3Dc%2Fd"

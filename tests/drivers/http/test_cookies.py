@@ -2,9 +2,12 @@
 
 from urllib.parse import quote
 
+import httpx
 import pytest
 from harness import case
 from running import assert_passes
+
+from cctr.drivers.http.cookies import Jar
 
 MATRIX = ["%each", "| key | status |", "| good | 200 |", "| bad | 401 |", "| | 401 |"]
 
@@ -108,3 +111,44 @@ def test_a_debt_is_paid_with_the_cookies_and_defaults_of_its_case(run, project, 
         ("/v1/file", "file", "file=1"),
         ("/v1/setup", "setup", "setup=1"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("cookies", "url", "sent"),
+    [
+        (["a=1"], "http://api.test/d/x", "a=1"),
+        (["a=1"], "http://sub.api.test/d/x", ""),
+        (["a=1; Domain=.API.test"], "http://sub.api.test:8/d", "a=1"),
+        (["a=1; Domain=api.test"], "http://myapi.test/d", ""),
+        (["a=1; Domain=test", "b=1; Domain=sub.api.test"], "http://sub.api.test/d", ""),
+        (["a=1", "b=1; Path=x"], "http://api.test/dx", ""),
+        (
+            ["a=1; Path=/", "b=2", "c=3; Path=/", "a=4; Path=/"],
+            "http://api.test/d",
+            "b=2; a=4; c=3",
+        ),
+        (["a=1", "a=; Expires=Wed, 31 Dec 1969 23:59:59 GMT"], "http://api.test/d", ""),
+        (["a=1; Expires=Mon, 01-Jan-1601 00:00:00 GMT"], "http://api.test/d", ""),
+        (["a=1; Expires=Mon, 01 Jan 0001 00:00:00 GMT"], "http://api.test/d", ""),
+        (["a=1; expires=Sunday, 06-Nov-94 08:49:37 GMT"], "http://api.test/d", ""),
+        (["a=1; Expires=Sun Nov  6 08:49:37 1994"], "http://api.test/d", ""),
+        (["a=1; Expires=31 Feb 1994 00:00:00", "b=2; Expires=0"], "http://api.test/d", "a=1; b=2"),
+        (
+            ["a=1; Max-Age=99; Expires=1 Jan 1999 0:0:0", "b=1; Max-Age=0"],
+            "http://api.test/d",
+            "a=1",
+        ),
+        (["a=1; Max-Age=x", "nameless", "=2"], "http://api.test/d", "a=1"),
+        ([' ü = "Zoë à" ', "b=\udce9"], "http://api.test/d", 'ü="Zoë à"; b=\udce9'),
+    ],
+)
+def test_the_rules_of_rfc_6265(cookies, url, sent):
+    jar = Jar()
+    headers = [(b"Set-Cookie", cookie.encode(errors="surrogateescape")) for cookie in cookies]
+    jar.keep(httpx.URL("http://api.test/d/login?next=/a/b"), httpx.Headers(headers))
+    assert jar.header_for(httpx.URL(url)) == sent.encode(errors="surrogateescape")
+
+
+def test_a_cookie_goes_back_as_the_bytes_that_came(run, server):
+    assert_passes(run(setting("who=Zoë; Path=/") + case("GET /a\nX-Name: é")), 2)
+    assert cookies_at(server) == ["who=Zoë"]

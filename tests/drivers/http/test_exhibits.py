@@ -33,6 +33,8 @@ def test_a_failure_shows_the_request_and_the_response(run, project, server):
         ([], "POST /a\n\n<<$V>>"),
         (["%form v=<<$V>>"], "POST /a"),
         (["%form v=<<$V>>", "%form f=@a, b;c.txt"], "PUT /a"),
+        (["%form v=<<$V>>;type=text/x", "%form f=@a, b;c.txt;type=a/b;filename=c d"], "PUT /a"),
+        ([], "POST /a\nContent-Type: text/plain; charset=latin1\n\n<<$V>>"),
         (["%body a, b;c.txt"], "POST /a"),
         (["%follow"], "POST <<$API>>/redirect/303/%2Fa\n\ntext"),
     ],

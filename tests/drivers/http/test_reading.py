@@ -1,5 +1,8 @@
 """Event streams, WebSockets and `%until`."""
 
+import json
+
+import pytest
 from harness import case, eventually
 from running import assert_passes, failure, verdicts
 
@@ -47,7 +50,7 @@ def test_a_stream_that_does_not_match_fails_and_shows_what_came(run, server):
     table = {
         "late": (EVENTS, "200", [BRIEF, until], "event: late"),
         "ended": ("GET <<$API>>/status/200", "200", [until], "some"),
-        "closed": (socket(server, "hello", "bye"), "101", [until], "code 4000 as asked"),
+        "closed": (socket(server, "hello", "bye"), "101", [until], "code 1000 as asked"),
     }
     outcome = run("".join(case(c, e, name=n, directives=d) for n, (c, e, d, _) in table.items()))
     assert verdicts(outcome) == dict.fromkeys(table, "failed")
@@ -115,3 +118,82 @@ def test_a_pattern_is_shown_without_its_values(run):
     until = ["%secret V", "%until /<<$V>>/"]
     outcome = run(case("GET /a", directives=until), env={"V": "pass.word-1"})
     assert "before %until /<<$V>>/ matched" in failure(outcome, "a")
+
+
+@pytest.mark.parametrize(
+    ("order", "code", "is_fault"),
+    [
+        ("bye", 1000, 0),
+        ("close 1001", 1001, 0),
+        ("close 1011", 1011, 1),
+        ("close 4000", 4000, 1),
+        ("drop", 1006, 1),
+    ],
+)
+def test_a_faulty_closing_fails_unless_the_case_reads_it(run, server, order, code, is_fault):
+    request, reason = socket(server, "hi", order), "" if order == "drop" else "as asked"
+    read = [f'response.close == {{"code": {code}, "reason": "{reason}"}}']
+    outcome = run(
+        case(request, "101\nhi", name="unread")
+        + case(request, "101\nhi", name="read", where=read)
+        + case(request, "101\nhi", name="after the match", directives=["%until /hi/"])
+        + case(request, "101", name="status only") * (order != "drop")
+    )
+    red = [name for name, verdict in verdicts(outcome).items() if verdict != "passed"]
+    assert red == ["unread", "status only"][: 1 if order == "drop" else 2] * is_fault
+    assert ("check response.close.code" in outcome.out) == is_fault
+
+
+@pytest.mark.parametrize(
+    ("headers", "fault"),
+    [
+        ({"Upgrade": "WebSocket", "Connection": "keep-alive, upgrade"}, None),
+        ({"Sec_WebSocket_Protocol": "v2"}, None),
+        ({"Upgrade": "h2c"}, "Upgrade"),
+        ({"Connection": "keep-alive"}, "Connection"),
+        ({"Sec_WebSocket_Accept": "x"}, "Sec-WebSocket-Accept"),
+        ({"Sec_WebSocket_Protocol": "v3"}, "Sec-WebSocket-Protocol"),
+        ({"Sec_WebSocket_Protocol": "v1, v2"}, "Sec-WebSocket-Protocol"),
+        ({"Sec_WebSocket_Extensions": "permessage-deflate"}, "Sec-WebSocket-Extensions"),
+    ],
+)
+def test_the_handshake_is_checked(run, server, headers, fault):
+    server.canned["c"] = headers
+    request = "GET <<$API>>/socket/c\nUpgrade: websocket\nSec-WebSocket-Protocol: v1, v2\n\nbye"
+    outcome = run(case(request, "101"))
+    assert f"a wrong {fault}" in failure(outcome, "a") if fault else outcome.code == 0
+
+
+@pytest.mark.parametrize(
+    ("stream", "events"),
+    [
+        ("event: a\n\nid: 1\n\n: c\n\nretry: 5\n\ndata: x\n\n", [["message", "1", "x"]]),
+        ("data\n\ndata\ndata\n\ndata:", [["message", "", ""], ["message", "", "\n"]]),
+        (
+            "\ufeffevent:a\rdata:  é\u2028\r\rid:\0\r\ndata: b\r\n\r\n",
+            [["a", "", " é\u2028"], ["message", "", "b"]],
+        ),
+        ("data: unfinished\n", []),
+    ],
+)
+def test_events_are_those_that_a_browser_dispatches(run, server, stream, events):
+    server.canned["c"] = 200, stream.encode(), {"Content_Type": "text/event-stream; charset=latin1"}
+    where = ['[[e.event, e.id, e.data] for e in response.events] == json(env("EVENTS"))']
+    outcome = run(case("GET <<$API>>/canned/c", where=where), env={"EVENTS": json.dumps(events)})
+    assert_passes(outcome, 1)
+
+
+def test_a_link_may_hold_any_character(run, server):
+    link = '</a?q=x==y;z,w>; title="1, <b>; rel=no"; REL = "next  Last"; rel=no, <../p>;rel=prev'
+    server.canned["c"] = 200, b"", {"Link": link}
+    far = f"{server.url}/a?q=x==y;z,w"
+    links = json.dumps({"next": far, "last": far, "prev": f"{server.url}/p"})
+    assert_passes(run(case("GET <<$API>>/canned/c", where=[f"response.links == {links}"])), 1)
+
+
+def test_a_range_is_asked_for_and_read_as_it_is_stored(run, server):
+    headers = {"Content_Encoding": "gzip", "Content_Range": "bytes 0-1/30"}
+    server.canned["c"] = 206, b"\x1f\x8b", headers
+    request = "GET <<$API>>/canned/c\nRange: bytes=0-1"
+    assert_passes(run(case(request, "206", where=["response.size == 2"])), 1)
+    assert server.requests[0][1]["Accept-Encoding"] == "identity"

@@ -66,3 +66,13 @@ def test_a_loop_fails(run, server):
     outcome = run(case("GET <<$API>>/redirect/302", "302", directives=FOLLOW))
     assert "more than 20 redirects" in failure(outcome, "a")
     assert len(server.requests) == 21
+
+
+def test_credentials_do_not_come_back_from_another_origin(run, server, other_server):
+    way = via(302, other_server.url + via(302, server.url + via(302, "/end")))
+    own = "\nX-Api-Key: a\nCookie: c=d\nX-Team: blue"
+    cases = case("GET <<$API>>/login") + case(f"GET <<$API>>{way}{own}")
+    assert_passes(run(cases, top=["%follow", "%auth basic ada pw"]), 2)
+    names = ["Authorization", "X-Api-Key", "Cookie", "X-Team"]
+    back = [[headers[name] for name in names] for _, headers, *_ in server.requests[2:]]
+    assert back == [[None, None, "session=s1", "blue"]] * 2

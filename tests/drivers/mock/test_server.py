@@ -92,3 +92,34 @@ def test_a_body_has_a_limit(mocking, monkeypatch):
     mock = mocking("POST /a -> 204")
     assert mock.client.post("/a", content=b"x" * 11).status_code == 413
     assert "past the limit of 10 bytes" in mock.complaints()[0][0]
+
+
+def test_a_target_may_hold_unencoded_letters(mocking):
+    mock = mocking("GET /caf%C3%A9?q=é -> 204")
+    with connect(mock) as connection:
+        connection.sendall("GET /café?q=é HTTP/1.1\r\nHost: x\r\n\r\n".encode())
+        assert connection.recv(100).startswith(b"HTTP/1.1 204")
+    assert [(each["path"], each["query"]) for each in requests(mock)] == [("/café", {"q": "é"})]
+
+
+def test_a_caller_that_speaks_tls_is_refused_at_once(mocking):
+    mock = mocking("GET /a -> 200")
+    with pytest.raises(httpx.ConnectError):
+        mock.client.get(mock.url.replace("http", "https"))
+    assert "not a plain HTTP request" in mock.complaints()[0][0]
+
+
+@pytest.mark.parametrize(("method", "body"), [("GET", "hello"), ("GET", ""), ("HEAD", "hello")])
+def test_pasted_framing_headers_leave_the_reply_whole(mocking, method, body):
+    mock = mocking(f"{method} /a -> 200\nTransfer-Encoding: chunked\nContent-Length: 9\n\n{body}")
+    answers = [mock.client.request(method, "/a").text for _ in range(2)]
+    assert answers == [body * (method == "GET")] * 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "content"),
+    [("text/event-stream", "data: é\n\n".encode()), ("text/plain; charset=latin1", b"data: \xe9")],
+)
+def test_a_body_is_written_as_its_type_demands(mocking, kind, content):
+    mock = mocking(f"GET /a -> 200\nContent-Type: {kind}\n\ndata: é\n")
+    assert mock.client.get("/a").content == content
