@@ -5,11 +5,12 @@ import json
 from cctr.model.exchange import Exchange, Message
 from cctr.openapi.description import Description
 from cctr.openapi.judge import judge
+from cctr.openapi.overlay import Overlay
 
 JSON = "application/json"
 
 
-def loaded(document, beside=None, location="api.yaml"):
+def loaded(document, beside=None, location="api.yaml", overlay=None):
     files = {location: document, **(beside or {})}
 
     def read(path):
@@ -17,7 +18,21 @@ def loaded(document, beside=None, location="api.yaml"):
             raise FileNotFoundError(2, "No such file or directory")
         return (files[path] if isinstance(files[path], str) else json.dumps(files[path])).encode()
 
-    return Description(location, read)
+    return Description(location, read, overlay and Overlay("known.yaml", overlay.encode()))
+
+
+def excused(description, *arguments, version="1.0.0", **options):
+    """What is still wrong with an exchange, once the actions that would excuse it are applied."""
+    found = finding(description, *arguments, **options)
+    excuses = [one for wrong in found.request + found.response for one in wrong.excuses]
+    actions = dict.fromkeys(map(str, sorted(excuses, key=lambda one: one.turn)))
+    overlay = "\n".join([f"overlay: {version}", "actions:", *actions])
+    mended = loaded(description.root.value, overlay=overlay)
+    return wrongs(mended, *arguments, **options) + mended.idle_actions
+
+
+def unchecked(description):
+    return sorted(remark.message for remark in description.unchecked)
 
 
 def document(paths, version="3.0.3", **fields):

@@ -57,9 +57,9 @@ def matches(text: Any, pattern: Any) -> bool:
     return search(pattern, expect(text, "string"))
 
 
-def search(pattern: str, text: str, as_python: bool = False) -> bool:
+def search(pattern: str, text: str) -> bool:
     try:
-        return compile_regex(pattern, as_python).search(text, timeout=REGEX_SECONDS) is not None
+        return compile_regex(pattern).search(text, timeout=REGEX_SECONDS) is not None
     except Invalid as invalid:
         raise Wrong(invalid.message) from None
     except (TimeoutError, MemoryError):

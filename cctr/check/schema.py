@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
-from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, cast
 
@@ -15,17 +14,18 @@ from jsonschema.exceptions import UnknownType
 from referencing.exceptions import Unresolvable
 
 from cctr.check.arithmetic import calculate
-from cctr.check.operations import search
 from cctr.check.values import Wrong, bare, parse_json, show
-from cctr.model.limits import DIGITS
+from cctr.model.limits import DIGITS, REGEX_SECONDS
 from cctr.model.observation import Refused
+from cctr.model.source import Invalid
+from cctr.model.units import show_duration
 from cctr.syntax.literals import split_schema_name
 from cctr.syntax.schema_files import NOT_FOUND, SchemaFiles
-from cctr.syntax.schema_patterns import timed_patterns
+from cctr.syntax.schema_patterns import dialect_name, dialect_with_patterns, pattern_finds
 
 _SHOWN = 10
-# Which other formats can be checked depends on what else is installed.
-_FORMATS = FormatChecker(["regex"])
+# The formats that a schema itself is held to. Only that of its patterns matters.
+_FORMATS = FormatChecker([])
 _DIALECTS = (
     "the dialects are drafts 3, 4, 6, 7, 2019-09 and 2020-12, as in "
     "http://json-schema.org/draft-07/schema# or https://json-schema.org/draft/2020-12/schema"
@@ -33,6 +33,13 @@ _DIALECTS = (
 _SCHEMA_IN_DESCRIPTION = re.compile(r"^/(components/schemas|definitions)/[^/]|/schema(/|$)")
 _SEVERAL_SCHEMAS = re.compile(r"/(definitions|\$defs|properties)")
 _POINT_INTO_IT = "point to one schema in it, as in api.json#/components/schemas/Client"
+
+
+@_FORMATS.checks("regex", raises=Invalid)
+def _is_pattern(pattern: object) -> bool:
+    if isinstance(pattern, str):
+        pattern_finds(pattern, "")
+    return True
 
 
 class _Exact(Decimal):
@@ -129,9 +136,11 @@ class _Loader:
         is_astray = self.descriptions and not _SCHEMA_IN_DESCRIPTION.search(fragment)
         if fragment and (is_astray or _SEVERAL_SCHEMAS.fullmatch(fragment)):
             raise Wrong(f"{name}#{fragment} is not one schema", _POINT_INTO_IT)
-        checked = set()
+        checked, naming_a_dialect = set(), []
         for schema, reference in files.parts(fragment):
             dialect = _dialect(schema, self.dialect, name)
+            if isinstance(schema, dict) and "$schema" in schema:
+                naming_a_dialect.append((schema, dialect))
             if any(schema is description for description in self.descriptions):
                 shown = name if schema is files.root.contents else reference
                 raise Wrong(f"{shown} is an OpenAPI description, not a schema", _POINT_INTO_IT)
@@ -139,8 +148,11 @@ class _Loader:
             if reference and (fragment or self.descriptions) and id(schema) not in checked:
                 checked.add(id(schema))
                 _check(schema, dialect, reference.replace(files.address, name))
+        for schema, dialect in naming_a_dialect:
+            schema["$schema"] = dialect_name(dialect_with_patterns(dialect))
         start = {"$ref": f"{files.address}#{fragment}"}
-        return _Loaded(self.dialect(start, registry=files.registry), self.texts)
+        validator = dialect_with_patterns(self.dialect)(start, registry=files.registry)
+        return _Loaded(validator, self.texts)
 
 
 _LOADED: dict[str, _Loaded] = {}
@@ -159,12 +171,16 @@ def _validator(schema: str, read: Callable[[str], str]) -> Any:
 
 
 def violations(value: Any, schema: str, read: Callable[[str], str]) -> list[str]:
-    """`schema` is a path, perhaps with a `#/pointer`."""
+    """The ways in which a value breaks a schema, named by a path and perhaps a `#/pointer`."""
     name = os.path.basename(split_schema_name(schema)[0])
     try:
         errors = _validator(schema, read).iter_errors(_plain(value, _Whole))
-        with timed_patterns(partial(search, as_python=True)):
-            return [f"at {error.json_path}: {error.message}" for error in islice(errors, _SHOWN)]
+        return [f"at {error.json_path}: {error.message}" for error in islice(errors, _SHOWN)]
+    except Invalid as invalid:
+        raise Wrong(invalid.message) from None
+    except (TimeoutError, MemoryError):
+        limit = show_duration(REGEX_SECONDS)
+        raise Wrong(f"a pattern of {name} ran past the limit of {limit}") from None
     except Unresolvable as error:
         raise _unreadable(error, name) from None
     except (UnknownType, *NOT_FOUND):

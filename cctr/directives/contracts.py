@@ -10,7 +10,7 @@ from cctr.directives.entry import Content, Effect, Entry, Reach, Values
 from cctr.directives.http import REQUEST
 from cctr.model.document import Template
 from cctr.model.settings import Action
-from cctr.model.source import Span
+from cctr.model.source import Invalid, Span
 from cctr.syntax.replies import parse_replies
 
 TITLE = "Contracts"
@@ -21,39 +21,49 @@ MOCKING = Action(
 
 
 class Source(NamedTuple):
-    """The file or URL of a description, and the directive that names it."""
+    """The file or URL of a description, that of its overlay if any, and their directive."""
 
     location: Template
     span: Span
+    overlay: Template = ()
 
     def path_of(self, text: str) -> str | None:
-        """The file that the location names once it is filled, or None if it is a URL."""
+        """The file that a location names once it is filled, or None if it is a URL."""
         if re.match("(?i)https?://", text):
             return None
         return os.path.normpath(os.path.join(os.path.dirname(self.span.path), text))
 
-    @property
-    def known_path(self) -> str | None:
-        """Its file, if that waits for no value."""
-        texts = [part for part in self.location if isinstance(part, str)]
-        return self.path_of("".join(texts)) if len(texts) == len(self.location) else None
+    def known_path(self, location: Template) -> str | None:
+        """The file of a location, if it has one that waits for no value."""
+        texts = [part for part in location if isinstance(part, str)]
+        return self.path_of("".join(texts)) if 0 < len(texts) == len(location) else None
 
 
 def _source(arguments: Arguments) -> Source | None:
     if arguments.text == "off":
         return None
-    name = arguments.read(r"\"([^\0]+)\"|[^\0]+")
-    return Source(arguments.template(name[1] or name[0]), arguments.span)
+    text, source = arguments.read(r"[^\0]+")[0], Source((), arguments.span)
+    both = re.fullmatch(r'("[^"]+"|[^"].*?)\s+with(?:\s+(.+))?', text)
+    # A file's own name may have the word in it.
+    if not both or os.path.isfile(source.path_of(text) or ""):
+        return source._replace(location=_location(text, arguments))
+    if both[1] == "off" or not both[2]:
+        raise Invalid("")
+    return Source(_location(both[1], arguments), arguments.span, _location(both[2], arguments))
+
+
+def _location(text: str, arguments: Arguments) -> Template:
+    return arguments.template(re.sub(r'^"(.+)"$', r"\1", text))
 
 
 def _files(source: Source | None) -> Iterator[str]:
-    if source and (path := source.known_path):
-        yield path
+    if source:
+        yield from filter(None, map(source.known_path, (source.location, source.overlay)))
 
 
 # fmt: off
 OPENAPI = Entry[Source | None](
-    ("%openapi FILE", "%openapi URL", "%openapi off"),
+    ("%openapi FILE", "%openapi URL", "%openapi FILE with OVERLAY", "%openapi off"),
     "Hold every request and its response to this description of the API, and count its coverage.",
     _source, None, values=Values.DATA, reads=_files, for_cleanup=True, examiner="contracts",
     content=Content.URL, applies=lambda action: action is REQUEST or action is MOCKING,

@@ -1,49 +1,71 @@
-"""The examiner of `%openapi`: hold a case's requests, or a mock, to a description."""
+"""The examiner of `%openapi`: get a suite's descriptions, and hold requests and mocks to them."""
 
+import errno
+import os
 from collections.abc import Iterator
 from functools import partial
+from hashlib import sha256
 from typing import TYPE_CHECKING, cast
 from urllib.parse import urlsplit
 
 from cctr.check.context import Hide, Miss, miss
-from cctr.directives.contracts import MOCK, MOCKING, OPENAPI
+from cctr.directives.contracts import MOCK, MOCKING, OPENAPI, Source
 from cctr.directives.http import BASE
-from cctr.drivers.http import is_at_base
-from cctr.engine.descriptions import Unfetched, description_for, from_file
+from cctr.directives.timing import TIMEOUT
+from cctr.drivers.http import get, is_at_base
 from cctr.engine.examiner import Examined
 from cctr.engine.scope import SuiteScope
 from cctr.engine.task import CaseScope
 from cctr.model.coverage import Call
-from cctr.model.events import Described, Problem
+from cctr.model.document import Template
+from cctr.model.events import Described, FileRead, Problem
 from cctr.model.exchange import Exchange
-from cctr.model.observation import Cause, Observation
-from cctr.model.result import Failure
-from cctr.model.source import Diagnostic, Severity, Span
+from cctr.model.observation import Cause, Filled, Observation, Refused, plain
+from cctr.model.result import Breach, Failure
+from cctr.model.source import Diagnostic, Span, note, warning
+from cctr.model.units import show_size
 from cctr.openapi.description import Description
-from cctr.openapi.files import Flaw, is_url
+from cctr.openapi.documents import DESCRIPTION_BYTES, Flaw, Read, is_url
+from cctr.openapi.excuses import Violation
 from cctr.openapi.judge import judge, judge_reply, no_operation
-from cctr.openapi.validation import Violation
 
 if TYPE_CHECKING:
     from cctr.drivers.mock.service import Mock
+    from cctr.openapi.overlay import Overlay
 
 _UNUSABLE = "the description cannot be used"
-_UNCHECKED = "it checks nothing; if that is meant, begin its name with 'x-'"
 _WAY_OUT = "if that is meant, write '%openapi off' in the case's header"
+_IDLE = "if the description was mended, delete the action"
+
+
+class _Unfetched(Exception):
+    """A URL gave no document. Another try may."""
+
+    def __init__(self, cause: Cause, message: str) -> None:
+        super().__init__(message)
+        self.cause = cause
 
 
 def begin(suite: SuiteScope) -> None:
-    """A description counts towards coverage even if no request is then held to it."""
+    """Read the files that are known by now. They count towards coverage even with no request."""
     cases, files = suite.suite.cases(), suite.suite.all_files()
     of_cases = {case.settings[OPENAPI] for case in cases if case.action is not MOCKING}
-    for source in sorted(
-        filter(None, of_cases | {file.settings[OPENAPI] for file in files}), key=str
-    ):
+    sources = filter(None, of_cases | {file.settings[OPENAPI] for file in files})
+    read = partial(_read_file, suite)
+    for source in sorted(sources, key=str):
+        path, overlay = source.known_path(source.location), source.known_path(source.overlay)
         try:
-            if path := source.known_path:
-                _announce(from_file(path, suite), suite)
+            if path and (overlay or not source.overlay):
+                description = _load(path, overlay, read, suite)
+                _announce(description, suite)
+                _tell_remarks(description, source.span, suite)
+            elif overlay:
+                _read_overlay(overlay, read)
         except Flaw as flaw:
-            suite.error("description", f"{_UNUSABLE}: {flaw}", source.span)
+            if flaw.span:
+                suite.error("overlay", f"the overlay cannot be used: {flaw.problem}", flaw.span)
+            else:
+                suite.error("description", f"{_UNUSABLE}: {flaw}", source.span)
 
 
 def examine(task: CaseScope, observation: Observation) -> Examined:
@@ -51,36 +73,113 @@ def examine(task: CaseScope, observation: Observation) -> Examined:
     exchanges = _own(task, observation.exchanges)
     if not source or not (exchanges or (is_mock and not observation.cut_short)):
         return Examined()
+    description = None
     try:
-        description = description_for(source, task)
+        description = _description_for(source, task)
         if is_mock:
-            examined = _hold_mock(description, task)
+            examined = _hold_mock(description, source.span, task)
         else:
             _announce(description, task.scope.suite)
             examined = _hold_requests(description, exchanges, bool(task.case.info.debt))
-        _tell_slips(description, source.span, task.scope.suite)
+        _tell_remarks(description, source.span, task.scope.suite)
         return examined
-    except Unfetched as unfetched:
-        return Examined((_at(source.span, miss(unfetched.cause, str(unfetched))),))
+    except _Unfetched as unfetched:
+        return Examined((_failing(miss(unfetched.cause, str(unfetched)), source.span),))
     except Flaw as flaw:
         unusable = miss(Cause.ERROR, f"{_UNUSABLE}: {flaw}")
-        return Examined((_at(source.span, unusable),), is_hopeless=True)
+        failing = _failing(unusable, source.span, Breach(str(flaw)))
+        calls = tuple(_calls(description, exchanges)) if description else ()
+        return Examined((failing,), calls, is_hopeless=True)
+
+
+def _description_for(source: Source, task: CaseScope) -> Description:
+    """The description with the case's values in its location. Raises Flaw or _Unfetched."""
+    urls: dict[str, Filled] = {}
+
+    def locate(template: Template) -> str:
+        filled = task.fill(template)
+        urls[plain(filled)] = filled
+        return source.path_of(plain(filled)) or plain(filled)
+
+    def read(location: str) -> bytes:
+        return _fetch(urls[location], task) if is_url(location) else _read_file(suite, location)
+
+    suite = task.scope.suite
+    try:
+        overlay = locate(source.overlay) if source.overlay else None
+        return _load(locate(source.location), overlay, read, suite)
+    except Refused as refused:
+        raise Flaw(str(refused)) from None
+
+
+def _load(location: str, overlay: str | None, read: Read, suite: SuiteScope) -> Description:
+    """The description under its overlay, read once for a suite."""
+
+    def load() -> Description | Flaw:
+        try:
+            return Description(location, read, _read_overlay(overlay, read) if overlay else None)
+        except Flaw as flaw:
+            return flaw
+
+    loaded = suite.resource((Description, location, overlay), load)
+    if isinstance(loaded, Flaw):
+        raise Flaw(loaded.problem, loaded.span)
+    return loaded
+
+
+def _read_overlay(location: str, read: Read) -> "Overlay":
+    from cctr.openapi.overlay import read_overlay
+
+    return read_overlay(location, read)
+
+
+def _read_file(suite: SuiteScope, path: str) -> bytes:
+    content = None
+    try:
+        # Opening a pipe would wait for ever.
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise OSError(errno.EINVAL, "it is not a regular file")
+        with open(path, "rb") as file:
+            content = file.read(DESCRIPTION_BYTES + 1)
+        return content
+    finally:
+        digest = None if content is None else sha256(content).hexdigest()
+        suite.run.emit(FileRead(suite.suite.name, path, digest))
+
+
+def _fetch(url: Filled, task: CaseScope) -> bytes:
+    limits = task.limits(task.case.settings[TIMEOUT])._replace(max_output=DESCRIPTION_BYTES)
+    seen = get(url, task, limits)
+    if seen.cut_short is Cause.LIMIT:
+        raise ValueError(f"it is larger than the limit of {show_size(DESCRIPTION_BYTES)}")
+    if seen.head != 200:
+        cause = Cause.INTERRUPT if seen.cut_short is Cause.INTERRUPT else Cause.ERROR
+        problem = seen.problem or f"the server answers {seen.head}"
+        raise _Unfetched(cause, f"the description at {plain(url)} could not be read: {problem}")
+    return seen.written.encode()
 
 
 def _announce(description: Description, suite: SuiteScope) -> None:
     suite.resource((Described, description), lambda: suite.run.emit(Described(description.api)))
 
 
-def _tell_slips(description: Description, span: Span, suite: SuiteScope) -> None:
-    """What a server says of itself is not the author's to mend, so there it is only a note."""
-    severity = Severity.NOTE if is_url(description.root.file) else Severity.WARNING
-    for slip in sorted(description.slips):
-        found = Diagnostic(severity, "description", slip, span, _UNCHECKED)
-        suite.resource((Problem, slip), partial(suite.run.emit, Problem(found, suite.suite.name)))
+def _tell_remarks(description: Description, span: Span, suite: SuiteScope) -> None:
+    """Tell, once each, what the overlay leaves unchanged and the description unchecked."""
+
+    def tell(key: object, found: Diagnostic) -> None:
+        suite.resource((Problem, key), partial(suite.run.emit, Problem(found, suite.suite.name)))
+
+    for place, reason in description.idle_actions:
+        tell((place, reason), warning("idle-action", reason, place, _IDLE))
+    for message, hint, is_slip in sorted(remarks := description.unchecked.copy()):
+        # What a server says of itself is not the author's to mend, so there a slip is only a note.
+        is_own = is_slip and not is_url(description.root.file)
+        tell(message, (warning if is_own else note)("description", message, span, hint))
+    description.unchecked -= remarks
 
 
 def _own(task: CaseScope, exchanges: tuple[Exchange, ...]) -> list[Exchange]:
-    """Those that went to the API. Without a base, that is where the first one went."""
+    """The exchanges that went to the API. Without a base, that is where the first one went."""
     if task.case.settings[BASE]:
         return [exchange for exchange in exchanges if is_at_base(task, exchange.url)]
     return [e for e in exchanges if _host(e) == _host(exchanges[0])]
@@ -90,9 +189,17 @@ def _host(exchange: Exchange) -> str:
     return urlsplit(exchange.url).netloc.rpartition("@")[2]
 
 
+def _calls(description: Description, exchanges: list[Exchange]) -> Iterator[Call]:
+    """The operations that were called, found without judging them."""
+    for exchange in exchanges:
+        if endpoint := description.find(exchange.method, urlsplit(exchange.url).path or "/")[0]:
+            yield Call(description.api.key, endpoint.number, exchange.status)
+
+
 def _hold_requests(description: Description, exchanges: list[Exchange], is_debt: bool) -> Examined:
     misses: list[Miss] = []
     calls: dict[Call, None] = {}
+    broken = partial(_broken, description)
     for exchange in exchanges:
         status, path = exchange.status, urlsplit(exchange.url).path or "/"
         # A path that the author wrote is held even there, since the base may be mistyped.
@@ -109,44 +216,70 @@ def _hold_requests(description: Description, exchanges: list[Exchange], is_debt:
                 misses.append(miss(Cause.CONTRACT, what, *_lines(unknown), _WAY_OUT))
         if request:
             what = f"{subject} was answered {status}, though its description does not allow it"
-            way_out = () if is_described else (_WAY_OUT,)
-            misses.append(miss(Cause.CONTRACT, what, *_lines(request), *way_out))
+            misses.append(broken(what, request, advice="" if is_described else _WAY_OUT))
         if response:
             what = f"the {status} response to {subject} breaks its description"
-            misses.append(miss(Cause.CONTRACT, what, *_lines(response)))
+            misses.append(broken(what, response))
         if call:
             calls[call] = None
     return Examined(tuple(misses), tuple(calls))
 
 
-def _hold_mock(description: Description, task: CaseScope) -> Examined:
-    """Its replies are judged now, as far as they are known, and each exchange when it happens."""
+def _hold_mock(description: Description, span: Span, task: CaseScope) -> Examined:
+    """Judge a mock's replies now, as far as they are known, and each exchange when it happens."""
     mock = cast("Mock", task.namesakes(task.case.settings[MOCK])[-1])
-    mock.breaches = partial(_breaches, description)
+    mock.breaches = partial(_breaches, description, span, task.scope.suite)
     misses = []
     for line in mock.script.lines:
         if found := judge_reply(description, line.outline()):
             what = f"the reply to {line.label} breaks the provider's description"
-            misses.append(_at(line.span, miss(Cause.CONTRACT, what, *_lines(found))))
+            misses.append(_broken(description, what, found, line.span))
     return Examined(tuple(misses))
 
 
-def _breaches(description: Description, exchange: Exchange) -> list[str]:
+def _breaches(
+    description: Description, span: Span, suite: SuiteScope, exchange: Exchange
+) -> list[str]:
     try:
         finding = judge(description, exchange, not 400 <= exchange.status < 500)
     except Flaw as flaw:
         return [f"{_UNUSABLE}: {flaw}"]
+    _tell_remarks(description, span, suite)
     return list(_lines(finding.request + finding.response))
 
 
 def _lines(violations: list[Violation]) -> Iterator[str]:
-    for message, place in violations:
+    for message, place, _ in violations:
         yield message
         yield f"  see {place}"
 
 
-def _at(span: Span, found: Miss) -> Miss:
+def _broken(
+    description: Description,
+    what: str,
+    violations: list[Violation],
+    span: Span | None = None,
+    advice: str = "",
+) -> Miss:
+    """The failure for some violations, with the actions of an overlay that would excuse them."""
+    top, overlay = description.root.file, description.overlay
+    home, breaches, details = overlay.location if overlay else "", [], list(_lines(violations))
+    for _, place, excuses in violations:
+        within = [one for one in excuses if one.file == top]
+        breaches += [Breach(place, str(one), one.turn, top, home) for one in within]
+        if not excuses or len(within) < len(excuses):
+            breaches.append(Breach(place))
+    if overlay and any(one.file != top for found in violations for one in found.excuses):
+        details.append(f"an overlay changes only {top}, and not the files that it refers to")
+    return _failing(miss(Cause.CONTRACT, what, *details, *filter(None, [advice])), span, *breaches)
+
+
+def _failing(found: Miss, span: Span | None, *breaches: Breach) -> Miss:
     def explain(hide: Hide) -> Failure:
-        return found.explain(hide)._replace(span=span)
+        shown = (
+            Breach(hide(place), hide(action), turn, hide(top), hide(overlay))
+            for place, action, turn, top, overlay in dict.fromkeys(breaches)
+        )
+        return found.explain(hide)._replace(span=span, breaches=tuple(shown))
 
     return Miss(found.cause, explain)

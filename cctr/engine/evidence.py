@@ -90,7 +90,9 @@ def evidence_of(tried: Try, task: CaseScope, length: int = FULL) -> Attempt:
 def _without_values(failure: Failure, withheld: bool) -> Failure:
     """A broken contract or constraint is told by quoting the output."""
     is_quoting = withheld and failure.cause in (Cause.CONTRACT, Cause.CONSTRAINT)
-    return failure._replace(variables=(), details=(_WITHHELD,)) if is_quoting else failure
+    return (
+        failure._replace(variables=(), details=(_WITHHELD,), breaches=()) if is_quoting else failure
+    )
 
 
 def _references(task: CaseScope) -> tuple[tuple[str, str], ...]:

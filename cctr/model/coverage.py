@@ -6,6 +6,11 @@ from typing import NamedTuple
 
 from cctr.model.units import counted
 
+# What may be wrong with the coverage of an operation, the most urgent first.
+LACKS = ("called only by failing cases", "never called", "never succeeded")
+# The title and origin of an API, and the name of one of its operations.
+_Identity = tuple[str, str, str]
+
 
 class Operation(NamedTuple):
     """`name` reads like `GET /items/{id}`, and a status like `200`, `4XX` or `default`."""
@@ -15,11 +20,15 @@ class Operation(NamedTuple):
 
 
 class Api(NamedTuple):
-    """What a description offers. `key` is the same wherever that description was read from."""
+    """What a description offers. `key` is the same wherever that description was read from.
+
+    `origin` is the same, too, whichever overlay was applied to it.
+    """
 
     key: str
     title: str
     operations: tuple[Operation, ...]
+    origin: str = ""
 
 
 class Call(NamedTuple):
@@ -34,13 +43,17 @@ class Call(NamedTuple):
 
 
 class OperationCoverage(NamedTuple):
-    """Statuses that were described and `seen`, described and `unseen`, and seen but `gaps`."""
+    """Statuses that were described and `seen`, described and `unseen`, and seen but `gaps`.
+
+    Only cases that passed count for those. It `was_tried` if a case that did not pass called it.
+    """
 
     api: str
     name: str
     seen: tuple[str, ...]
     unseen: tuple[str, ...]
     gaps: tuple[str, ...]
+    was_tried: bool = False
 
     @property
     def was_called(self) -> bool:
@@ -51,19 +64,30 @@ class OperationCoverage(NamedTuple):
         """It counts as covered, though every answer was a refusal or an error."""
         return self.was_called and all(int(status) >= 400 for status in self.seen + self.gaps)
 
+    @property
+    def lack(self) -> str:
+        """Which of `LACKS` it has, if any."""
+        if not self.was_called:
+            return LACKS[0] if self.was_tried else LACKS[1]
+        return LACKS[2] if self.never_succeeded else ""
+
 
 class Coverage(NamedTuple):
     """Every operation of a run's descriptions, by the API's title and in the document's order."""
 
     operations: tuple[OperationCoverage, ...]
 
-    @property
-    def never_called(self) -> list[OperationCoverage]:
-        return [operation for operation in self.operations if not operation.was_called]
+    def most_urgent_first(self) -> list[OperationCoverage]:
+        """By their lack, and then those that miss a status. With several APIs, names say which."""
+        operations = list(self.operations)
+        if len({each.api for each in operations}) > 1:
+            operations = [each._replace(name=f"{each.name} ({each.api})") for each in operations]
+        order = (*LACKS, "")
+        return sorted(operations, key=lambda o: (order.index(o.lack), not (o.unseen or o.gaps)))
 
     @property
     def called(self) -> int:
-        return len(self.operations) - len(self.never_called)
+        return sum(operation.was_called for operation in self.operations)
 
     @property
     def percent(self) -> float:
@@ -81,28 +105,39 @@ def described_as(status: int, described: Iterable[str]) -> str | None:
     )
 
 
-def coverage_of(apis: Iterable[Api], calls: Iterable[Call]) -> Coverage | None:
-    """None if there is no description. An API may be given many times, as by several shards."""
-    answered: dict[tuple[str, int], set[int]] = defaultdict(set)
+def coverage_of(
+    apis: Iterable[Api], calls: Iterable[Call], failing: Iterable[Call] = ()
+) -> Coverage | None:
+    """The coverage by the calls of passing cases, or None if there is no description.
+
+    An API counts once, though several shards give it or several overlays were applied to it.
+    """
+    described: dict[_Identity, dict[str, None]] = {}
+    identities: dict[tuple[str, int], _Identity] = {}
+    for api in sorted(apis, key=lambda api: (api.title, api.key)):
+        for number, (name, statuses) in enumerate(api.operations):
+            identity = identities[api.key, number] = api.title, api.origin or api.key, name
+            described.setdefault(identity, {}).update(dict.fromkeys(statuses))
+    answered = defaultdict(set)
     for call in calls:
-        answered[call.api, call.operation].add(call.status)
-    distinct = sorted({api.key: api for api in apis}.values(), key=lambda api: (api.title, api.key))
-    covered = tuple(
-        _covered(api, operation, answered[api.key, number])
-        for api in distinct
-        for number, operation in enumerate(api.operations)
-    )
-    return Coverage(covered) if distinct else None
+        answered[identities.get((call.api, call.operation))].add(call.status)
+    tried = {identities.get((call.api, call.operation)) for call in failing}
+    covered = (_covered(one, described[one], answered[one], one in tried) for one in described)
+    return Coverage(tuple(covered)) if described else None
 
 
-def _covered(api: Api, operation: Operation, answered: set[int]) -> OperationCoverage:
-    keys = {status: described_as(status, operation.statuses) for status in sorted(answered)}
+def _covered(
+    identity: _Identity, statuses: Iterable[str], answered: set[int], was_tried: bool
+) -> OperationCoverage:
+    title, _, name = identity
+    keys = {status: described_as(status, statuses) for status in sorted(answered)}
     return OperationCoverage(
-        api.title,
-        operation.name,
+        title,
+        name,
         seen=tuple(str(status) for status, key in keys.items() if key),
-        unseen=tuple(key for key in operation.statuses if key not in keys.values()),
+        unseen=tuple(key for key in statuses if key not in keys.values()),
         gaps=tuple(str(status) for status, key in keys.items() if not key),
+        was_tried=was_tried,
     )
 
 

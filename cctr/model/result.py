@@ -50,6 +50,20 @@ class Mark(NamedTuple):
     end: int
 
 
+class Breach(NamedTuple):
+    """A place in an API's description that a case broke, and an action that would excuse it.
+
+    The `action` is YAML for the `overlay` of that `description`, if it has one yet. Actions work
+    together in the order of their `turn`.
+    """
+
+    place: str
+    action: str = ""
+    turn: int = 0
+    description: str = ""
+    overlay: str = ""
+
+
 class Failure(NamedTuple):
     """One way in which an attempt failed.
 
@@ -66,6 +80,7 @@ class Failure(NamedTuple):
     details: tuple[str, ...] = ()
     diff: tuple[str, ...] = ()
     marks: tuple[Mark, ...] = ()
+    breaches: tuple[Breach, ...] = ()
 
 
 class ServiceLog(NamedTuple):

@@ -1,16 +1,21 @@
-"""A description: Swagger 2.0, OpenAPI 3.0 or 3.1, and the operations that it has."""
+"""A description: Swagger 2.0 or OpenAPI 3.0 to 3.2, and the operations that it has."""
 
 import hashlib
 import re
 from contextlib import suppress
 from itertools import islice, product
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urljoin
 
 from cctr.model.coverage import Api, Operation
-from cctr.openapi.files import Files, Flaw, Node, Read, is_url
+from cctr.model.source import Span
+from cctr.openapi.documents import ApiNode, Documents, Flaw, Read, is_url, read_document
 from cctr.openapi.routes import VARIABLE, Routes
 from cctr.openapi.schemas import Schemas
+from cctr.openapi.unchecked import Unchecked
+
+if TYPE_CHECKING:
+    from cctr.openapi.overlay import Overlay
 
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
 # The method of a path whose operations cannot be read.
@@ -25,9 +30,9 @@ class Endpoint(NamedTuple):
     number: int
     method: str
     path: str
-    item: Node
-    node: Node
-    responses: dict[str, Node]
+    item: ApiNode
+    node: ApiNode
+    responses: dict[str, ApiNode]
     flaw: str = ""
 
     @property
@@ -38,13 +43,20 @@ class Endpoint(NamedTuple):
 class Description:
     """Only the list of operations is read at once. The rest is read when a request needs it."""
 
-    def __init__(self, location: str, read: Read) -> None:
-        self.files = Files(read)
-        self.root = self.files.root(location)
-        self.version = _version(self.root)
-        # Those in the parts that have been read so far.
-        self.slips: set[str] = set()
-        self.schemas = Schemas(self.files, self.version, self.slips)
+    def __init__(self, location: str, read: Read, overlay: "Overlay | None" = None) -> None:
+        self.root = original = read_document(location, read)
+        self.version = _version(original)
+        self.overlay = overlay
+        # The overlay's actions that did nothing, each with the reason.
+        self.idle_actions: list[tuple[Span, str]] = []
+        if overlay:
+            changed, self.idle_actions = overlay.applied_to(original.value)
+            self.root = ApiNode(changed, location)
+            self.version = _version(self.root)
+        self.documents = Documents(self.root, read)
+        # What is not checked in the parts that have been read, until that has been told.
+        self.unchecked: set[Unchecked] = set()
+        self.schemas = Schemas(self.documents, self.version, self.unchecked)
         self.endpoints: list[Endpoint] = []
         self._routes: Routes[Endpoint] = Routes()
         self._servers: Routes[None] = Routes()
@@ -54,7 +66,13 @@ class Description:
                 self._add_path(path, item)
         if not self.endpoints:
             raise Flaw(f"{location} describes no operation")
-        self.api = self._outline()
+        self.api = self._outline(original)
+
+    def steps_to(self, method: str) -> tuple[str, ...]:
+        """The keys of a path item under which this version describes a method, if it can."""
+        if method.lower() in METHODS or (self.version == "3.2" and method == "QUERY"):
+            return (method.lower(),)
+        return ("additionalOperations", method) if self.version == "3.2" else ()
 
     def find(self, method: str, path: str) -> tuple[Endpoint | None, dict[str, str]]:
         """The operation of a request, and the values in its path."""
@@ -81,27 +99,40 @@ class Description:
                 return endpoint, values | {name: "/".join([values[name], *rest])}
         return None, {}
 
+    def template_for(self, path: str) -> str:
+        """The key under `paths` that a request's path has or would have. Empty if none could."""
+        for endpoint, _ in self._routes.find(path):
+            return endpoint.path
+        bases = (base for base in self.bases if path.startswith(f"{base}/"))
+        return next((path.removeprefix(base) for base in bases), "")
+
     def covers(self, path: str) -> bool:
         """Whether the path lies below one of the document's servers."""
         return any(self._servers.find_above(path))
 
-    def _add_path(self, path: str, item: Node) -> None:
+    def _add_path(self, path: str, item: ApiNode) -> None:
         try:
-            written, item = item, self.files.resolved(item)
+            written, item = item, self.documents.resolved(item)
             # Operations may stand beside a `$ref`, as well as behind it.
-            nodes = item.members() | written.members()
+            nodes = self._operations(item) | self._operations(written)
             bases = self._bases(item) or self.bases
         except Flaw as flaw:
             self._add(Endpoint(0, _ANY, path, item, item, {}, str(flaw)), self.bases)
             return
-        for method in (key for key in nodes if key in METHODS):
-            endpoint = Endpoint(0, method.upper(), path, item, nodes[method], {})
+        for method, node in nodes.items():
+            endpoint = Endpoint(0, method, path, item, node, {})
             try:
-                node = self.files.resolved(endpoint.node)
+                node = self.documents.resolved(endpoint.node)
                 endpoint = endpoint._replace(node=node, responses=self._responses(node))
                 self._add(endpoint, self._bases(node) or bases)
             except Flaw as flaw:
                 self._add(endpoint._replace(flaw=str(flaw)), bases)
+
+    def _operations(self, item: ApiNode) -> dict[str, ApiNode]:
+        """The operations of a path item, by their methods."""
+        members = item.members().items()
+        found = {key.upper(): node for key, node in members if self.steps_to(key.upper()) == (key,)}
+        return found | (item.at("additionalOperations").members() if self.version == "3.2" else {})
 
     def _add(self, endpoint: Endpoint, bases: list[str]) -> None:
         endpoint = endpoint._replace(number=len(self.endpoints))
@@ -113,15 +144,15 @@ class Description:
             if base and endpoint.path == "/":
                 self._routes.add(base, endpoint)
 
-    def _responses(self, operation: Node) -> dict[str, Node]:
-        responses = self.files.resolved(operation.at("responses")).members()
+    def _responses(self, operation: ApiNode) -> dict[str, ApiNode]:
+        responses = self.documents.resolved(operation.at("responses")).members()
         return {
             status.replace("x", "X"): response
             for status, response in responses.items()
             if not status.startswith("x-")
         }
 
-    def _bases(self, owner: Node) -> list[str]:
+    def _bases(self, owner: ApiNode) -> list[str]:
         """The paths of the servers that this part of the document names."""
         if self.version == "2.0":
             urls = [owner.at("basePath").text()] if owner is self.root else []
@@ -131,27 +162,34 @@ class Description:
         paths = (url if "//" in url else urljoin(here, url or "/") for url in urls)
         return list(dict.fromkeys(re.sub(r"^[^/]*//[^/]*", "", p).rstrip("/") for p in paths))
 
-    def _outline(self) -> Api:
+    def _outline(self, original: ApiNode) -> Api:
         title = "API"
         with suppress(Flaw):
             title = str(self.root.at("info").at("title").value or title)
         operations = tuple(Operation(e.name, tuple(e.responses)) for e in self.endpoints)
-        key = hashlib.sha256(ascii((title, operations)).encode()).hexdigest()[:12]
-        return Api(key, title, operations)
+        paths = original.value.get("paths")
+        items = paths.items() if isinstance(paths, dict) else ()
+        methods = [(path, list(item) if isinstance(item, dict) else []) for path, item in items]
+        origin = _digest(original.value.get("info"), methods)
+        return Api(_digest(title, operations), title, operations, origin)
 
 
-def _version(root: Node) -> str:
+def _digest(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:12]
+
+
+def _version(root: ApiNode) -> str:
     fields = root.value if isinstance(root.value, dict) else {}
     stated = fields.get("openapi", fields.get("swagger"))
     if stated is None:
         raise Flaw(f"{root.file} is not an API description: it has no 'openapi' or 'swagger' field")
-    version = re.match(r"(2\.0|3\.0|3\.1)(?![0-9])", str(stated))
+    version = re.match(r"(2\.0|3\.[0-2])(?![0-9])", str(stated))
     if not version:
-        raise Flaw(f"{root.file} is of version {stated}; cctr reads 2.0, 3.0 and 3.1")
+        raise Flaw(f"{root.file} is of version {stated}; cctr reads 2.0, 3.0, 3.1 and 3.2")
     return version[1]
 
 
-def _urls(server: Node) -> list[str]:
+def _urls(server: ApiNode) -> list[str]:
     """A server's URL, for each choice of its variables. One that may be anything stays as it is."""
     pieces = VARIABLE.split(server.at("url").text())
     choices = [[piece] for piece in pieces]

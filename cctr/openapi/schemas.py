@@ -9,8 +9,10 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from cctr.openapi.files import Files, Flaw, Node
-from cctr.openapi.slips import SCHEMA, slips_in
+from cctr.openapi import unchecked
+from cctr.openapi.documents import ApiNode, Documents, Flaw, Steps
+from cctr.openapi.unchecked import Unchecked
+from cctr.syntax.schema_patterns import is_ecma_262
 
 _ONE = {
     *("items", "additionalProperties", "not", "if", "then", "else", "contains"),
@@ -19,24 +21,24 @@ _ONE = {
 _LISTED = {"allOf", "anyOf", "oneOf", "prefixItems"}
 _NAMED = {"properties", "patternProperties", "dependentSchemas"}
 # These would make the validator look for another dialect or another document.
-_DROPPED = {"$schema", "$id", "id", "$ref", "$dynamicRef", "discriminator"}
-# Draft 4 has these, and no version of a description does.
-_DROPPED |= {"dependencies", "additionalItems"}
-# Before 3.1 all that stands beside a `$ref` is void, but authors write these there and mean them.
-_BESIDE_A_REF = {"nullable", "x-nullable", "readOnly", "writeOnly"}
+_DROPPED = {"$schema", "$id", "id", "$ref", "$dynamicRef", "discriminator", *unchecked.OBSOLETE}
+# Where these are false, the validator names all that is too much at once.
+_CLOSING = {"additionalProperties", "unevaluatedProperties", "unevaluatedItems", "items"}
 
 # The keyword of a schema that cannot be read. It matters only to a value that reaches it.
 FLAW = "x-cctr-flaw"
+# The keyword of the schema `false`.
+NOTHING = "x-cctr-nothing"
 
 
 class Schema(dict[str, Any]):
     """A schema that knows its place in the description."""
 
-    def __init__(self, place: str) -> None:
-        self.place = place
+    def __init__(self, node: ApiNode) -> None:
+        self.node = node
 
     def __repr__(self) -> str:
-        return self.place
+        return self.node.place
 
     def parts(self, *keywords: str) -> list["Schema"]:
         """Itself, and all that it is combined with by these keywords."""
@@ -57,52 +59,54 @@ class Discriminator(NamedTuple):
 
     name: str
     choices: dict[str, Schema]
+    default: Schema | None
 
 
 class Schemas:
-    def __init__(self, files: Files, version: str, slips: set[str]) -> None:
-        self._files = files
-        self._slips = slips
-        self._is_modern = version == "3.1"
-        self._known: dict[str, Schema] = {}
-        self._empty: list[tuple[Schema, Node]] = []
+    """The schemas of one description, each made once. What they leave unchecked joins `remarks`."""
+
+    def __init__(self, documents: Documents, version: str, remarks: set[Unchecked]) -> None:
+        self._documents = documents
+        self._remarks = remarks
+        self._version = version
+        self._is_modern = version >= "3.1"
+        self._known: dict[tuple[str, Steps], Schema] = {}
+        self._empty: list[Schema] = []
         self._lock = threading.Lock()
 
-    def of(self, node: Node) -> Schema:
+    def of(self, node: ApiNode) -> Schema:
         with self._lock:
             schema = self._schema(node)
             while self._empty:
-                self._fill(*self._empty.pop())
+                self._fill(self._empty.pop())
             return schema
 
-    def _schema(self, node: Node) -> Schema:
+    def _schema(self, node: ApiNode) -> Schema:
         """It is filled later, since a chain of references may be longer than the stack allows."""
-        if node.place not in self._known:
-            self._known[node.place] = Schema(node.place)
-            self._empty.append((self._known[node.place], node))
-        return self._known[node.place]
+        place = node.file, node.steps
+        if place not in self._known:
+            self._known[place] = Schema(node)
+            self._empty.append(self._known[place])
+        return self._known[place]
 
-    def _part(self, node: Node) -> Schema | bool:
-        return node.value if isinstance(node.value, bool) else self._schema(node)
-
-    def _fill(self, schema: Schema, node: Node) -> None:
+    def _fill(self, schema: Schema) -> None:
         try:
-            if isinstance(node.value, bool):
-                schema["allOf"] = [node.value]
-            else:
-                schema.update(self._keywords(node))
+            if schema.node.value is False:
+                schema[NOTHING] = True
+            elif schema.node.value is not True and schema.node.value is not None:
+                schema.update(self._keywords(schema.node))
         except Flaw as flaw:
             schema[FLAW] = str(flaw)
 
-    def _keywords(self, node: Node) -> dict[str, Any]:
+    def _keywords(self, node: ApiNode) -> dict[str, Any]:
         members = node.members()
-        self._slips.update(slips_in(node, SCHEMA))
+        self._proofread(node)
         reference = members.get("$ref") or members.get("$dynamicRef")
         if reference and not self._is_modern:
-            members = {key: members[key] for key in members.keys() & _BESIDE_A_REF}
+            members = {key: members[key] for key in members.keys() & unchecked.BESIDE_A_REF}
         keywords = {k: self._value(k, child) for k, child in members.items() if k not in _DROPPED}
         if reference:
-            target = self._part(self._files.target(reference))
+            target = self._schema(self._documents.target(reference))
             keywords["allOf"] = [target, *keywords.get("allOf", ())]
         if "discriminator" in members and (discriminator := self._discriminator(node)):
             keywords["discriminator"] = discriminator
@@ -117,18 +121,25 @@ class Schemas:
             del keywords["required"]
         return keywords
 
-    def _value(self, keyword: str, node: Node) -> Any:
+    def _proofread(self, node: ApiNode) -> None:
+        self._remarks.update(unchecked.slips_in(node, unchecked.SCHEMA))
+        self._remarks.update(unchecked.ignored_keywords(node, self._version))
+        if isinstance(pattern := node.value.get("pattern"), str) and not is_ecma_262(pattern):
+            message = f"{node.at('pattern').place} is not a pattern of ECMA-262"
+            self._remarks.add(Unchecked(message, "it is read as a pattern of 'matches' is"))
+
+    def _value(self, keyword: str, node: ApiNode) -> Any:
         if keyword in _ONE:
-            return self._part(node)
+            return False if node.value is False and keyword in _CLOSING else self._schema(node)
         if keyword in _LISTED:
-            return [self._part(element) for element in node.elements()]
+            return [self._schema(element) for element in node.elements()]
         if keyword in _NAMED:
-            return {name: self._part(member) for name, member in node.members().items()}
+            return {name: self._schema(member) for name, member in node.members().items()}
         if keyword in ("enum", "required") and not isinstance(node.value, list | bool):
             raise node.flaw("is not an array")
         return node.value
 
-    def _discriminator(self, owner: Node) -> Discriminator | None:
+    def _discriminator(self, owner: ApiNode) -> Discriminator | None:
         """Swagger gives only the property's name, and OpenAPI an object."""
         node = owner.at("discriminator")
         if node.value is None:
@@ -137,35 +148,42 @@ class Schemas:
         references = [alternative.at("$ref") for alternative in alternatives]
         if not all(reference.value for reference in references):
             return None
-        named = {ref.text().rpartition("/")[2]: self._files.target(ref) for ref in references}
+        named = {ref.text().rpartition("/")[2]: self._documents.target(ref) for ref in references}
         named = named or self._heirs(owner)
+        default = None
         if isinstance(node.value, dict):
+            if (fallback := node.at("defaultMapping")).value is not None:
+                default = self._schema(self._mapped(fallback, named))
             named |= {
                 kind: self._mapped(reference, named)
                 for kind, reference in node.at("mapping").members().items()
             }
             node = node.at("propertyName")
-        return Discriminator(node.text(), {kind: self._schema(one) for kind, one in named.items()})
+        choices = {kind: self._schema(one) for kind, one in named.items()}
+        return Discriminator(node.text(), choices, default)
 
-    def _mapped(self, reference: Node, named: dict[str, Node]) -> Node:
+    def _mapped(self, reference: ApiNode, named: dict[str, ApiNode]) -> ApiNode:
         """A mapping gives a reference, or only a schema's name."""
         if reference.text() in named:
             return named[reference.text()]
         if re.fullmatch(r"[\w-]+", reference.text()):
             reference = reference._replace(value=f"#/components/schemas/{reference.value}")
-        return self._files.target(reference)
+        return self._documents.target(reference)
 
-    def _heirs(self, owner: Node) -> dict[str, Node]:
+    def _heirs(self, owner: ApiNode) -> dict[str, ApiNode]:
         """The schemas beside this one that extend it, at first hand or through others."""
-        beside = owner.pointer.rpartition("/")[0]
-        if beside not in ("/definitions", "/components/schemas"):
+        if owner.steps[:-1] not in (("definitions",), ("components", "schemas")):
             return {}
+        beside = ApiNode("/".join(["#", *map(str, owner.steps[:-1])]), owner.file)
         extending = defaultdict(list)
-        for name, node in self._files.target(Node(f"#{beside}", owner.file)).members().items():
+        for name, node in self._documents.target(beside).members().items():
             with suppress(Flaw):
                 for part in node.at("allOf").elements():
-                    extending[part.at("$ref").text()].append((name, node))
-        heirs = extending.pop(f"#{owner.pointer}", [])
+                    if part.at("$ref").value:
+                        extending[self._documents.target(part.at("$ref")).place].append(
+                            (name, node)
+                        )
+        heirs = extending.pop(owner.place, [])
         for _, heir in heirs:
-            heirs += extending.pop(f"#{heir.pointer}", [])
+            heirs += extending.pop(heir.place, [])
         return dict(heirs)

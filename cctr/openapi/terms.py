@@ -2,38 +2,67 @@
 
 from typing import NamedTuple
 
-from cctr.openapi import slips
+from cctr.openapi import unchecked
 from cctr.openapi.description import Description, Endpoint
-from cctr.openapi.files import Node
+from cctr.openapi.documents import ApiNode
 from cctr.openapi.schemas import Schema
+from cctr.openapi.unchecked import Unchecked
 
 _SEPARATORS = {"ssv": " ", "tsv": "\t", "pipes": "|", "spaceDelimited": " ", "pipeDelimited": "|"}
-# The specification says that a parameter of one of these names is void.
-_NOT_PARAMETERS = ("accept", "content-type", "authorization")
+_SOURCES = ("path", "query", "querystring", "header", "cookie", "body", "formData")
+
+
+class FieldStyle(NamedTuple):
+    """How a value is written as text, under a name in a URL, a header or a form.
+
+    If it `is_exploded`, each item or member stands alone. Otherwise `separator` joins them.
+    """
+
+    name: str = "form"
+    is_exploded: bool = True
+    separator: str = ","
+
+
+# A value that has no style but a media type: JSON, or whatever its schema implies.
+AS_JSON, AS_TEXT = FieldStyle("json"), FieldStyle("text")
+
+
+class Media(NamedTuple):
+    """One described media type or range. `styles` are those of a form's fields."""
+
+    name: str
+    schema: Schema
+    styles: dict[str, FieldStyle]
+    item_schema: Schema | None = None
 
 
 class Parameter(NamedTuple):
-    """A value in the path, query, header, cookie or form: `source` says which.
-
-    `separator` stands between the items of an array, and is empty if the name is repeated.
-    """
+    """A value in the path, query, header, cookie or form: `source` says which."""
 
     source: str
     name: str
-    is_required: bool
+    node: ApiNode
     schema: Schema
-    place: str
-    style: str = ""
-    separator: str = ","
-    is_json: bool = False
+    style: FieldStyle
+    # What describes it, if it has `content`.
+    media: Media | None = None
+
+    @property
+    def is_required(self) -> bool:
+        return self.node.at("required").value is True
+
+    @property
+    def may_be_empty(self) -> bool:
+        is_allowed = self.node.at("allowEmptyValue").value is True
+        return is_allowed and self.source in ("query", "formData")
 
 
-class Body(NamedTuple):
-    """`schemas` has an entry for each media type or range that is described."""
+class BodyTerms(NamedTuple):
+    """A request's or a response's content, as the object at `node` describes it."""
 
-    schemas: dict[str, Schema]
+    media: list[Media]
     is_required: bool
-    place: str
+    node: ApiNode
 
 
 class Credential(NamedTuple):
@@ -45,113 +74,161 @@ class Credential(NamedTuple):
 
 
 class Terms:
+    """Reads the parts of one operation. Raises Flaw where a part cannot be used."""
+
     def __init__(self, description: Description, endpoint: Endpoint) -> None:
         self._root = description.root
-        self._resolved = description.files.resolved
+        self._documents = description.documents
         self._schema = description.schemas.of
+        self._version = description.version
         self._is_swagger = description.version == "2.0"
         self._endpoint = endpoint
-        self._slips = description.slips
-        self._proofread(endpoint.node, slips.OPERATION)
+        self._unchecked = description.unchecked
+        self._proofread(endpoint.node, unchecked.OPERATION)
 
     def parameters(self) -> list[Parameter]:
-        return [
-            self._parameter(source, name, node)
-            for (source, name), node in self._declared().items()
-            if source != "body" and not (source == "header" and name in _NOT_PARAMETERS)
-        ]
+        # OpenAPI voids these headers as parameters. Swagger has no other place for a token.
+        void = {"accept", "content-type", *(() if self._is_swagger else ["authorization"])}
+        found = []
+        for (source, name), node in self._declared().items():
+            if source == "header" and name in void:
+                self._unchecked.add(
+                    Unchecked(f"a parameter for the header '{name}' is not checked")
+                )
+            elif source != "body":
+                found.append(self._parameter(source, name, node))
+        return found
 
-    def request_body(self) -> Body:
+    def request_body(self) -> BodyTerms:
         if not self._is_swagger:
-            node = self._resolved(self._endpoint.node.at("requestBody"))
-            self._proofread(node, slips.BODY)
-            return Body(self._content(node), node.at("required").value is True, node.place)
+            node = self._object(self._endpoint.node.at("requestBody"), unchecked.BODY)
+            return BodyTerms(self._content(node), node.at("required").value is True, node)
         for (source, _), node in self._declared().items():
             if source == "body":
-                self._proofread(node, slips.SWAGGER_BODY)
-                schemas = self._swagger_content(node, "consumes")
-                return Body(schemas, node.at("required").value is True, node.place)
-        return Body({}, False, self._endpoint.node.place)
+                self._proofread(node, unchecked.SWAGGER_BODY)
+                media = self._swagger_content(node, "consumes")
+                return BodyTerms(media, node.at("required").value is True, node)
+        return BodyTerms([], False, self._endpoint.node)
 
-    def response_body(self, status: str) -> Body:
-        node = self._resolved(self._endpoint.responses[status])
-        self._proofread(node, slips.SWAGGER_RESPONSE if self._is_swagger else slips.RESPONSE)
-        schemas = (
-            self._swagger_content(node, "produces") if self._is_swagger else self._content(node)
-        )
-        return Body(schemas, bool(schemas), node.place)
+    def response_body(self, status: str) -> BodyTerms:
+        checking = unchecked.SWAGGER_RESPONSE if self._is_swagger else unchecked.RESPONSE
+        node = self._object(self._endpoint.responses[status], checking)
+        media = self._swagger_content(node, "produces") if self._is_swagger else self._content(node)
+        return BodyTerms(media, bool(media), node)
 
     def response_headers(self, status: str) -> list[Parameter]:
-        headers = self._resolved(self._endpoint.responses[status]).at("headers").members()
+        response = self._documents.resolved(self._endpoint.responses[status])
         return [
-            self._parameter("header", name.lower(), self._resolved(node))
-            for name, node in headers.items()
+            self._parameter("header", name.lower(), self._resolved(node, unchecked.PARAMETER))
+            for name, node in response.at("headers").members().items()
             if name.lower() != "content-type"
         ]
 
     def security(self) -> tuple[list[list[Credential]], str]:
         """The sets of credentials of which a request must bring one, and their place."""
-        node = self._inherited("security")
+        node = self.inherited("security")
         sets = [[self._credential(n) for n in names.members()] for names in node.elements()]
         return [[found for found in credentials if found] for credentials in sets], node.place
+
+    def inherited(self, field: str) -> ApiNode:
+        """The operation's field, or else that of the whole document."""
+        own = self._endpoint.node.at(field)
+        return self._root.at(field) if own.value is None else own
 
     def _credential(self, name: str) -> Credential | None:
         """None for one that cannot be seen in a request, such as a client certificate."""
         if self._is_swagger:
-            schemes = self._root.at("securityDefinitions")
+            scheme = self._root.at("securityDefinitions").at(name)
         else:
-            schemes = self._root.at("components").at("securitySchemes")
-        scheme = self._resolved(schemes.at(name))
+            scheme = self._root.at("components").at("securitySchemes").at(name)
+        if scheme.value is None and self._version == "3.2" and ("#" in name or "/" in name):
+            scheme = self._documents.target(ApiNode(name, self._endpoint.node.file))
+        scheme = self._documents.resolved(scheme)
         kind = scheme.at("type").text()
         if not kind:
             raise scheme.flaw("is asked for, and does not exist")
+        if kind == "mutualTLS":
+            self._unchecked.add(Unchecked(f"{scheme.place} is not checked"))
+            return None
         if kind == "apiKey":
             source, key = scheme.at("in").text(), scheme.at("name").text()
             return Credential(source, key.lower() if source == "header" else key)
         word = "basic" if kind == "basic" else scheme.at("scheme").text().lower()
-        return None if kind == "mutualTLS" else Credential("header", "authorization", word)
+        return Credential("header", "authorization", word)
 
-    def _proofread(self, node: Node, checking: frozenset[str]) -> None:
-        self._slips.update(slips.slips_in(node, checking))
+    def _proofread(self, node: ApiNode, checking: frozenset[str]) -> None:
+        self._unchecked.update(unchecked.slips_in(node, checking))
 
-    def _inherited(self, field: str) -> Node:
-        own = self._endpoint.node.at(field)
-        return self._root.at(field) if own.value is None else own
+    def _resolved(self, node: ApiNode, checking: frozenset[str]) -> ApiNode:
+        if isinstance(node.value, dict):
+            hint = "write it in the object that the $ref names"
+            self._unchecked.update(unchecked.beside_reference(node, checking, hint))
+        return self._documents.resolved(node)
 
-    def _declared(self) -> dict[tuple[str, str], Node]:
+    def _object(self, node: ApiNode, checking: frozenset[str]) -> ApiNode:
+        """The object that a node is or refers to, proofread."""
+        node = self._resolved(node, checking)
+        self._proofread(node, checking)
+        return node
+
+    def _declared(self) -> dict[tuple[str, str], ApiNode]:
         declared = {}
         for owner in (self._endpoint.item, self._endpoint.node):
-            for node in map(self._resolved, owner.at("parameters").elements()):
+            for written in owner.at("parameters").elements():
+                node = self._resolved(written, unchecked.PARAMETER)
                 source, name = node.at("in").text(), node.at("name").text()
-                if source not in ("path", "query", "header", "cookie", "body", "formData"):
+                if source not in _SOURCES:
                     raise node.flaw("does not say where the parameter is 'in'")
                 declared[source, name.lower() if source == "header" else name] = node
         return declared
 
-    def _parameter(self, source: str, name: str, node: Node) -> Parameter:
-        is_required = node.at("required").value is True
+    def _parameter(self, source: str, name: str, node: ApiNode) -> Parameter:
         if self._is_swagger:
-            style = node.at("collectionFormat").text()
-            schema, is_exploded, is_json = self._schema(node), style == "multi", False
-        else:
-            self._proofread(node, slips.PARAMETER)
-            style = node.at("style").text() or ("form" if source in ("query", "cookie") else "")
-            explode = node.at("explode").value
-            is_exploded = source == "query" and (style == "form" if explode is None else explode)
-            content = self._content(node)
-            schema = next(iter(content.values())) if content else self._schema(node.at("schema"))
-            is_json = any("json" in media for media in content)
-        separator = "" if is_exploded else _SEPARATORS.get(style, ",")
-        return Parameter(source, name, is_required, schema, node.place, style, separator, is_json)
+            listing = node.at("collectionFormat").text()
+            style = FieldStyle("form", listing == "multi", _SEPARATORS.get(listing, ","))
+            return Parameter(source, name, node, self._schema(node), style)
+        self._proofread(node, unchecked.PARAMETER)
+        for media in self._content(node):
+            style = AS_JSON if "json" in media.name else AS_TEXT
+            return Parameter(source, name, node, media.schema, style, media)
+        style = _style(node, "form" if source in ("query", "cookie") else "simple")
+        return Parameter(source, name, node, self._schema(node.at("schema")), style)
 
-    def _content(self, owner: Node) -> dict[str, Schema]:
-        content = owner.at("content").members()
-        for node in content.values():
-            self._proofread(node, slips.MEDIA)
-        return {media: self._schema(node.at("schema")) for media, node in content.items()}
+    def _content(self, owner: ApiNode) -> list[Media]:
+        found = []
+        for name, node in owner.at("content").members().items():
+            if self._version == "3.2":
+                node = self._resolved(node, unchecked.MEDIA)
+            self._proofread(node, unchecked.MEDIA)
+            encodings = node.at("encoding").members()
+            styles = {field: self._encoding(one) for field, one in encodings.items()}
+            item = node.at("itemSchema")
+            item_schema = None if item.value is None else self._schema(item)
+            found.append(Media(name, self._schema(node.at("schema")), styles, item_schema))
+        return found
 
-    def _swagger_content(self, owner: Node, field: str) -> dict[str, Schema]:
+    def _encoding(self, node: ApiNode) -> FieldStyle:
+        """How a field of a form is written: in a style if any is stated, or in its media type."""
+        stated = node.members()
+        for key in stated.keys() & {"headers", "encoding", "prefixEncoding", "itemEncoding"}:
+            self._unchecked.add(Unchecked(f"{stated[key].place} is not checked"))
+        if stated.keys() & {"style", "explode", "allowReserved"}:
+            return _style(node, "form")
+        types = node.at("contentType")
+        if all("json" in one for one in types.text().split(",")):
+            return AS_JSON
+        if types.value:
+            self._unchecked.add(Unchecked(f"{types.place} is not checked"))
+        return AS_TEXT
+
+    def _swagger_content(self, owner: ApiNode, field: str) -> list[Media]:
         if owner.at("schema").value is None:
-            return {}
-        media = [node.text() for node in self._inherited(field).elements()]
-        return dict.fromkeys(media or ["*/*"], self._schema(owner.at("schema")))
+            return []
+        names = [node.text() for node in self.inherited(field).elements()]
+        return [Media(name, self._schema(owner.at("schema")), {}) for name in names or ["*/*"]]
+
+
+def _style(node: ApiNode, default: str) -> FieldStyle:
+    name, explode = node.at("style").text() or default, node.at("explode").value
+    is_exploded = name in ("form", "cookie") if explode is None else bool(explode)
+    return FieldStyle(name, is_exploded, _SEPARATORS.get(name, ","))

@@ -4,8 +4,10 @@ Keys are strings, and the only other scalars are null, booleans and numbers. PyY
 follow YAML 1.1, where `on` is true, `12:30` is 750 and `2024-01-01` is a date.
 """
 
+import codecs
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,6 +25,18 @@ _WORDS = {
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(\.[0-9]*)?|(\.[0-9]+))([eE][-+]?[0-9]+)?")
 _STRING_TAGS = ("!", "tag:yaml.org,2002:str")
 _MERGE = "<<"
+# A string may hold these in YAML 1.2, where libyaml refuses them or takes them for line breaks.
+_MISREAD = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")
+_PRIVATE_USE = range(0x10FFFD, 0x100000, -1)
+
+
+class NotYaml(ValueError):
+    """Text that is not YAML, or that stands for no JSON value."""
+
+    def __init__(self, line: int, problem: object) -> None:
+        super().__init__(f"line {line}: {problem}")
+        self.line, self.problem = line, str(problem)
 
 
 @dataclass(slots=True)
@@ -63,17 +77,36 @@ class _Open:
             self.merged.update(new)
 
 
+def _readable(content: bytes) -> tuple[str, dict[int, str]]:
+    """The text with a stand-in for each character that libyaml misreads, and the way back."""
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = content.decode("utf-16" if is_wide else "utf-8")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise NotYaml(line, f"it is not text in {error.encoding.upper()}") from None
+    free = (code for code in _PRIVATE_USE if chr(code) not in text)
+    originals = dict(zip(set(_MISREAD.findall(text)), free, strict=False))
+    for original, code in originals.items():
+        text = text.replace(original, chr(code))
+    return text, {code: original for original, code in originals.items()}
+
+
 def parse_yaml(content: bytes) -> Any:
-    """Raises ValueError, which names the line."""
+    """The value of a YAML document. Raises NotYaml."""
+    text, originals = _readable(content)
     documents = _Open([])
     stack = [documents]
     anchors: dict[str, tuple[Any, int]] = {}
     values = aliased = 0
     event: Any = None
+    opening: Any = None
     try:
-        for event in iter(yaml.CSafeLoader(content).get_event, None):
+        for event in iter(yaml.CSafeLoader(text).get_event, None):
             kind = type(event)
             if kind is yaml.ScalarEvent:
+                if originals:
+                    event.value = event.value.translate(originals)
                 value = event.value if stack[-1].awaits_key() else _scalar(event)
                 anchor, start = event.anchor, values
                 values += 1
@@ -95,21 +128,46 @@ def parse_yaml(content: bytes) -> Any:
                 if aliased > ALIASED_VALUES:
                     raise ValueError(f"its aliases pass the limit of {ALIASED_VALUES:,} values")
             else:
+                opening = event
                 continue
             if anchor:
                 anchors[anchor] = value, values - start
             stack[-1].add(value)
+            if len(stack) == 1 and value is None:
+                documents.value.pop()
+            elif len(stack) == 1 and len(documents.value) > 1:
+                event = opening
+                raise ValueError("it holds several YAML documents")
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise ValueError(f"line {line}: {error.problem}") from None
+        raise NotYaml(line, error.problem) from None
     except yaml.YAMLError:
-        raise ValueError("it is not text") from None
+        control = _CONTROL.search(text)
+        line = text.count("\n", 0, control.start() if control else 0) + 1
+        raise NotYaml(line, "it has a control character, which must be an escape") from None
     except ValueError as error:
-        raise ValueError(f"line {event.start_mark.line + 1}: {error}") from None
-    written = [document for document in documents.value if document is not None]
-    if len(written) > 1:
-        raise ValueError("it holds several YAML documents")
-    return written[0] if written else None
+        raise NotYaml(event.start_mark.line + 1, error) from None
+    return documents.value[0] if documents.value else None
+
+
+def lines_of_values(content: bytes, paths: Iterable[tuple[str | int, ...]]) -> list[int]:
+    """The line of the value that each path of keys and indexes leads to, as far as it leads."""
+    try:
+        top: Any = next(yaml.compose_all(_readable(content)[0], yaml.CSafeLoader), None)
+    except (yaml.YAMLError, NotYaml):
+        top = None
+    lines = []
+    for path in paths:
+        node, line = top, top.start_mark.line if top else 0
+        for step in path:
+            if isinstance(node, yaml.SequenceNode) and isinstance(step, int):
+                node = node.value[step]
+                line = node.start_mark.line
+            elif isinstance(node, yaml.MappingNode):
+                members = ((key.start_mark.line, v) for key, v in node.value if key.value == step)
+                line, node = next(members, (line, None))
+        lines.append(line + 1)
+    return lines
 
 
 def _scalar(event: Any) -> Any:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from cctr.check.context import shorten
 from cctr.model.observation import Cause
 from cctr.model.result import Attempt, CaseResult, Failure
+from cctr.report.breaches import EXCUSING, excusing_lines
 from cctr.report.difference import first_difference, is_hard_to_spot
 from cctr.report.hints import hints
 from cctr.report.line import BLANK, Line, Style
@@ -82,6 +83,9 @@ def _sections(
     yield _facts(Part.FACT, "Details", (cut(d) for failure in told for d in failure.details), "")
     yield _facts(Part.FACT, "Hint", hints(result, attempt))
     yield from _evidence(attempt, verbose)
+    if lines := [Line("    ", line, Style.CODE) for line in excusing_lines([attempt.failures])]:
+        heading = BLANK, Line(f"  {EXCUSING}:", "", Style.FACT)
+        yield Section(Part.EXHIBIT, EXCUSING, lines, heading)
     for title, text in attempt.exhibits:
         # A text of one line may be a command, which is of no use once it is cut.
         is_whole = verbose or "\n" not in text

@@ -9,7 +9,6 @@ from cctr.model.coverage import OperationCoverage
 from cctr.model.result import CaseResult, Status
 from cctr.model.source import Diagnostic
 from cctr.model.units import counted
-from cctr.report.coverage import to_do_first
 from cctr.report.failure import Part, sections
 from cctr.report.grids import Matrix, Row, matrices, value_of
 from cctr.report.outcome import BROKEN, STATUS_WORDS, State, count_words, outcome_of, scope_of
@@ -46,7 +45,7 @@ def render(run: Run, artifacts_href: str | None = None) -> Iterator[str]:
     if coverage := run.coverage():
         heading = row("Operation", "Seen", "Never seen", "Not described") + row(*[":--"] * 4)
         title = f"Coverage: {coverage.summary}"
-        yield from section(title, to_do_first(coverage), _operation, heading=heading)
+        yield from section(title, coverage.most_urgent_first(), _operation, heading=heading)
     heading = row("Suite", "Cases", "Time") + row(":--", ":--", "--:")
     yield from section("Suites", run.suites, _suite, heading=heading)
 
@@ -125,9 +124,7 @@ def _operation(operation: OperationCoverage) -> str:
         " ".join(map(code, statuses))
         for statuses in (operation.seen, operation.unseen, operation.gaps)
     )
-    if operation.never_succeeded:
-        seen = f"{seen} never succeeded".lstrip()
-    return row(code(operation.name), seen if operation.was_called else "never called", unseen, gaps)
+    return row(code(operation.name), f"{seen} {operation.lack}".strip(), unseen, gaps)
 
 
 def _grid(grid: Matrix) -> str:

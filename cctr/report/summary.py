@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from cctr.model.coverage import Coverage
 from cctr.model.findings import RANKS
 from cctr.model.plan import Role
 from cctr.model.result import PASSING, CaseResult, Status
 from cctr.model.source import PARSE, Diagnostic, Severity
-from cctr.report.coverage import to_do_first
+from cctr.report.breaches import EXCUSING, excusing_lines, told_once
 from cctr.report.failure import lines_of, sections
 from cctr.report.line import BLANK, Line, Style, block, signed
 from cctr.report.outcome import STATUS_WORDS
@@ -17,6 +18,7 @@ from cctr.report.run import Run, SuiteRecord
 from cctr.report.wording import located, quotation
 
 _PER_KIND = 10
+_OPERATIONS_PER_LACK = 20
 _FURTHER = (Status.XFAILED, Status.BLOCKED, Status.INTERRUPTED, Status.NOT_RUN)
 
 
@@ -47,7 +49,7 @@ def failure_groups(run: Run) -> list[tuple[Line, Style, list[CaseResult]]]:
     left = [result for result in failed if result.case.key not in run.updated]
     groups = [
         (Line("Updated:", "", Style.TITLE), Style.UPDATED, updated),
-        (Line("Failures:", "", Style.ERROR_TITLE), Style.FAILED, left),
+        (Line("Failures:", "", Style.ERROR_TITLE), Style.FAILED, told_once(left)),
         (Line("Interrupted:", "", Style.ERROR_TITLE), Style.FAILED, stopped),
     ]
     return [group for group in groups if group[2]]
@@ -110,6 +112,10 @@ def _excerpt(error: Diagnostic, margin: str) -> Iterator[Line]:
 
 def closing_blocks(run: Run, verbose: bool, slowest: int) -> Iterator[Line]:
     """What comes between the failures and the closing line."""
+    failed = (r.attempt for r in run.results() if r.status is Status.FAILED)
+    if actions := list(excusing_lines(attempt.failures for attempt in failed if attempt)):
+        yield from (BLANK, Line(f"{EXCUSING}:", "", Style.TITLE))
+        yield from (Line("  ", line, Style.CODE) for line in actions)
     yield from block("Blocked", _blocked(run), Style.WARNING_TITLE)
     abandoned = (r for r in run.results() if r.case.role is Role.TEARDOWN and _was_left(r, run))
     yield from block(
@@ -122,14 +128,18 @@ def closing_blocks(run: Run, verbose: bool, slowest: int) -> Iterator[Line]:
     yield from block("Kept", kept)
     if coverage := run.coverage():
         yield from (BLANK, Line("Coverage: ", coverage.summary, Style.TITLE))
-        for each in to_do_first(coverage) if verbose else ():
-            if not each.was_called:
-                yield Line("  never called: ", each.name, Style.FACT)
-            elif each.never_succeeded:
-                yield Line("  never succeeded: ", each.name, Style.FACT)
+        yield from _lacking_operations(coverage) if verbose else ()
     if run.finished and run.finished.interrupt:
         yield from (BLANK, Line("", f"Interrupted by {run.finished.interrupt}"))
     yield from block("Slowest", slowest_lines(run, slowest))
+
+
+def _lacking_operations(coverage: Coverage) -> Iterator[Line]:
+    for lack, group in groupby(coverage.most_urgent_first(), lambda operation: operation.lack):
+        names = [operation.name for operation in group if lack]
+        if rest := names[_OPERATIONS_PER_LACK + 1 :]:
+            names[_OPERATIONS_PER_LACK:] = [f"… and {len(rest) + 1} more; --html lists them all"]
+        yield from (Line(f"  {lack}: ", name, Style.FACT) for name in names)
 
 
 def slowest_lines(run: Run, count: int) -> Iterator[str]:

@@ -37,11 +37,11 @@ def split_schema_name(name: str) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=1024)
-def compile_regex(pattern: str, as_python: bool = False) -> "Pattern[str]":
-    """`$` is the very end, as in the classic runner. `as_python`, a newline may follow it."""
+def compile_regex(pattern: str) -> "Pattern[str]":
+    """Compile a corpus's pattern, in which `$` is the very end, as in the classic runner."""
     import regex
 
-    multiline = as_python or re.search(r"\(\?[a-z]*m", pattern)
+    multiline = re.search(r"\(\?[a-z]*m", pattern)
     pieces, sizes, last = [], [0], 1
     for piece in re.finditer(_REGEX_PIECE, pattern):
         text = piece[0]

@@ -40,9 +40,21 @@ BODIES = [
     {"prefixItems": [{"type": "string"}], "items": False},
     {"contains": {"type": "string"}, "minContains": 2},
     {"uniqueItems": True},
-    {"if": {"type": "string"}, "then": {"pattern": "^a$"}},
+    {"if": {"type": "string"}, "then": {"pattern": "^a"}},
     {"patternProperties": {"^c": {"type": "string"}}, "additionalProperties": False},
     {"allOf": [{"patternProperties": {"^ca": {}}}], "unevaluatedProperties": False},
+    {
+        "anyOf": [{"properties": {"card": {"type": "string"}}}, {"properties": {"cvv": {}}}],
+        "not": {"properties": {"other": {}}, "required": ["none"]},
+        "unevaluatedProperties": False,
+    },
+    {
+        "if": {"properties": {"card": {"type": "string"}}},
+        "then": {"$ref": "#/$defs/a"},
+        "$defs": {"a": {"patternProperties": {"vv": {}}}},
+        "unevaluatedProperties": {"type": "null"},
+    },
+    {"allOf": [{"unevaluatedProperties": True}], "unevaluatedProperties": False},
     {"definitions": {"a": {"type": "string"}}, "$ref": "#/definitions/a", "maxLength": 1},
     {"$defs": {"a": {"$anchor": "x", "type": "string"}}, "items": {"$ref": "#x"}},
     {"$recursiveAnchor": True, "items": {"$recursiveRef": "#"}, "type": "array"},
@@ -103,7 +115,7 @@ def test_one_file(draft):
 def test_a_referenced_file_keeps_its_draft(outer, inner):
     root = {"$schema": DRAFTS[outer], "$ref": "other.json"}
     own = {"$schema": DRAFTS[inner]} if inner else {}
-    bodies = [*BODIES[:3], BODIES[7], BODIES[19]]
+    bodies = [*BODIES[:3], BODIES[7], BODIES[22]]
     assert max(agree({"root.json": root, "other.json": own | body}) for body in bodies) > 1
 
 
@@ -225,10 +237,26 @@ SLOW = "^(a|aa)+$"
     ],
 )
 def test_every_pattern_has_a_time_limit(monkeypatch, draft, body):
-    monkeypatch.setattr("cctr.check.operations.REGEX_SECONDS", 0.01)
+    monkeypatch.setattr("cctr.syntax.schema_patterns.REGEX_SECONDS", 0.01)
     files = {"root.json": {"$ref": "x.json"}, "x.json": {"$schema": DRAFTS[draft], **body}}
     with pytest.raises(Wrong, match="ran past the limit"):
         conforms(json.dumps({"a" * 36 + "!": 1}), "root.json", files)
+
+
+@pytest.mark.parametrize("draft", DRAFTS)
+def test_a_pattern_is_one_of_ecma_262_in_every_file_and_draft(draft):
+    inner = {"$schema": DRAFTS[draft], "pattern": r"^\p{Lu}\d$"}
+    files = {"root.json": {"$ref": "x.json"}, "x.json": inner}
+    for name in files:
+        verdicts = [conforms(json.dumps(text), name, files) for text in ("É1", "É1\n", "É١")]
+        assert verdicts == [True, False, False]
+
+
+def test_other_users_of_the_library_keep_its_own_patterns():
+    schema = {"$schema": DRAFTS["7"], "pattern": r"^\d$"}
+    assert not conforms('"1\\n"', "root.json", {"root.json": schema})
+    assert jsonschema.validators.validator_for(schema) is jsonschema.Draft7Validator
+    assert jsonschema.Draft7Validator(schema).is_valid("1\n")
 
 
 def test_a_changed_file_is_read_again():

@@ -323,6 +323,92 @@ def test_what_a_mock_gets_and_gives_is_held_to_its_description(run, replies, cal
 
 def test_a_run_without_these_directives_imports_none_of_their_libraries(project, server):
     project.write("s/t.txt", case(f"GET {server.url}/echo", "200", directives=["%http"]))
-    libraries = {"aiohttp", "jsonschema", "yaml"}
+    libraries = {"aiohttp", "jsonschema", "yaml", "regress", "jsonpath_rfc9535"}
     script = f"import sys, cctr; assert cctr.run('s'); assert not {libraries} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", script], cwd=project.root, check=True)
+
+
+KNOWN = """\
+overlay: 1.0.0
+info: {title: Known flaws, version: '1'}
+actions:
+  - target: $.paths['/items/{id}'].delete.responses
+    update: {200: {description: gone too}}
+"""
+WITH = ["%openapi api.yaml with known.yaml"]
+DRIFT = case("DELETE /items/bad", "200", directives=WITH)
+
+
+def test_an_overlay_excuses_only_the_cases_that_name_it(run, project):
+    project.write("s/known.yaml", KNOWN)
+    outcome = run(DRIFT + case("DELETE /items/1", "204", name="plain"), "--strict")
+    assert (outcome.code, "1 of 3 operations" in outcome.out) == (0, True), outcome.text
+    assert run(DRIFT + case("DELETE /items/bad", "200", name="plain")).code == 1
+
+
+def test_an_overlay_excuses_a_mock(run, project):
+    project.write("s/known.yaml", KNOWN)
+    text = case("DELETE /v1/items/1 -> 200", directives=["%mock up", *WITH])
+    assert run(text, "--strict").code == 0
+
+
+def test_the_name_of_a_description_may_have_the_word_with(run, project):
+    project.write("s/api with items.yaml", API)
+    project.write("s/known.yaml", KNOWN)
+    assert run("%openapi api with items.yaml\n" + case("GET /items/1", "200")).code == 0
+    text = '%openapi "api with items.yaml" with known.yaml\n' + case("DELETE /items/bad", "200")
+    assert run(text).code == 0
+
+
+def test_an_action_that_selects_nothing_is_a_warning(run, project):
+    project.write("s/known.yaml", KNOWN + "  - target: $.paths.none\n    remove: true\n")
+    assert run(DRIFT).code == 0
+    outcome = run(DRIFT, "--strict")
+    assert (outcome.code, outcome.text.count("selects nothing")) == (1, 1)
+    assert "s/known.yaml:6" in outcome.text
+
+
+@pytest.mark.parametrize("location", ["api.yaml", "<<shop.url>>/api.yaml"])
+def test_what_is_no_overlay_is_an_error_though_no_request_needs_it(run, project, location):
+    project.write("s/known.yaml", KNOWN.replace("update", "updte"))
+    outcome = run(f"%openapi {location} with known.yaml\n" + case("true"))
+    assert outcome.code == 1
+    assert "s/known.yaml:5" in outcome.text
+    assert "did you mean 'update'?" in outcome.text
+
+
+def test_a_log_is_stale_once_the_overlay_has_changed(run, cctr, project):
+    project.write("s/known.yaml", KNOWN)
+    run(DRIFT, "--events", "log.jsonl")
+    assert cctr("s", "--verify", "log.jsonl").code == 0
+    project.write("s/known.yaml", KNOWN.replace("200", "202"))
+    assert cctr("s", "--verify", "log.jsonl").code == 1
+
+
+def test_a_flaw_is_told_once_and_its_overlay_can_be_saved_as_it_is(run, project):
+    cases = "".join(case("DELETE /items/bad", "200", name=f"n{n}") for n in range(5))
+    cases += case("GET /logo.png", "200", name="logo")
+    out = run(cases).out
+    assert (out.count("is not among those described"), out.count("- target:")) == (1, 2)
+    assert all(f"s/t: n{n}" in out for n in range(5))
+    assert "# fails 5 cases" in out
+    project.write("s/known.yaml", out.split("would excuse this:")[1].split("\n\n")[0])
+    assert run(f"{WITH[0]}\n{cases}", "--strict").code == 0
+
+
+def test_a_case_with_a_further_failure_is_told_whole(run):
+    outcome = run(case("DELETE /items/bad", "200") + case("DELETE /items/bad", "204", name="b"))
+    assert "✗ s/t: b" in outcome.out
+
+
+def test_no_action_is_offered_for_a_file_that_an_overlay_cannot_change(run, project):
+    project.write("s/known.yaml", KNOWN)
+    outcome = run(case("GET /items/bad", "200", directives=WITH))
+    assert "an overlay changes only s/api.yaml" in outcome.out
+    assert "target:" not in outcome.out
+
+
+def test_what_is_not_checked_is_a_note_and_fails_no_strict_run(run, project):
+    project.write("s/item.yaml", "properties: {id: {const: 2}}")
+    outcome = run(case("GET /items/1", "200") + case("GET /items/1", "200", name="b"), "--strict")
+    assert (outcome.code, outcome.text.count("id/const is not checked")) == (0, 1)

@@ -1,7 +1,7 @@
 import pytest
 from descriptions import content, document, finding, loaded, message, wrongs
 
-from cctr.openapi.files import DESCRIPTION_BYTES, Flaw
+from cctr.openapi.documents import DESCRIPTION_BYTES, Flaw
 
 GET = {"get": {"responses": {"200": {}}}}
 
@@ -90,9 +90,56 @@ def test_a_description_in_several_files():
     }
     description = loaded(document({"/a": {"$ref": "paths/a.yaml"}}), beside)
     assert wrongs(description, response=message([1])) == []
-    assert finding(description, response=message([1, "2"])).response == [
-        ('the response body at $[1]: "2" is not of type integer', "my types.yaml#/B/type")
+    (wrong,) = finding(description, response=message([1, "2"])).response
+    assert wrong.message == 'the response body at $[1]: "2" is not of type integer'
+    assert wrong.place == "my types.yaml#/B/type"
+
+
+INTEGER = {"type": "integer"}
+
+
+@pytest.mark.parametrize(
+    ("reference", "schemas"),
+    [
+        ("https://a.test/n", {"N": {"$id": "https://a.test/n", **INTEGER}}),
+        ("urn:example:n", {"N": {"$id": "urn:example:n", **INTEGER}}),
+        ("n", {"N": {"$id": "n", **INTEGER}}),
+        (
+            "https://a.test/s/a",
+            {
+                "A": {"$id": "https://a.test/s/a", "$ref": "../n#/$defs/n"},
+                "N": {"$id": "https://a.test/n", "$defs": {"n": INTEGER}},
+            },
+        ),
+        ("urn:a", {"A": {"$id": "urn:a", "$ref": "#/$defs/n", "$defs": {"n": INTEGER}}}),
+        ("urn:a", {"A": {"$id": "urn:a", "$ref": "#/components/schemas/N"}, "N": INTEGER}),
+        (
+            "urn:a",
+            {
+                "Other": {"$anchor": "n", "type": "string"},
+                "A": {"$id": "urn:a", "$ref": "#n", "$defs": {"n": {"$anchor": "n", **INTEGER}}},
+            },
+        ),
+        ("https://a.test/api#/components/schemas/N", {"N": INTEGER}),
+    ],
+)
+def test_a_reference_follows_the_id_of_a_schema_and_of_the_document(reference, schemas):
+    paths = {"/a": {"get": {"responses": {"200": content({"$ref": reference})}}}}
+    top = {"components": {"schemas": schemas}, "$self": "https://a.test/api"}
+    description = loaded(document(paths, "3.2.0", **top))
+    assert wrongs(description, response=message(1)) == []
+    assert wrongs(description, response=message("1")) == [
+        'the response body: "1" is not of type integer'
     ]
+
+
+def test_version_3_2_has_more_methods():
+    item = {"query": {}, "additionalOperations": {"COPY": {}}, **GET}
+    names = {
+        version: [one.name for one in loaded(document({"/a": item}, version)).api.operations]
+        for version in ("3.1.1", "3.2.0")
+    }
+    assert names == {"3.1.1": ["GET /a"], "3.2.0": ["QUERY /a", "GET /a", "COPY /a"]}
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ import random
 
 import openapi_schema_validator as library
 import pytest
-from descriptions import described, given, taken
+from descriptions import described, excused, given, message, taken
+from jsonschema import validators
 from running import IS_SOAK
 
 LEAVES = [
@@ -60,11 +61,15 @@ def any_value(rng, schema):
     return rng.choice(SCALARS)
 
 
+# It refuses what is readOnly in a request, which the specification only advises against.
+REQUEST_30 = validators.extend(library.OAS30WriteValidator, {"readOnly": lambda *_: None})
+
+
 @pytest.mark.parametrize(
     ("version", "judge", "oracle", "formats"),
     [
         ("3.0.3", given, library.OAS30ReadValidator, library.oas30_format_checker),
-        ("3.0.3", taken, library.OAS30WriteValidator, library.oas30_format_checker),
+        ("3.0.3", taken, REQUEST_30, library.oas30_format_checker),
         ("3.1.0", given, library.OAS31Validator, library.oas31_format_checker),
     ],
     ids=["3.0 response", "3.0 request", "3.1"],
@@ -79,3 +84,15 @@ def test_a_body_gets_the_librarys_answer(version, judge, oracle, formats):
             assert (not found) == theirs.is_valid(value), (schema, value, found)
             answers.append(not found)
     assert 0.1 < sum(answers) / len(answers) < 0.9
+
+
+@pytest.mark.parametrize("version", ["2.0", "3.0.3", "3.1.0"])
+def test_the_actions_that_would_excuse_a_body_do(version):
+    rng, tried = random.Random(1), 0
+    for _ in range(2000 if IS_SOAK else 60):
+        schema = any_schema(rng, version)
+        description, value = described(schema, version), any_value(rng, schema)
+        if given(description, value):
+            tried += 1
+            assert excused(description, response=message(value)) == [], (schema, value)
+    assert tried > 20

@@ -8,7 +8,7 @@ import pytest
 from descriptions import content, document, finding, loaded, message
 from running import IS_SOAK
 
-from cctr.openapi.files import Flaw
+from cctr.openapi.documents import Flaw
 
 JUNK = [
     None,

@@ -1,11 +1,13 @@
 import pytest
-from descriptions import content, document, finding, loaded, message, wrongs
+from descriptions import content, document, excused, finding, loaded, message, unchecked, wrongs
 
 from cctr.model.exchange import Message
 
 INTEGER = {"type": "integer"}
 INTEGERS = {"type": "array", "items": INTEGER}
 OBJECT = {"type": "object", "required": ["n"], "properties": {"n": INTEGER}}
+FREE_FORM = {"type": "object", "additionalProperties": INTEGER}
+NESTED = {"properties": {"o": OBJECT, "all": INTEGERS, "os": {"type": "array", "items": OBJECT}}}
 FORM = "application/x-www-form-urlencoded"
 
 
@@ -68,6 +70,62 @@ def test_the_closest_status_describes_the_response():
 def test_the_body_and_its_type(media, response, wrong):
     found = wrongs(answering(_200=content(OBJECT, media)), response=response)
     assert [wrong in text for text in found] == [True] * bool(wrong)
+    assert not wrong or excused(answering(_200=content(OBJECT, media)), response=response) == []
+
+
+@pytest.mark.parametrize(
+    ("stated", "value", "is_right"),
+    [
+        ("application/json; version=1", "one", True),
+        ("application/json; version=1", "two", False),
+        ('application/json;charset=utf-8;Version="2"', "two", True),
+        ("application/json; version=3", "two", False),
+        ("application/json", "one", True),
+        ("application/json", "two", True),
+        ("application/json", "three", False),
+    ],
+)
+def test_the_parameters_of_a_media_type_choose_its_schema(stated, value, is_right):
+    described = {
+        "application/json; version=1": {"schema": {"enum": ["one"]}},
+        "application/json; version=2; charset=UTF-16": {"schema": {"enum": ["two"]}},
+    }
+    found = wrongs(
+        answering(_200={"content": described}), response=message(value, content_type=stated)
+    )
+    assert (found == []) == is_right
+
+
+@pytest.mark.parametrize(
+    ("media", "schema", "body", "is_told"),
+    [
+        ("application/xml", OBJECT, b"<a/>", True),
+        ("application/json", OBJECT, None, True),
+        ("text/csv", {"type": "string"}, b"a,b", False),
+        ("image/png", {"type": "string", "format": "binary"}, b"PNG", False),
+    ],
+)
+def test_a_body_that_is_not_read_is_told(media, schema, body, is_told):
+    description = answering(_200=content(schema, media))
+    assert wrongs(description, response=Message({"content-type": media}, body)) == []
+    assert len(unchecked(description)) == is_told
+
+
+@pytest.mark.parametrize(
+    ("media", "body"),
+    [
+        ("application/jsonl", b'{"n": 1}\n%s\n'),
+        ("application/json-seq", b'\x1e{"n":\n1}\n\x1e%s\n'),
+    ],
+)
+def test_each_item_of_a_sequence_has_the_item_schema(media, body):
+    response = {"content": {media: {"$ref": "#/components/mediaTypes/Items"}}}
+    shared = {"mediaTypes": {"Items": {"itemSchema": OBJECT}}}
+    description = operation({"responses": {"200": response}}, "3.2.0", components=shared)
+    assert wrongs(description, response=message(body % b'{"n": 2}', content_type=media)) == []
+    assert wrongs(description, response=message(body % b"{}", content_type=media)) == [
+        "the response body at $[1]: 'n' is a required property"
+    ]
 
 
 def test_swagger_names_its_content_types_apart():
@@ -75,7 +133,12 @@ def test_swagger_names_its_content_types_apart():
         {"responses": {"200": {"schema": OBJECT}}}, "2.0", produces=["application/json"]
     )
     assert wrongs(description, response=message({"n": 1})) == []
-    assert wrongs(description, response=message({"n": 1}, content_type="text/plain"))
+    for wrong in (
+        message({"n": 1}, content_type="text/plain"),
+        message(b"a", content_type="text/html"),
+    ):
+        assert wrongs(description, response=wrong)
+        assert excused(description, response=wrong) == []
 
 
 def test_headers_of_the_response():
@@ -104,29 +167,78 @@ def test_headers_of_the_response():
         ({"schema": OBJECT, "style": "deepObject", "explode": True}, "p[n]=1", "p[n]=x"),
         ({"schema": OBJECT}, "n=1", "n=x"),
         ({"schema": OBJECT, "explode": False}, "p=n,1", "p=n,x"),
+        ({"schema": OBJECT, "explode": False}, "p=n,1", "p=n,1,m"),
+        ({"schema": OBJECT, "style": "spaceDelimited"}, "p=n%201", "p=n%20x"),
+        ({"schema": FREE_FORM}, "page=4&size=50", "page=4&size=x"),
+        ({"schema": {"type": "object"}}, "anything=1", ""),
+        ({"schema": NESTED, "style": "deepObject"}, "p[o][n]=1", "p[o][n]=x"),
+        ({"schema": NESTED, "style": "deepObject"}, "p[o][n]=1", "p[o][n]=1&p[o]=1"),
+        ({"schema": NESTED, "style": "deepObject"}, "p[all][]=1&p[all][]=2", "p[all][]=x"),
+        ({"schema": NESTED, "style": "deepObject"}, "p[os][0][n]=1", "p[os][0][n]=1&p[os][1][m]=1"),
+        ({"schema": INTEGER, "allowEmptyValue": True}, "p=", "p=x"),
+        ({"schema": INTEGER | {"readOnly": True}}, "p=1", "p="),
+        (INTEGER | {"allowEmptyValue": True, "readOnly": True}, "p", "p=x"),
+        (INTEGERS | {"items": INTEGER | {"readOnly": True}}, "p=1", "p=x"),
         (content(OBJECT), 'p={"n":1}', "p={}"),
+        ({"in": "querystring", **content(OBJECT, FORM)}, "n=1", "n=x"),
+        ({"in": "querystring", **content(OBJECT)}, "%7B%22n%22%3A1%7D", ""),
         (INTEGERS, "p=1,2", "p=1,x"),
         (INTEGERS | {"collectionFormat": "multi"}, "p=1&p=2", "p=1,2"),
     ],
 )
 def test_query_parameters(parameter, right, wrong):
-    version = "2.0" if "type" in parameter else "3.1.0"
+    version = "2.0" if "type" in parameter else "3.2.0"
     description = operation(
         {"parameters": [{"name": "p", "in": "query", "required": True, **parameter}]}, version
     )
     assert wrongs(description, f"GET /a?{right}") == []
     assert len(wrongs(description, f"GET /a?{wrong}")) == 1
     assert wrongs(description, f"GET /a?{wrong}", 400) == []
+    assert excused(description, f"GET /a?{wrong}") == []
+
+
+def test_a_free_form_object_leaves_other_parameters_and_keys_alone():
+    parameters = [
+        {"name": "rest", "in": "query", "schema": FREE_FORM},
+        {"name": "sort", "in": "query", "schema": {"type": "string"}},
+    ]
+    schemes = {"key": {"type": "apiKey", "in": "query", "name": "k"}}
+    fields = {"parameters": parameters, "security": [{"key": []}]}
+    description = operation(fields, components={"securitySchemes": schemes})
+    assert wrongs(description, "GET /a?sort=name&k=abc&page=1") == []
 
 
 @pytest.mark.parametrize(
-    ("style", "right"), [("simple", "1,2"), ("label", ".1.2"), ("matrix", ";p=1,2")]
+    ("style", "explode", "texts"),
+    [
+        ("simple", False, ("1", "1,2", "n,1,m,2")),
+        ("simple", True, ("1", "1,2", "n=1,m=2")),
+        ("label", False, (".1", ".1,2", ".n,1,m,2")),
+        ("label", False, (".1", ".1.2", ".n.1.m.2")),
+        ("label", True, (".1", ".1.2", ".n=1.m=2")),
+        ("matrix", False, (";p=1", ";p=1,2", ";p=n,1,m,2")),
+        ("matrix", True, (";p=1", ";p=1;p=2", ";n=1;m=2")),
+    ],
 )
-def test_path_parameters(style, right):
-    parameter = {"name": "p", "in": "path", "style": style, "schema": INTEGERS}
-    description = operation({"parameters": [parameter]}, path="/a/{p}")
-    assert wrongs(description, f"GET /a/{right}") == []
-    assert wrongs(description, f"GET /a/{right}x")
+def test_path_parameters(style, explode, texts):
+    values = (1, [1, 2], {"n": 1, "m": 2})
+    for schema, value, text in zip((INTEGER, INTEGERS, FREE_FORM), values, texts, strict=True):
+        parameter = {"name": "p", "in": "path", "style": style, "explode": explode}
+        parameter["schema"] = schema | {"enum": [value]}
+        description = operation({"parameters": [parameter]}, path="/a/{p}")
+        assert wrongs(description, f"GET /a/{text}") == []
+        assert wrongs(description, f"GET /a/{text}x")
+
+
+@pytest.mark.parametrize(("version", "is_held"), [("2.0", True), ("3.0.3", False)])
+def test_only_swagger_has_a_parameter_for_authorization(version, is_held):
+    parameter = {"name": "Authorization", "in": "header", "required": True}
+    description = operation({"parameters": [parameter]}, version)
+    assert wrongs(description, sent=message(authorization="a")) == []
+    assert (
+        wrongs(description) == ["the request lacks the required header 'authorization'"] * is_held
+    )
+    assert len(unchecked(description)) == (not is_held)
 
 
 def test_headers_and_cookies_of_the_request():
@@ -138,8 +250,9 @@ def test_headers_and_cookies_of_the_request():
     assert len(wrongs(description, sent=message(n="x", cookie="n=2"))) == 2
 
 
-def multipart(value):
-    body = b'--b\r\nContent-Disposition: form-data; name="n"\r\n\r\n%s\r\n--b--\r\n' % value
+def multipart(value, name="n"):
+    head = f'--b\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n'
+    body = head.encode() + value + b"\r\n--b--\r\n"
     return message(body, content_type="multipart/form-data; boundary=b")
 
 
@@ -162,6 +275,52 @@ def test_forms(version):
         message(),
     ):
         assert len(wrongs(description, sent=wrong)) == 1
+
+
+def test_the_name_of_a_field_may_be_any_text():
+    schema = {"required": ["größe"], "properties": {"größe": {"enum": ["weiß"]}}}
+    description = operation({"requestBody": content(schema, "*/*")})
+    assert wrongs(description, sent=multipart("weiß".encode(), "größe")) == []
+    assert wrongs(description, sent=message(b"gr%C3%B6%C3%9Fe=wei%C3%9F", content_type=FORM)) == []
+
+
+@pytest.mark.parametrize(
+    ("schema", "encoding", "right", "wrong"),
+    [
+        (NESTED, {"style": "deepObject"}, "f[o][n]=1", "f[o][n]=x"),
+        (INTEGERS, {"style": "deepObject"}, "f[]=1&f[]=2", "f[0]=x"),
+        (INTEGERS, {"explode": False}, "f=1,2", "f=1,x"),
+        (INTEGERS, {"style": "pipeDelimited"}, "f=1|2", "f=1,2"),
+        (OBJECT, {"style": "form"}, "n=1", "n=x"),
+        (FREE_FORM, {"explode": True}, "a=1&b=2", "a=x"),
+        (INTEGERS, {"contentType": "application/json"}, "f=[1,2]", 'f=["1"]'),
+        ({"enum": ["a"]}, {"contentType": "application/json"}, 'f="a"', 'f="b"'),
+        (OBJECT, {}, 'f={"n":1}', "f={}"),
+    ],
+)
+def test_the_encoding_of_a_form(schema, encoding, right, wrong):
+    properties = {"f": schema, "word": {"type": "string"}}
+    whole = {"required": ["f", "word"], "properties": properties, "additionalProperties": False}
+    media = {"schema": whole, "encoding": {"f": encoding}}
+    description = operation({"requestBody": {"content": {FORM: media}}})
+    found = [
+        wrongs(description, sent=message(f"word=a&{body}".encode(), content_type=FORM))
+        for body in (right, wrong)
+    ]
+    assert list(map(len, found)) == [0, 1], found
+
+
+@pytest.mark.parametrize("version", ["2.0", "3.2.0"])
+@pytest.mark.parametrize(
+    ("request_line", "status"),
+    [("GET /a/1", 200), ("GET /a/1?k=1", 201), ("PUT /a/1", 200), ("GET /it's", 302)],
+)
+def test_an_operation_a_status_and_credentials_can_be_excused(version, request_line, status):
+    schemes = {"key": {"type": "apiKey", "in": "query", "name": "k"}}
+    top = {"securityDefinitions": schemes, "components": {"securitySchemes": schemes}}
+    description = operation({}, version, "/a/{id}", security=[{"key": []}], **top)
+    assert wrongs(description, request_line, status)
+    assert excused(description, request_line, status) == []
 
 
 def test_a_server_that_lets_in_a_request_without_credentials():

@@ -5,10 +5,11 @@ from descriptions import (
     given,
     message,
     taken,
+    unchecked,
 )
 
 from cctr.openapi import validation
-from cctr.openapi.files import Flaw
+from cctr.openapi.documents import Flaw
 
 TEXT = {"type": "string"}
 
@@ -70,8 +71,70 @@ def test_read_only_and_write_only(version):
     assert given(description, {"id": 1, "password": "hunter2"}) == [
         "the response body at $.password: it is writeOnly, and must not be in a response"
     ]
-    # 3.1 lets a server pass over a readOnly property.
-    assert bool(taken(description, {"id": 1, "password": "p"})) == (version != "3.1.0")
+    # Only Swagger says that it must not be sent.
+    assert bool(taken(description, {"id": 1, "password": "p"})) == (version == "2.0")
+
+
+@pytest.mark.parametrize(
+    ("schema", "value", "is_taken"),
+    [
+        ({"allOf": [ref("Base"), {"required": ["id"]}]}, {}, True),
+        ({"allOf": [ref("Base"), {"allOf": [{"required": ["id"]}]}]}, {}, True),
+        ({"allOf": [ref("Base"), {"required": ["id", "name"]}]}, {}, False),
+        ({"allOf": [{"items": ref("Base")}, {"items": {"required": ["id"]}}]}, [{}], True),
+        ({"allOf": [ref("Base"), {"not": {"required": ["id"]}}]}, {}, True),
+        ({"allOf": [ref("Base"), {"items": {"required": ["id"]}}]}, [{}], False),
+    ],
+)
+def test_one_part_cannot_demand_what_another_makes_read_only(schema, value, is_taken):
+    description = described(schema, Base={"properties": {"id": {"readOnly": True}}})
+    assert (taken(description, value) == []) == is_taken
+
+
+@pytest.mark.parametrize(
+    ("version", "schema", "told"),
+    [
+        ("3.0.3", {"const": 1}, "schema/const is not checked, since version 3.0 has no such"),
+        ("2.0", {"if": {}}, "schema/if is not checked"),
+        ("3.0.3", {"exclusiveMinimum": 1}, "schema/exclusiveMinimum is not checked"),
+        ("3.1.0", {"dependencies": {}}, "schema/dependencies is not checked"),
+        ("3.0.3", ref("Any") | {"required": ["a"], "title": "a"}, "has 'required' beside a $ref"),
+        ("3.0.3", {"format": "uri"}, "the format 'uri' is not checked"),
+        ("3.0.3", {"pattern": "(?i)a"}, "schema/pattern is not a pattern of ECMA-262"),
+        ("3.0.3", ref("Any") | {"nullable": True, "description": "a"}, ""),
+        ("3.1.0", ref("Any") | {"required": ["a"], "const": 2}, ""),
+    ],
+)
+def test_what_is_not_checked_is_told(version, schema, told):
+    description = described(schema, version, Any={})
+    assert given(description, 2) == []
+    assert [told in remark for remark in unchecked(description)] == [True] * bool(told)
+    assert not any(remark.is_slip for remark in description.unchecked)
+
+
+@pytest.mark.parametrize(
+    ("value", "is_right"),
+    [
+        ({"v": 1, "a": 0}, True),
+        ({"v": 1, "b": 0}, False),
+        ({"v": True, "b": 0}, True),
+        ({"v": 3, "b": 0}, True),
+        ({"v": 3}, False),
+    ],
+)
+def test_a_discriminator_may_be_a_number(value, is_right):
+    discriminator = {"propertyName": "v", "mapping": {"1": "A", "true": "B"}}
+    schema = {"oneOf": [ref("A"), ref("B")], "discriminator": discriminator}
+    description = described(schema, A={"required": ["a"]}, B={"required": ["b"]})
+    assert (given(description, value) == []) == is_right
+
+
+def test_a_discriminator_may_have_a_default():
+    discriminator = {"propertyName": "v", "defaultMapping": "B"}
+    schema = {"oneOf": [ref("A"), ref("B")], "discriminator": discriminator}
+    description = described(schema, "3.2.0", A={}, B={"required": ["b"]})
+    assert given(description, {"b": 0}) == given(description, {"v": "A"}) == []
+    assert given(description, {"v": "C"}) == ["the response body: 'b' is a required property"]
 
 
 @pytest.mark.parametrize("version", ["3.0.3", "3.1.0"])
@@ -87,12 +150,9 @@ def test_a_discriminator_chooses_among_schemas_that_extend_it(version):
     )
     assert given(description, {"kind": "Cat", "lives": 9, "bark": 1}) == []
     assert given(description, {"kind": "hound", "bark": 1}) == []
-    assert finding(description, response=message({"kind": "Cat", "lives": "9"})).response == [
-        (
-            'the response body at $.lives: "9" is not of type integer',
-            "api.yaml#/components/schemas/Cat/allOf/1/properties/lives/type",
-        )
-    ]
+    (found,) = finding(description, response=message({"kind": "Cat", "lives": "9"})).response
+    assert found.message == 'the response body at $.lives: "9" is not of type integer'
+    assert found.place == "api.yaml#/components/schemas/Cat/allOf/1/properties/lives/type"
     for wrong in ({"kind": "hound"}, {"kind": "Anything"}, {"kind": ["Cat"]}, {}, 1):
         assert given(description, wrong)
 
@@ -129,7 +189,7 @@ def test_a_schema_that_branches_without_end_meets_the_limit(monkeypatch):
 
 
 def test_a_pattern_has_a_time_limit(monkeypatch):
-    monkeypatch.setattr(validation, "REGEX_SECONDS", 0.05)
+    monkeypatch.setattr("cctr.syntax.schema_patterns.REGEX_SECONDS", 0.05)
     with pytest.raises(Flaw, match="pattern ran past the limit"):
         given(described({"pattern": "^(a|aa)+$"}), "a" * 80 + "b")
 

@@ -29,6 +29,13 @@ def test_yaml_means_what_json_would(text, value):
     assert parse_yaml(text.encode()) == value
 
 
+@pytest.mark.parametrize("character", "\uffff\ufffe\x7f\x85\x9f\u2028")
+@pytest.mark.parametrize("quote", ["", "'", '"'])
+def test_a_string_may_hold_any_character_but_the_first_controls(character, quote):
+    text = f"[¡-{character}]\U0010fffd"
+    assert parse_yaml(f"pattern: {quote}^{text}{quote}".encode()) == {"pattern": f"^{text}"}
+
+
 def test_utf_16_is_read():
     assert parse_yaml("a: é".encode("utf-16")) == {"a": "é"}
 
@@ -44,12 +51,14 @@ GROWING = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" f
         (b"[" * 100_000, "line 1: "),
         (b"a: &a [*a]", r"line 1: the alias \*a"),
         (b"a: 1\n\tb: 2", "line 2: "),
-        (b"a: 1\n---\nb: 2", "several YAML documents"),
+        (b"a: 1\n---\nb: 2", "line 2: it holds several YAML documents"),
         (b"[a]: 1", "a key is not a string"),
         (b"required: [a]\ntype: object\nrequired: [b]", "line 3: the key 'required' stands twice"),
-        (b"\x89PNG\x00", "not text"),
+        (b"\x89PNG\x00", "line 1: it is not text"),
+        (b"a: 1\nb: caf\xe9", "line 2: it is not text in UTF-8"),
+        ("é: 1\n\nb: \x1b".encode(), "line 3: it has a control character"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_what_is_refused(content, cause):
     with pytest.raises(ValueError, match=cause):

@@ -10,7 +10,6 @@ from urllib.parse import quote
 from cctr.model.findings import RANKS
 from cctr.model.result import PASSING, Attempt, AuditScore, CaseResult, Status
 from cctr.model.units import counted
-from cctr.report.coverage import to_do_first
 from cctr.report.failure import has_more_output, sections
 from cctr.report.grids import matrices
 from cctr.report.html.timeline import bars
@@ -71,7 +70,6 @@ def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
         "grids": sorted(matrices(run), key=lambda grid: BROKEN.isdisjoint(grid.counts())),
         "bars": list(bars(run)),
         "coverage": run.coverage(),
-        "to_do_first": to_do_first,
         "audit": _score(results),
         "porous": sorted(
             (result for result in results if result.audit and result.audit.survivors),
