@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from functools import partial
 from hashlib import sha256
+from importlib import import_module
 from typing import TYPE_CHECKING, cast
 from urllib.parse import urlsplit
 
@@ -128,9 +129,8 @@ def _load(location: str, overlay: str | None, read: Read, suite: SuiteScope) -> 
 
 
 def _read_overlay(location: str, read: Read) -> "Overlay":
-    from cctr.openapi.overlay import read_overlay
-
-    return read_overlay(location, read)
+    """Its module is loaded only now, since JSONPath is slow to import."""
+    return cast("Overlay", import_module("cctr.openapi.overlay").read_overlay(location, read))
 
 
 def _read_file(suite: SuiteScope, path: str) -> bytes:
