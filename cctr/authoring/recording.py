@@ -60,6 +60,8 @@ class Occasion(NamedTuple):
     today: Sequence[date]
     # It names the temporary directories.
     environment: Mapping[str, str] = {}
+    # Under `%explicit`, a placeholder that nothing reads says so by its name.
+    is_explicit: bool = False
 
 
 def generalise(first: str, second: str, taken: Iterable[str], occasion: Occasion) -> str:
@@ -108,7 +110,7 @@ class _Block:
         return literal_line(text, environment=self.occasion.environment)
 
     def placeholder(self, name: str, kind: str) -> str:
-        unused = name
+        unused = name = f"_{name.lstrip('_')}" if self.occasion.is_explicit else name
         while unused in self.taken:
             self.uses[name] += 1
             unused = f"{name}_{self.uses[name] + 1}"
@@ -235,7 +237,7 @@ def _shape(time: str) -> str:
 class Appender:
     """Writes one command as the last case of a file, in that file's manner."""
 
-    def __init__(self, content: bytes, path: str, command: str) -> None:
+    def __init__(self, content: bytes, path: str, command: str, is_explicit: bool = False):
         self.content = content
         self.path = path
         self.command = command.replace("\r\n", "\n").strip()
@@ -258,7 +260,9 @@ class Appender:
         self.delimiter = self.before.delimiter if self.before.cases and not self.is_fenced else free
         if self.delimiter in clashes:
             raise Refused(f"a line of the command would be read as a delimiter of {path}")
-        self.name = _unused_name(self.command, self.before)
+        # Under `%explicit`, brackets in a name must be those of a whole reference.
+        words = re.sub("[<>]", " ", self.command) if is_explicit else self.command
+        self.name = _unused_name(words.strip() or "run", self.before)
 
     def case(self, directives: Sequence[str] = (), block: str = "") -> str:
         fence, rule = "=" * self.delimiter, "-" * self.delimiter

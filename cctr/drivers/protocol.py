@@ -1,7 +1,8 @@
 """What the engine and a driver promise each other."""
 
 from collections.abc import Iterable, Mapping
-from typing import Protocol
+from contextlib import AbstractContextManager
+from typing import Protocol, runtime_checkable
 
 from cctr.model.document import Template
 from cctr.model.observation import Filled, Observation
@@ -42,6 +43,9 @@ class Task(Protocol):
 
     def learn(self, variables: Mapping[str, str]) -> None:
         """Hide those of these variables that are declared secret, or sound so."""
+
+    def learn_fields(self, body: str) -> None:
+        """Hide the fields of a JSON text that any suite declares secret, or that sound so."""
 
     def redact(self, text: str) -> str: ...
 
@@ -107,3 +111,11 @@ class Service(Protocol):
 
     def logged(self, since: int | None = None) -> str:
         """What it has logged since its log had that size, by default since it last started."""
+
+
+@runtime_checkable
+class Recorder(Protocol):
+    """A service that keeps a list of what it is asked, which cases can judge."""
+
+    def lent(self, since: int) -> AbstractContextManager[None]:
+        """Hide what came since its log had that size, and undo any new replies afterwards."""

@@ -42,10 +42,10 @@ def run_plan(
     plan = plan.with_shared()
     emit = Emitter(subscribers, control, options.redactor)
     run = RunScope(options, control, emit)
-    secrets = tuple(
+    run.secret_names = tuple(
         name for suite in (*plan.suites, *plan.broken) for name in declared_secrets(suite)
     )
-    run.redactor.add_environment(os.environ, secrets)
+    run.redactor.add_environment(os.environ, run.secret_names)
     outlines = tuple(
         SuiteOutline(
             suite.name, suite.directory, sum(len(file.cases) for file in suite.all_files())

@@ -44,6 +44,8 @@ class RunScope(Lifetime):
         self.ports = Ports()
         self.crew = Crew(affordable_jobs(options.jobs))
         self.caller = dict(os.environ)
+        # The names that `%secret` declares in any suite.
+        self.secret_names: tuple[str, ...] = ()
         self._removed: list[str] = []
         if not options.keep:
             self.callback(self._remove_again)

@@ -1,10 +1,13 @@
 """The life of one suite: work directory, setup, files, the suites that share it, teardown."""
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import groupby
 from typing import NamedTuple
 
-from cctr.directives.resolver import EXAMINERS
+from cctr.directives.resolver import EXAMINERS, GOVERNING
+from cctr.directives.scopes import LET
+from cctr.directives.services import ORDERS
+from cctr.drivers.protocol import Recorder
 from cctr.engine.examiner import examiner
 from cctr.engine.file import pay, run_file
 from cctr.engine.ordering import at_once
@@ -17,6 +20,7 @@ from cctr.model.plan import Case, File, Plan, Role, Suite
 from cctr.model.result import Reason, Status
 from cctr.model.source import Span
 from cctr.process import workspace
+from cctr.syntax.placeholders import references
 
 
 class Nest(NamedTuple):
@@ -81,12 +85,50 @@ def _open(scope: SuiteScope) -> NotRun | None:
 
 def _run_tests(nest: Nest, scope: SuiteScope, cascade: NotRun | None) -> None:
     """Its own files come last, since they may change the directory that the others read."""
-    run = scope.run
     scope.setup_failed = bool(cascade and cascade.why is Reason.SETUP_FAILED)
     if nest.inner:
-        run.crew.run_all(len(nest.inner), lambda n: run_suite(nest.inner[n], run, scope, cascade))
+        _run_inner(nest.inner, scope, cascade)
     for is_independent, files in groupby(nest.suite.files, lambda file: file.independent):
         _run_neighbours(list(files), scope, cascade, is_independent and not cascade)
+
+
+def _run_inner(nests: list[Nest], scope: SuiteScope, cascade: NotRun | None) -> None:
+    """Run the suites below a shared setup at once, but for those that need a service alone.
+
+    Each of those finds a mock's list as setup left it, and its own replies end with it.
+    """
+    run, services = scope.run, list(scope.services)
+    names = {service.name for service in services}
+    recorders = [(s.name, s, s.log_size()) for s in services if isinstance(s, Recorder)]
+    lists = {name for name, _, _ in recorders}
+
+    def run_together(batch: list[Nest]) -> None:
+        run.crew.run_all(len(batch), lambda n: run_suite(batch[n], run, scope, cascade))
+
+    for is_alone, batch in groupby(nests, lambda nest: _needs_alone(nest, names, lists)):
+        if not is_alone:
+            run_together(list(batch))
+            continue
+        for nest in batch:
+            with ExitStack() as stack:
+                for _, recorder, since in recorders:
+                    stack.enter_context(recorder.lent(since))
+                run_together([nest])
+
+
+def _needs_alone(nest: Nest, services: set[str], lists: set[str]) -> bool:
+    """Whether it replaces, restarts or stops one of the services, or reads one of the lists."""
+    for case in nest.suite.cases() if services else ():
+        changed = case.defines.union(order.service for order in case.settings[ORDERS])
+        expressions = (*case.text.constraints, *case.settings[LET])
+        read = {name for line in expressions for name, _ in line.names}
+        if not lists.isdisjoint(case.uses):
+            written = (item.arguments for item in case.settings[GOVERNING])
+            found = references("\n".join([case.text.command, case.text.expected, *written]))
+            read.update(reference.name for reference in found if reference.steps != ("url",))
+        if changed & services or read & lists:
+            return True
+    return any(_needs_alone(inner, services, lists) for inner in nest.inner)
 
 
 def _run_neighbours(

@@ -22,6 +22,7 @@ from cctr.process.child import Limits
 from cctr.process.lifetime import Lifetime
 from cctr.process.pacing import Pacing
 from cctr.process.table import mark
+from cctr.syntax.credentials import credentials_in_json
 
 
 class NotRun(Exception):
@@ -65,6 +66,14 @@ class CaseScope:
 
     def learn(self, variables: Mapping[str, str]) -> None:
         self.scope.run.redactor.add_environment(variables, self.secret_names)
+
+    def learn_fields(self, body: str) -> None:
+        run, files = self.scope.run, self.scope.suite.suite.all_files()
+        for name, value in credentials_in_json(body, run.secret_names, is_error=False):
+            # What the corpus spells out is test data, and a failure should show it.
+            is_declared, spelt = name in run.secret_names, value.encode(errors="replace")
+            if is_declared or not any(spelt in file.content for file in files):
+                run.redactor.add(name, value, in_part=is_declared)
 
     def redact(self, text: str) -> str:
         return self.scope.run.redactor.hide(text)

@@ -14,13 +14,14 @@ from cctr.check.inspection import Judged
 from cctr.check.verdict import judge
 from cctr.directives.comparing import UNORDERED
 from cctr.directives.environment import SECRET
-from cctr.directives.verdicts import EXIT, SILENT, XFAIL
+from cctr.directives.verdicts import EXIT, EXPLICIT, SILENT, XFAIL
 from cctr.model.document import SUFFIXES
 from cctr.model.observation import Refused
 from cctr.model.plan import Case, Plan, Suite
 from cctr.model.source import Severity
 from cctr.plan.build import plan_suite
 from cctr.plan.discover import Found
+from cctr.plan.slips.explicit import UNCHECKED
 from cctr.process.control import Control
 from cctr.report.summary import error_lines
 from cctr.report.wording import located
@@ -65,9 +66,14 @@ class _Recorder:
         self.path = self.found.path(name)
         self.old = _content(self.path)
         self.appender = Appender(self.old or b"", self.path, command)
+        draft = {self.path: self.appender.appended(self.appender.case())}
+        planned = plan_suite(self.found, draft)[0].files
+        self.is_explicit = any(case.settings[EXPLICIT] for f in planned for case in f.cases[-1:])
+        if self.is_explicit:
+            self.appender = Appender(self.old or b"", self.path, command, is_explicit=True)
 
     def record(self, user: User) -> str:
-        suite = self.planned(self.appender.appended(self.appender.case()))
+        suite = self.planned(self.appender.appended(self.appender.case()), is_draft=True)
         if suite.files[0].cases[-1].settings[XFAIL]:
             raise Refused(f"%xfail governs {self.path}, so a case that passes would fail there")
         first = try_out(suite, self.invocation, self.control, user)
@@ -86,8 +92,10 @@ class _Recorder:
         _write(self.path, self.old, content)
         return _summary(case, text, second)
 
-    def planned(self, content: bytes) -> Suite:
+    def planned(self, content: bytes, is_draft: bool = False) -> Suite:
+        """The suite with this text in the file. A draft lacks the block that is yet to come."""
         suite, problems = plan_suite(self.found, {self.path: content})
+        problems = [found for found in problems if not (is_draft and found.code == UNCHECKED)]
         if errors := [found for found in problems if found.severity is Severity.ERROR]:
             lines = error_lines(list(map(known_secrets(Plan((suite,), ())).hide_within, errors)))
             raise Refused("\n".join(["the suite would not parse", *lines]))
@@ -115,7 +123,9 @@ class _Recorder:
         if is_shuffled or is_unordered:
             outputs = in_like_order(*outputs)
         today = (datetime.now().date(), datetime.now(UTC).date())
-        occasion = Occasion(self.appender.command, today, first.context.environment)
+        occasion = Occasion(
+            self.appender.command, today, first.context.environment, self.is_explicit
+        )
         block = generalise(*outputs, _names(suite), occasion)
         return self.appender.case(directives, block)
 

@@ -11,7 +11,7 @@ from cctr.engine.run import Finale, run_plan
 from cctr.model.coverage import shortfall
 from cctr.model.events import Event, Problem, RunFinished, Subscriber
 from cctr.model.result import CaseResult, Revision
-from cctr.model.source import Diagnostic, Severity, Span
+from cctr.model.source import Diagnostic, Severity, Span, note
 from cctr.process.control import Control
 from cctr.process.stall import drop_stalled_output
 from cctr.report.run import Run
@@ -100,7 +100,7 @@ class Session:
         def finish(emit: Subscriber, hide: Hide) -> None:
             if finale:
                 finale(emit, hide)
-            if problem := self._too_little_coverage():
+            for problem in filter(None, [self._coverage_as_share(), self._too_little_coverage()]):
                 emit(problem)
 
         plan, subscribers = self.plan, self.subscribers(*others)
@@ -116,6 +116,8 @@ class Session:
         """Show stored events as a live run would, and return the exit code."""
         emit = Emitter(self.subscribers(), Control(), self.options.redactor)
         for event in events:
+            if isinstance(event, RunFinished) and (doubt := self._coverage_as_share()):
+                emit(doubt)
             match event:
                 case RunFinished(time, _, None) if problem := self._too_little_coverage():
                     emit(problem)
@@ -123,6 +125,14 @@ class Session:
             emit(event)
         assert self.run.finished
         return self.run.finished.exit_code or int(emit.lost_subscriber)
+
+    def _coverage_as_share(self) -> Problem | None:
+        """A note on a `--min-coverage` that was likely meant as a share of 1."""
+        if not (least := self._min_coverage) or least > 1:
+            return None
+        message = f"--min-coverage {least:g} means {least:g} percent"
+        hint = f"for {least * 100:g} percent, write --min-coverage {least * 100:g}"
+        return Problem(note("coverage", message, Span(""), hint))
 
     def _too_little_coverage(self) -> Problem | None:
         least = self._min_coverage

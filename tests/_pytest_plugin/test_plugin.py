@@ -218,3 +218,9 @@ def test_a_document_is_collected_only_if_it_is_named(project, run_pytest):
 def test_a_failure_says_that_earlier_cases_were_deselected(project, run_pytest):
     project.write("s/t.txt", case("touch made") + case("rm made", name="removes"))
     assert "may need 1 earlier case" in run_pytest("--cctr", "s", "-k", "removes").out
+
+
+def test_strict_fails_a_session_without_a_case(project, run_pytest):
+    project.write("test_other.py", "def test_it():\n    assert True\n")
+    outcome = run_pytest("--cctr-strict")
+    assert (outcome.code, "no cctr case was checked" in outcome.out) == (1, True)

@@ -101,7 +101,8 @@ def test_the_search_stops_where_a_stranger_could_have_put_one(project, run, barr
     project.write("g/_setup.txt", shared("g"))
     (project / "g/a/.git" if barrier == "repository" else project / "g/a").mkdir(parents=True)
     (project / "g").chmod(0o777 if barrier == "writable" else 0o755)
-    assert run({"g/a/t.txt": case(note("a"))}, "g/a", strict=True)
+    result = run({"g/a/t.txt": case(note("a"))}, "g/a")
+    assert (result.ok, len(result.problems)) == (True, barrier == "writable")
     assert journal(project) == ["a"]
     assert "no suite uses" in run({}, "g", strict=True).problems[0].message
 
@@ -117,3 +118,63 @@ def test_a_setup_or_teardown_that_no_suite_uses_is_a_warning(run, name):
 @pytest.mark.parametrize("text", ["%shared\n" + case("true"), case("true", directives=["%shared"])])
 def test_it_stands_only_above_a_setup(run, text):
     assert "belongs above the first case of a _setup.txt" in run(text).problems[0].message
+
+
+def _mock(status):
+    return case(f"GET /a -> {status}\nPOST /a -> 204", name=f"m {status}", directives=["%mock m"])
+
+
+def _asks(status, *where):
+    return case("GET <<m.url>>/a", str(status), directives=["%http"], where=where)
+
+
+@pytest.mark.parametrize("order", ["abcd", "dcba", "bdac"])
+def test_a_shared_mock_is_the_same_for_each_suite_whenever_its_neighbours_run(run, order):
+    counts, replaces, asks, counts_too = (f"s/{name}/t.txt" for name in order)
+    files = {
+        "s/_setup.txt": "%shared\n" + _mock(200) + _asks(200),
+        counts: _asks(200, "len(m.requests) == 2"),
+        replaces: _mock(404) + _asks(404, "len(m.requests) == 1"),
+        asks: _asks(200),
+        counts_too: case("echo <<m.requests[-1].path>>", "/a") + _asks(200, "len(m.requests) == 2"),
+        "s/_teardown.txt": _asks(200, "len(m.requests) == 6"),
+    }
+    result = run(files, jobs=4)
+    assert result.ok, statuses(result)
+
+
+def test_suites_that_only_call_a_shared_mock_still_run_at_once(run):
+    files = {"s/_setup.txt": "%shared\n%timeout 20s\n" + _mock(200)}
+    for own, other in ("ab", "ba"):
+        files[f"s/{own}/t.txt"] = _asks(200) + case(meeting(own, other), name="meet")
+    assert run(files, jobs=2).ok
+
+
+def test_a_secret_field_that_a_shared_mock_received_is_hidden(project, cctr):
+    project.write("s/_setup.txt", "%shared\n" + _mock(200))
+    body = '{"pin": "<<$ONE>>", "access_token": "<<$OTHER>>", "plan": "platinum"}'
+    request = case(f"POST <<m.url>>/a\n\n{body}", "200", directives=["%http"])
+    project.write("s/a/t.txt", "%secret pin\n" + request)
+    outcome = cctr("s", env={"ONE": "Zk39fjQ81mxPq7Lw", "OTHER": "Hh72ksQ01bbVq3Xy"})
+    assert outcome.code == 1 and "Log of m" in outcome.out and "platinum" in outcome.out
+    assert "Zk39fjQ81mxPq7Lw" not in outcome.text and "Hh72ksQ01bbVq3Xy" not in outcome.text
+
+
+@pytest.mark.parametrize("top", ["%shard", "%Shared", "\u200b%shared", "===\na\n%shared\n===\n---"])
+def test_a_setup_above_that_may_be_meant_as_shared_draws_a_warning(project, cctr, top):
+    project.write("s/_setup.txt", f"{top}\n")
+    project.write("s/a/t.txt", case("true"))
+    outcome = cctr("s/a", "--strict")
+    assert (outcome.code, "do not run for the suites below" in outcome.out) == (1, True)
+    assert cctr("s/a").code == 0
+    project.write("s/_setup.txt", "%silent\n" + case("true", directives=["%typo"]))
+    assert cctr("s/a", "--strict").code == 0
+
+
+@pytest.mark.parametrize("folder", ["s", "s/m"])
+def test_a_shared_setup_that_is_not_trusted_draws_a_warning(project, cctr, folder):
+    project.write("s/_setup.txt", shared("s"))
+    project.write("s/m/a/t.txt", case("true"))
+    (project / folder).chmod(0o777)
+    outcome = cctr("s/m/a", "--strict")
+    assert (outcome.code, "others may write" in outcome.out, journal(project)) == (1, True, [])

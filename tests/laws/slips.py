@@ -6,7 +6,7 @@ from typing import NamedTuple
 from laws.generator import COMMON_NAMES, is_corpus_file
 
 INVISIBLE = "\u00a0\u200b\ufeff\u2060\u00ad\u202f\u200e\u3000"
-_NAME = rf"\b(?:(?i:[a-z]{{5}}_[a-z]{{4}})|{'|'.join(COMMON_NAMES)}|admin|guest|entry|API)\b"
+NAME = rf"\b(?:(?i:[a-z]{{5}}_[a-z]{{4}})|{'|'.join(COMMON_NAMES)}|admin|guest|entry|API)\b"
 _WORD = r"[A-Za-z][a-z_-]{2,}"
 # Text in which every word has a meaning: a directive, a placeholder, a constraint, a fence.
 _MEANINGFUL = r"%[a-z-]+(?: [a-z ]+$)?|<<.*?>>|\{\{.*?\}\}|^ *(?:\* |let |where).*"
@@ -36,7 +36,7 @@ def slips(corpus, rng):
             for number, line in enumerate(lines[1:], 1):
                 variants = [_misspelt(line, *span, rng) for span in sorted(_words(line))]
                 if lines[number - 1] == "%each":
-                    variants += [line.replace(name, "Result") for name in re.findall(_NAME, line)]
+                    variants += [line.replace(name, "Result") for name in re.findall(NAME, line)]
                 if line:
                     indent = len(line) - len(line.lstrip())
                     variants.append(line[:indent] + rng.choice(INVISIBLE) + line[indent:])
@@ -44,7 +44,7 @@ def slips(corpus, rng):
 
 
 def _words(line):
-    found = {name.span() for name in re.finditer(_NAME, line)}
+    found = {name.span() for name in re.finditer(NAME, line)}
     # What stands in quotes is data, and another text is another test.
     unquoted = re.sub(r'(?<= )"[^"<]*"|/.*?/', lambda quoted: " " * len(quoted[0]), line)
     for part in re.finditer(_MEANINGFUL, unquoted):

@@ -197,3 +197,18 @@ def test_a_comment_governs_a_whole_document_and_a_fence_itself(folder, project):
     mended = "$ cd .\n...\n$ echo '<< x>'\n{{ _y }}\n$ false\n...\n[1]\n"
     assert textwrap.indent(mended, "   ") in (project / "s/d.md").read_text()
     assert not errors("s/d.md")
+
+
+@pytest.mark.parametrize(
+    ("rule", "fix"),
+    [
+        ("0 < seconds <= 100", "0 < seconds and seconds <= 100"),
+        ("not 1 == seconds == 1", "(1 == seconds and seconds == 1)"),
+        ("seconds < 5 == true", None),
+        ("1 + seconds + 2 < 9", None),
+    ],
+)
+def test_a_comparison_that_can_never_hold_draws_a_note(folder, rule, fix):
+    folder({"s/t.txt": case("true", where=[f"* {rule}"])})
+    found = [(each.severity, each.fixes[0].text) for each in lint(build_plan(["s"]))]
+    assert found == ([(Severity.NOTE, fix)] if fix else [])

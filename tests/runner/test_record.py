@@ -166,3 +166,13 @@ def test_a_document_gets_a_fence_unless_it_is_a_plain_corpus(project, cctr, old)
     assert text.startswith(old or "")
     assert text.endswith("---\n```\n" if old == OLD else "---\n```\n````\n")
     assert cctr("doc.md", "--strict").code == 0
+
+
+def test_what_is_recorded_under_explicit_is_accepted_by_it(project, cctr):
+    project.write("s/_setup.txt", "%explicit\n%exit 1\n")
+    command = "cat <<EOF\npid=$$ <b>\nEOF\nfalse"
+    assert cctr("--record", command, "s/t.txt").code == 0
+    assert (project / "s/t.txt").read_text().endswith("pid={{ _pid: number }} <b>\n")
+    assert cctr("s", "--strict").code == 0
+    refused = cctr("--record", "echo '<<typo>>'", "s/t.txt")
+    assert (refused.code, "nothing defines 'typo'" in refused.err) == (1, True)

@@ -42,3 +42,10 @@ def test_no_description_is_never_enough(project, cctr):
 @pytest.mark.parametrize("flags", [["101"], ["nan"], ["-1"], ["0", "-l"]])
 def test_wrong_usage(cctr, flags):
     assert cctr("c", "--min-coverage", *flags).code == 2
+
+
+def test_a_minimum_that_looks_like_a_share_is_said_to_be_a_percentage(project, cctr):
+    outcome = cctr("c", "--min-coverage", "0.9", "--strict", "--events", "r.jsonl")
+    assert (outcome.code, "write --min-coverage 90" in outcome.out) == (0, True)
+    assert "means 0.5 percent" in cctr("--replay", "r.jsonl", "--min-coverage", "0.5").out
+    assert "percent" not in cctr("c", "--min-coverage", "50").out

@@ -243,3 +243,10 @@ def test_a_wrong_example_fails_at_its_line(project, cctr, right, wrong, line):
 ])  # fmt: skip
 def test_a_here_document_must_end_within_its_command(command, is_open):
     assert ["here-document" in found for found in said(fence(f"$ {command}"))] == [True] * is_open
+
+
+@pytest.mark.parametrize("info", ["console,ignore", "console ignore", "{.console .ignore}"])
+def test_a_fence_that_is_marked_ignore_does_not_run(run, info):
+    text = f'```console name="ignore"\n$ true\n```\n\n```{info}\n$ false\n```\n'
+    result = run({"d.md": text}, "d.md", strict=True)
+    assert ([found.name for found in result.cases], result.ok) == (["true"], True)

@@ -49,13 +49,28 @@ class Received:
         self.count += 1
         return True
 
+    def before(self, count: int) -> "Received":
+        """A copy with the requests that it held when `count` had that value."""
+        copy = Received()
+        for entry in self._entries[: self._index(count)]:
+            copy.add(*entry)
+        copy.count = count
+        return copy
+
+    def add_from(self, other: "Received", since: int) -> bool:
+        """Add what the other got after its `count` had that value. False if there was no room."""
+        return all(self.add(*entry) for entry in other._entries[other._index(since) :])
+
+    def _index(self, count: int) -> int:
+        return max(0, len(self._entries) - (self.count - count))
+
     def as_json(self) -> str:
         self._as_json += map(_as_json, self._entries[len(self._as_json) :])
         return f"[{', '.join(self._as_json)}]"
 
     def shown(self, since: int) -> str:
         """The last of those that came after `count` had that value."""
-        entries = self._entries[max(0, len(self._entries) - (self.count - since)) :]
+        entries = self._entries[self._index(since) :]
         left_out = len(entries) - _SHOWN
         lines = [f"[… {counted(left_out, 'earlier request')} …]"] if left_out > 0 else []
         for entry in entries[-_SHOWN:]:

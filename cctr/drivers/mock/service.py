@@ -1,7 +1,8 @@
 """A mock as a service of its suite."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from cctr.drivers.mock.received import KEPT_BYTES, KEPT_REQUESTS, Received
 from cctr.drivers.mock.script import Script
@@ -47,6 +48,19 @@ class Mock:
             self.script, self.breaches = script, None
             self._received.clear()
 
+    @contextmanager
+    def lent(self, since: int) -> Iterator[None]:
+        with self._lock:
+            script, breaches, whole = self.script, self.breaches, self._received
+            self._received = whole.before(since)
+        try:
+            yield
+        finally:
+            with self._lock:
+                if not whole.add_from(self._received, since):
+                    self._complain_of_room()
+                self.script, self.breaches, self._received = script, breaches, whole
+
     def start(self, task: Task) -> Observation:
         if not self._server:
             self._server = Server(self._port, self._answer, self._complain)
@@ -86,16 +100,20 @@ class Mock:
             if len(self._complaints) < _COMPLAINTS:
                 self._complaints[f"the mock '{self.name}' {what}", hint] = None
 
+    def _complain_of_room(self) -> None:
+        self._complain(
+            f"got more than it keeps: {KEPT_REQUESTS:,} requests, {show_size(KEPT_BYTES)}",
+            f"a later '%mock {self.name}' empties its list",
+        )
+
     def _answer(self, request: Request) -> Response:
         for name, value in credentials_in(request.message.headers.items()):
             self.starter.hide(name, value)
+        self.starter.learn_fields((request.message.body or b"").decode(errors="backslashreplace"))
         with self._lock:
             response = self._reply_to(request)
             if not self._received.add(request, response.status):
-                self._complain(
-                    f"got more than it keeps: {KEPT_REQUESTS:,} requests, {show_size(KEPT_BYTES)}",
-                    f"a later '%mock {self.name}' empties its list",
-                )
+                self._complain_of_room()
         return response
 
     def _reply_to(self, request: Request) -> Response:

@@ -24,6 +24,8 @@ from cctr.syntax.placeholders import references
 from cctr.syntax.request import begins_with_method, end_of_url
 from cctr.syntax.shell import read
 
+UNCHECKED = "unchecked-output"
+
 
 def enforced(suite: Suite, tables: Tables, loader: Loader) -> list[Diagnostic]:
     """The suite's diagnostics, with the errors of these rules and with warnings made errors."""
@@ -236,7 +238,7 @@ class _Rules:
             fixes = [(rule, rule, "TODO"), (text.command_line - 2, rule, "%silent")]
         else:
             return
-        error = parse_error(message, Span(case.info.file, text.line), hint, code="unchecked-output")
+        error = parse_error(message, Span(case.info.file, text.line), hint, code=UNCHECKED)
         for above, model, addition in fixes:
             # In a document, the new line needs the margin of its list or quotation.
             margin = re.split(r"[^\s>]", self.loader.line(case.info.file, model))[0]

@@ -117,6 +117,8 @@ def test_the_line_that_stopped_a_command(project, cctr, shell, top):
     outcome = cctr("s")
     for name, place in places.items():
         assert f"stopped at {place}" in failure(outcome, name)
+        first = text[: text.index(f"===\n{name}\n")].count("\n") + 1
+        assert f"\n  s/t.txt:{first}\n" in failure(outcome, name)
     assert "stopped at" not in failure(outcome, "one line")
 
 
