@@ -32,6 +32,8 @@ class Remarks(NamedTuple):
     diagnostics: tuple[Diagnostic, ...] = ()
     audit: AuditScore | None = None
     revision: Revision | None = None
+    # The judgement of the revised case, if later cases are to go on with what that captures.
+    mended: Judgement | None = None
 
 
 Inspector = Callable[[Judged], Remarks | None]

@@ -30,7 +30,9 @@ def compared_text(case: Case, observation: Observation) -> str:
 def compare(case: Case, observation: Observation, context: Context) -> Compared:
     """Another way to compare is looked up, so that a plain run does not load it."""
     way = "as_json" if case.settings[JSON] else "any_order" if case.settings[UNORDERED] else ""
-    if not (case.block or way == "as_json"):
+    if case.action.foreign:
+        way = f"{case.action.foreign}_output"
+    elif not (case.block or way == "as_json"):
         return Compared({})
     if way:
         return cast(

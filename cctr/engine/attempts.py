@@ -185,6 +185,13 @@ class Attempts:
             examined.is_hopeless, examined.calls, blame, is_unjudged,
         )  # fmt: skip
 
+    def go_on_with(self, seen: Observation, mended: Judgement) -> None:
+        """What a revised block captures may be secret, or owed to cleanup, like any capture."""
+        if self.secrets:
+            self.secrets.learn(seen, mended)
+        learn_cuts(self.task, seen, mended)
+        self._keep_values(seen, mended)
+
     def _keep_values(self, seen: Observation, judgement: Judgement) -> None:
         """Cleanup needs what an attempt made, even if it fails."""
         case, file = self.case, self.file

@@ -4,6 +4,7 @@ import time
 from typing import NamedTuple
 
 from cctr.check.inspection import Judged
+from cctr.check.verdict import Judgement
 from cctr.directives.environment import ARTIFACT
 from cctr.directives.verdicts import XFAIL
 from cctr.engine.attempts import Attempts
@@ -61,15 +62,17 @@ def _attempted(task: CaseScope, started: float, attempts_before: int) -> Outcome
     result = CaseResult(case.info, status, seconds, reason, case.text.command, attempt, diagnostics)
     why = None if seen.has_started else Reason.NOT_STARTED
     result = result._replace(why=why, started=time.time() - seconds, calls=tried.calls)
-    result = _inspected(result, task, tried)
+    result, mended = _inspected(result, task, tried)
     if status is Status.SKIPPED:
         raise NotRun(status, Reason.GUARD, reason)
+    if mended:
+        attempts.go_on_with(seen, judgement := mended)
     if worked := not judgement.misses:
         for name, value in judgement.captures.items():
             task.scope.bind(name, value, case)
         for name, members in judgement.members.items():
             task.scope.names.add(name, members)
-    if status is Status.FAILED and worked:
+    if status is Status.FAILED and worked and not mended:
         message = f"it passed, but is marked as a known bug ({case.settings[XFAIL]}); remove %xfail"
         result = _failed(result, Failure(Cause.UNEXPECTED_PASS, message))
     if result.diagnostics and status in PASSING and task.scope.run.options.strict:
@@ -101,8 +104,11 @@ def _status(case: Case, tried: Try, retries: int) -> tuple[Status, str]:
     )
 
 
-def _inspected(result: CaseResult, task: CaseScope, tried: Try) -> CaseResult:
-    run = task.scope.run
+def _inspected(
+    result: CaseResult, task: CaseScope, tried: Try
+) -> tuple[CaseResult, Judgement | None]:
+    """The result with the inspectors' remarks, and the judgement to go on with if one mends it."""
+    run, mended = task.scope.run, None
     for inspector in run.options.inspectors:
         judged = Judged(
             task.case, result.status, tried.observation, task.context, tried.judgement,
@@ -113,7 +119,8 @@ def _inspected(result: CaseResult, task: CaseScope, tried: Try) -> CaseResult:
             result = result._replace(diagnostics=diagnostics, audit=remarks.audit or result.audit)
             if remarks.revision:
                 run.emit(Proposed(remarks.revision))
-    return result
+                mended = remarks.mended
+    return result, mended
 
 
 def _failed(result: CaseResult, *failures: Failure) -> CaseResult:

@@ -130,13 +130,24 @@ class CaseResult(NamedTuple):
     calls: tuple[Call, ...] = ()
 
 
+class NewCell(NamedTuple):
+    """A cell of a case's row, by the name that the case gives it, with its old and new text."""
+
+    name: str
+    old: str
+    new: str
+
+
 class Revision(NamedTuple):
-    """A new expected block for the case that starts at `case.line`."""
+    """A new expected block for the case that starts at `case.line`, or new cells for its row."""
 
     case: CaseInfo
     expected: str
     # Lines to add to its header.
     directives: tuple[str, ...] = ()
+    cells: tuple[NewCell, ...] = ()
+    # The new bytes of a file that is one case. `expected` then has only the lines that are new.
+    content: bytes = b""
 
 
 def is_still_owed(step: CaseResult) -> bool:

@@ -54,6 +54,9 @@ class Action(NamedTuple):
     slips: str = "scripts"
     # The URLs in what `read` gave.
     urls: Callable[[Any], Iterable[Template]] = lambda _: ()
+    # The other runner whose rules it follows. It then has no block, names or directives, and
+    # `check.NAME_output` and `authoring.update.revise_NAME` compare and revise it.
+    foreign: str = ""
 
     @property
     def is_script(self) -> bool:

@@ -17,11 +17,8 @@ _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 20
 
 
-def csv_rows(content: str, path: str, mentioned: set[str], doubts: list[Diagnostic]) -> list[Row]:
-    """The heading, which is the first row with the most `mentioned` names, and the rows below.
-
-    Reading stops one row past the limit.
-    """
+def csv_layout(content: str, mentioned: set[str]) -> tuple[str, int]:
+    """The separator, and how many rows stand above the one with the most `mentioned` names."""
     wanted = set(map(folded, mentioned))
     csv.field_size_limit(max(len(content), csv.field_size_limit()))
     scores = {}
@@ -29,7 +26,12 @@ def csv_rows(content: str, path: str, mentioned: set[str], doubts: list[Diagnost
         for index, (cells, _, _) in enumerate(islice(_records(content, separator), _TITLE_ROWS)):
             hits = len(wanted.intersection(map(folded, cells)))
             scores[separator, index] = (hits, -index, len(cells), -rank)
-    separator, heading = max(scores, key=scores.__getitem__, default=(",", 0))
+    return max(scores, key=scores.__getitem__, default=(",", 0))
+
+
+def csv_rows(content: str, path: str, mentioned: set[str], doubts: list[Diagnostic]) -> list[Row]:
+    """The heading and the rows below it. Reading stops one row past the limit."""
+    separator, heading = csv_layout(content, mentioned)
     rows = []
     for cells, line, source in islice(_records(content, separator), heading + TABLE_CASES + 2):
         if len(source) > 1 and not _quotes_pair_up(source, separator):

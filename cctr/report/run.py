@@ -99,10 +99,14 @@ class Run:
         revision, attempt = self.proposed.get(result.case.key), result.attempt
         if not (revision and attempt):
             return result
-        _, block, directives = revision
-        if not (directives or "<<" in block or "{{" in block):
+        block, directives = revision.expected, revision.directives
+        if revision.cells:
+            title = "New cells"
+            block = "\n".join(f"{cell.name}: {cell.old} -> {cell.new}" for cell in revision.cells)
+        elif directives or "<<" in block or "{{" in block:
+            title = "New block" + (f", with {' and '.join(directives)}" if directives else "")
+        else:
             return result
-        title = "New block" + (f", with {' and '.join(directives)}" if directives else "")
         exhibits = (*attempt.exhibits, Exhibit(title, block))
         return result._replace(attempt=attempt._replace(exhibits=exhibits))
 

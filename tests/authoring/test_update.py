@@ -22,7 +22,7 @@ def test_the_update_is_reported_in_the_classic_words_and_the_next_run_passes(pro
 
     outcome = project.corpus(STALE + table, "-u")
     assert (outcome.code, (project / "s/t.txt").read_text()) == (1, FRESH + table)
-    assert "s/t.txt:12:1: not updated: it is a table case" in outcome.out
+    assert "s/t.txt:12:1: not updated: the text that differs is not a cell" in outcome.out
     assert "0 left unchanged, 1 updated, 1 failed" in outcome.out
 
 

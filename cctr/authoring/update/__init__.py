@@ -1,7 +1,8 @@
 """`-u`: rewrite what a case expects, so that it matches what its command printed.
 
 `revise` works out the change for one case that failed, with `revise_text` or `revise_json` for its
-block. `updater` collects the changes of a run and writes the files.
+block, or `revise_row` for its cells. `updater` collects the changes of a run, asks `soundness`
+whether the run can be trusted, and writes the files.
 """
 
 from cctr.authoring.update.revise import inspect

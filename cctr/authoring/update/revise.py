@@ -1,14 +1,17 @@
-"""Write the expected block that an output would have matched, for `-u`."""
+"""Work out the block, or the cells, with which a case that failed would have passed."""
 
 import re
 from collections import Counter
+from importlib import import_module
 
 from cctr.authoring.update.revise_json import revised_json
+from cctr.authoring.update.revise_row import revised_row
 from cctr.authoring.update.revise_text import (
     TextReviser,
     holds_part_of_a_directory,
     is_temporary,
     quoted,
+    refuse_to_delete_a_command,
 )
 from cctr.check.context import Context, Hide
 from cctr.check.inspection import Judged, Remarks
@@ -28,7 +31,7 @@ from cctr.syntax.block import is_todo, parse_block, seems_to_hold_a_case
 
 
 def inspect(judged: Judged) -> Remarks | None:
-    """The block for a case that failed, or a note of why there is none."""
+    """The revision of a case that failed, or a note of why there is none."""
     case = judged.case
     if judged.status is not Status.FAILED or not judged.judgement.misses:
         return None
@@ -37,26 +40,55 @@ def inspect(judged: Judged) -> Remarks | None:
             raise Refused("it came from standard input")
         if judged.is_withheld:
             raise Refused("the output may hold a secret")
-        revision = revise(case, judged.observation, judged.judgement, judged.context, judged.hide)
+        revision, mended = _revised(
+            case, judged.observation, judged.judgement, judged.context, judged.hide
+        )
     except Refused as refused:
         message = f"not updated: {refused}"
         return Remarks((Diagnostic(Severity.NOTE, "not-updated", message, case.info.span),))
-    return Remarks(revision=revision)
+    # A case that captures nothing for others may be a guard, and then it must still stop them.
+    is_link = any(name in judged.used for name in (*mended.captures, *mended.members))
+    return Remarks(revision=revision, mended=mended if is_link else None)
 
 
 def revise(
     case: Case, observation: Observation, judgement: Judgement, context: Context, hide: Hide
 ) -> Revision:
-    """Raises Refused, with the reason, if the case must be left alone."""
+    """The change that makes a case pass. Raises Refused, with the reason, if it must stay."""
+    return _revised(case, observation, judgement, context, hide)[0]
+
+
+def _revised(
+    case: Case, observation: Observation, judgement: Judgement, context: Context, hide: Hide
+) -> tuple[Revision, Judgement]:
+    """The revision, and the judgement of the revised case on the same observation."""
+    if foreign := case.action.foreign:
+        reviser = import_module(f"{__name__}_{foreign}")
+        return reviser.revise(case, observation, context, hide), Judgement((), {})
     if is_directive(case.text.command.lstrip()):
         raise Refused("its command begins with a directive, which belongs in the header")
     directives: tuple[str, ...] = ()
-    if is_todo(case.block) and not observation.cut_short:
+    if is_todo(case.block) and case.row is None and not observation.cut_short:
         directives, settings = _needs(case.settings, observation)
         case = case._replace(settings=settings)
         judgement = judge(case, observation, context)
     is_silent = "%silent" in directives
     _refuse_by_kind(case, observation, judgement, is_silent)
+    if case.row is None:
+        case = _with_new_block(case, observation, context, hide, is_silent)
+        revision = Revision(case.info, case.text.expected, directives)
+    else:
+        cells, context = revised_row(case, observation, context, hide)
+        revision = Revision(case.info, case.text.expected, cells=cells)
+    judgement = judge(case, observation, context)
+    if misses := judgement.misses:
+        raise Refused(f"it would still fail: {misses[0].explain(hide).message or 'on its text'}")
+    return revision, judgement
+
+
+def _with_new_block(
+    case: Case, observation: Observation, context: Context, hide: Hide, is_silent: bool
+) -> Case:
     expected = "" if is_silent else "\n".join(_revised_lines(case, observation, context, hide))
     block, _ = parse_block(expected, case.info.span, case.constants, context.bindings)
     if any(hide(text) != text for text in (expected, _without_escapes(block))):
@@ -65,12 +97,10 @@ def revise(
         raise Refused("the output holds a part of a temporary path, which no other run has")
     _refuse_losses(case.block, block)
     old, new = (Counter(text.split("\n")) for text in (case.text.expected, expected))
+    refuse_to_delete_a_command(old - new, hide)
     if stray := stray_in_block(list((old - new).elements()), list((new - old).elements())):
         raise Refused(f"{hide(stray)}; move it or delete it")
-    revised = case._replace(block=block, text=case.text._replace(expected=expected))
-    if misses := judge(revised, observation, context).misses:
-        raise Refused(f"it would still fail: {misses[0].explain(hide).message or 'on its text'}")
-    return Revision(case.info, expected, directives)
+    return case._replace(block=block, text=case.text._replace(expected=expected))
 
 
 def _needs(settings: Settings, observation: Observation) -> tuple[tuple[str, ...], Settings]:
@@ -113,7 +143,6 @@ def _refuse_by_kind(
         raise Refused(why_not_to_expect(CLOSED_PIPE))
     reasons = {
         "it did not fail on its text alone": [m.cause for m in judgement.misses] != [Cause.TEXT],
-        "it is a table case, whose rows share one block": case.row is not None,
         "it is a service": not case.action.ends,
         "it waited for a state that never came": settings[WAIT],
         "it expects no output": not is_silent and (settings[SILENT] or not case.block),

@@ -28,6 +28,8 @@ _COMPARED_LINES = 20
 _TEMPORARY = ("CCTR_WORK_DIR", "CCTR_SHARED_DIR")
 _RANDOM_NAME = re.compile(r"cctr-[0-9a-f]{12}")
 _TELLING_LENGTH = 7
+# A prompt, also one that is indented, lacks its space, or has a host or a virtualenv before it.
+_COMMAND = re.compile(r"\s*(?:\(\S+\) )?(?:\S+@\S+)?\$(?:\s+[^\s\d]|[a-z/]|\./)")
 # A line with placeholders is looked for among this many changed lines, and all for this long.
 _NEARBY_LINES = 50
 _SECONDS = 5.0
@@ -90,6 +92,12 @@ def _escaped(text: str) -> str:
     written = "".join([*pieces, text[position:]])
     reads_back = len(list(scan(written))) * 2 == len(pieces) and '<<"' not in text
     return written if reads_back else quoted(text)
+
+
+def refuse_to_delete_a_command(deleted: Iterable[str], hide: Hide) -> None:
+    """A command whose prompt is a little off is read as expected output, and would be lost."""
+    for line in filter(_COMMAND.match, deleted):
+        raise Refused(f"'{hide(line).strip()}' looks like a command, and would be deleted")
 
 
 def is_temporary(reference: Reference) -> bool:
