@@ -134,8 +134,13 @@ class Child:
                 os.close(fd)
         self._ended = _exit_notice(self.process)
 
-    def collect(self, limits: Limits, until: int | None = None) -> Collected:
-        """Read until the process ends, or until there is something to read from `until`."""
+    def collect(
+        self, limits: Limits, until: int | None = None, to_the_end: bool = False
+    ) -> Collected:
+        """Read until the process ends, or until there is something to read from `until`.
+
+        With `to_the_end`, read on until its children have closed their output too.
+        """
         self._buffers = (bytearray(), bytearray())
         deadline = time.monotonic() + limits.seconds
         if limits.on_start:
@@ -146,7 +151,8 @@ class Child:
             poll(watched, min(limits.seconds, _QUIET_SECONDS))
         cut_short = None
         while True:
-            ready = self._read(limits, deadline - time.monotonic(), watched)
+            awaited = watched[1:] if to_the_end and self._streams else watched
+            ready = self._read(limits, deadline - time.monotonic(), awaited)
             if self._overflows(limits):
                 cut_short = Cause.LIMIT
             elif self._ended in ready:

@@ -15,7 +15,6 @@ from cctr.check.verdict import judge
 from cctr.directives.comparing import UNORDERED
 from cctr.directives.environment import SECRET
 from cctr.directives.verdicts import EXIT, EXPLICIT, SILENT, XFAIL
-from cctr.model.document import SUFFIXES
 from cctr.model.observation import Refused
 from cctr.model.plan import Case, Plan, Suite
 from cctr.model.source import Severity
@@ -30,7 +29,7 @@ from cctr.runner.invocation import Invocation, UsageError
 from cctr.runner.secrets import known_secrets
 from cctr.runner.session import User
 from cctr.runner.trial import try_out
-from cctr.sources import is_corpus_name, is_source
+from cctr.sources import is_corpus_name
 from cctr.syntax.placeholders import references
 from cctr.syntax.text import Unreadable, decode
 
@@ -41,7 +40,7 @@ def main(invocation: Invocation, user: User, record: str) -> int:
     (path, *others), control = invocation.selection.paths, Control()
     if others or path == "." or not record.strip():
         raise UsageError("--record takes a command and one file: cctr --record 'ls' c/t.txt")
-    if not (is_corpus_name(os.path.basename(path)) if path.endswith(SUFFIXES) else is_source(path)):
+    if not (is_corpus_name(os.path.basename(path)) or path.endswith(".md")):
         raise UsageError(
             "the file's name must end in .txt, .cctr or .md, and not begin with '_' or '.'"
         )

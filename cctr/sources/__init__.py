@@ -11,6 +11,8 @@ from cctr.model.result import Revision
 SETUPS = tuple(f"_setup{suffix}" for suffix in SUFFIXES)
 TEARDOWNS = tuple(f"_teardown{suffix}" for suffix in SUFFIXES)
 SETUPS_AND_TEARDOWNS = SETUPS + TEARDOWNS
+# Perl's tests have it too, so no search takes such a file. `plan.cram_files` reads it.
+CRAM_SUFFIX = ".t"
 # The module for each suffix. A file with any other is read as plain if it is named.
 _FORMATS = {**dict.fromkeys(SUFFIXES, "plain"), ".md": "markdown"}
 
@@ -29,7 +31,7 @@ def format_of(path: str) -> Format:
 
 def is_source(path: str) -> bool:
     """Whether a file of this name may be meant to hold cases."""
-    return path.endswith(tuple(_FORMATS))
+    return path.endswith((*_FORMATS, CRAM_SUFFIX))
 
 
 def is_corpus_name(name: str) -> bool:
