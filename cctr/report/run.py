@@ -112,9 +112,11 @@ class Run:
 
     def coverage(self) -> Coverage | None:
         """None if the run read no description. Only cases that passed count."""
-        passed = (result for result in self.results() if result.status in PASSING)
-        calls = (call for result in passed for call in result.calls)
-        return coverage_of(self._apis.values(), calls) if self._apis else None
+        if not self._apis:
+            return None
+        passing = (call for r in self.results() if r.status in PASSING for call in r.calls)
+        failing = (call for r in self.results() if r.status not in PASSING for call in r.calls)
+        return coverage_of(self._apis.values(), passing, failing)
 
     def blocked_groups(self) -> list[list[CaseResult]]:
         """The cases of a suite that lack the same thing."""

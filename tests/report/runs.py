@@ -100,9 +100,9 @@ def saying(text):
     )
 
 
-def covered(never_called="DELETE /items/{id}"):
+def covered(third="DELETE /items/{id}"):
     """A run that called two of three operations, and the third only in a case that failed."""
-    offered = {"POST /items": ("201",), "GET /items/{id}": ("200", "404"), never_called: ("204",)}
+    offered = {"POST /items": ("201",), "GET /items/{id}": ("200", "404"), third: ("204",)}
     api = Api("key", "Items", tuple(Operation(*each) for each in offered.items()))
     calls = Call("key", 0, 201), Call("key", 1, 200), Call("key", 1, 403)
     failed = result("failed", 1, calls=(Call("key", 2, 204),))

@@ -12,12 +12,23 @@ def console(run, verbose=False):
     return list(map(str, summary_lines(run, verbose, 0)))
 
 
-def test_the_console_has_one_line_and_verbose_lists_what_was_never_called():
+def test_the_console_has_one_line_and_verbose_lists_what_is_not_covered():
     assert console(covered())[-4:-1] == ["", "Coverage: 2 of 3 operations", ""]
     assert console(covered(), verbose=True)[-4:-2] == [
         "Coverage: 2 of 3 operations",
-        "  never called: DELETE /items/{id}",
+        "  called only by failing cases: DELETE /items/{id}",
     ]
+
+
+def test_verbose_lists_only_the_first_of_many_and_the_page_lists_all():
+    api = Api("key", "Items", tuple(Operation(f"GET /{n}", ()) for n in range(451)))
+    run = run_of(Described(api), result())
+    listed = [line for line in console(run, verbose=True) if "never called" in line]
+    assert listed[19:] == [
+        "  never called: GET /19",
+        "  never called: … and 431 more; --html lists them all",
+    ]
+    assert "GET /450" in text_of("html", run)
 
 
 def test_without_a_description_nothing_is_said():
@@ -31,7 +42,7 @@ def test_the_summary_puts_first_what_is_left_to_do():
         "",
         "| Operation | Seen | Never seen | Not described |",
         "| :-- | :-- | :-- | :-- |",
-        "| `DELETE /items/{id}` | never called | `204` |  |",
+        "| `DELETE /items/{id}` | called only by failing cases | `204` |  |",
         "| `GET /items/{id}` | `200` | `404` | `403` |",
         "| `POST /items` | `201` |  |  |",
     ]

@@ -338,13 +338,13 @@ def test_the_timeline_does_not_grow_with_the_cases():
     assert 2 < text.count('style="left:') <= 2 * 251
 
 
-def test_coverage_is_a_table_that_starts_with_what_was_never_called(show):
+def test_coverage_is_a_table_that_starts_with_what_is_not_covered(show):
     page = show(covered())
     page.set_viewport_size(PHONE)
     page.get_by_role("link", name="2 of 3 operations").click()
     rows = [[cell.strip() for cell in row.split("\t")] for row in visible(page, "tbody tr")]
     assert rows == [
-        ["DELETE /items/{id}", "never called", "204", ""],
+        ["DELETE /items/{id}", "called only by failing cases", "204", ""],
         ["GET /items/{id}", "200", "404", "403"],
         ["POST /items", "201", "", ""],
     ]
