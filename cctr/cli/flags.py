@@ -60,14 +60,16 @@ def _pattern(text: str) -> str:
 def _shard(text: str) -> str:
     found = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text)
     if not found or not 1 <= int(found[1]) <= int(found[2]):
-        raise Invalid(f"'{text}' is not a shard", hint="the second of five reads 2/5")
+        raise Invalid(
+            f"'{text}' is not a shard", hint="the second of five reads 2/5", code="bad-flag"
+        )
     return f"{int(found[1])}/{int(found[2])}"
 
 
 def _percent(text: str) -> float:
     found = re.fullmatch(r"([0-9]{1,3}(?:\.[0-9]+)?)%?", text)
     if not found or float(found[1]) > 100:
-        raise Invalid(f"'{text}' is not a percentage from 0 to 100")
+        raise Invalid(f"'{text}' is not a percentage from 0 to 100", code="bad-flag")
     return float(found[1])
 
 

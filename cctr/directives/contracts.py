@@ -48,7 +48,7 @@ def _source(arguments: Arguments) -> Source | None:
     if not both or os.path.isfile(source.path_of(text) or ""):
         return source._replace(location=_location(text, arguments))
     if both[1] == "off" or not both[2]:
-        raise Invalid("")
+        raise Invalid("", code="bad-arguments")
     return Source(_location(both[1], arguments), arguments.span, _location(both[2], arguments))
 
 

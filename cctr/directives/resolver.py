@@ -99,6 +99,13 @@ def read_arguments(directive: Directive, known: Collection[str] = ()) -> Any:
         raise
 
 
+def in_arguments(invalid: Invalid, directive: Directive) -> Diagnostic:
+    """The diagnostic at its place in the arguments, or at the directive if it has none."""
+    if directive.arguments:
+        return invalid.at(directive.start, directive.arguments)
+    return invalid.at(directive.span, directive.source)
+
+
 def action_of(own: tuple[Directive, ...], inherited: tuple[Directive, ...], command: str) -> Action:
     """The kind of a case. Its own header has the first word."""
     for directives in filter(None, (own, inherited)):
@@ -120,7 +127,7 @@ def resolve(header: Header, known: Collection[str], value_of: ValueOf) -> Resolv
             filled = _filled(directive, known, value_of)
             value = filled and read_arguments(filled, known)
         except Invalid as invalid:
-            errors.append(invalid.at(directive.start, directive.arguments))
+            errors.append(in_arguments(invalid, directive))
             continue
         is_own = index >= len(header.inherited)
         if header.action and not (

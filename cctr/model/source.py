@@ -21,10 +21,6 @@ class Span(NamedTuple):
     def __str__(self) -> str:
         return f"{self.path}:{self.line}:{self.column}" if self.line else self.path
 
-    def after(self, text: str, offset: int) -> "Span":
-        """The place of `text[offset]`, given that `text` starts here."""
-        return Span(self.path, *self._place(text, offset))
-
     def part(self, text: str, start: int, end: int) -> "Span":
         """The span of `text[start:end]`, given that `text` starts where this span does."""
         return Span(self.path, *self._place(text, start), *self._place(text, end))
@@ -84,7 +80,7 @@ class Diagnostic(NamedTuple):
 PARSE = "parse"
 
 
-def parse_error(message: str, span: Span, hint: str = "", *, code: str = "") -> Diagnostic:
+def parse_error(message: str, span: Span, hint: str = "", *, code: str) -> Diagnostic:
     return Diagnostic(Severity.ERROR, PARSE, message, span, hint, subkind=code)
 
 
@@ -113,7 +109,7 @@ class Invalid(Exception):
         offset: int = 0,
         hint: str = "",
         *,
-        code: str = "",
+        code: str,
         end: int | None = None,
         word: str = "",
         fix: str | None = None,
@@ -122,13 +118,16 @@ class Invalid(Exception):
         self.message, self.hint, self.code = message, hint, code
         self.offset, self.end, self.word, self.fix = offset, end, word, fix
 
-    def at(self, start: Span, piece: str = "") -> Diagnostic:
+    def at(self, start: Span, piece: str) -> Diagnostic:
         """The diagnostic, given the piece and the place where it starts."""
         offset, end, fix = self.offset, self.end, self.fix
         if self.word:
             found = re.compile(rf"(?<!\w){re.escape(self.word)}(?!\w)").search(piece, offset)
             # A word that came from a table's cell does not stand in the piece.
             offset, end, fix = (*found.span(), fix) if found else (offset, None, None)
+        if end is None and offset >= len(piece):
+            # What is missing has no place, so the word that it should follow stands for it.
+            offset = len(piece) - len("".join(piece.split()[-1:]))
         span = start.rest(piece, offset) if end is None else start.part(piece, offset, end)
         return parse_error(self.message, span, self.hint, code=self.code).with_fix(fix)
 
@@ -143,6 +142,8 @@ class Shift(NamedTuple):
     down: int = 0
     first: int = 0
     margins: tuple[int, ...] = ()
+    # The margin for a line that an edit adds.
+    indent: str = ""
 
     def span(self, span: Span) -> Span:
         if span.path != self.path or not span.line:
@@ -157,5 +158,6 @@ class Shift(NamedTuple):
         return self.margins[line - self.first] if 0 <= line - self.first < len(self.margins) else 0
 
     def diagnostic(self, found: Diagnostic) -> Diagnostic:
-        fixes = tuple(Edit(self.span(fix.span), fix.text) for fix in found.fixes)
+        line_end = f"\n{self.indent}"
+        fixes = tuple(Edit(self.span(at), new.replace("\n", line_end)) for at, new in found.fixes)
         return found._replace(span=self.span(found.span), fixes=fixes)

@@ -24,6 +24,7 @@ from cctr.model.source import (
 )
 from cctr.model.spelling import undefined_name
 from cctr.plan.load import Loader
+from cctr.sources.strays import read_as_output
 from cctr.syntax.block import TODO, parse_block, seems_to_hold_a_case
 from cctr.syntax.expression import CONSTANTS, TYPE_NAMES, regexes_as_text
 from cctr.syntax.json_block import parse_json_block, split_status
@@ -71,7 +72,7 @@ class BodyReader:
         return Case(
             self.info, text, self.settings, self.action, command, block, parsed,
             self.uses, self.captures, self.channels, constants, self.warnings,
-            extends=self.extends,
+            extends=self.extends, if_failed=tuple(read_as_output(text, self.info.file)),
         )  # fmt: skip
 
     def tell(self, found: Diagnostic) -> None:

@@ -1,11 +1,12 @@
 """Parse every file of every suite, before anything runs."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
 from cctr.directives.scopes import SHARED
 from cctr.directives.verdicts import EXPLICIT
+from cctr.model.document import Directive
 from cctr.model.plan import Case, File, Plan, Role, Suite
 from cctr.model.source import Diagnostic, has_error
 from cctr.plan.cases import FilePlanner
@@ -26,19 +27,23 @@ class _Planned(NamedTuple):
     of_setup: Scope
 
 
+class _PlannedTests(NamedTuple):
+    """A file of tests, and all that planning it has added to its suite.
+
+    It holds again for the same `given` and the same `contents` of the files that it read.
+    """
+
+    given: object
+    contents: dict[str, bytes]
+    file: File | None
+    scope: Scope
+    applied: set[Directive]
+    loader: Loader
+    tables: Tables
+
+
 def build_plan(paths: Iterable[str], drafts: Drafts = NO_DRAFTS) -> Plan:
-    found, diagnostics = discover(paths, drafts)
-    suites: list[Suite] = []
-    broken: list[Suite] = []
-    planned: dict[Found, _Planned] = {}
-    for directory in found:
-        suite, problems = _with_outer_problems(directory, planned)
-        diagnostics += problems
-        if has_error(problems):
-            broken.append(suite)
-        elif suite.files or not directory.files:
-            suites.append(suite)
-    return Plan(tuple(suites), tuple(dict.fromkeys(diagnostics)), tuple(broken))
+    return Planner().plan(*discover(paths, drafts))
 
 
 def plan_suite(
@@ -46,53 +51,99 @@ def plan_suite(
 ) -> tuple[Suite, list[Diagnostic]]:
     """`drafts` stand in for the files at their paths."""
     found.drafts = Drafts(drafts)
-    return _with_outer_problems(found, {})
+    return Planner().with_outer_problems(found, {})
 
 
-def _with_outer_problems(
-    found: Found, planned: dict[Found, _Planned]
-) -> tuple[Suite, list[Diagnostic]]:
-    """No suite runs below a shared setup that does not parse. `planned` holds each once."""
-    above = _with_outer_problems(found.outer, planned)[1] if found.outer else []
-    if found not in planned:
-        planned[found] = _plan(found, planned[found.outer] if found.outer else None)
-    return planned[found].suite, above + planned[found].diagnostics
+class Planner:
+    """Plans suites. From one plan to the next, it plans only the files of tests that changed."""
 
+    def __init__(self) -> None:
+        self._earlier: dict[str, _PlannedTests] = {}
+        self._focus: Container[str] | None = None
 
-def _plan(found: Found, outer: _Planned | None) -> _Planned:
-    loader, tables = Loader(found.drafts), Tables()
-    loader.diagnostics += found.twins()
-    shared = Scope(outer.of_setup) if outer else Scope()
-    setup = _plan_file(found, found.first_of(SETUPS), Role.SETUP, shared, loader, tables)
-    if setup and setup.settings[SHARED]:
-        # Its directives may be meant for suites that were not asked for.
-        shared.governing(shared.names)
-    scopes = {name: Scope(shared) for name in sorted(found.files, key=os.fsencode)}
-    files = [
-        _plan_file(found, name, Role.TEST, scope, loader, tables) for name, scope in scopes.items()
-    ]
-    last = found.first_of(TEARDOWNS)
-    others = _other_scopes(found, shared) if last or shared.unapplied() else []
-    everything = Scope(shared, *scopes.values(), *others)
-    teardown = _plan_file(found, last, Role.TEARDOWN, everything, loader, tables)
-    for scope in (shared, *scopes.values(), everything):
-        loader.diagnostics += scope.errors(everything.names)
-    suite = Suite(
-        found.name,
-        found.directory,
-        _fixture(found, loader),
-        setup,
-        tuple(file for file in files if file),
-        teardown,
-        tuple(loader.inputs),
-        outer and outer.suite._replace(files=()),
-    )
-    loader.diagnostics += (*slips(suite, tables), *found.passed_over)
-    if _says_explicit(suite):
-        from cctr.plan.slips.explicit import enforced
+    def plan(
+        self, found: list[Found], diagnostics: list[Diagnostic], focus: Container[str] | None = None
+    ) -> Plan:
+        """The plan for what `discover` gave. With `focus`, slips are sought in those files only."""
+        self._focus = focus
+        suites: list[Suite] = []
+        broken: list[Suite] = []
+        planned: dict[Found, _Planned] = {}
+        for directory in found:
+            suite, problems = self.with_outer_problems(directory, planned)
+            diagnostics += problems
+            if has_error(problems):
+                broken.append(suite)
+            elif suite.files or not directory.files:
+                suites.append(suite)
+        return Plan(tuple(suites), tuple(dict.fromkeys(diagnostics)), tuple(broken))
 
-        loader.diagnostics = enforced(suite, tables, loader)
-    return _Planned(suite, loader.distinct(), shared)
+    def with_outer_problems(
+        self, found: Found, planned: dict[Found, _Planned]
+    ) -> tuple[Suite, list[Diagnostic]]:
+        """No suite runs below a shared setup that does not parse. `planned` holds each once."""
+        above = self.with_outer_problems(found.outer, planned)[1] if found.outer else []
+        if found not in planned:
+            planned[found] = self._suite(found, planned[found.outer] if found.outer else None)
+        return planned[found].suite, above + planned[found].diagnostics
+
+    def _suite(self, found: Found, outer: _Planned | None) -> _Planned:
+        loader, tables = Loader(found.drafts), Tables()
+        loader.diagnostics += found.twins()
+        shared = Scope(outer.of_setup) if outer else Scope()
+        setup = _plan_file(found, found.first_of(SETUPS), Role.SETUP, shared, loader, tables)
+        if setup and setup.settings[SHARED]:
+            # Its directives may be meant for suites that were not asked for.
+            shared.governing(shared.names)
+        names = sorted(found.files, key=os.fsencode)
+        tests = [self._tests(found, name, shared, loader.contents) for name in names]
+        for each in tests:
+            loader.absorb(each.loader)
+            tables.absorb(each.tables)
+        last = found.first_of(TEARDOWNS)
+        # Whether `<<id>>` is a reference must not depend on which files were asked for.
+        others = _not_asked_for(found) if last or shared.unapplied() else ()
+        scopes = [each.scope for each in tests]
+        everything = Scope(
+            shared, *scopes, *(self._tests(found, name, shared, {}).scope for name in others)
+        )
+        teardown = _plan_file(found, last, Role.TEARDOWN, everything, loader, tables)
+        for scope in (shared, *scopes, everything):
+            loader.diagnostics += scope.errors(everything.names)
+        suite = Suite(
+            found.name,
+            found.directory,
+            _fixture(found, loader),
+            setup,
+            tuple(each.file for each in tests if each.file),
+            teardown,
+            tuple(loader.inputs),
+            outer and outer.suite._replace(files=()),
+        )
+        loader.diagnostics += (*slips(suite, tables, self._focus), *found.passed_over)
+        if _says_explicit(suite):
+            from cctr.plan.slips.explicit import enforced
+
+            loader.diagnostics = enforced(suite, tables, loader)
+        return _Planned(suite, loader.distinct(), shared)
+
+    def _tests(
+        self, found: Found, name: str, shared: Scope, contents: dict[str, bytes]
+    ) -> _PlannedTests:
+        """`contents` are the files that the suite has read so far, none of which is read twice."""
+        path, scope, loader = found.path(name), Scope(shared), Loader(found.drafts, contents)
+        given = found.name, found.files.get(name, False), scope.state()
+        tests = self._earlier.get(path)
+        if not (tests and tests.given == given and loader.still_has(tests.contents)):
+            loader, tables, scope.applied = Loader(found.drafts, contents), Tables(), set()
+            file = _plan_file(found, name, Role.TEST, scope, loader, tables)
+            read = {path: contents[path] for path in loader.inputs}
+            tests = _PlannedTests(given, read, file, scope, scope.applied, loader, tables)
+            if not loader.has_missed:
+                self._earlier[path] = tests
+        shared.applied |= tests.applied
+        tests.scope.applied = shared.applied
+        return tests
 
 
 def _says_explicit(suite: Suite) -> bool:
@@ -110,13 +161,8 @@ def _plan_file(
     return document and FilePlanner(document, found.name, role, scope, loader, tables).plan()
 
 
-def _other_scopes(found: Found, shared: Scope) -> list[Scope]:
-    """Whether `<<id>>` is a reference must not depend on which files were asked for."""
-    names = filter(is_corpus_name, found.drafts.all_names_in(found.directory) - found.files.keys())
-    scopes = {name: Scope(shared) for name in names}
-    for name, scope in scopes.items():
-        _plan_file(found, name, Role.TEST, scope, Loader(found.drafts), Tables())
-    return list(scopes.values())
+def _not_asked_for(found: Found) -> Iterable[str]:
+    return filter(is_corpus_name, found.drafts.all_names_in(found.directory) - found.files.keys())
 
 
 def _fixture(found: Found, loader: Loader) -> str | None:

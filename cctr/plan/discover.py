@@ -84,9 +84,10 @@ def path_error(message: str, path: str, hint: str = "") -> Diagnostic:
 
 
 def discover(
-    paths: Iterable[str], drafts: Drafts = NO_DRAFTS
+    paths: Iterable[str], drafts: Drafts = NO_DRAFTS, is_deep: bool = True
 ) -> tuple[list[Found], list[Diagnostic]]:
-    search = _Search(drafts)
+    """Unless the search `is_deep`, it does not enter the directories below those given."""
+    search = _Search(drafts, is_deep)
     for argument in paths:
         search.argument(split_line(argument)[0])
     suites = list(search.suites.values())
@@ -119,8 +120,9 @@ def _make_names_unique(suites: list[Found]) -> None:
 
 
 class _Search:
-    def __init__(self, drafts: Drafts) -> None:
+    def __init__(self, drafts: Drafts, is_deep: bool) -> None:
         self.drafts = drafts
+        self.is_deep = is_deep
         self.suites: dict[str, Found] = {}
         self.diagnostics: list[Diagnostic] = []
         self.barren: list[str] = []
@@ -200,7 +202,7 @@ class _Search:
             for entry in entries:
                 if not os.path.isdir(entry):
                     self.file(name, directory, entry.name)
-                elif is_searched(entry.name):
+                elif self.is_deep and is_searched(entry.name):
                     (links if entry.is_symlink() else pending).append(entry.path)
 
     def file(self, suite: str, directory: str, name: str) -> None:

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 import sys
+from collections.abc import Mapping
 
 from cctr.model.document import Document
 from cctr.model.limits import FILE_BYTES
@@ -31,11 +32,15 @@ def _cannot_read(path: str, error: Exception, blame: Span) -> Diagnostic:
 class Loader:
     """Collects the diagnostics of one suite, and the paths that it depends on."""
 
-    def __init__(self, drafts: Drafts = NO_DRAFTS) -> None:
+    def __init__(
+        self, drafts: Drafts = NO_DRAFTS, contents: dict[str, bytes] | None = None
+    ) -> None:
         self.drafts = drafts
         self.diagnostics: list[Diagnostic] = []
         self.inputs: dict[str, None] = {}
-        self.contents: dict[str, bytes] = {}
+        self.contents = {} if contents is None else contents
+        # Whether a file could not be read.
+        self.has_missed = False
         self.tables: set[str] = set()
         self._lines: dict[str, list[bytes]] = {}
 
@@ -51,9 +56,19 @@ class Loader:
                     self.contents[path] = file.read(FILE_BYTES + 1)
             except (OSError, ValueError) as error:
                 self.diagnostics.append(_cannot_read(path, error, blame))
+                self.has_missed = True
                 return None
         self.inputs[path] = None
         return self.contents[path]
+
+    def still_has(self, contents: Mapping[str, bytes]) -> bool:
+        """Whether these files have these contents."""
+        return all(self.read(path, Span(path)) == content for path, content in contents.items())
+
+    def absorb(self, other: "Loader") -> None:
+        self.diagnostics += other.diagnostics
+        self.inputs |= other.inputs
+        self.tables |= other.tables
 
     def text(self, path: str, blame: Span) -> str | None:
         content = self.read(path, blame)

@@ -29,6 +29,11 @@ class Scope:
         # The directives with references that have governed a case, in any scope of the suite.
         self.applied: set[Directive] = outer[0].applied if outer else set()
 
+    def state(self) -> object:
+        """A copy of all that a file which begins in this scope can depend on."""
+        names = frozenset(self.names)
+        return names, self.constants, self.services, self.directives, dict(self.private)
+
     def for_suite(self) -> tuple[Directive, ...]:
         return tuple(
             item

@@ -1,12 +1,11 @@
 """Turn `%each` and `%grid` into one row of constants per case."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from cctr.directives.resolver import read_arguments
+from cctr.directives.resolver import in_arguments, read_arguments
 from cctr.directives.tables import EACH, GRID, Grid
 from cctr.model.document import CaseText, Directive, Row
 from cctr.model.limits import TABLE_CASES
@@ -18,6 +17,7 @@ from cctr.plan.load import Loader
 from cctr.plan.mentions import Mentions, mentions
 from cctr.plan.scope import Scope
 from cctr.plan.spreadsheet import csv_rows
+from cctr.sources.plain.heading import is_rule
 from cctr.syntax.placeholders import filled_name, references
 from cctr.syntax.text import Unreadable
 
@@ -56,6 +56,13 @@ class Tables:
         self.by_case: dict[Span, Table] = {}
         # Several cases may each use a part of one CSV file.
         self.used: dict[Span, set[str]] = {}
+
+    def absorb(self, other: "Tables") -> None:
+        """Take over the tables of another file, and leave `other` as it is."""
+        for place, table in other.by_case.items():
+            used = self.used.setdefault(table.heading.span, set())
+            used |= table.used
+            self.by_case[place] = table._replace(used=used)
 
 
 def _broken(code: str, message: str, span: Span, hint: str = "") -> Unreadable:
@@ -101,7 +108,7 @@ def _grid(directive: Directive) -> Grid:
     try:
         grid: Grid = read_arguments(directive)
     except Invalid as invalid:
-        raise Unreadable(invalid.at(directive.start, directive.arguments)) from None
+        raise Unreadable(in_arguments(invalid, directive)) from None
     return grid
 
 
@@ -116,9 +123,7 @@ def _rows(each: Directive, mentioned: set[str], loader: Loader) -> list[Row] | N
         content = loader.text(path, each.start)
         return None if content is None else csv_rows(content, path, mentioned, loader.diagnostics)
     rows = list(each.rows)
-    second = rows[1].cells if len(rows) > 1 else ("",)
-    # A Markdown rule, though a lone dash is taken for data.
-    if second != ("-",) and all(re.fullmatch(r":?-+:?", cell) for cell in second):
+    if len(rows) > 1 and is_rule(rows[1].cells):
         del rows[1]
     return rows
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import chain
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
@@ -19,21 +19,55 @@ from cctr.syntax.markup import SELECTOR_CHECKS
 
 CONSTANTS = {"true": True, "false": False, "null": None}
 TYPE_NAMES = frozenset({"number", "string", "bool", "array", "object"})
-_UNARY = """len type keys values sum min max abs unique sorted lower upper strip lines json time
-    base64 unbase64 sha256"""
-# How many arguments each takes.
-FUNCTIONS: dict[str, tuple[int, ...]] = {
-    **dict.fromkeys(_UNARY.split(), (1,)),
-    "env": (1, 2),
-    **dict.fromkeys(("conforms", "hmac", "round", "xpath"), (2,)),
-    "css": (2, 3),
-    "uuid": (0,),
-    "now": (0,),
-}
+
+
+class Function(NamedTuple):
+    """A function as an author calls it. In its `form`, an argument with `?` may be left out."""
+
+    form: str
+    help: str
+
+    @property
+    def arities(self) -> range:
+        most = self.form.count(",") + (not self.form.endswith("()"))
+        return range(most - self.form.count("?"), most + 1)
+
+
+_FUNCTIONS = (
+    Function("len(value)", "The length of a string, an array or an object."),
+    Function("type(value)", "The name of the value's type."),
+    Function("keys(object)", "The keys of an object, in order."),
+    Function("values(object)", "The values of an object, in the order of its keys."),
+    Function("sum(array)", "The sum of the numbers."),
+    Function("min(array)", "The least of the numbers."),
+    Function("max(array)", "The greatest of the numbers."),
+    Function("abs(number)", "The number without its sign."),
+    Function("unique(array)", "The array without its repeated elements."),
+    Function("sorted(array)", "The numbers or the strings in rising order."),
+    Function("lower(text)", "The text in lower case."),
+    Function("upper(text)", "The text in upper case."),
+    Function("strip(text)", "The text without the space around it."),
+    Function("lines(text)", "The text as an array of lines."),
+    Function("json(text)", "The value that the text spells as JSON."),
+    Function("time(text)", "An ISO 8601 or HTTP date, in seconds since 1970."),
+    Function("base64(text)", "The text's UTF-8 bytes in base64."),
+    Function("unbase64(text)", "The text that this base64 encodes."),
+    Function("sha256(text)", "The hash of the text's UTF-8 bytes, in hexadecimal."),
+    Function("env(name, default?)", "An environment variable, or else the default or null."),
+    Function('conforms(value, "file")', "Whether the value fits a JSON Schema."),
+    Function("hmac(key, text)", "The HMAC-SHA256 of the text, in hexadecimal."),
+    Function("round(number, places)", "The number rounded, halves away from zero."),
+    Function("xpath(text, query)", "What an XPath query finds in XML."),
+    Function("css(text, selector, attribute?)", "The texts or attributes that match in HTML."),
+    Function("uuid()", "A fresh id each time."),
+    Function("now()", "The present, in seconds since 1970."),
+)
+FUNCTIONS = {function.form.partition("(")[0]: function for function in _FUNCTIONS}
 # These have a body, the name that it may use, the items, and for a pick perhaps a condition.
 LOOPS = ("forall", "exists", "pick")
 
 _WORDS = ("and", "or", "not", "contains", "startswith", "endswith", "matches", "forall", "exists")
+KEYWORDS = (*_WORDS, "for", "in", "if")
 _SPECIAL = r"[\\^$|*+?\[]"
 _HABITS = {
     "!": "did you mean 'not' or '!='?",
@@ -134,8 +168,8 @@ class _Nodes(Transformer[Token, Node]):
         if name not in FUNCTIONS:
             message, hint = f"there is no function '{name}'", f"there are {', '.join(FUNCTIONS)}"
             raise unknown_word(message, name, FUNCTIONS, start, hint, code="unknown-function")
-        if len(args) not in FUNCTIONS[name]:
-            *fewer, most = FUNCTIONS[name]
+        if len(args) not in FUNCTIONS[name].arities:
+            *fewer, most = FUNCTIONS[name].arities
             wanted = " or ".join([*map(str, fewer), counted(most, "argument")])
             raise Invalid(
                 f"{name}() takes {wanted}, not {len(args)}",

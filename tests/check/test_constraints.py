@@ -268,7 +268,7 @@ def test_length_is_not_depth():
 def test_the_first_false_constraint_is_shown_with_its_place_and_only_its_variables():
     where = ["n == 1", "n + m == 2 and other == 1", "false"]
     (found,) = failures("<<n>> <<m>> <<other>> <<unused>>", "1 x2 3 4", where=where)
-    assert (found.cause, found.span) == (Cause.CONSTRAINT, (PATH, 10, 3))
+    assert (found.cause, found.span) == (Cause.CONSTRAINT, (PATH, 10, 3, 10, 28))
     assert found.variables == (("m", '"x2"'), ("n", "1"))
 
 

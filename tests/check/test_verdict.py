@@ -109,7 +109,9 @@ def warnings(*args, **options):
 def test_a_matching_text_with_an_unexplained_status_draws_a_warning():
     message = "the output matched, but the command exited 3"
     hint = "if that is intended, say so with %exit"
-    assert warnings("a", Observation("a", 3)) == [("nonzero-exit", message, (PATH, 1, 1), hint)]
+    assert warnings("a", Observation("a", 3)) == [
+        ("nonzero-exit", message, (PATH, 1, 1, 0, 0), hint)
+    ]
     assert warnings("a", Observation("a", 3), directives=["%exit any"]) == []
     assert warnings("b", Observation("a", 3)) == []
 
@@ -120,7 +122,7 @@ def test_a_block_without_the_outputs_tabs_draws_a_warning():
         "put the tabs into the block",
     )
     for output in ("a\tb", "a\tb\n\t"):
-        assert warnings("ab", output) == [("tabs", message, (PATH, 1, 1), hint)]
+        assert warnings("ab", output) == [("tabs", message, (PATH, 1, 1, 0, 0), hint)]
     assert warnings("a<<x>>", "a\tb") == []
     assert judged("ab<<x>>", "a\tb\tc\n\t").captures == {"x": Binding("c")}
 

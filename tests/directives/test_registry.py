@@ -77,7 +77,7 @@ MISTAKES = [
                   "(it reads: %exit 3  or  %exit nonzero  or  %exit any)"),
     ("%exit non-zero", "7: there is no exit status 'non-zero' (did you mean 'nonzero'?)"),
     ("%exit <<cod>>", "9: nothing defines 'cod'"),
-    ("%timeout", "9: '%timeout' needs an argument (it reads: %timeout 30s)"),
+    ("%timeout", "1: '%timeout' needs an argument (it reads: %timeout 30s)"),
     ("%timeout 30", f"10: '30' is not a duration {DURATIONS}"),
     ("%timeout 0s", f"10: '0s' is not a duration {DURATIONS}"),
     ("%wait 1m every so often", f"7: 'so often' is not a duration {DURATIONS}"),

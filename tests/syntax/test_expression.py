@@ -18,8 +18,8 @@ def mistakes(constraint):
 
 
 @pytest.mark.parametrize(("constraint", "message"), [
-    ("count ==", "9: the expression ends too early (a value must follow)"),
-    ("len([count", "11: the expression ends too early (a '(' is not closed)"),
+    ("count ==", "7: the expression ends too early (a value must follow)"),
+    ("len([count", "1: the expression ends too early (a '(' is not closed)"),
     ("count = 1", "7: '=' makes no sense here (did you mean '=='?)"),
     ("count is 1", "7: 'is' makes no sense here (did you mean '=='?)"),
     ("true && true", "6: '&' makes no sense here (did you mean 'and'?)"),

@@ -14,6 +14,7 @@ from cctr.model.source import Diagnostic, Span, warning
 from cctr.plan.slips import references, unchecked
 from cctr.plan.slips.names import Names, Visible, chosen_files, command_span, with_names
 from cctr.plan.tables import Tables
+from cctr.sources.strays import read_as_output
 
 _DIRECTIVE = r"(?:[ \t]*(?:#.*)?\n)*+[ \t]*(%([a-z-]+))(?![^\s(])"
 
@@ -57,6 +58,7 @@ def oddities(suite: Suite, paths: Container[str] | None = None) -> Iterator[Diag
         yield from _duplicate_names(file)
     for case, visible in with_names(suite, paths):
         yield from case.warnings
+        yield from read_as_output(case.text, case.info.file)
         yield from references.in_block(case, visible, names)
         if case.action.is_script:
             yield from references.braces_in_script(case, visible)

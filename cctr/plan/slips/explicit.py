@@ -136,7 +136,7 @@ class _Rules:
             yield Passage(text.command, place, Language.DATA, _Defined(visible, whole))
         for number in range(text.line + 1, text.command_line) if "<" in text.name else ():
             if (line := self.loader.line(path, number)).rstrip().endswith(text.name):
-                start = Span(path, number, line.rindex(text.name) + 1)
+                start = Span(path, number).rest(line, line.rindex(text.name))
                 yield Passage(text.name, partial(start.part, text.name), Language.NAME, visible)
         for each in text.constraints:
             yield Passage(

@@ -10,7 +10,7 @@ from cctr.sources.markdown.fences import Comment
 from cctr.sources.markdown.places import shifted_directives
 from cctr.sources.plain.reader import parse
 
-_OPENING = r"\s*cctr:?(?:\s+|(?=%))"
+OPENING = re.compile(r"\s*cctr:?(?:\s+|(?=%))")
 
 
 def read_comment(
@@ -21,7 +21,7 @@ def read_comment(
     first = re.match(r"\s*(?:([^\s%]*)\s*)?(%?)([\w-]*)", as_seen(comment.text.replace("\n", " ")))
     assert first
     word, sign, name = first.groups()
-    opening = re.match(_OPENING, comment.text)
+    opening = OPENING.match(comment.text)
     if not opening:
         if sign and (name in REGISTRY or word == "cctr"):
             hint = f"directives are written as <!-- cctr %{name} -->"

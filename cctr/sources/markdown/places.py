@@ -18,11 +18,12 @@ def shifted_directives(directives: tuple[Directive, ...], shift: Shift) -> tuple
 def shifted_case(case: CaseText, shift: Shift) -> CaseText:
     first = case.command_line + shift.down
     last = case.expected_line + shift.down + case.expected.count("\n")
+    margins = tuple(map(shift.margin, range(first, last + 1)))
     return case._replace(
         line=case.line + shift.down,
         command_line=first,
         expected_line=case.expected_line + shift.down,
         directives=shifted_directives(case.directives, shift),
         constraints=tuple(item._replace(span=shift.span(item.span)) for item in case.constraints),
-        shift=Shift(shift.path, 0, first, tuple(map(shift.margin, range(first, last + 1)))),
+        shift=shift._replace(down=0, first=first, margins=margins),
     )

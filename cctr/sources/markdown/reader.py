@@ -116,7 +116,7 @@ class _Reader:
     ) -> list[CaseText]:
         """What stands above a fence's first case governs that fence alone."""
         document = plain.parse(fence.text, self.path)
-        shift = Shift(self.path, fence.line, fence.line + 1, fence.margins)
+        shift = Shift(self.path, fence.line, fence.line + 1, fence.margins, fence.margin)
         found += map(shift.diagnostic, document.diagnostics)
         if not (document.cases or found):
             hint = "for text that is only shown, call the fence 'text'"

@@ -1,6 +1,7 @@
 """Read a case's header: its name, its directives and their tables."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from lark import Token, Tree
@@ -8,6 +9,9 @@ from lark import Token, Tree
 from cctr.directives.registry import REGISTRY
 from cctr.model.document import Directive, Row
 from cctr.model.source import Diagnostic, Span, parse_error
+
+# What separates the cells of a row.
+BAR = r"(?<!\\)\|"
 
 
 def span_of(token: Token, path: str) -> Span:
@@ -84,7 +88,12 @@ def _stray(line: str, span: Span) -> Diagnostic:
 
 
 def _cells(row: str) -> tuple[str, ...]:
-    cells = re.split(r"(?<!\\)\|", row.strip()[1:])
+    cells = re.split(BAR, row.strip()[1:])
     if len(cells) > 1 and not cells[-1]:
         cells.pop()
     return tuple(cell.strip().replace("\\|", "|") for cell in cells)
+
+
+def is_rule(cells: Sequence[str]) -> bool:
+    """Whether a table's second row is Markdown's rule below a heading. A lone dash is data."""
+    return list(cells) != ["-"] and all(re.fullmatch(r":?-+:?", cell) for cell in cells)

@@ -14,7 +14,7 @@ from cctr.sources.plain.heading import read_directive, read_heading, span_of
 from cctr.syntax.expression import parse_constraint, parse_let
 from cctr.syntax.grammars import build_parser, grammar_text
 
-_FIRST_FENCE = re.compile(r"^(===+)[ \t]*$", re.MULTILINE)
+FIRST_FENCE = re.compile(r"^(===+)[ \t]*$", re.MULTILINE)
 _LOST_WHERE = r"(?m)^[ \t]*where[ \t]*\n(?:[ \t]*(?:#.*)?\n)*+[ \t]*(?:\*|let[ \t])"
 LOST_WHERE = "where-in-block"
 # What begins each kind of line below `where`, and how the rest is read.
@@ -31,7 +31,7 @@ def file_parser(delimiter: int) -> Lark:
 
 
 def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
-    first = _FIRST_FENCE.search(text)
+    first = FIRST_FENCE.search(text)
     if not first and ((near := _near_fences(text, path)) or not may_lack_cases):
         return Document(path, (), (), explained(near, text, path, 0), 0)
     reader = _Reader(text, path, len(first[1]) if first else 3)
@@ -155,7 +155,7 @@ class _Reader:
             f"delimiter length mismatch: expected {self.delimiter} '{found[0]}' characters"
             f" but found {len(found)}"
         )
-        start, text = Span(self.path, line, indent + 1), text.rstrip()
+        start, text = Span(self.path, line).part("", indent, indent), text.rstrip()
         hint = "the file's first '=' line fixes the length of all its delimiters"
         error = parse_error(message, start.rest(text), hint, code="delimiter-length")
         fix = re.sub(rf"\A{found}|{found}\Z", found[0] * self.delimiter, text)
