@@ -99,6 +99,42 @@ def large_description(folder):
         yield jobs, [*ratios, added("a run with a small one", "json", "small")]
 
 
+NULLABLE = {"nullable": True}
+OVERLAYS = {
+    "named": [
+        {"target": f"$.components.schemas.Item{n}.properties.name", "update": NULLABLE}
+        for n in range(100)
+    ],
+    "wildcard": [
+        {"target": "$.components.schemas.*.properties.name", "update": NULLABLE},
+        {"target": "$.paths.*.get.parameters[?@.name == 'id']", "update": {"required": True}},
+    ],
+    "descendant": [{"target": "$..properties.name", "update": NULLABLE}],
+}
+
+
+def overlaid(name):
+    def value(m):
+        plain, unchecked = m["plain"].seconds, m["unchecked"].seconds
+        return (m[name].seconds - unchecked) / (plain - unchecked)
+
+    return Ratio(f"reading 10 MB of JSON with an overlay of {name} targets / without", value, 2)
+
+
+@contextmanager
+def large_overlay(folder):
+    write(folder / "api.json", json.dumps(description(1000, 60)))
+    with served() as url:
+        jobs = [
+            suite(folder, "unchecked", url, "", 1),
+            suite(folder, "plain", url, "%openapi ../api.json", 1),
+        ]
+        for name, actions in OVERLAYS.items():
+            write(folder / f"{name}.yaml", yaml.dump({"overlay": "1.0.0", "actions": actions}))
+            jobs.append(suite(folder, name, url, f"%openapi ../api.json with ../{name}.yaml", 1))
+        yield jobs, list(map(overlaid, OVERLAYS))
+
+
 @contextmanager
 def checked_requests(folder):
     write(folder / "api.json", json.dumps(description(50, 5)))
@@ -110,4 +146,4 @@ def checked_requests(folder):
         yield jobs, [ratio("1,000 requests, checked / unchecked", "checked", "unchecked", 2)]
 
 
-WORKLOADS = {large_description: 3, checked_requests: 5}
+WORKLOADS = {large_description: 3, large_overlay: 3, checked_requests: 5}

@@ -16,7 +16,7 @@ HERE = Path(__file__).parent
 def test_jupyter_server(project):
     outcome = project.run(HERE / "jupyter", "-v", "--strict")
     assert outcome.code == 0, outcome.text
-    assert Counter(verdicts(outcome).values()) == {"passed": 29, "failed as expected": 4}
+    assert Counter(verdicts(outcome).values()) == {"passed": 33}
     assert "the-owners-token" not in outcome.text
 
 
@@ -45,5 +45,5 @@ def test_each_planted_fault_turns_its_case_red(project):
 
 def test_neither_suite_needs_curl_or_a_script():
     files = [path for path in HERE.glob("*/**/*") if path.is_file() and path.suffix != ".pyc"]
-    assert [path.name for path in files if path.suffix != ".txt"] == ["app.py"]
+    assert [path.name for path in files if path.suffix not in (".txt", ".yaml")] == ["app.py"]
     assert not [path for path in files if "curl" in path.read_text()]
