@@ -13,7 +13,7 @@ from harness import Outcome, Project
 import cctr as api
 from cctr.cli.command import command
 
-pytest_plugins = ["servers", "terminals"]
+pytest_plugins = ["repositories", "servers", "terminals"]
 
 
 @pytest.fixture(scope="session", autouse=True)

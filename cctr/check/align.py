@@ -1,7 +1,6 @@
 """Pair the lines of an expected block with the lines of an output that does not match it."""
 
 from collections.abc import Iterable, Iterator
-from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from cctr.check.unordered import nearest
 from cctr.model.document import Block, Capture, Kind
 from cctr.model.observation import Refused
 from cctr.model.plan import Binding
+from cctr.model.sequences import equal_runs
 
 # Past these, the rest is one change: a huge mismatch must not take minutes to explain.
 _ANCHOR_LINES = 600
@@ -85,15 +85,8 @@ class _Alignment:
         keys = [
             index if _is_pattern(line) else line.text for index, line in enumerate(self.expected)
         ]
-        actual, shorter = self.actual, min(len(keys), len(self.actual))
-        head = next((n for n in range(shorter) if keys[n] != actual[n]), shorter)
-        tail = next((n for n in range(shorter - head) if keys[~n] != actual[~n]), shorter - head)
-        old, new = keys[head : len(keys) - tail], actual[head : len(actual) - tail]
-        matcher = SequenceMatcher[int | str](None, old[:_ANCHOR_LINES], new[:_ANCHOR_LINES])
-        blocks = matcher.get_matching_blocks()[:-1]
-        anchors = [(0, 0, head), *((head + a, head + b, size) for a, b, size in blocks)]
         row = column = 0
-        for a, b, size in (*anchors, (len(keys) - tail, len(actual) - tail, tail)):
+        for a, b, size in equal_runs(keys, self.actual):
             yield from self.gap(range(row, a), range(column, b))
             row, column = a + size, b + size
             yield Stretch(range(a, row), range(b, column), {})

@@ -28,7 +28,15 @@ class Arguments(SimpleNamespace):
         )
         reports = {flag.report: getattr(self, flag.report) for flag in FLAGS if flag.report}
         return Invocation(
-            Selection(paths, self.pattern, self.tag, self.skip_tag, self.shard, self.last_failed),
+            Selection(
+                paths,
+                self.pattern,
+                self.tag,
+                self.skip_tag,
+                self.shard,
+                self.last_failed,
+                self.against,
+            ),
             options,
             self.durations,
             {name: path for name, path in reports.items() if path is not None},

@@ -93,6 +93,8 @@ GROUPS = {
              help="Run only cases with one of these tags."),
         Flag("--skip-tag", metavar="TAG", multiple=True, callback=_read_by(tags_in),
              help="Leave out cases with one of these tags."),
+        Flag("--against", metavar="REF", only_in=("run", "listing", "verify", "recover"),
+             help="Run the contracts as they were at a git revision, against today's program."),
         _flag("--last-failed", help="Run only what failed the last time it ran."),
         Flag("--shard", metavar="I/N", callback=_read_by(_shard),
              help="Run the I-th of N shares of the suites and independent files."),

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from cctr.directives.arguments import VARIABLE, WORD, Arguments, flag, one_of, reason
 from cctr.directives.entry import Entry, Reach, Values, excuses
-from cctr.model.document import Template
+from cctr.model.document import Template, source_of
 from cctr.model.source import Span
 
 TITLE = "Whether a case runs"
@@ -27,11 +27,20 @@ def _platforms(arguments: Arguments) -> tuple[str, ...]:
     return tuple(one_of(word, _PLATFORMS, "platform") for word in arguments.items())
 
 
+def _condition(skips: tuple[Skip, ...]) -> str:
+    return source_of(skips[0].condition or ())
+
+
+def _systems(platforms: tuple[str, ...]) -> set[str]:
+    return {one for name in platforms for one in (["linux", "macos"] if name == "unix" else [name])}
+
+
 # fmt: off
 SKIP = Entry[tuple[Skip, ...]](
     ("%skip", "%skip(REASON)", "%skip(REASON) if: COMMAND"),
     "Skip. With `if:`, only when the command exits 0.",
-    _skip, (), reach=Reach.FILE, values=Values.SCRIPT, adds=True, effect=excuses)
+    _skip, (), reach=Reach.FILE, values=Values.SCRIPT, adds=True, effect=excuses, skips=True,
+    is_laxer=lambda old, new: _condition(old) not in ("", _condition(new)))
 REQUIRE = Entry(
     ("%require",),
     "If the case fails, skip the rest of its file.",
@@ -39,7 +48,8 @@ REQUIRE = Entry(
 PLATFORM = Entry[tuple[str, ...]](
     ("%platform linux, macos",),
     "Skip on any other system. There are also `unix` and `windows`.",
-    _platforms, (), reach=Reach.FILE, values=Values.CELL, effect=excuses)
+    _platforms, (), reach=Reach.FILE, values=Values.CELL, effect=excuses, skips=True,
+    is_laxer=lambda old, new: bool(_systems(old) - _systems(new)))
 NEEDS = Entry[tuple[str, ...]](
     ("%needs jq, $API_TOKEN",),
     "Programs and non-empty variables without which the scope is blocked.",

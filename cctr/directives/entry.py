@@ -119,10 +119,20 @@ class Entry(Setting[Value]):
     # The module of `cctr.engine` that judges each attempt further. It is an `Examiner`.
     examiner: str = ""
     effect: Callable[[Value], Effect] = lambda _: Effect.NONE
+    # Whether more passes with the second of two values than with the first. Neither is empty.
+    is_laxer: Callable[[Any, Any], bool] = lambda _old, _new: False
+    # Whether it may keep a case from running, with a green result.
+    skips: bool = False
+    # Whether it makes many cases of one when they are planned.
+    makes_rows: bool = False
 
     @property
     def name(self) -> str:
         return self.forms[0][1:].replace("(", " ").split()[0]
+
+    @property
+    def reads_files(self) -> bool:
+        return self.reads is not _nothing
 
     @property
     def setting(self) -> Setting[Value]:

@@ -11,6 +11,7 @@ from cctr.model.document import Reference, Request, Template
 from cctr.model.plan import Bindings, Case
 from cctr.model.settings import Action, Settings
 from cctr.model.source import Invalid, Span
+from cctr.syntax.json_block import split_status
 from cctr.syntax.literals import REGEX
 from cctr.syntax.request import HEADER, REFERENCE, SCHEME, begins_with_method, parse_request
 
@@ -166,7 +167,8 @@ def _sends(action: Action) -> bool:
 
 # fmt: off
 REQUEST = Action(
-    "http", "%http", parse_request, has_head=True, channels=_RESPONSE, hiding=_RESPONSE,
+    "http", "%http", parse_request, has_head=True, split=split_status,
+    channels=_RESPONSE, hiding=_RESPONSE,
     check=_faults, slips="requests", urls=lambda request: [request.url])
 HTTP = Entry(
     ("%http",),

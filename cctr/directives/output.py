@@ -40,6 +40,11 @@ def _fits_a_terminal(header: Header, settings: Settings) -> Iterator[Invalid]:
         )
 
 
+def _streams(output: Output) -> set[str]:
+    both = {"stdout", "stderr"}
+    return {output.source} if output.source in both else both
+
+
 # fmt: off
 OUTPUT: Entry[Output] = Entry(
     ("%output stdout", "%output stderr", "%output interleaved", "%output raw", "%output screen"),
@@ -48,4 +53,5 @@ OUTPUT: Entry[Output] = Entry(
     _output, Output(), values=Values.NONE, makes=TERMINAL,
     claims=lambda arguments, _: "screen" in arguments.lower(),
     applies=lambda action: action in (COMMAND, TERMINAL), check=_fits_a_terminal,
-    effect=lambda output: Effect.CHECKS if output.is_raw else Effect.NONE)
+    effect=lambda output: Effect.CHECKS if output.is_raw else Effect.NONE,
+    is_laxer=lambda old, new: bool(_streams(old) - _streams(new)))

@@ -24,8 +24,9 @@ EACH = Entry[str](
     ("%each", "%each plans.csv"),
     "Make one case from each row of the table below, or of a CSV file.",
     lambda arguments: paths(arguments)[0] if arguments.text else "", "",
-    reach=Reach.CASE, values=Values.NONE, takes_rows=True, applies=lambda action: action.ends)
+    reach=Reach.CASE, values=Values.NONE, takes_rows=True, makes_rows=True,
+    applies=lambda action: action.ends)
 GRID = Entry[Grid | None](
     ("%grid status by role: ROOT, ADMIN",),
     "Make one case from each cell of these columns.",
-    _grid, None, reach=Reach.CASE, values=Values.NONE, needs=("each",))
+    _grid, None, reach=Reach.CASE, values=Values.NONE, needs=("each",), makes_rows=True)

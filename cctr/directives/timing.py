@@ -34,11 +34,13 @@ def _retry(arguments: Arguments) -> Retry:
 TIMEOUT = Entry[float | None](
     ("%timeout 30s",),
     "How long one attempt may take.",
-    lambda arguments: parse_duration(arguments.read(r".+")[0]), None, effect=checks)
+    lambda arguments: parse_duration(arguments.read(r".+")[0]), None, effect=checks,
+    is_laxer=lambda old, new: new > old)
 WAIT = Entry[Wait | None](
     ("%wait 2m", "%wait 2m every 1s"),
     "Repeat the command until the case passes or the time is up. A late pass is a plain pass.",
-    _wait, None, applies=lambda action: action.ends, effect=excuses)
+    _wait, None, applies=lambda action: action.ends, effect=excuses,
+    is_laxer=lambda old, new: new.seconds > old.seconds)
 ABORT = Entry[Template | None](
     ("%abort if: COMMAND",),
     "End a `%wait` as failed once this command exits 0.",
@@ -47,4 +49,5 @@ ABORT = Entry[Template | None](
 RETRY = Entry[Retry | None](
     ("%retry 2", "%retry 2 on timeout"),
     "Allow that many more attempts. A late pass is reported as flaky.",
-    _retry, None, effect=excuses)
+    _retry, None, effect=excuses,
+    is_laxer=lambda old, new: new.times > old.times or new.only_on_timeout < old.only_on_timeout)

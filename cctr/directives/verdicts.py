@@ -30,7 +30,8 @@ EXIT = Entry[int | str | None](
     ("%exit 3", "%exit nonzero", "%exit any"),
     "The exit status that the command must have.",
     _exit_status, None, applies=lambda action: action.is_script and action.ends,
-    effect=lambda status: Effect.EXCUSES if status == "any" else Effect.CHECKS)
+    effect=lambda status: Effect.EXCUSES if status == "any" else Effect.CHECKS,
+    is_laxer=lambda old, new: new == "nonzero" and old not in (0, "any", new))
 SILENT = Entry(
     ("%silent",),
     "The command must print nothing.",

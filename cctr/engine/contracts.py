@@ -134,8 +134,10 @@ def _read_overlay(location: str, read: Read) -> "Overlay":
 
 
 def _read_file(suite: SuiteScope, path: str) -> bytes:
-    content = None
+    content = suite.suite.promised(path)
     try:
+        if content is not None:
+            return content
         # Opening a pipe would wait for ever.
         if os.path.exists(path) and not os.path.isfile(path):
             raise OSError(errno.EINVAL, "it is not a regular file")

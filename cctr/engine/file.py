@@ -200,7 +200,12 @@ def _run(case: Case, scope: FileScope) -> Outcome:
         from cctr.engine.hold import run_held
 
         return run_held(case, scope, holder)
-    return run_case(case, scope)
+    outcome, promise = run_case(case, scope), scope.suite.suite.promise
+    result, attempt = outcome.result, outcome.result.attempt
+    if promise and attempt and result.status is Status.FAILED:
+        attempt = attempt._replace(exhibits=(*attempt.exhibits, promise.exhibit(case.info)))
+        return outcome._replace(result=result._replace(attempt=attempt))
+    return outcome
 
 
 def _cascade_of(case: Case, result: CaseResult) -> NotRun | None:

@@ -7,6 +7,7 @@ from cctr.check.references import text_of
 from cctr.directives.choosing import NEEDS, PLATFORM, SKIP, Skip
 from cctr.directives.environment import ENV, ENV_FILE
 from cctr.directives.resolver import UNSETTLED, settle
+from cctr.directives.shells import SOURCE
 from cctr.directives.timing import TIMEOUT
 from cctr.engine.environment import lacking
 from cctr.engine.scope import FileScope
@@ -50,6 +51,9 @@ def prepare(case: Case, file: FileScope) -> CaseScope:
     # A skip comes before a block, so its condition runs even without what the case needs.
     usable = settings.without(ENV, UNSETTLED) if blocked else settings
     settled, context = _settled(usable, file, bindings, parts)
+    if SOURCE in settled and (promise := file.suite.suite.promise):
+        paths = tuple(promise.to_source(path, file.suite.scratch) for path in settled[SOURCE])
+        settled = settled.changed(SOURCE, paths)
     task = CaseScope(
         case if settled is settings else case._replace(settings=settled), context, file
     )

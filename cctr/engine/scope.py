@@ -133,7 +133,11 @@ class SuiteScope(Lifetime):
     def read(self, path: str) -> str:
         """The text of a file that a verdict rests on."""
         self.note_input(path)
-        return text_of_file(read_bytes(path), path)
+        return text_of_file(self._content(path), path)
+
+    def _content(self, path: str) -> bytes:
+        promised = self.suite.promised(path)
+        return read_bytes(path) if promised is None else promised
 
     def note_input(self, path: str) -> None:
         """The plan cannot know every file that is read. What a run makes itself is no input."""
@@ -142,7 +146,7 @@ class SuiteScope(Lifetime):
         if path not in self._inputs and not path.startswith(scratches):
             self._inputs.add(path)
             try:
-                digest = hashlib.sha256(read_bytes(path)).hexdigest()
+                digest = hashlib.sha256(self._content(path)).hexdigest()
             except Refused:
                 digest = None
             self.run.emit(FileRead(self.suite.name, self.run.redactor.hide(path), digest))

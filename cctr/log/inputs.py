@@ -57,6 +57,12 @@ def digest_of(path: str) -> str | None:
     return None
 
 
+def input_digest(suite: Suite, path: str) -> str | None:
+    """The digest of a file as the suite reads it, which may be from a revision."""
+    promised = suite.promised(path)
+    return digest_of(path) if promised is None else hashlib.sha256(promised).hexdigest()
+
+
 def pair_up(logged: Iterable[SuiteInputs], suites: Iterable[Suite]) -> dict[str, Suite]:
     """Today's suite for each name in a log that may come from another clone.
 
@@ -77,7 +83,7 @@ def _suite_inputs(suite: Suite) -> SuiteInputs:
     read = [file for one in (suite, *suite.outers()) for file in one.all_files()]
     parsed = {file.path: hashlib.sha256(file.content).hexdigest() for file in read}
     files = {
-        os.path.relpath(path): parsed.get(path) or digest_of(path)
+        os.path.relpath(path): parsed.get(path) or input_digest(suite, path)
         for path in sorted({*suite.inputs, *parsed})
     }
     fixture = suite.fixture and os.path.relpath(os.path.realpath(suite.fixture))

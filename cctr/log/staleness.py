@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from cctr.log.inputs import Digests, SuiteInputs, digest_of, env_files, inputs_of
+from cctr.log.inputs import Digests, SuiteInputs, env_files, input_digest, inputs_of
 from cctr.log.reader import Log
 from cctr.model.plan import Plan, Suite
 
@@ -27,13 +27,13 @@ class Today:
             if path.startswith("../") and path not in logged
         }
         for path, digest in logged.items():
-            today = now.files.get(path) or digest_of(path)
+            today = now.files.get(path) or input_digest(suite, path)
             if today != digest and (os.path.basename(path), digest) not in outside:
                 yield path, _CHANGED if today else _GONE
         places = {one.name: one.directory for one in log.started.suites} if log.started else {}
         for _, path, digest in log.reads.get(then.name, ()):
             path = _in_this_clone(path, places.get(then.name, suite.directory), suite.directory)
-            if digest != (today := digest_of(path)):
+            if digest != (today := input_digest(suite, path)):
                 yield os.path.relpath(path), _CHANGED if today else _GONE
         # Any other new file has cases that no log shows, or is named by a file that has changed.
         for file in filter(

@@ -111,6 +111,13 @@ class Merger:
 
     def _check_verdict(self, log: Log) -> None:
         self._is_of_release &= bool(log.started and is_released(log.started))
+        if (
+            log.started
+            and (against := log.started.selection.against)
+            and not self._selection.against
+        ):
+            message = f"this log is of a run with --against {against}, and not of today's contracts"
+            self.error("against", message, Span(log.path))
         if log.finished and log.finished.exit_code:
             _, code, interrupt = log.finished
             ending = f"was interrupted by {interrupt}" if interrupt else f"exited with {code}"

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from cctr.model.document import SUFFIXES, Block, CaseText, Directive, Kind, ShownFile, Template
+from cctr.model.observation import Exhibit
 from cctr.model.settings import Action, Settings
 from cctr.model.source import Diagnostic, Span
 
@@ -127,6 +128,22 @@ class File(NamedTuple):
     independent: bool = False
 
 
+class Promise(Protocol):
+    """The git revision that a suite's contracts come from under `--against`."""
+
+    # The id of its tree, which stays the same when a branch moves on.
+    tree: str
+
+    def content(self, path: str) -> bytes | None:
+        """The revision's version of a file, or None if it has none."""
+
+    def to_source(self, path: str, scratch: str) -> str:
+        """The path at which a shell finds that version. It may be made within `scratch`."""
+
+    def exhibit(self, case: CaseInfo) -> Exhibit:
+        """What the working tree has made of a case."""
+
+
 class Suite(NamedTuple):
     """A directory of cases. `inputs` are all files that it reads, the fixture aside."""
 
@@ -141,6 +158,18 @@ class Suite(NamedTuple):
     outer: "Suite | None" = None
     # The names that its cases use, even those that were not asked for. Empty if nobody asks.
     all_uses: frozenset[str] = frozenset()
+    # The headings of each case's table as they are written, by the names that the case uses.
+    headings: Mapping[Span, Mapping[str, str]] = MappingProxyType({})
+    promise: Promise | None = None
+
+    def promised(self, path: str) -> bytes | None:
+        """The content of a file that it reads, if that is not to come from the working tree."""
+        return self.promise.content(path) if self.promise else None
+
+    @property
+    def identity(self) -> str:
+        """What its failures are remembered by. Those of a revision's contracts are kept apart."""
+        return f"{self.directory}@" if self.promise else self.directory
 
     def outers(self) -> "list[Suite]":
         return [self.outer, *self.outer.outers()] if self.outer else []
@@ -178,3 +207,6 @@ class Selection(NamedTuple):
     skip_tags: tuple[str, ...] = ()
     shard: str | None = None
     last_failed: bool = False
+    # The revision whose contracts run, as it was named, and the id of its tree.
+    against: str | None = None
+    against_tree: str | None = None

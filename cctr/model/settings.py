@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from cctr.model.document import Template
+from cctr.model.document import Block, Template
 from cctr.model.source import Invalid
 
 Value = TypeVar("Value")
@@ -57,6 +57,8 @@ class Action(NamedTuple):
     # The other runner whose rules it follows. It then has no block, names or directives, and
     # `check.NAME_output` and `authoring.update.revise_NAME` compare and revise it.
     foreign: str = ""
+    # Cuts a block into its line of status and the rest, which is None if only a status is expected.
+    split: Callable[[Block], tuple[Block, Block | None]] = lambda block: ((), block)
 
     @property
     def is_script(self) -> bool:

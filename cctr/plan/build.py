@@ -119,6 +119,7 @@ class Planner:
             teardown,
             tuple(loader.inputs),
             outer and outer.suite._replace(files=()),
+            headings={span: table.headings() for span, table in tables.by_case.items()},
         )
         loader.diagnostics += (*slips(suite, tables, self._focus), *found.passed_over)
         if _says_explicit(suite):

@@ -74,7 +74,8 @@ def _absolute(path: str) -> str:
 def split_line(argument: str) -> tuple[str, range | None]:
     """`file.txt:42` names a line and `file.txt:1-42` several, unless a file has that very name."""
     found = re.fullmatch(r"(.+?):([0-9]{1,9})(?:-([0-9]{1,9})|:[0-9]+)?", argument)
-    if found and not os.path.lexists(argument) and os.path.isfile(found[1]):
+    if found and not os.path.lexists(argument) and not os.path.isdir(found[1]):
+        # The file may be gone, and still be run as a revision had it.
         return found[1], range(int(found[2]), int(found[3] or found[2]) + 1)
     return argument, None
 

@@ -43,6 +43,11 @@ class Table(NamedTuple):
     used: set[str]
     is_doubted: bool
 
+    def headings(self) -> dict[str, str]:
+        """Each heading as it is written, by the name that the case knows its column by."""
+        pairs = zip(self.columns, self.heading.cells, strict=False)
+        return {name: cell.strip() for name, cell in pairs if name}
+
     def cells(self, *columns: str) -> set[str]:
         wanted = set(columns)
         places = [index for index, column in enumerate(self.columns) if column in wanted]

@@ -19,9 +19,12 @@ _LEVELS = {Impact.WEAKENED: "warning", Impact.CHANGED: "notice"}
 
 
 def lines(findings: Sequence[Finding], revision: str) -> Iterator[str]:
-    for found in findings:
-        yield f"{_place(found.change.span)}: {found.change.impact}: {_story(found)}"
+    yield from map(line, findings)
     yield _totals(findings, printable(revision))
+
+
+def line(found: Finding) -> str:
+    return f"{_place(found.change.span)}: {found.change.impact}: {_story(found)}"
 
 
 def summary(findings: Sequence[Finding], revision: str) -> Iterator[str]:

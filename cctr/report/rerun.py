@@ -39,6 +39,8 @@ class Rerun(NamedTuple):
             path = f"./{path}"
         failures = result.attempt.failures if result.attempt else ()
         is_warning = any(failure.cause is Cause.WARNING for failure in failures)
+        against = self.run.started and self.run.started.selection.against
+        narrowing += ["--against", against] if against else []
         words = ["cctr", path, *narrowing, *self.flags, *(self.strictness if is_warning else ())]
         return label, " ".join(map(quoted, words))
 

@@ -1,40 +1,38 @@
 """Compare the contracts in the working tree with those at a git revision."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import chdir
-from functools import cache
+import stat
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
-from cctr.authoring.changes import Files, compare, contracts_of, corpus_files
+from cctr.authoring.changes import Comparison, Files, Tree, contracts_of, corpus_files
 from cctr.model.change import Change, Finding, Impact
-from cctr.model.plan import Plan, Selection
+from cctr.model.plan import CaseInfo, Plan, Selection
 from cctr.model.source import Diagnostic, Severity, Span
 from cctr.plan.build import build_plan
-from cctr.plan.discover import STDIN, shown_path, split_line
+from cctr.plan.discover import STDIN, split_line
 from cctr.report import changes as forms
 from cctr.report.github import inert
 from cctr.report.summary import error_lines
 from cctr.runner.destinations import claim, refusing
 from cctr.runner.diff_secrets import Hide, hider
 from cctr.runner.invocation import Invocation, UsageError
-from cctr.runner.revision import Revision, revision
+from cctr.runner.revision import GitRevision, git_revision
 from cctr.runner.session import User
-from cctr.runner.trees import OldTree, WorkingTree
-from cctr.sources import SETUPS_AND_TEARDOWNS, is_source
+
+_MOST_EDITS = 10
 
 
 def main(invocation: Invocation, user: User, diff: str) -> int:
     paths = _paths(invocation.selection)
-    with revision(diff, paths) as old:
-        paths = [old.entered(path) if old.has(old.entered(path)) else path for path in paths]
-        old.fetch(_with_setups(paths), is_source)
+    with git_revision(diff, paths, "--diff") as old:
+        paths = [old.entered(path) if old.has(path) else path for path in paths]
         # A path that only the revision has is no mistake: its cases are gone.
         plan = build_plan(path for path in paths if os.path.lexists(path) or not old.has(path))
         claim(invocation.files, plan)
-        earlier = _old_plan(old, paths, plan)
-        with chdir(old.old(".")):
-            hide = hider(earlier)
-        hide = hider(plan, hide)
+        earlier = old.plan(list(filter(old.has, paths)))
+        hide = _hider(old, earlier, plan)
         if errors := _errors(plan):
             user.say(hide("\n".join(error_lines(errors))), err=True)
             return 1
@@ -49,6 +47,30 @@ def main(invocation: Invocation, user: User, diff: str) -> int:
     return int(invocation.options.strict and is_weakened)
 
 
+def edits_by_case(old: GitRevision, earlier: Plan, paths: list[str]) -> Callable[[CaseInfo], str]:
+    """A function that says what the working tree has made of a case of the revision."""
+    plan = build_plan(old.entered(path) for path in paths if os.path.lexists(path))
+    hide, before = _hider(old, earlier, plan), contracts_of(earlier)
+    files = Files(Tree(old.content, old.is_executable), Tree(_content, _is_executable))
+    comparison = Comparison(before, contracts_of(plan), files)
+    by_row = {(row.info.file, row.info.number): item for item in before for row in item.rows}
+    broken = {error.span.path for error in _errors(plan)}
+
+    def edits(case: CaseInfo) -> str:
+        contract = by_row[case.file, case.number]
+        changes = comparison.changes_of(contract)
+        lines = [forms.line(_hidden(Finding(change, 1, ""), hide)) for change in changes]
+        if len(lines) > _MOST_EDITS:
+            lines[_MOST_EDITS:] = [f"… and {len(lines) - _MOST_EDITS} more, which --diff lists"]
+        if case.file in broken:
+            lines.append("its file has errors, which --check lists")
+        if not contract.suite.fixture and old.has(os.path.join(contract.folder, "fixture")):
+            lines.append("its fixture is gone, so it ran without one")
+        return "\n".join(lines) or "the case is unchanged"
+
+    return edits
+
+
 def _paths(selection: Selection) -> list[str]:
     paths = list(selection.paths)
     if selection != Selection(selection.paths) or STDIN in paths:
@@ -56,64 +78,112 @@ def _paths(selection: Selection) -> list[str]:
     return [split_line(path)[0] for path in paths]
 
 
-def _with_setups(paths: list[str]) -> Iterator[str]:
-    """A file brings the setup and teardown of its suite, and of each folder above that."""
-    for path in paths:
-        yield path
-        folder = os.path.abspath(path)
-        while folder != (folder := os.path.dirname(folder)):
-            yield from (os.path.join(folder, name) for name in SETUPS_AND_TEARDOWNS)
+def _hider(old: GitRevision, earlier: Plan, plan: Plan) -> Hide:
+    return hider(plan, _content, then=hider(earlier, old.content))
 
 
 def _errors(plan: Plan) -> list[Diagnostic]:
     return [found for found in plan.diagnostics if found.severity is Severity.ERROR]
 
 
-def _old_plan(old: Revision, paths: list[str], plan: Plan) -> Plan:
-    """Most revisions read the files that today's does. If one wants others, it gets them all."""
-    suites = (*plan.with_shared().suites, *plan.broken)
-    inputs = {path for suite in suites for path in suite.inputs}
-    old.fetch([*inputs, *(suite.directory for suite in suites)], is_source)
-    parsed = {file.path for suite in suites for file in suite.all_files()}
-    for path in filter(os.path.isfile, old.unversioned(inputs - parsed)):
-        old.borrow(path)
-    there = [old.old(path) for path in paths if old.has(path)]
-    with chdir(old.old(".")):
-        earlier = build_plan(there)
-    if _errors(earlier):
-        old.fetch([old.root])
-        with chdir(old.old(".")):
-            earlier = build_plan(there)
-    return earlier
-
-
-def _findings(
-    old: Revision, earlier: Plan, plan: Plan, reports: Iterable[str]
-) -> Iterator[Finding]:
-    @cache
-    def place(path: str) -> str:
-        return shown_path(old.current(path))
-
-    before, after = contracts_of(earlier, place), contracts_of(plan, place)
+def _findings(old: GitRevision, earlier: Plan, plan: Plan, reports: Iterable[str]) -> list[Finding]:
+    before, after = contracts_of(earlier), contracts_of(plan)
 
     def apart() -> list[str]:
         return [*corpus_files(before), *corpus_files(after), *reports]
 
-    files = Files(OldTree(old), WorkingTree(old), apart)
-    for found in compare(before, after, files):
-        span = found.change.span
-        yield found._replace(
-            change=found.change._replace(span=span._replace(path=place(span.path)))
-        )
+    findings = Comparison(before, after, Files(*trees(old), apart)).findings()
+    doubts = list(_unknowns(old, earlier, plan))
+    if not (findings or doubts):
+        doubts += _warning_changes(earlier, plan)
+    return findings + [Finding(change, 0, "") for change in doubts]
+
+
+def _unknowns(old: GitRevision, earlier: Plan, plan: Plan) -> Iterator[Change]:
+    """The files that could not be compared, and so may differ."""
     for path in dict.fromkeys(error.span.path for error in _errors(earlier)):
         what = "it had errors at the revision, so only some of it was compared"
-        yield Finding(Change(Impact.CHANGED, Span(place(path), 1), what), 0, "")
-    inputs = {path for suite in plan.with_shared().suites for path in suite.inputs}
-    for path in sorted(old.unversioned(inputs)):
+        yield Change(Impact.CHANGED, Span(path, 1), what)
+    was, now = (
+        {path for suite in side.with_shared().suites for path in suite.inputs}
+        for side in (earlier, plan)
+    )
+    unversioned = old.unversioned(now)
+    for path in sorted(unversioned):
         what = "git does not keep this file, so there is no telling what it was"
-        yield Finding(Change(Impact.CHANGED, Span(path, 1), what), 0, "")
+        yield Change(Impact.CHANGED, Span(path, 1), what)
+    for path in sorted(path for path in was - unversioned if not old.has(path)):
+        yield Change(Impact.CHANGED, Span(path, 1), "the revision read this file, and lacked it")
+
+
+def _warning_changes(earlier: Plan, plan: Plan) -> Iterator[Change]:
+    """Under `--strict`, a warning alone decides the verdict."""
+    was, now = _warnings(earlier), _warnings(plan)
+    for side, other, state in ((was, now, "gone"), (now, was, "new")):
+        surplus = Counter(found.code for found in side) - Counter(found.code for found in other)
+        for found in {found.code: found for found in side if found.code in surplus}.values():
+            yield Change(Impact.CHANGED, found.span, f"a warning is {state}", new=found.message)
+
+
+def _warnings(plan: Plan) -> list[Diagnostic]:
+    cases = (case for suite in plan.with_shared().suites for case in suite.cases())
+    every = dict.fromkeys((*plan.diagnostics, *(one for case in cases for one in case.warnings)))
+    return [found for found in every if found.severity is Severity.WARNING]
 
 
 def _hidden(finding: Finding, hide: Hide) -> Finding:
     impact, span, *texts = finding.change
     return Finding(Change(impact, span, *map(hide, texts)), finding.cases, hide(finding.name))
+
+
+def trees(old: GitRevision) -> tuple[Tree, Tree]:
+    """The revision and the working tree. What git does not keep counts as the same in both."""
+
+    def is_borrowed(path: str) -> bool:
+        return not old.has(path) and os.path.isfile(path) and bool(old.unversioned([path]))
+
+    def old_files_below(path: str, is_moved: bool) -> list[str]:
+        starts = [path] if is_moved else old.suspects(path)
+        old.fetch(starts)
+        return list(_files_below(old.old(path), list(map(old.old, starts)), lambda _: set()))
+
+    def new_files_below(path: str, is_moved: bool) -> list[str]:
+        return list(_files_below(path, [path] if is_moved else old.suspects(path), old.unversioned))
+
+    earlier = Tree(
+        lambda path: _content(path) if is_borrowed(path) else old.content(path),
+        lambda path: old.is_executable(path) if old.has(path) else _is_executable(path),
+        old_files_below,
+    )
+    return earlier, Tree(_content, _is_executable, new_files_below)
+
+
+def _content(path: str) -> bytes | None:
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, "rb") as file:
+            return file.read()
+    return None
+
+
+def _is_executable(path: str) -> bool:
+    return os.path.isfile(path) and bool(os.stat(path).st_mode & stat.S_IXUSR)
+
+
+def _files_below(
+    root: str, starts: list[str], passed_over: Callable[[list[str]], set[str]]
+) -> Iterator[str]:
+    """Links are followed, and each folder is listed once. One question serves a whole level."""
+    level = list(filter(os.path.lexists, starts)) if os.path.isdir(root) else []
+    seen = set() if root in starts else {os.path.realpath(root)}
+    while level:
+        unwanted, below = passed_over(level), []
+        for path in (path for path in level if path not in unwanted):
+            if not os.path.isdir(path):
+                yield os.path.relpath(path, root)
+            elif (real := os.path.realpath(path)) not in seen:
+                seen.add(real)
+                with suppress(OSError):
+                    below += [
+                        f"{path}/{name}" for name in sorted(os.listdir(path)) if name != ".git"
+                    ]
+        level = below

@@ -1,6 +1,5 @@
 """Hide secrets in text that is quoted from a corpus, where no run has learned their values."""
 
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 
@@ -20,7 +19,7 @@ _SETTING = rf"\b({_NAME})(?:\[[^]\n]*\])?[ \t]*(?::?=(?!=)|<<<)[ \t]*(?=\S)"
 _SHORT_AND_PLAIN = r"""["']?[\w.-]{0,7}["']?(?:\s|$)"""
 
 
-def hider(plan: Plan, then: Hide = str) -> Hide:
+def hider(plan: Plan, content: Callable[[str], bytes | None], then: Hide = str) -> Hide:
     """It hides the values that the plan knows, and whatever a line gives to a secret's name."""
     redactor = known_secrets(plan)
     suites = (*plan.with_shared().suites, *plan.broken)
@@ -37,7 +36,7 @@ def hider(plan: Plan, then: Hide = str) -> Hide:
         found = secret_set(line)
         return f"{line[: found.end()]}{mask(found[1])}" if found else line
 
-    for text in _sourced_texts(suites):
+    for text in _sourced_texts(suites, content):
         for name, _, value in read(text).assignments:
             if value and secret_set(f"{name}={value}"):
                 redactor.add(name, value)
@@ -48,8 +47,9 @@ def hider(plan: Plan, then: Hide = str) -> Hide:
     return lambda text: "\n".join(map(hide_line, then(redactor.hide(text)).split("\n")))
 
 
-def _sourced_texts(suites: Iterable[Suite]) -> Iterator[str]:
+def _sourced_texts(
+    suites: Iterable[Suite], content: Callable[[str], bytes | None]
+) -> Iterator[str]:
     lists = {case.settings[SOURCE] for suite in suites for case in suite.cases()}
-    for path in filter(os.path.isfile, {path for paths in lists for path in paths}):
-        with open(path, encoding="utf-8", errors="replace") as file:
-            yield file.read()
+    for path in {path for paths in lists for path in paths}:
+        yield (content(path) or b"").decode(errors="replace")

@@ -3,7 +3,6 @@
 import os
 import re
 import time
-from difflib import SequenceMatcher
 
 from cctr.authoring.update import Updater, inspect
 from cctr.check.inspection import Judged
@@ -13,6 +12,7 @@ from cctr.engine.stream import LineStream
 from cctr.model import events
 from cctr.model.observation import Refused
 from cctr.model.plan import Case, CaseInfo, File, Plan, Suite
+from cctr.model.sequences import hunks
 from cctr.model.source import Severity
 from cctr.model.units import show_duration
 from cctr.plan.build import build_plan
@@ -233,10 +233,13 @@ def _place_among(new: list[str], old: list[str], index: int) -> int | None:
     """Where `old[index]` is now: the only one of its name, or what stands in its place."""
     if old.count(old[index]) == 1 == new.count(old[index]):
         return new.index(old[index])
-    for _, start, end, new_start, new_end in SequenceMatcher(None, old, new, False).get_opcodes():
-        if start <= index < end and end - start == new_end - new_start:
-            return new_start + index - start
-    return None
+    shift = 0
+    for was, now in hunks(old, new):
+        if was.start <= index < was.stop and len(old[was]) != len(new[now]):
+            return None
+        if was.stop <= index:
+            shift = now.stop - was.stop
+    return index + shift
 
 
 def _edited_debt(step: Case, old: Case, new: Case) -> Case:

@@ -16,6 +16,7 @@ from cctr.model.plan import CaseInfo, CaseKey, File, Plan, Role, Suite
 from cctr.model.result import GREEN, CaseResult, Reason, Status
 from cctr.model.source import Severity
 from cctr.plan.build import build_plan
+from cctr.plan.drafts import Drafts
 from cctr.plan.select import Filter
 from cctr.report.run import Run
 from cctr.runner import failure_store
@@ -37,7 +38,7 @@ def failed_before(plan: Plan, with_earlier: bool) -> Filter:
     """`with_earlier` adds the cases above those that failed, which may make what these print."""
     chosen: set[CaseKey] = set()
     for suite in plan.suites:
-        failures = failure_store.load(suite.directory)
+        failures = failure_store.load(suite.identity)
         for file in suite.files:
             if names := failures.get(os.path.basename(file.path)):
                 cases = [case.info for case in file.cases if _name(case.info) in names]
@@ -57,11 +58,13 @@ def remember(plan: Plan, run: Run) -> None:
     ignored = {os.path.abspath(d.span.path) for d in plan.diagnostics if d.kind == "ignored-file"}
     for suite in (*plan.suites, *plan.broken):
         # A corpus that came through a pipe cannot be read again.
-        if all(file.path in suite.inputs and os.path.isfile(file.path) for file in suite.files):
+        if suite.promise or all(
+            file.path in suite.inputs and os.path.isfile(file.path) for file in suite.files
+        ):
             names = [one.name for one in (suite, *suite.outers())]
             ran = {key: result for name in names for key, result in results.get(name, {}).items()}
             is_troubled = not troubled.isdisjoint(names)
-            failure_store.change(suite.directory, partial(_after, suite, ran, is_troubled, ignored))
+            failure_store.change(suite.identity, partial(_after, suite, ran, is_troubled, ignored))
     failure_store.forget_old()
 
 
@@ -83,6 +86,8 @@ def _after(
     if not results or (not suite.files and (is_troubled or failed_in)):
         with suppress(OSError):
             new |= {n: {_WHOLE_FILE} for n in filter(is_corpus_name, os.listdir(suite.directory))}
+    if suite.promise:
+        return new
     paths = {name: os.path.join(suite.directory, name) for name in new}
     return {n: new[n] for n, path in paths.items() if os.path.lexists(path) and path not in ignored}
 
@@ -105,7 +110,11 @@ def _verdicts(file: File, results: Results, setup_failed: bool) -> Iterator[tupl
 def _still_failing(file: File, names: set[str], verdicts: list[tuple[str, bool]]) -> set[str]:
     """A name is forgotten once every case that bears it, selected or not, has run green."""
     green = Counter(name for name, failed in verdicts if not failed)
-    if not (names and green and (whole := build_plan([file.path]).suites)):
+    if not (
+        names
+        and green
+        and (whole := build_plan([file.path], Drafts({file.path: file.content})).suites)
+    ):
         return set(names)
     bearers = Counter(_name(case.info) for case in whole[0].files[0].cases)
     is_partial = len(verdicts) < bearers.total()

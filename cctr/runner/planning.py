@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from importlib import import_module
 from typing import NamedTuple
 
 from cctr.engine.names import names_used
@@ -24,16 +25,20 @@ class Planned(NamedTuple):
     secrets: Redactor
 
 
-def found_in(paths: Iterable[str]) -> Planned:
-    """All that is there, even if that is nothing."""
-    plan = build_plan(paths)
+def found_in(paths: Iterable[str], of: Selection | None = None) -> Planned:
+    """All that the paths lead to, even if that is nothing. `of` may name a revision to look in."""
+    if of is None or of.against is None:
+        plan = build_plan(paths)
+    else:
+        against = import_module("cctr.runner.against")
+        plan = against.promised_plan(tuple(paths), of.against, of.against_tree)
     return Planned(plan, known_secrets(plan))
 
 
 def planned(invocation: Invocation, is_updating: bool = False) -> Planned:
     """An empty selection is an error. An empty shard of a selection is not."""
     selection = invocation.selection
-    whole, secrets = found_in(selection.paths)
+    whole, secrets = found_in(selection.paths, selection)
     filters = []
     if selection.last_failed:
         from cctr.runner.last_failed import failed_before

@@ -23,7 +23,7 @@ _FLAG = "--recover"
 
 def main(invocation: Invocation, user: User, recover: str) -> int:
     path, selection = recover, invocation.selection
-    if selection != Selection(selection.paths):
+    if selection != Selection(selection.paths, against=selection.against):
         raise UsageError("--recover tears down all that is left, and takes no selection")
     try:
         file = open(path, "r+b")  # noqa: SIM115 (only a failure to open is the user's fault)
@@ -33,7 +33,8 @@ def main(invocation: Invocation, user: User, recover: str) -> int:
         log = _log_of_dead_run(path, file)
         suites = owed_by(log.events, log.recovery)
         left = {owed.name: owed for owed in suites if not owed.is_torn_down}
-        session = Session(invocation, found_in(selection.paths), user, [path])
+        corpus = found_in(selection.paths, log.started and log.started.selection)
+        session = Session(invocation, corpus, user, [path])
         plan, recovery = remaining_plan(session.plan, log, left), Recovery(left)
         for step in (step for owed in suites for step in owed.done.values()):
             if step.status is Status.FAILED:

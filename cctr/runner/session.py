@@ -69,8 +69,9 @@ class Session:
         control: Control | None = None,
         is_live: bool = True,
     ) -> None:
-        self.selection = invocation.selection
         self.plan = plan = planned.plan
+        tree = next((suite.promise.tree for suite in plan.suites if suite.promise), None)
+        self.selection = invocation.selection._replace(against_tree=tree)
         self.options = invocation.options._replace(
             redactor=planned.secrets, is_logged=invocation.events not in (None, "-")
         )
@@ -106,7 +107,7 @@ class Session:
         plan, subscribers = self.plan, self.subscribers(*others)
         with owning_the_process(self.control):
             code = run_plan(plan, self.selection, self.options, subscribers, self.control, finish)
-            if code or any(os.path.exists(failures_path(s.directory)) for s in plan.suites):
+            if code or any(os.path.exists(failures_path(s.identity)) for s in plan.suites):
                 from cctr.runner.last_failed import remember
 
                 remember(plan, self.run)

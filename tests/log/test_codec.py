@@ -98,7 +98,7 @@ def test_the_schema_says_what_the_codec_does():
     for name, kind in (codec.EVENTS | codec.RECOVERY_EVENTS).items():
         compare(kind, SCHEMA["$defs"][name], ("format", "inputs") if name == "run_started" else ())
     compare(Inputs, SCHEMA["$defs"]["inputs"])
-    never_stored = {events.Output, events.Waiting, events.Proposed, events.CaseEnded}
+    never_stored = {events.Output, events.Waiting, events.Held, events.Proposed, events.CaseEnded}
     assert set(get_args(events.Event)) - never_stored == set(codec.EVENTS.values())
 
 

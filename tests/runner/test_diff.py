@@ -1,38 +1,18 @@
 """`--diff` on real repositories."""
 
 import os
-import subprocess
 
 import pytest
 from harness import case
+from repositories import git
 
-from cctr.runner.revision import revision
-from cctr.runner.trees import OldTree, WorkingTree
+from cctr.runner.diff import trees
+from cctr.runner.revision import git_revision
 
 PRICE = case("echo total 42", "total <<n: int>>", name="price", where=["n < 100", "n > 0"])
 REFUND = case("echo ok", "ok", name="refund")
 TABLE = case("echo <<plan>>", "<<plan>>", name="plans", directives=["%each ../data/plans.csv"])
 NOTHING = "Since HEAD: no contract differs\n"
-
-
-def git(project, *arguments):
-    who = ["-c", "user.name=test", "-c", "user.email=test@example.test"]
-    done = subprocess.run(["git", *who, *arguments], cwd=project.root, capture_output=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-@pytest.fixture
-def commit(project):
-    def commit(files=(), **links):
-        for path, text in dict(files).items():
-            project.write(path, text)
-        for path, target in links.items():
-            (project / path).symlink_to(target)
-        for arguments in (["init"], ["add", "."], ["commit", "--allow-empty", "-m", "base"]):
-            git(project, *arguments)
-
-    return commit
 
 
 def test_only_what_is_weakened_fails_and_only_under_strict(cctr, project, commit):
@@ -227,9 +207,8 @@ def test_a_script_that_is_found_through_a_folder(cctr, project, commit, command,
 def test_cases_and_tables_are_no_part_of_a_folder(cctr, project, commit, path):
     table = TABLE.replace("../data/", "")
     commit({"s/t.txt": ANYWHERE + table, "s/u.txt": PRICE, "s/plans.csv": "plan\nfree\n"})
-    project.write("s/t.txt", table + ANYWHERE)
+    project.write("s/t.txt", f"Title\n{ANYWHERE}{table}")
     project.write("s/plans.csv", 'plan\n"free"\n')
-    project.write("s/_setup.txt", "# Nothing yet.\n")
     (project / "s/u.txt").rename(project / "s/v.txt")
     assert cctr(path, "--diff", "HEAD", "--markdown", "s/summary.md").out == NOTHING
 
@@ -253,17 +232,42 @@ def test_every_way_in_which_a_folder_differs(cctr, project, commit):
 def test_a_folder_that_moves_with_its_suite(cctr, project, commit):
     commit({"g/s/t.txt": ANYWHERE, "g/s/bin/check": "1"})
     git(project, "mv", "g/s", "g/moved")
-    assert cctr("g", "--diff", "HEAD").out == NOTHING
+    moved = "g/moved/t.txt:1: changed: the suite of the case: g/s → g/moved  (a)"
+    assert cctr("g", "--diff", "HEAD").out.splitlines()[:-1] == [moved]
     project.write("g/moved/bin/check", "2")
     assert cctr("g", "--diff", "HEAD").out.startswith("g/moved: changed: 1 file in this folder")
+
+
+def test_an_execute_bit_and_the_layout_of_data_count(cctr, project, commit):
+    files = {"s/fixture/run": "", "s/data.json": "[1]"}
+    commit(files | {"s/t.txt": case('cat "$CCTR_TEST_PATH/data.json"')})
+    (project / "s/fixture/run").chmod(0o755)
+    project.write("s/data.json", "[ 1 ]")
+    assert cctr("s", "--diff", "HEAD").out.splitlines()[:-1] == [
+        "s/data.json:1: changed: a file that is read  (a)",
+        "s/fixture: changed: 1 file in this folder: run  (a)",
+    ]
+
+
+def test_a_warning_counts_since_it_decides_a_strict_run(cctr, project, commit):
+    commit({"s/t.txt": PRICE, "s/notes.txt": "no cases"})
+    (project / "s/notes.txt").unlink()
+    assert "s/notes.txt: changed: a warning is gone" in cctr("s", "--diff", "HEAD").out
+
+
+def test_a_lost_column_goes_by_its_heading(cctr, project, commit):
+    table = case("echo <<plan>>", "<<unit_price>>", directives=["%each plans.csv"])
+    commit({"s/t.txt": table, "s/plans.csv": "Plan,Unit price\nfree,0\n"})
+    project.write("s/plans.csv", "Plan\nfree\n")
+    assert "the columns: Plan, Unit price → Plan" in cctr("s", "--diff", "HEAD").out
 
 
 def test_what_git_knows_to_be_the_same_is_not_read(project, commit, monkeypatch):
     commit({"s/same": "1", "s/edited": "1"})
     project.write("s/edited", "22")
     monkeypatch.chdir(project.root)
-    with revision("HEAD", ["s"]) as old:
-        for tree in (OldTree(old), WorkingTree(old)):
+    with git_revision("HEAD", ["s"], "--diff") as old:
+        for tree in trees(old):
             assert tree.content("s") is None
             assert tree.files_below("s", False) == ["edited"]
         assert os.listdir(old.old("s")) == ["edited"]

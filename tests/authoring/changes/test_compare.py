@@ -3,7 +3,7 @@
 import pytest
 from harness import case
 
-from cctr.authoring.changes import Files, compare, contracts_of
+from cctr.authoring.changes import Comparison, Files, Tree, contracts_of
 from cctr.model.plan import Plan
 from cctr.model.source import has_error
 from cctr.plan.build import plan_suite
@@ -13,12 +13,7 @@ from cctr.report.changes import lines
 WEAKENED, CHANGED, ADDED, NOTHING = ["weakened"], ["changed"], ["added"], []
 
 
-class NoFiles:
-    def content(self, path):
-        return None
-
-    def files_below(self, path, is_moved):
-        return []
+NO_FILES = Tree(lambda _: None, lambda _: False)
 
 
 def contracts(text, name):
@@ -26,11 +21,12 @@ def contracts(text, name):
     found.files[name] = True
     suite, diagnostics = plan_suite(found, {f"s/{name}": text.encode()})
     assert not has_error(diagnostics), diagnostics
-    return contracts_of(Plan((suite,), ()), str)
+    return contracts_of(Plan((suite,), ()))
 
 
 def findings(old, new, name="t.txt"):
-    return compare(contracts(old, name), contracts(new, name), Files(NoFiles(), NoFiles()))
+    sides = contracts(old, name), contracts(new, name)
+    return Comparison(*sides, Files(NO_FILES, NO_FILES)).findings()
 
 
 def classes(old, new):
@@ -84,6 +80,8 @@ def test_a_block(old, new, expected):
         ("%json subset", '{"a": 1, "b": 2}', '{"a": 1}', WEAKENED),
         ("%json subset", '{"a": {"b": 2}}', '{"a": {}}', WEAKENED),
         ("%json subset", '{"a": 1}', '{"a": 2}', CHANGED),
+        ("%json", '{"a": <<"1">>}', '{"a": 1}', CHANGED),
+        ("%json", '{"a": 1.0}', '{"a": 1}', CHANGED),
         ("%unordered", "a\nb", "b\na", NOTHING),
         ("%http", "200\nfine", "200", WEAKENED),
         ("%http", "200", "500", CHANGED),
@@ -191,8 +189,8 @@ USE = case("use <<id>>", name="use") + case("again <<id>>", name="again")
 OTHER = case("other", "1", name="other")
 
 
-def test_renaming_moving_and_commenting_are_nothing():
-    renamed = (OTHER + MAKE + USE).replace("\nuse\n", "\nfirst use\n# why\n")
+def test_renaming_and_commenting_are_nothing():
+    renamed = (MAKE + USE + OTHER).replace("\nuse\n", "\nfirst use\n# why\n")
     assert classes(MAKE + USE + OTHER, f"Title\n{renamed}".replace("\n", "\r\n")) == NOTHING
 
 
@@ -238,8 +236,8 @@ def test_a_new_case_that_older_ones_wait_for(directives, expected):
 
 def test_a_case_that_is_moved_behind_a_guard():
     guard = case("echo SKIP: no >&2; false", name="guard", directives=["%require"])
-    assert classes(OTHER + guard + MAKE, guard + OTHER + MAKE) == WEAKENED
-    assert classes(guard + OTHER + MAKE, guard + MAKE + OTHER) == NOTHING
+    assert classes(OTHER + guard + MAKE, guard + OTHER + MAKE) == WEAKENED + CHANGED
+    assert classes(guard + OTHER + MAKE, guard + MAKE + OTHER) == CHANGED
 
 
 @pytest.mark.parametrize("bound", ["%let limit = {}", "%each\n| limit |\n| {} |"])
@@ -337,8 +335,39 @@ def test_a_new_function_in_a_document():
     )
 
 
-def test_order_counts_in_one_shell():
-    assert classes(f"%one-shell\n{MAKE}{OTHER}", f"%one-shell\n{OTHER}{MAKE}") == CHANGED
+def test_order_counts_unless_the_cases_are_independent():
+    assert told(MAKE + OTHER, OTHER + MAKE) == [
+        "s/t.txt:8: changed: the case now runs after 'other'  (make)"
+    ]
+    assert classes(*(f"%independent cases\n{t}" for t in (MAKE + OTHER, OTHER + MAKE))) == NOTHING
+
+
+def test_a_removed_line_and_an_added_one_are_worded_differently():
+    short, long = case("a\nc", "1"), case("a\nb\nc", "1\n2")
+    assert told(long, short) == [
+        "s/t.txt:5: changed: the command has lost 1 line: b  (a)",
+        "s/t.txt:7: changed: the block has lost 1 line: 2  (a)",
+    ]
+    assert all("has gained 1 line" in line for line in told(short, long))
+
+
+def test_a_renamed_capture_or_let_is_not_weaker_but_a_looser_bound_on_it_is():
+    first = case("make", "<<tok: int>>", name="make", directives=["%secret tok"], where=["tok > 0"])
+    old = first.replace("* tok", "let half = tok / 2\n* half") + case("use", where=["tok < 9"])
+    new = old.replace("tok", "token").replace("half", "part")
+    assert set(classes(old, new)) == set(CHANGED)
+    assert classes(old, new.replace("< 9", "< 99")).count("weakened") == 1
+
+
+def test_a_constraint_that_a_renaming_leaves_on_another_value_is_weaker():
+    old = case("one", "<<n>>", name="first") + case("two", "<<n: int>>", where=["n == 2"])
+    assert "weakened" in classes(old, old.replace("<<n: int>>", "<<m: int>>"))
+
+
+def test_what_a_port_belongs_to_counts():
+    assert (
+        classes(f"%port p\n{case('a <<p>>')}", case("a <<p>>", directives=["%port p"])) == CHANGED
+    )
 
 
 def grid(*rows, columns="ADMIN, GUEST"):
@@ -352,10 +381,11 @@ A, B = "| /a | 200 | 403 |", "| /b | 200 | 404 |"
 @pytest.mark.parametrize(
     ("new", "expected"),
     [
-        (grid(B, A.replace(" ", "   ")), []),
+        (grid(A.replace(" ", "   "), B), []),
+        (grid(B, A), ["1: changed: the order of the table's cases  (4 cases of roles)"]),
         (
-            grid(B, "| /a | 200 | 200 |"),
-            ["6: changed: the cell under GUEST for /a: 403 → 200  (roles)"],
+            grid("| /a | 200 | 200 |", B),
+            ["5: changed: the cell under GUEST for /a: 403 → 200  (roles)"],
         ),
         (
             grid(A, B.replace("/b", "/c")),

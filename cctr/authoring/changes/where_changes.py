@@ -6,7 +6,8 @@ from collections.abc import Hashable, Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from cctr.authoring.changes.pairing import pair_up
+from cctr.authoring.changes.written_cases import Contract, Renames, pair_up
+from cctr.directives.scopes import LET
 from cctr.model.change import Change, Impact
 from cctr.model.document import Node
 from cctr.model.plan import Case
@@ -28,7 +29,7 @@ class Rule(NamedTuple):
 
 
 class Range(NamedTuple):
-    """The numbers that a comparison lets `subject` be. An end that is left out is nudged in."""
+    """The numbers that a comparison allows. Each end has 1 or -1 beside it if it is excluded."""
 
     subject: Form
     low: tuple[Decimal | float, int]
@@ -39,12 +40,12 @@ def constraint_forms(case: Case) -> Hashable:
     return frozenset(rule.form for rule in _rules(case))
 
 
-def constraint_changes(old: Case, new: Case) -> Iterator[Change]:
+def constraint_changes(old: Case, new: Case, renames: Renames) -> Iterator[Change]:
     earlier, later = ([(c.text, c.binds) for c in case.text.constraints] for case in (old, new))
-    if earlier == later:
+    if earlier == later and not renames:
         return
     pairs, gone, added = pair_up(
-        _rules(old),
+        (rule._replace(form=_renamed(rule.form, renames)) for rule in _rules(old)),
         _rules(new),
         (lambda rule: rule.form, lambda rule: _outline(rule.form), lambda r: _subject(r.form)),
     )
@@ -68,6 +69,22 @@ def constraint_changes(old: Case, new: Case) -> Iterator[Change]:
     if _is_rebound(pairs):
         span = Span(new.info.file, new.text.line)
         yield Change(Impact.CHANGED, span, "the order of the lines under 'where'")
+
+
+def renamed_lets(old: Case, new: Case, renames: Renames) -> dict[str, str]:
+    """The new name of each `let` that has kept its expression, apart from other `renames`."""
+    was, now = ({c.binds: _bare(c.tree) for c in x.text.constraints if c.binds} for x in (old, new))
+    was = {name: _renamed(form, renames) for name, form in was.items()}
+    gone, added = ([n for n in one if n not in other] for one, other in ((was, now), (now, was)))
+    return dict(pair_up(gone, added, [(was | now).get]).pairs)
+
+
+def _renamed(form: Form, renames: Renames) -> Form:
+    if form[0] in ("name", _LET):
+        form = (form[0], renames.get(form[1], form[1]), *form[2:])
+    return tuple(
+        _renamed(part, renames) if isinstance(part, tuple) and part else part for part in form
+    )
 
 
 def loosens(case: Case, name: str, old: str, new: str) -> bool:
@@ -108,14 +125,16 @@ def _rules(case: Case) -> Iterator[Rule]:
             yield Rule(_bare(part), text, span)
 
 
-def _bare(node: Node) -> Form:
+def _bare(node: Node, is_compared: bool = False) -> Form:
+    """The form of an expression. Only a comparison cannot tell 1.0 from 1."""
     if node.op == "group":
-        return _bare(node.args[0])
+        return _bare(node.args[0], is_compared)
     if node.op == "minus" and node.args[0].op == "number":
-        return "number", Decimal(f"-{node.args[0].args[0]}")
+        node = node._replace(op="number", args=(f"-{node.args[0].args[0]}",))
     if node.op == "number":
-        return "number", Decimal(node.args[0])
-    return node.op, *(_bare(arg) if isinstance(arg, Node) else arg for arg in node.args)
+        return "number", Decimal(node.args[0]), "" if is_compared else str(node.args[0])
+    parts = (_bare(arg, node.op == "chain") if isinstance(arg, Node) else arg for arg in node.args)
+    return node.op, *parts
 
 
 def _outline(form: Form) -> Form:
@@ -161,3 +180,15 @@ def _is_looser(old: Form, new: Form) -> bool:
     if not (was and now) or now.low == now.high:
         return False
     return now.low < was.low or now.high > was.high
+
+
+def hidden_names(before: Contract, after: Contract) -> Iterator[Change]:
+    """The built-in names that a constraint no longer reads, since something else has their name."""
+    case = after.case
+    lines = case.text.constraints
+    read = {name for line in lines for name, _ in line.names} - {line.binds for line in lines}
+    places = {name: giver.span for name, giver in after.givers.items()}
+    places |= {let.binds: let.span._replace(column=1) for let in case.settings[LET]}
+    for name in sorted((before.case.channels - case.channels) & read):
+        what = f"the built-in '{name}' is now hidden from a constraint"
+        yield Change(Impact.WEAKENED, places.get(name, after.span), what)
