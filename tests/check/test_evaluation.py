@@ -5,9 +5,10 @@ import uuid
 
 import pytest
 from harness import case
-from inprocess import failures, judged, said
+from inprocess import answered, failures, judged, said
 
 from cctr.model.document import Kind
+from cctr.model.observation import JsonText
 from cctr.model.plan import Binding
 
 EARLIER = {
@@ -175,3 +176,72 @@ def test_a_secret_stays_hidden_in_another_case(derived):
     found = failure(f"{derived} == 1", hide=lambda text: text.replace("Hunter2Hunter2", "***"))
     assert "***" in found.details[0]
     assert "hunter2" not in repr(found).lower()
+
+
+SAME_TYPE = "write both sides in one type, so that the comparison can come out either way"
+DATES = "it reads dates like 2030-01-31T12:00:00Z and Thu, 31 Jan 2030 12:00:00 GMT"
+ALIKE = 'the number 500 and the string "500" differ in type alone'
+
+
+@pytest.mark.parametrize(("line", "outcome", "details"), [
+    ("code == text", "not satisfied", ("left:  500", 'right: "500"', ALIKE)),
+    ("code != text", f"failed: {ALIKE}", (SAME_TYPE,)),
+    ("1 + 499 + 0 != text", f"failed: {ALIKE}", (SAME_TYPE,)),
+    ("x > 3 exists x in [1, 2]", "not satisfied", ("no element fits: [1, 2]",)),
+    ("code == text and 1 == 2", "not satisfied", ("left:  1", "right: 2")),
+    ('time("soon") > 0', 'failed: "soon" is not an ISO 8601 or HTTP date', (DATES,)),
+    ('base64(half) == ""',
+     "failed: the text holds half of a surrogate pair, so it has no UTF-8 form", ()),
+])  # fmt: skip
+def test_what_a_constraint_says_when_it_does_not_hold(line, outcome, details):
+    found = failure(line, earlier=EARLIER | {"half": Binding("\ud800", Kind.STRING)})
+    assert (found.message, found.details) == (f"constraint '{line}' {outcome}", details)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "time(quoted_date) == 86400",
+        'quoted + "!" == "hi!"',
+        '["500", 500] contains code',
+        'base64(undecoded) == "/w=="',
+        'falsehood == false and {"1.0": 1}[key] == 1',
+        "0 ^ 0.5 == 0 and 1 ^ 0.5 == 1",
+    ],
+)
+def test_a_value_is_read_by_its_content(line):
+    earlier = {
+        "quoted": '"hi"',
+        "quoted_date": '"1970-01-02"',
+        "undecoded": Binding("\udcff", Kind.STRING),
+        "falsehood": "false",
+        "key": "1.0",
+    }
+    assert failure(line, earlier=EARLIER | earlier) is None
+
+
+@pytest.mark.parametrize(
+    ("value", "kind", "sought"),
+    [('["abc"]', "array", "an element"), ('{"abc": 1}', "object", "a key")],
+)
+def test_the_warning_of_text_that_is_json_says_what_was_sought(value, kind, sought):
+    earlier = {"out": value, "part": "b"}
+    (found,) = judged("", "", where=["out not contains part"], earlier=earlier).warnings
+    assert found.message == f"'out' holds this text, but is JSON, so 'contains' looked for {sought}"
+    assert found.hint == (
+        f"capture it as 'string' to search its text, or as 'json {kind}' to seek {sought}"
+    )
+
+
+def test_no_such_warning_comes_if_the_text_was_found_or_is_a_string():
+    earlier = {"out": '["abc"]', "quoted": r'"a\n"'}
+    lines = ['out contains "abc" and not false', 'quoted not contains "n"']
+    judgement = judged("", "", where=lines, earlier=earlier)
+    assert (judgement.misses, judgement.warnings) == ((), ())
+
+
+def test_what_a_channel_holds_is_read_at_any_depth():
+    content = {"ms": 0.1234567, "events": [{"json": JsonText("[1]")}]}
+    seen = answered(200)._replace(channels={"response": lambda _: content})
+    lines = ["response.ms == 0.123457", "response.events[0].json == [1]"]
+    assert failures("", seen, directives=["%http"], where=lines) == []

@@ -6,7 +6,7 @@ import pytest
 from inprocess import answered, failures, judged
 
 from cctr.model.document import Kind
-from cctr.model.observation import Cause
+from cctr.model.observation import Cause, Observation
 from cctr.model.plan import Binding
 
 EARLIER = {"id": "7", "also": "7", "page": '{"a": [1]}'}
@@ -154,3 +154,34 @@ def test_elements_that_are_missing_far_apart_are_one_difference_each():
         "at [5]: 5 is missing",
         "at [400]: 400 is missing",
     ]
+
+
+@pytest.mark.parametrize(("block", "output", "wanted"), [
+    ("[[1, <<x>>], 5]", "[5]", ["at [0]: [1, <<x>>] is missing; expected 2 items, got 1"]),
+    ("[[1, 2], [3, 4]]", "[[3, 4]]", ["at [0]: [1, 2] is missing; expected 2 items, got 1"]),
+    ("[[1, 2], [2, 1]]", "[[1, 2]]", ["at [1]: [2, 1] is missing; expected 2 items, got 1"]),
+    ("[[1], [1, 2]]", "[[1]]", ["at [1]: [1, 2] is missing; expected 2 items, got 1"]),
+    ("[[1], 5]", "[[1], 5, [1]]", ["at [2]: not expected, got [1]"]),
+    ("[[<<_>>]]", "[7]", ["at [0]: expected an array, got 7"]),
+    ('[{"a": <<x: optional>>}, {"b": 1}]', "[{}]",
+     ['at [1]: {"b": 1} is missing; expected 2 items, got 1']),
+    ("<<x: json array>>", "[1]", []),
+])  # fmt: skip
+def test_elements_are_paired_by_their_whole_content(block, output, wanted):
+    assert differences(block, output) == wanted
+
+
+def test_colour_is_no_part_of_a_commands_json_but_a_string_counts_as_written():
+    def passes(seen):
+        return not failures('["a", "b"]', seen, directives=["%json"])
+
+    assert passes(Observation('["a", "b"]', 0, body='\x1b[1m["a", "b"]\x1b[0m'))
+    assert passes(Observation('["a", "b"]', 0, body='\r\x1b[2J["a", "b"]'))
+    assert not passes(Observation('["a", "b"]', 0, body='["a", "b\x07"]'))
+    assert failures("200\n[]", answered(200, "\x1b[1m[]"), directives=["%http", "%json"])
+
+
+@pytest.mark.parametrize(("status", "captured"), [(299, {"id": Binding("7")}), (300, {})])
+def test_only_another_success_still_captures_from_its_body(status, captured):
+    judgement = judged("201\n[<<id>>]", answered(status, "[7]"), directives=["%http", "%json"])
+    assert (len(judgement.misses), judgement.captures) == (1, captured)

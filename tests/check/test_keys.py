@@ -3,6 +3,8 @@
 import pytest
 from inprocess import answered, failures, judged
 
+from cctr.model.plan import Binding
+
 SEEN = answered(200, '{"id": 1, "refs": ["ID"]}', {"cache-control": "no-store", "x-id": "1"})
 MOCK = {"pay": '{"requests": [{"headers": {"x-key": "1"}}]}'}
 
@@ -45,4 +47,24 @@ def test_a_header_that_is_there_fails_its_denial(constraint):
 )
 def test_any_other_key_draws_a_warning_unless_the_case_knows_of_it(where, kinds):
     judgement = judged("200\n<<_>>", SEEN, **options(*where))
+    assert (judgement.misses, [found.kind for found in judgement.warnings]) == ((), kinds)
+
+
+def test_the_warning_names_the_key_that_is_there():
+    (found,) = judged("200\n<<_>>", SEEN, **options('response.json not contains "ID"')).warnings
+    assert found.message == 'the key "id" is there, and differs from this one in case alone'
+    assert found.hint == 'if that is meant, also check that the object contains "id"'
+
+
+@pytest.mark.parametrize(
+    ("where", "kinds"),
+    [
+        (["response.json not contains cell"], ["key-case"]),
+        (["response.json not contains captured"], []),
+        (['response.json not contains "ID"', "response.json.id == 1"], []),
+    ],
+)
+def test_a_key_that_the_author_wrote_is_doubted_and_one_from_the_output_is_not(where, kinds):
+    earlier = {"cell": Binding("ID", constant=True), "captured": "ID"}
+    judgement = judged("200\n<<_>>", SEEN, **options(*where) | {"earlier": earlier})
     assert (judgement.misses, [found.kind for found in judgement.warnings]) == ((), kinds)

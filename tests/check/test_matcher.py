@@ -173,3 +173,22 @@ def test_placeholders_that_take_anything_search_the_output_once(monkeypatch):
 def test_a_regex_is_sought_and_not_tried_at_every_place():
     parts = [Capture("log", Kind.STRING), Capture("id", Kind.REGEX, pattern="cl_[0-9]+")]
     assert match(parts, "some log line\n" * 400_000 + "cl_1")["id"].text == "cl_1"
+
+
+@pytest.mark.parametrize(("block", "output", "wanted"), [
+    (r"<<a>>-<<b: /^[0-9]+$/>>", "x-y-12", {"a": "x-y", "b": "12"}),
+    (r"<<a>>-<<b: /\bz\b/>>z", "x-zz", {"a": "x", "b": "z"}),
+    (r"<<a>>-<<b: optional /[0-9]+/>>!", "x-!", {"a": "x", "b": None}),
+    (r"<<a>>-<<b: optional int>>!", "x-!", {"a": "x", "b": None}),
+    (r"<<a>>-<<b: /[0-9]+/>>!", "x-y!", None),
+    (r"<<a: /x+(?<=xxx)y/>>", f"{LONG}y", {"a": f"{LONG}y"}),
+    (r"<<a: /(?=.*y)x+y/>>", f"{LONG}y", {"a": f"{LONG}y"}),
+    ("<<a: optional int>>-<<b>>", "-x", {"a": None, "b": "x"}),
+    ("<<a: optional int>>\nb\n<<c>>", "b\nx", {"a": None, "c": "x"}),
+    ("<<a: optional line>>\nb", "\nb", {"a": "", }),
+    ("<<a>>-<<b: word>>-<<c: int>>", "x-y z-w-1", {"a": "x-y z", "b": "w", "c": "1"}),
+    ("<<a>><<b: number>>.5", "x1.2.5", {"a": "x", "b": "1.2"}),
+    ("<<a>><<b: number>>!", "12.3.4!", {"a": "12.", "b": "3.4"}),
+])  # fmt: skip
+def test_no_shortcut_of_the_search_loses_a_match(block, output, wanted):
+    assert captured(block, output) == wanted

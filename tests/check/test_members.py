@@ -189,3 +189,39 @@ def test_a_let_reads_the_response_of_a_failed_case():
     judgement = ruled("201", seen, "let link = response.headers.location", directives=["%http"])
     assert judgement.misses
     assert texts(judgement.captures) == {"link": "/a"}
+
+
+def after(lines, **earlier):
+    """The judgement of a case that has only these lines under `where`."""
+    return judge(*situation("\n".join(["<<_>>", "---", "where", *lines]), "", earlier=earlier))
+
+
+def test_a_let_that_fails_takes_the_earlier_value_of_its_name_away():
+    judgement = after(["* a == 1", "let a = 1 / 0", "let b = a", "let c = 2"], a="1")
+    assert (judgement.unbound, judgement.captures["c"].text) == ({"a", "b"}, "2")
+    assert judgement.misses[0].explain(str).message == "let 'a = 1 / 0' failed: division by zero"
+
+
+def test_a_let_of_a_variable_that_is_not_set_says_how_to_give_a_default():
+    with pytest.raises(Refused) as refused:
+        evaluate(parse_let('a = env("GONE")', SPAN), Context({}, {}, str))
+    assert str(refused.value) == (
+        "let 'a = env(\"GONE\")' failed: the variable GONE is not set; "
+        'if it may be unset, give a default: env("GONE", null)'
+    )
+    assert after(['let a = env("GONE") != null']).captures["a"].text == "false"
+
+
+def test_a_let_keeps_the_spelling_of_a_number_and_makes_json_of_an_object():
+    captures = after(["let a = price", 'let b = {"pin": pin}'], price="+1.50", pin="007").captures
+    assert (captures["a"].text, captures["b"].text) == ("+1.50", '{"pin":"007"}')
+
+
+def test_a_key_of_a_let_may_read_the_earlier_members():
+    assert reads_earlier_members([parse_let("other[len(all)] = 1", SPAN)], "all")
+    assert not reads_earlier_members([parse_constraint('"all" == "x"', SPAN)], "all")
+
+
+def test_a_new_member_is_appended_without_reading_the_object_anew():
+    owner = Binding('{"a": 1}', Kind.JSON_OBJECT)
+    assert with_members(owner, {"é": Binding("2")}).text == '{"a": 1,"é":2}'

@@ -179,3 +179,61 @@ def test_a_variable_in_a_block():
 def test_json_is_compared_as_it_was_written(block, written, holds):
     seen = Observation('["ab"]', 0, body=written)
     assert (not failures(block, seen, directives=["%json"])) == holds
+
+
+def test_a_failure_counts_both_sides_and_shows_placeholders_as_written():
+    (found,) = failures("a\nid <<n: int>> ok", "x\ny\nz", **ANY)
+    assert (
+        found.message == "the lines differ, whatever their order: 2 lines missing, 3 not expected"
+    )
+    assert found.diff == ("-a", "-id <<n: int>> ok", "+x", "+y", "+z")
+
+
+def test_only_the_first_few_repeated_lines_are_told():
+    (found,) = failures("\n".join("aabbccddeeff"), "\n".join("abcdef"), **ANY)
+    assert found.details == tuple(f'"{letter}" came 1 time, not 2' for letter in "abcde")
+
+
+@pytest.mark.parametrize(("block", "output", "wanted"), [
+    ("a\n \nb", "b\nc\na\n ", None),
+    ("a\n \nb", "b\na\n \n  ", {}),
+    ("a\nid <<x: optional>>", "a", None),
+    ("a\n<<x: optional>> ms", "a", None),
+    ("a\n<<x: optional>><<y: optional>>", "a", None),
+    ("a\n<<rest: lines>>", "a", {"rest": ""}),
+    ("a\n<<rest: optional lines>>", "a", {"rest": None}),
+    ("a\n<<rest: optional lines>>", "b\na", {"rest": "b"}),
+])  # fmt: skip
+def test_only_a_placeholder_that_is_alone_may_lack_its_line(block, output, wanted):
+    assert captured(block, output, **ANY) == wanted
+
+
+@pytest.mark.parametrize(("block", "output", "passes"), [
+    ('[{"a": [1, 2]}, {"a": [3]}]', '[{"a": [3]}, {"a": [2, 1]}]', True),
+    ('[{"a": [<<_>>, 2]}]', '[{"a": [2, 1]}]', True),
+    ('[{"a": [<<_>>, 2]}]', '[{"a": [3, 1]}]', False),
+    ('[[<<_>>], [<<_>>, 2]]', "[[2, 1], [1]]", True),
+    ('[{"a": <<x: optional>>}, {"b": 1}]', '[{"b": 1}, {}]', True),
+    ('[{"a": <<x>>}, {"b": 1}]', '[{"b": 1}, {}]', False),
+    ('[{"<<=key>>": 1}, {"b": <<_>>}]', '[{"b": 2}, {"k": 1}]', True),
+    ('[<<_: int>>, <<_: string>>, "<<=key>>", "<<=other>>"]', '["o", "k", "s", 1]', True),
+    ("[<<=record>>, <<_>>]", '[1, {"a": [2, 1]}]', True),
+])  # fmt: skip
+def test_nested_values_in_any_order(block, output, passes):
+    earlier = {"key": "k", "other": "o", "record": '{"a": [1, 2]}'}
+    assert (captured(block, output, earlier=earlier, **JSON) is not None) is passes
+
+
+@pytest.mark.parametrize(("output", "wanted"), [
+    ('[{"a": 9, "b": 9, "c": 3}, {"a": 1, "b": 2, "c": 9}]',
+     ["at [1].c: expected 3, got 9", 'at [0]: not expected, got {"a": 9, "b": 9, "c": 3}']),
+    ('[{"a": 9, "b": 9, "c": 9}]',
+     ['at [0]: {"a": 1, "b": 2, "c": 3} is missing',
+      'at [0]: not expected, got {"a": 9, "b": 9, "c": 9}']),
+    ("[7]", ['at [0]: {"a": 1, "b": 2, "c": 3} is missing', "at [0]: not expected, got 7"]),
+])  # fmt: skip
+def test_an_object_without_a_partner_is_shown_beside_the_nearest_that_shares_a_member(
+    output, wanted
+):
+    (found,) = failures('[{"a": 1, "b": 2, "c": 3}]', output, **JSON)
+    assert list(found.details) == wanted

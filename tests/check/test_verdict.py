@@ -4,6 +4,8 @@ import pytest
 from inprocess import PATH, answered, failures, judged, situation
 
 from cctr.check.salvage import salvage
+from cctr.check.verdict import judge, why_too_early
+from cctr.directives.shells import ONE_SHELL
 from cctr.model.events import CaseFinished, Problem
 from cctr.model.observation import Cause, Observation
 from cctr.model.plan import Binding, CaseInfo, Role
@@ -203,3 +205,42 @@ def test_a_closed_pipe_is_explained_and_never_proposed(expected):
     (found,) = judged("1", Observation("1", 141)).warnings
     assert "pipefail" in found.hint
     assert "%exit" not in found.hint
+
+
+def test_a_status_that_an_earlier_line_gave_draws_a_warning():
+    place = Span(PATH, 5)
+    seen = Observation("a", 3, stopped_early=place)
+    message = (
+        "'set -e' stopped the command at line 5, before its end, "
+        "so %exit checks that line and not the last"
+    )
+    hint = "mend that line\nif it is meant to end the command, add '|| {}' to it"
+    assert warnings("a", seen, directives=["%exit 3"]) == [
+        ("early-exit", message, place, hint.format("exit"))
+    ]
+    case, _, context = situation("a", seen, directives=["%exit 3"])
+    shared = case._replace(settings=case.settings.changed(ONE_SHELL, True))
+    assert judge(shared, seen, context).warnings[0].hint == hint.format("(exit 3)")
+    assert why_too_early(Observation("a", 3)) == ""
+
+
+def test_the_warning_of_an_unexplained_status_names_its_cause():
+    causes = tuple(Diagnostic(Severity.NOTE, "", text, Span("")) for text in ("first", "second"))
+    (found,) = judged("a", Observation("a", 3, causes=causes)).warnings
+    assert found.message == "the output matched, but first"
+
+
+def test_a_failed_constraint_leaves_no_warning():
+    assert judged("a", Observation("a", 3), where=["false"]).warnings == ()
+
+
+def test_silence_is_that_of_the_output_as_it_is_shown():
+    assert verdict("", Observation("", 0, body="\x1b[0m"), "%silent") == []
+
+
+@pytest.mark.parametrize(("status", "is_paid"), [(404, True), (410, True), (405, False)])
+def test_only_a_debt_may_find_its_object_gone(status, is_paid):
+    case, seen, context = situation("", answered(status), directives=["%http"])
+    debt = case._replace(info=case.info._replace(debt=1))
+    assert (not judge(debt, seen, context).misses) is is_paid
+    assert judge(case, seen, context).misses
