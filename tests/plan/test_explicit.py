@@ -19,7 +19,7 @@ MADE = case("echo 7", "<<id: int>>", name="make", where=["* id > 0"])
 
 
 def row(command, block="", *header, **more):
-    return case(command, block, TABLE, *header, name="with <<qty>>", **more)
+    return case(command, block, TABLE, *header, name="with <<qty>>", where=["* qty > 0"], **more)
 
 
 def request(text, *header):
@@ -57,6 +57,7 @@ REFUSED = [
     (row("echo $qty"), BROKEN, "$qty", "<<qty>>"),
     (row("echo {{ qty }}"), "braces-in-command", "{{ qty }}", "<<qty>>"),
     (case('grep -q "<<$KEY>>" log'), BROKEN, "<<$KEY>>", "$KEY"),
+    (case('grep "{{ KEY }}" log', "", "%needs $KEY"), BROKEN, "{{ KEY }}", "$KEY"),
     (case("echo $((1<<n))"), BROKEN, "<<n", "<< n"),
     (case("sh -c 'cat <<EOF\nx\nEOF'"), BROKEN, "<<EOF", "<< EOF"),
     (case("echo '<<nothing>>'"), BROKEN, "<<nothing>>", "<< nothing >>"),
@@ -116,6 +117,7 @@ ACCEPTED = [
     row("qty=<<qty>>; echo $qty '$qty'"),
     row("echo $qty", "", "%env qty=<<qty>>"),
     request('POST /a/<<qty>>\nX-Key: <<$KEY>>\n\n{"a": "#1 <<"<<x>>">>"}'),
+    case("echo <<n>>", "", "%each\n| what | n |\n| one | 1 |", name="<<what>>"),
     case("echo 5 6", "<<_>> {{ _any }}"),
     case("echo 5", "<<token: word>>", "%secret token"),
     case("echo 5", "<<id: int>>", "%defer rm -f <<id>>"),
@@ -212,3 +214,18 @@ def test_a_comparison_that_can_never_hold_draws_a_note(folder, rule, fix):
     folder({"s/t.txt": case("true", where=[f"* {rule}"])})
     found = [(each.severity, each.fixes[0].text) for each in lint(build_plan(["s"]))]
     assert found == ([(Severity.NOTE, fix)] if fix else [])
+
+
+def test_a_table_whose_columns_only_the_name_shows_is_refused(folder):
+    folder({"s/t.txt": "%explicit\n" + case("echo '{qty}'", "", TABLE, name="with <<qty>>")})
+    assert [found.code for found in errors()] == [UNREAD]
+
+
+def test_what_an_update_writes_is_accepted(project, cctr):
+    session = "$ true\nTODO\n$ false\nTODO\n$ echo '<''<x>> {{ y }}'\nTODO\n"
+    fence = case("exit 3", "TODO")
+    text = f"<!-- cctr %explicit -->\n```console\n{session}```\n\n```cctr\n{fence}```\n"
+    project.write("d.md", text.replace("x>>", "x>''>"))
+    assert cctr("d.md", "-u").code == 1
+    assert '$ true\n<<"">>\n$ false\n<<"">>\n[1]\n' in (project / "d.md").read_text()
+    assert cctr("d.md", "--strict").code == 0

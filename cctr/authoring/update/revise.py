@@ -19,7 +19,7 @@ from cctr.check.text import compared_text
 from cctr.check.verdict import CLOSED_PIPE, Judgement, judge, why_not_to_expect, why_too_early
 from cctr.directives.comparing import JSON, UNORDERED
 from cctr.directives.timing import WAIT
-from cctr.directives.verdicts import EXIT, SILENT
+from cctr.directives.verdicts import EXIT, EXPLICIT, SILENT
 from cctr.model.document import Block, Capture, Quoted, Reference
 from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.plan import STDIN_PATH, Case
@@ -28,6 +28,8 @@ from cctr.model.settings import Settings
 from cctr.model.source import Diagnostic, Severity
 from cctr.sources.strays import is_directive, stray_in_block
 from cctr.syntax.block import is_todo, parse_block, seems_to_hold_a_case
+
+_NO_OUTPUT = '<<"">>'
 
 
 def inspect(judged: Judged) -> Remarks | None:
@@ -76,7 +78,9 @@ def _revised(
     _refuse_by_kind(case, observation, judgement, is_silent)
     if case.row is None:
         case = _with_new_block(case, observation, context, hide, is_silent)
-        revision = Revision(case.info, case.text.expected, directives)
+        # A transcript has no sign for silence, and `%explicit` takes no command without lines.
+        needs_line = is_silent and case.text.is_transcript and case.settings[EXPLICIT]
+        revision = Revision(case.info, _NO_OUTPUT if needs_line else case.text.expected, directives)
     else:
         cells, context = revised_row(case, observation, context, hide)
         revision = Revision(case.info, case.text.expected, cells=cells)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Container, Iterator
 from functools import partial
 
+from cctr.directives.choosing import NEEDS
 from cctr.directives.entry import Content, Values
-from cctr.directives.environment import ENV, ENV_FILE
+from cctr.directives.environment import ENV, ENV_FILE, SECRET
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import GOVERNING
 from cctr.directives.shells import MEASURES, ONE_SHELL, SOURCE
@@ -20,7 +21,7 @@ from cctr.plan.slips.brackets import CODE, Language, Passage, broken_references
 from cctr.plan.slips.names import Names, Placer, Visible, block_span, command_span, with_names
 from cctr.plan.slips.unread import Definition, definitions, hiding, unread
 from cctr.plan.tables import Tables
-from cctr.syntax.placeholders import references
+from cctr.syntax.placeholders import references, scan
 from cctr.syntax.request import begins_with_method, end_of_url
 from cctr.syntax.shell import read
 
@@ -121,6 +122,8 @@ class _Rules:
             yield from broken_references(passage, self.names)
         if case.action.is_script and "$" in case.text.command:
             yield from self.as_variables(case, visible)
+        if case.action.is_script and "{{" in case.text.command:
+            yield from _variables_in_braces(case, visible)
         for part in case.block:
             if isinstance(part, Capture) and part.source == f"<<{part.name}>>" != "<<_>>":
                 yield self.bare_capture(case, part, visible)
@@ -260,6 +263,19 @@ class _Rules:
                 row, cell = self.loader.line(*start_of_row[:2]), case.row[name].text or ""
                 at = max(row.find(cell), 0) + cell.index("#")
                 yield _fragment(start_of_row.part(row, at, at + 1))
+
+
+def _variables_in_braces(case: Case, visible: Visible) -> Iterator[Diagnostic]:
+    """Errors for `{{ KEY }}` in a shell command, where the corpus sets or needs that variable."""
+    settings = case.settings
+    declared = {*(variable.name for variable in settings[ENV]), *settings[SECRET]}
+    declared.update(need[1:] for need in settings[NEEDS] if need[0] == "$")
+    for offset, source, found in scan(case.text.command):
+        name = found.name if isinstance(found, Capture) and source[0] == "{" else ""
+        if name in declared and name not in visible:
+            span = command_span(case, offset, offset + len(source))
+            message = f"a shell command reads the environment as ${name}"
+            yield parse_error(message, span, f"write ${name}", code=CODE).with_fix(f"${name}")
 
 
 def _expects_failure(case: Case) -> bool:

@@ -183,9 +183,13 @@ class _Flow:
 
     def columns(self, case: Case, table: Table) -> None:
         spread = set(table.grid.columns if table.grid else ())
-        read = table.names.anywhere | spread
+        read = table.names.sent | table.names.checked | spread
         lines = (line for item in case.text.directives for line in expressions_in(item))
         read.update(name for line in lines for name, _ in line.names)
+        # The case's name may show a column as a label, unless all rows would then be the same.
+        labels = table.names.anywhere - read
+        if has_effect := not read.isdisjoint(table.columns):
+            read |= labels
         spans = {name: self.heading_span(table, name) for name in table.columns if name}
         for grid in GRID.among(case.text.directives) if table.grid else ():
             for name in table.grid[:2] if table.grid else ():
@@ -196,12 +200,15 @@ class _Flow:
             is_column = name in table.columns
             what = "the column" if is_column else "the grid's name"
             found = Definition(name, span, what, case.settings[EXPLICIT])
-            found.is_read = name in read or (is_column and folded(name) in table.used)
+            is_read_elsewhere = is_column and folded(name) in table.used
+            found.is_read = name in read or (
+                is_read_elsewhere and (has_effect or name not in labels)
+            )
             # A column that a grid spreads out has a value by its own name only if that is used.
             has_value = name in table.names.anywhere or name not in spread
             found.hides_built_in = has_value and name in built_ins
             self.found.append(found)
-            if span.path != case.info.file:
+            if span.path != case.info.file and name not in labels:
                 self.of_files.append(found)
 
     def heading_span(self, table: Table, column: str) -> Span:
