@@ -1,9 +1,10 @@
 """Tell a flaw of an API's description once, with the actions of an overlay that excuse it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 
+from cctr.model.plan import CaseInfo
 from cctr.model.result import Breach, CaseResult, Failure
 from cctr.model.units import counted
 
@@ -15,33 +16,54 @@ def _failures(result: CaseResult) -> tuple[Failure, ...]:
     return result.attempt.failures if result.attempt else ()
 
 
-def _flaw(breach: Breach) -> tuple[str, str]:
-    return breach.description, breach.action or breach.place
+def _flaws(failure: Failure) -> list[tuple[str, str]]:
+    return [(one.description, one.action or one.place) for one in failure.breaches]
+
+
+class FlawTellers:
+    """Remembers which case was the first to show each flaw."""
+
+    def __init__(self) -> None:
+        self._first: dict[tuple[str, str], CaseInfo] = {}
+
+    def of(self, result: CaseResult) -> list[CaseInfo | None]:
+        """For each failure of the next case that has no new flaw, an earlier case that told it."""
+        found = [_flaws(failure) for failure in _failures(result)]
+        tellers = [
+            self._first[flaws[0]] if flaws and all(one in self._first for one in flaws) else None
+            for flaws in found
+        ]
+        for flaw in chain.from_iterable(found):
+            self._first.setdefault(flaw, result.case)
+        return tellers
 
 
 def told_once(results: Iterable[CaseResult]) -> list[CaseResult]:
-    """The failed cases, less each that only repeats flaws. It is named under the one that tells.
+    """The failed cases with each flaw told once. One that has no more is named under the teller.
 
-    Their actions are left out too, since `excusing_lines` gives those of all cases together.
+    Actions are left out, since `excusing_lines` gives those of all cases together.
     """
-    tellers: dict[tuple[str, str], list[str]] = {}
-    kept: list[tuple[CaseResult, list[str]]] = []
+    flaws, kept = FlawTellers(), []
+    others = defaultdict(list)
     for result in results:
-        failures, others = _failures(result), list[str]()
-        flaws = [_flaw(breach) for failure in failures for breach in failure.breaches]
-        if flaws and all(f.breaches for f in failures) and all(f in tellers for f in flaws):
-            case = result.case
-            tellers[flaws[0]].append(f"the same flaw fails {case.label} ({case.file}:{case.line})")
-            continue
-        kept.append((result, others))
-        tellers |= {flaw: others for flaw in flaws if flaw not in tellers}
-    return [_naming(result, others) for result, others in kept]
+        case, tellers = result.case, flaws.of(result)
+        if all(tellers) and (first := next(iter(tellers), None)):
+            others[first.key].append(f"the same flaw fails {case.label} ({case.file}:{case.line})")
+        else:
+            kept.append((result, tellers))
+    return [_abridged(result, tellers, others[result.case.key]) for result, tellers in kept]
 
 
-def _naming(result: CaseResult, others: list[str]) -> CaseResult:
+def _abridged(result: CaseResult, tellers: list[CaseInfo | None], others: list[str]) -> CaseResult:
     if not (result.attempt and any(failure.breaches for failure in _failures(result))):
         return result
-    *first, last = (failure._replace(breaches=()) for failure in _failures(result))
+    *first, last = (
+        failure._replace(
+            details=(f"it is the flaw of {teller.label}",) if teller else failure.details,
+            breaches=(),
+        )
+        for failure, teller in zip(_failures(result), tellers, strict=True)
+    )
     failures = (*first, last._replace(details=(*last.details, *others)))
     return result._replace(attempt=result.attempt._replace(failures=failures))
 

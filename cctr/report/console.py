@@ -11,6 +11,7 @@ from cctr.check.context import shorten
 from cctr.model import events
 from cctr.model.plan import CaseKey
 from cctr.model.result import Attempt, CaseResult, Reason, Status
+from cctr.report.breaches import FlawTellers
 from cctr.report.failure import command_warnings, failure_lines
 from cctr.report.line import Line, Style, signed
 from cctr.report.outcome import SHOWN
@@ -73,13 +74,15 @@ class EarlyFailures:
         self._run = run
         self._show = show
         self._held: CaseKey | None = None
+        self._flaws = FlawTellers()
 
     def __call__(self, event: events.Event) -> None:
         match event:
             case events.Held(result):
                 self._held = result.case.key
             case events.CaseFinished(result) if result.status is Status.FAILED:
-                if result.case.key != self._held and result.case.key not in self._run.proposed:
+                key, is_new = result.case.key, not all(self._flaws.of(result) or [None])
+                if is_new and key != self._held and key not in self._run.proposed:
                     self._show(result)
 
 

@@ -110,6 +110,7 @@ OVERLAYS = {
         {"target": "$.paths.*.get.parameters[?@.name == 'id']", "update": {"required": True}},
     ],
     "descendant": [{"target": "$..properties.name", "update": NULLABLE}],
+    "filtered descendant": [{"target": "$..[?@.type == 'integer']", "update": NULLABLE}],
 }
 
 

@@ -396,9 +396,17 @@ def test_a_flaw_is_told_once_and_its_overlay_can_be_saved_as_it_is(run, project)
     assert run(f"{WITH[0]}\n{cases}", "--strict").code == 0
 
 
-def test_a_case_with_a_further_failure_is_told_whole(run):
+def test_a_case_with_a_further_failure_is_shown_without_the_flaw(run):
     outcome = run(case("DELETE /items/bad", "200") + case("DELETE /items/bad", "204", name="b"))
     assert "✗ s/t: b" in outcome.out
+    assert outcome.out.count("is not among those described") == 1
+
+
+def test_no_action_is_offered_that_would_hold_a_secret(run, project):
+    project.write("s/api.yaml", API.replace("$ref: item.yaml", "properties: {id: {enum: [1]}}"))
+    assert "update: {enum: [soon]}" in run(case("GET /items/late", "200")).out
+    outcome = run(case("GET /items/late", '200\n{"id": "<<key>>"}', directives=["%secret key"]))
+    assert (outcome.code, "soon" in outcome.text, "update:" in outcome.text) == (1, False, False)
 
 
 def test_no_action_is_offered_for_a_file_that_an_overlay_cannot_change(run, project):
