@@ -278,8 +278,9 @@ def _broken(
 
 def _failing(found: Miss, span: Span | None, *breaches: Breach) -> Miss:
     def explain(hide: Hide) -> Failure:
+        # An action that holds a secret would not work once that is hidden.
         shown = (
-            Breach(hide(place), hide(action), turn, hide(top), hide(overlay))
+            Breach(hide(place), action * (hide(action) == action), turn, hide(top), hide(overlay))
             for place, action, turn, top, overlay in dict.fromkeys(breaches)
         )
         return found.explain(hide)._replace(span=span, breaches=tuple(shown))
