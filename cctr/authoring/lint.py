@@ -13,5 +13,7 @@ def lint(plan: Plan, paths: Container[str] | None = None) -> list[Diagnostic]:
     # Under `%explicit`, the plan has made errors of them already.
     places = {item.span[:3] for item in found if item.severity is Severity.ERROR}
     for suite in (*plan.suites, *plan.broken):
-        found += (item for item in oddities(suite, paths) if item.span[:3] not in places)
+        own = tuple(f for f in suite.files if not any(case.action.foreign for case in f.cases[:1]))
+        odd = oddities(suite._replace(files=own), paths)
+        found += (item for item in odd if item.span[:3] not in places)
     return sorted(dict.fromkeys(found), key=lambda diagnostic: diagnostic.span)

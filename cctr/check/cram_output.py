@@ -10,7 +10,16 @@ from cctr.model.observation import Cause, Observation
 from cctr.model.plan import Case
 from cctr.model.result import Failure
 from cctr.model.source import Span
-from cctr.syntax.cram_lines import PROMPT, CramFile, CramRun, as_it_ran, is_output, matches, shown
+from cctr.syntax.cram_lines import (
+    PROMPT,
+    CramFile,
+    CramRun,
+    as_it_ran,
+    is_output,
+    matches,
+    read_cram,
+    shown,
+)
 
 _CONTEXT = range(-3, 4)
 _DIFF_LINES = 2000
@@ -25,7 +34,7 @@ Signed = tuple[str, bytes]
 def compare(case: Case, observation: Observation, context: Context) -> Compared:
     if "run" not in observation.channels:
         return Compared({}, miss(Cause.ERROR, observation.skip_reason or observation.problem))
-    file, run = case.parsed, run_of(observation)
+    file, run = read_cram(case.parsed), run_of(observation)
     actual = [line for _, lines in as_it_ran(file, run) for line in lines]
     if len(actual) == len(file.lines) and all(map(matches, file.lines, actual)):
         return Compared({})
@@ -74,7 +83,7 @@ def _signed(expected: list[bytes], actual: list[bytes]) -> Iterator[Signed]:
 
 
 def _explain(case: Case, run: CramRun, hide: Hide) -> Failure:
-    file: CramFile = case.parsed
+    file = read_cram(case.parsed)
     hidden = without_secrets(run, hide)
     hidden_sections = dict(sections_compared(file, hidden)) if hidden != run else {}
     sections = dict(sections_compared(file, run))

@@ -12,7 +12,7 @@ from cctr.drivers.shell.observer import ending
 from cctr.model.observation import Cause, Observation
 from cctr.model.source import Diagnostic, Span, warning
 from cctr.process.child import Child, Collected, Launch, Limits
-from cctr.syntax.cram_lines import PROMPT, CramFile, CramRun, Printed, shown
+from cctr.syntax.cram_lines import PROMPT, CramFile, CramRun, Printed, read_cram, shown
 
 _SKIPPED = 80
 _FIXED_VARIABLES = {
@@ -23,7 +23,7 @@ _READS_THE_SCRIPT = "a command read the commands that follow it as its input; gi
 
 
 def observe(task: Task, limits: Limits) -> Observation:
-    file: CramFile = task.case.parsed
+    file = read_cram(task.case.parsed)
     launch, mark = _launch(task), f"CCTR{os.urandom(8).hex()}".encode()
     if limits.on_output:
         limits = limits._replace(on_output=_without_marks(limits.on_output, mark))

@@ -10,6 +10,7 @@ from cctr.model.document import Directive
 from cctr.model.plan import Case, File, Plan, Role, Suite
 from cctr.model.source import Diagnostic, has_error
 from cctr.plan.cases import FilePlanner
+from cctr.plan.cram_files import take_cram_files
 from cctr.plan.discover import FIXTURE, STDIN, Found, discover, path_error
 from cctr.plan.drafts import NO_DRAFTS, Drafts
 from cctr.plan.load import Loader
@@ -69,8 +70,16 @@ class Planner:
         suites: list[Suite] = []
         broken: list[Suite] = []
         planned: dict[Found, _Planned] = {}
+        outers = {directory.outer for directory in found}
         for directory in found:
+            cram = take_cram_files(directory, diagnostics)
+            if cram is not None and not directory.files and directory not in outers:
+                # The setup and the fixture beside them serve other files.
+                bare = Suite(directory.name, directory.directory, None, None, (), None)
+                suites += [_with_files(bare, cram)] if cram else []
+                continue
             suite, problems = self.with_outer_problems(directory, planned)
+            suite = _with_files(suite, cram) if cram else suite
             diagnostics += problems
             if has_error(problems):
                 broken.append(suite)
@@ -145,6 +154,12 @@ class Planner:
         shared.applied |= tests.applied
         tests.scope.applied = shared.applied
         return tests
+
+
+def _with_files(suite: Suite, more: list[File]) -> Suite:
+    return suite._replace(
+        files=(*suite.files, *more), inputs=(*suite.inputs, *(file.path for file in more))
+    )
 
 
 def _says_explicit(suite: Suite) -> bool:

@@ -1,4 +1,4 @@
-"""Plan a cram file. It is one case, since its commands share a shell and any can skip them all."""
+"""Plan cram files. Each is one case, since its commands share a shell and any can skip them all."""
 
 import os
 
@@ -6,38 +6,52 @@ from cctr.model.document import CaseText
 from cctr.model.limits import FILE_BYTES
 from cctr.model.plan import Case, CaseInfo, File
 from cctr.model.settings import Action, Settings
-from cctr.model.source import Span, has_error, parse_error, warning
+from cctr.model.source import Diagnostic, Span, has_error, parse_error, warning
+from cctr.plan.discover import Found
 from cctr.plan.load import Loader
-from cctr.sources import plain
-from cctr.syntax.cram_lines import PROMPT, read_cram, shown
+from cctr.sources import CRAM_SUFFIX, format_of
 
 _CRAM = Action("cram_shell", read=lambda text, _: text, foreign="cram")
 _SHELL = "/bin/sh"
+_PROMPT = b"  $ "
 
 
-def is_cram(content: bytes, path: str) -> bool:
-    """A corpus of our own that is named like a cram file stays one, and so has the same limit."""
-    if len(content) > FILE_BYTES:
-        return False
+def take_cram_files(found: Found, diagnostics: list[Diagnostic]) -> list[File] | None:
+    """Take the cram files out of `found` and plan them, or give None if it has none.
+
+    What is wrong with one goes to `diagnostics`, and does not keep the others from running.
+    """
+    files: list[File | None] = []
+    for name in sorted((n for n in found.files if n.endswith(CRAM_SUFFIX)), key=os.fsencode):
+        path = found.path(name)
+        content = Loader(found.drafts).read(path, Span(path, 1))
+        # One that cannot be read, or is past the limit, is reported as any other file is.
+        if content is not None and len(content) <= FILE_BYTES and not _is_corpus(content, path):
+            del found.files[name]
+            files.append(_planned(content, path, found.name, diagnostics))
+    return list(filter(None, files)) if files else None
+
+
+def _is_corpus(content: bytes, path: str) -> bool:
+    """Whether it is a corpus of our own format, which may have any name."""
     if b"===" not in content:
-        return True
-    document = plain.parse(content.decode("utf-8-sig", "replace").replace("\r\n", "\n"), path)
-    return not document.cases or has_error(document.diagnostics)
+        return False
+    text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    document = format_of(path).parse(text, path)
+    return bool(document.cases) and not has_error(document.diagnostics)
 
 
-def plan_cram(path: str, suite: str, loader: Loader) -> File | None:
-    """The file, which the loader has read already. No directive and no name reaches its case."""
-    content, top = loader.contents[path], Span(path, 1)
-    lines = read_cram(content)
-    if content.startswith(b"\xef\xbb\xbf" + PROMPT):
+def _planned(content: bytes, path: str, suite: str, diagnostics: list[Diagnostic]) -> File | None:
+    top = Span(path, 1)
+    if content.startswith(b"\xef\xbb\xbf" + _PROMPT):
         message = "cram does not run this command, since a byte order mark stands before it"
-        loader.diagnostics.append(warning("not-run", message, top, "save the file without one"))
-    if not lines.starts:
+        diagnostics.append(warning("not-run", message, top, "save the file without one"))
+    if b"\n" + _PROMPT not in b"\n" + content:
         message = "this file is read as a cram test, since its name ends in .t, but has no command"
         hint = "a cram command begins with two spaces and '$ ', in ASCII or UTF-8"
-        loader.diagnostics.append(parse_error(message, top, hint, code="no-cases"))
+        diagnostics.append(parse_error(message, top, hint, code="no-cases"))
         return None
-    text = CaseText(os.path.basename(path), 1, (), _SHELL, 1, shown(content), 1, (), 0)
-    info = CaseInfo(suite, path, 0, text.line, text.name)
-    case = Case(info, text, Settings(), _CRAM, (_SHELL,), (), lines)
+    name, whole = os.path.basename(path), content.decode(errors="backslashreplace")
+    text = CaseText(name, 1, (), _SHELL, 1, whole, 1, (), 0)
+    case = Case(CaseInfo(suite, path, 0, 1, name), text, Settings(), _CRAM, (_SHELL,), (), content)
     return File(path, case.settings, (case,), content, independent=True)

@@ -16,7 +16,7 @@ from cctr.model.source import Diagnostic
 
 
 def inspect(judged: Judged) -> Remarks | None:
-    if judged.status not in PASSING:
+    if judged.status not in PASSING or judged.case.action.foreign:
         return None
     return Remarks(
         *audit(judged.case, judged.observation, judged.context, judged.used, judged.hide)

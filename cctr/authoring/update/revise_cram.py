@@ -14,7 +14,6 @@ from cctr.syntax.cram_lines import (
     ESCAPED,
     INDENT,
     PROMPT,
-    CramFile,
     escaped,
     is_output,
     read_cram,
@@ -26,7 +25,7 @@ def revise(case: Case, observation: Observation, context: Context, hide: Hide) -
     """Raises Refused, with the reason, if the file must stay as it is."""
     if observation.cut_short:
         raise Refused("it did not fail on its text alone")
-    file: CramFile = case.parsed
+    file = read_cram(case.parsed)
     run = run_of(observation)
     reached = [piece.next_command for piece in run.printed[:-1]]
     if reached != list(range(1, len(reached) + 1)) or len(reached) < len(file.starts):
@@ -50,10 +49,10 @@ def revise(case: Case, observation: Observation, context: Context, hide: Hide) -
     text = "\n".join(added)
     if holds_part_of_a_directory(text, context.environment):
         raise Refused("the output holds a temporary path, which no other run has")
-    content = b"\n".join(lines) + b"\n" * case.text.expected.endswith("\n")
+    content = b"\n".join(lines) + b"\n" * case.parsed.endswith(b"\n")
     after = read_cram(content)
     is_same_script = all(after.command(n) == file.command(n) for n in range(len(file.starts) + 1))
-    if not is_same_script or judge(case._replace(parsed=after), observation, context).misses:
+    if not is_same_script or judge(case._replace(parsed=content), observation, context).misses:
         raise Refused("the new text would not read back as the same commands and their output")
     return Revision(case.info, text, content=content)
 
