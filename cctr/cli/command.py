@@ -87,8 +87,9 @@ def command(context: click.Context, /, **values: Any) -> None:
         raise click.ClickException(f"the current directory is gone: {error.strerror}") from None
     try:
         arguments, mode = Arguments(**values), _mode(values)
-        own = {str(flag.name): values[str(flag.name)] for flag in FLAGS if flag.mode == mode}
-        main = import_module(f"cctr.runner.{mode}").main
+        flags = [flag for flag in FLAGS if flag.mode == mode]
+        own = {str(flag.name): values[str(flag.name)] for flag in flags}
+        main = import_module(flags[0].module if flags else "cctr.runner.run").main
         context.exit(main(arguments.invocation, Person(arguments), **own))
     except UsageError as error:
         raise click.UsageError(str(error)) from None

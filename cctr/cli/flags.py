@@ -25,14 +25,22 @@ class Flag(Option):
 
     `mode` names the module of `cctr.runner` whose `main` is then called, with the flag's value as
     a keyword. `report` names the module of `cctr.report` whose `render` writes the flag's file.
+    A mode that is a front end of its own has its `main` in `package`.
     `only_in` are the modes that the flag goes with.
     """
 
     def __init__(
-        self, *names: str, mode: str = "", report: str = "", only_in: Modes = (), **more: Any
+        self,
+        *names: str,
+        mode: str = "",
+        package: str = "",
+        report: str = "",
+        only_in: Modes = (),
+        **more: Any,
     ) -> None:
         super().__init__(names, **more)
         self.mode = mode
+        self.module = package or f"cctr.runner.{mode}"
         self.report = report
         self.only_in = (mode,) if mode else only_in
 
@@ -137,6 +145,8 @@ GROUPS = {
         _flag("-u", "--update", mode="update",
               help="Rewrite expected output from the real output."),
         _flag("--review", mode="update", help="Like -u, but show each change and ask."),
+        _flag("--lsp", mode="lsp", package="cctr._lsp",
+              help="Be an editor's language server, on standard input and output."),
         _path("--init", "DIR", mode="init", help="Make a small suite to learn from."),
         Flag("--record", metavar="COMMAND", mode="record",
              help="Append a case for COMMAND to the file given. The command really runs twice."),

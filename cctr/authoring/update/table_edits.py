@@ -20,9 +20,9 @@ from cctr.model.spelling import folded
 from cctr.plan.mentions import mentions
 from cctr.plan.spreadsheet import csv_layout, csv_rows
 from cctr.sources import format_of
+from cctr.sources.plain.heading import BAR, is_rule
 from cctr.syntax.text import Unreadable, decode
 
-_RULE = re.compile(r":?-+:?")
 _NO_READ_BACK = "the table would not read back with just these cells changed"
 
 
@@ -133,9 +133,9 @@ def _in_corpus(content: bytes, path: str, edits: Sequence[CellEdit]) -> bytes:
     lines = content.decode().split("\n")
     for rows, columns in tables.values():
         # What stands before a row's first bar is its margin, and counts as a piece too.
-        pieces = {n: re.split(r"(?<!\\)\|", lines[n - 1]) for n in (row.span.line for row in rows)}
-        rule = rows[1].span.line if _is_rule(rows[1].cells) else 0
-        if not rule and _is_rule(_changed(rows[1:2], new)[0]):
+        pieces = {n: re.split(BAR, lines[n - 1]) for n in (row.span.line for row in rows)}
+        rule = rows[1].span.line if is_rule(rows[1].cells) else 0
+        if not rule and is_rule(_changed(rows[1:2], new)[0]):
             raise Refused("the table's first row would be read as the rule below its heading")
         for number, values in columns.items():
             _write_column(pieces, number + 1, values, rule)
@@ -145,10 +145,6 @@ def _in_corpus(content: bytes, path: str, edits: Sequence[CellEdit]) -> bytes:
     if _changed(_all_rows(result, path), {}) != _changed(_all_rows(content, path), new):
         raise Refused(_NO_READ_BACK)
     return result
-
-
-def _is_rule(cells: Sequence[str]) -> bool:
-    return list(cells) != ["-"] and all(map(_RULE.fullmatch, cells))
 
 
 def _all_rows(content: bytes, path: str) -> Iterator[Row]:

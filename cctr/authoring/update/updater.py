@@ -18,6 +18,7 @@ from cctr.model.plan import CaseInfo, CaseKey, Plan
 from cctr.model.result import Revision
 from cctr.model.source import Diagnostic, Severity, Span, note
 from cctr.plan.discover import discover
+from cctr.plan.drafts import NO_DRAFTS, Drafts
 from cctr.plan.load import Loader
 from cctr.sources import format_of, is_source
 
@@ -29,14 +30,15 @@ Reasons = Iterator[tuple[CaseKey, str]]
 class Updater:
     """A subscriber that collects the revisions of a run, and writes them when asked."""
 
-    def __init__(self, plan: Plan, review: Review = list) -> None:
+    def __init__(self, plan: Plan, review: Review = list, drafts: Drafts = NO_DRAFTS) -> None:
+        self._drafts = drafts
         self._suites = plan.with_shared().suites
         files = [file for suite in self._suites for file in suite.all_files()]
         self._cases = {case.info.key: case for file in files for case in file.cases}
         self._contents = {file.path: file.content for file in files}
         origins = (case.info.origin.rpartition(":")[0] for case in self._cases.values())
         self._tables = set(filter(None, origins))
-        loader = Loader()
+        loader = Loader(drafts)
         self._contents |= {path: loader.read(path, Span(path)) or b"" for path in self._tables}
         self._soundness = Soundness(plan)
         self._review = review
@@ -139,13 +141,12 @@ class Updater:
         folders.update(found.directory for found in discover([*folders, *self._paths])[0])
         names = [os.path.basename(path).encode() for path in self._tables]
         for folder in folders:
-            with suppress(OSError):
-                for name in filter(is_source, os.listdir(folder)):
-                    path, loader = os.path.join(folder, name), Loader()
-                    content = loader.read(path, Span(path)) or b""
-                    if os.path.realpath(path) not in sources and any(n in content for n in names):
-                        sources[os.path.realpath(path)] = path
-                        yield from filter(None, [loader.document(path, False)])
+            for name in filter(is_source, self._drafts.all_names_in(folder)):
+                path, loader = os.path.join(folder, name), Loader(self._drafts)
+                content = loader.read(path, Span(path)) or b""
+                if os.path.realpath(path) not in sources and any(n in content for n in names):
+                    sources[os.path.realpath(path)] = path
+                    yield from filter(None, [loader.document(path, False)])
 
 
 def _new_text(revision: Revision) -> str:
