@@ -82,4 +82,8 @@ def tidied(corpus):
             text = re.sub(r"(?m)^\|.*", lambda row: row[0].replace(" | ", "   |  "), text)
             text = re.sub(r"(?m)^\* (.*)", r"*  (\1)", text)
             text = re.sub(r"\{\{ (.*?) \}\}", r"<<\1>>", text)
-            yield path, path.replace("/f", "/file"), f"\ufeffA title\n{text}".replace("\n", "\r\n")
+            yield (
+                path,
+                re.sub(r"/f\d+", r"\g<0>new", path),
+                f"\ufeffA title\n{text}".replace("\n", "\r\n"),
+            )

@@ -21,7 +21,7 @@ def test_no_edit_of_the_contracts_hides_a_fault(bench, seed):
         if "/fixture/" not in path and path.endswith(CONTRACTS):
             save(bench.root / path, edited)
     (bench.root / rng.choice(list(filter(is_corpus_file, corpus.texts)))).unlink()
-    assert bench.gate("--against", "HEAD").code == 0, str(corpus)
+    assert bench.gate("--against", "HEAD", "--strict").code == 0, str(corpus)
     for fault in rng.sample(faults := list(corpus.faults()), min(FAULTS_OF_A_CORPUS, len(faults))):
         bench.break_program([fault])
-        assert bench.gate("--against", "HEAD", "-x").code == 1, f"{fault}\n{corpus}"
+        assert bench.gate("--against", "HEAD", "--strict").code == 1, f"{fault}\n{corpus}"
