@@ -134,7 +134,7 @@ class Planner:
         if _says_explicit(suite):
             from cctr.plan.slips.explicit import enforced
 
-            loader.diagnostics = enforced(suite, tables, loader)
+            loader.diagnostics = enforced(suite, tables, loader, self._focus)
         return _Planned(suite, loader.distinct(), shared)
 
     def _tests(

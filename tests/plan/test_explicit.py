@@ -189,6 +189,7 @@ def test_a_comment_governs_a_whole_document_and_a_fence_itself(folder, project):
     session = "```console\n$ cd .\n$ echo '<<x>'\n<<y>>\n$ false\n[1]\n```\n"
     steps = "1. Then:\n\n" + textwrap.indent(session, "   ")
     silent = "<!-- cctr %silent -->\n```console\n$ true\n```\n"
+    silent += silent.replace("%silent", "%skip")
     folder({"s/d.md": f"```cctr\n%explicit\n{case('echo 1', '<<n>>')}```\n\n{steps}"})
     assert [found.code for found in errors("s/d.md")] == [BARE]
     folder({"s/d.md": f"<!-- cctr %explicit -->\n# Title\n\n{silent}\n{steps}"})

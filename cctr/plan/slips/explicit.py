@@ -4,21 +4,29 @@ import re
 from collections.abc import Container, Iterator
 from functools import partial
 
-from cctr.directives.choosing import NEEDS
+from cctr.directives.choosing import NEEDS, SKIP
 from cctr.directives.entry import Content, Values
 from cctr.directives.environment import ENV, ENV_FILE, SECRET
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import GOVERNING
 from cctr.directives.shells import MEASURES, ONE_SHELL, SOURCE
 from cctr.directives.verdicts import EXIT, EXPLICIT, SILENT, XFAIL
-from cctr.model.document import Capture, Directive, Template, names_of, shape_of
+from cctr.model.document import Capture, Directive, Template, names_of, shape_of, source_of
 from cctr.model.plan import Case, File, Role, Suite
 from cctr.model.source import PARSE, Diagnostic, Severity, Span, parse_error
 from cctr.model.spelling import closest
 from cctr.plan.load import Loader
 from cctr.plan.slips import oddities
 from cctr.plan.slips.brackets import CODE, Language, Passage, broken_references
-from cctr.plan.slips.names import Names, Placer, Visible, block_span, command_span, with_names
+from cctr.plan.slips.names import (
+    Names,
+    Placer,
+    Visible,
+    block_span,
+    chosen_files,
+    command_span,
+    with_names,
+)
 from cctr.plan.slips.unread import Definition, definitions, hiding, unread
 from cctr.plan.tables import Tables
 from cctr.syntax.placeholders import references, scan
@@ -28,17 +36,22 @@ from cctr.syntax.shell import read
 UNCHECKED = "unchecked-output"
 
 
-def enforced(suite: Suite, tables: Tables, loader: Loader) -> list[Diagnostic]:
-    """The suite's diagnostics, with the errors of these rules and with warnings made errors."""
+def enforced(
+    suite: Suite, tables: Tables, loader: Loader, paths: Container[str] | None = None
+) -> list[Diagnostic]:
+    """The suite's diagnostics, with the errors of these rules and with warnings made errors.
+
+    With `paths`, only those files are searched for broken references and the like.
+    """
     defined = definitions(suite, tables, loader)
-    errors = [*_Rules(suite, loader, defined).errors(), *filter(None, map(hiding, defined))]
+    errors = [*_Rules(suite, loader, defined).errors(paths), *filter(None, map(hiding, defined))]
     is_governed = _Governed(suite, tables).__contains__
-    doubts = [found for found in oddities(suite) if is_governed(found.span)]
+    doubts = [found for found in oddities(suite, paths) if is_governed(found.span)]
     # One mistake gets one error, though a warning may have found it too.
     spans = (found.span for found in errors)
     places = {(s.path, s.line, column) for s in spans for column in range(s.column, s.end_column)}
     others = [
-        as_error(found) if is_governed(found.span) else found
+        _as_error(found) if is_governed(found.span) else found
         for found in (*loader.diagnostics, *doubts)
         if found.severity is not Severity.WARNING or found.span[:3] not in places
     ]
@@ -53,12 +66,12 @@ def enforced(suite: Suite, tables: Tables, loader: Loader) -> list[Diagnostic]:
     return errors + others
 
 
-def is_explicit(suite: Suite) -> bool:
+def _is_explicit(suite: Suite) -> bool:
     """Whether the suite's setup, or a shared one above it, says `%explicit`."""
     return any(each.setup and each.setup.settings[EXPLICIT] for each in (suite, *suite.outers()))
 
 
-def as_error(found: Diagnostic) -> Diagnostic:
+def _as_error(found: Diagnostic) -> Diagnostic:
     """A warning as the error that it is under `%explicit`. Anything else stays as it is."""
     if found.severity is not Severity.WARNING:
         return found
@@ -69,7 +82,7 @@ class _Governed(Container[Span]):
     """The places of a suite that stand under `%explicit`."""
 
     def __init__(self, suite: Suite, tables: Tables) -> None:
-        self.is_whole_suite = is_explicit(suite)
+        self.is_whole_suite = _is_explicit(suite)
         self.paths = {file.path for file in suite.all_files() if file.settings[EXPLICIT]}
         self.lines: set[tuple[str, int]] = set()
         for case in (case for case, _ in with_names(suite) if case.settings[EXPLICIT]):
@@ -105,12 +118,12 @@ class _Rules:
         self._assigned: dict[str, set[str]] = {}
         self.unread = {found.span[:3] for found in defined if not found.is_read}
 
-    def errors(self) -> Iterator[Diagnostic]:
-        for file in self.suite.all_files():
+    def errors(self, paths: Container[str] | None) -> Iterator[Diagnostic]:
+        for file in chosen_files(self.suite, paths):
             for directive in file.directives if file.settings[EXPLICIT] else ():
                 yield from self.in_directive(directive, self.names.everywhere)
             yield from self.in_rows(file)
-        for case, visible in with_names(self.suite):
+        for case, visible in with_names(self.suite, paths):
             if case.settings[EXPLICIT]:
                 yield from self.in_case(case, visible)
 
@@ -200,6 +213,7 @@ class _Rules:
         return self._assigned[path]
 
     def bare_capture(self, case: Case, part: Capture, visible: Visible) -> Diagnostic:
+        """The error for a `<<name>>` in a block that would capture."""
         name, start = part.name, part.offset
         is_idle = name[0] != "_" and block_span(case, start + 2, start + 2)[:3] in self.unread
         fix, capture = None, f"{{{{ {'_' * is_idle}{name} }}}}"
@@ -231,6 +245,9 @@ class _Rules:
         if not (case.action.is_script and case.action.ends):
             return
         if text.is_transcript:
+            # An example that never runs is only shown.
+            if any(skip.condition is None for skip in case.settings[SKIP]):
+                return
             message = "this command has no lines below it, so any output would pass"
             hint = "write '...' for any output, or <!-- cctr %silent --> above the fence for none"
             fixes = [(text.expected_line - 1, text.line, "...")]
@@ -251,9 +268,9 @@ class _Rules:
         yield error
 
     def in_url(self, case: Case, url: Template) -> Iterator[Diagnostic]:
-        shape = shape_of(url)
-        if "#" in shape:
-            written = "".join(p if isinstance(p, str) else p.source for p in url)
+        """Errors for a `#` that stands in the URL, or in a cell that goes into it as written."""
+        if "#" in shape_of(url):
+            written = source_of(url)
             start = max(case.text.command.find(written), 0)
             yield from _fragments(written, lambda a, b: command_span(case, start + a, start + b))
         for name in names_of(url):

@@ -13,10 +13,12 @@ from cctr.model.plan import Case, Role
 from cctr.model.source import Diagnostic, warning
 from cctr.model.spelling import folded
 from cctr.plan.slips.names import Names, Placer, block_span, command_span
+from cctr.plan.slips.requests import habits
 from cctr.sources.disguise import as_seen
 from cctr.syntax.expression import walk
 from cctr.syntax.placeholders import Earlier, Mistyped, references, scan, split_template
 from cctr.syntax.request import begins_with_method, end_of_url
+from cctr.syntax.shell import read
 
 _IN_TEARDOWN = (
     "teardown sees the names of its own suite and of shared setups; '%defer' sees its case's"
@@ -52,9 +54,7 @@ def in_directive(
         return
     place = partial(directive.start.part, text)
     is_request = entry.content is Content.COMMAND and begins_with_method(text)
-    if (is_request or entry.content is Content.SENT) and ("$" in text or "{" in text):
-        from cctr.plan.slips.requests import habits
-
+    if is_request or entry.content is Content.SENT:
         body = end_of_url(text) if is_request else -1
         yield from habits(text, place, visible, own if is_request else (), body)
     if entry.content is Content.SECRETS:
@@ -127,8 +127,6 @@ def _with_way_out(hint: str, source: str) -> str:
 
 def _as_shell(found: Reference, case: Case) -> tuple[bool, bool]:
     """Whether it opens a here-document, as in `cat <<EOF>>log`, and whether it is arithmetic."""
-    from cctr.syntax.shell import read
-
     command, end = case.text.command, found.offset + len(found.source)
     # Any other reference would open a here-document that takes the rest of the script.
     others = shape_of(split_template(command, lambda other: other.source != found.source, False))
