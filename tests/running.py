@@ -4,6 +4,7 @@ import os
 import re
 import resource
 import shutil
+import subprocess
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from hypothesis import HealthCheck, Phase, settings
 
 IS_SOAK = os.environ.get("CCTR_SOAK") == "1"
 SHELLS = [shell for shell in ("bash", "sh", "zsh") if shutil.which(shell)]
+# In bash 3.2, which macOS has, `set -e` passes over a subshell, `[[ ]]` and `(( ))`.
+IS_OLD_BASH = subprocess.getoutput("bash -c 'echo $BASH_VERSINFO'") == "3"
 # It never ends by itself, and has a grandchild of the runner's whose id is in $HERE/pid.
 HANG = 'sleep 600 & echo $! > "$HERE/pid.new"; mv "$HERE/pid.new" "$HERE/pid"; wait'
 CLEAN_UP = '===\nclean up\n===\necho done >> "$HERE/cleaned"\n---\n'

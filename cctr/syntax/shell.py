@@ -7,8 +7,9 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from cctr.syntax.shell_tokens import Assignment, Lexer, Stretch
+from cctr.syntax.shell_tokens import Assignment as Assignment
 from cctr.syntax.shell_tokens import HereDocument as HereDocument
+from cctr.syntax.shell_tokens import Lexer, Stretch
 from cctr.syntax.shell_tokens import Quoting as Quoting
 from cctr.syntax.shell_tokens import Word as Word
 
@@ -59,7 +60,6 @@ class Call(NamedTuple):
     start: int
     arguments: list[Word]
     prefixes: list[Word]
-    is_redirected: bool
 
 
 class Script(NamedTuple):
@@ -227,10 +227,9 @@ class _Parser(Lexer):
 
     def simple_command(self) -> list[Body]:
         """It has a body only if it turns out to define a function."""
-        prefixes, words, is_redirected = list[Word](), list[Word](), False
+        prefixes, words = list[Word](), list[Word]()
         while self.is_word or self.is_redirection:
             if self.is_redirection:
-                is_redirected = True
                 self.redirection()
             elif not words and self.match(_ASSIGNMENT, self.start):
                 prefixes.append(self.take())
@@ -243,7 +242,7 @@ class _Parser(Lexer):
             del words[0]
         if words:
             name, start = words[0].literal or "", words[0].start
-            self.calls.append(Call(name, start, words[1:], prefixes, is_redirected))
+            self.calls.append(Call(name, start, words[1:], prefixes))
             self.note_operands(name, words[1:])
         return []
 

@@ -31,7 +31,7 @@ class Quoting(Enum):
     # Within $'...'.
     ANSI = auto()
     DOUBLE = auto()
-    # Within $((...)) or ((...)), where text expands as it does in double quotes.
+    # In $((...)), ((...)) or ${name:offset}, where text expands as it does in double quotes.
     ARITHMETIC = auto()
     DOCUMENT = auto()
     # In a here-document whose delimiter is quoted, so that nothing expands.
@@ -281,7 +281,7 @@ class Lexer(ABC):
         # Quotes around the whole do not reach into a pattern, which is no part of the result.
         is_pattern, outer = self.sees("#", "%", "/"), self.stretches[-1].quoting
         self.depth += is_pattern
-        self._enter(Quoting.NONE if is_pattern else outer)
+        self._enter(Quoting.NONE if is_pattern else Quoting.ARITHMETIC if is_offset else outer)
         has_single_quotes = is_pattern or outer is Quoting.NONE
         while self.at < self.end and not self.sees("}"):
             may_quote = has_single_quotes or self.sees('"')

@@ -1,8 +1,8 @@
 """Turn a command into the arguments of a shell of its own."""
 
-import re
 from typing import Self
 
+from cctr.drivers.shell.dialects import ZSH
 from cctr.drivers.shell.launching import (
     LONG_SCRIPT,
     UNIX_SHELLS,
@@ -13,16 +13,24 @@ from cctr.drivers.shell.launching import (
     source,
     split_values,
 )
-from cctr.drivers.shell.probes import BEGIN, TELL, Noted, Notes, Traps
-from cctr.drivers.shell.watch import text_of_files
+from cctr.drivers.shell.powershell import arguments_for
+from cctr.drivers.shell.probes import (
+    BEGIN,
+    TELL,
+    Noted,
+    Notes,
+    Traps,
+    has_trap,
+    would_feel_a_call,
+    would_show_probes,
+)
+from cctr.drivers.shell.watch import texts_of
 from cctr.process.child import Launch
-
-# An ERR trap of the script's own would spread to its functions, and `set -v` would print ours.
-_MINDS_A_TRAP = re.compile(r"\bZ?ERR\b|\bset\s+(?:-[a-z]*v|-o\s+verbose)")
+from cctr.syntax.shell import Script, read
 
 
 class FreshShell:
-    """What must last while the shell runs, until the end of a `with`.
+    """The arguments of one shell, and the files that it needs until the end of a `with`.
 
     With a trap for its end, a shell no longer becomes its last program, and so turns that
     program's death by a signal into a status. `may_trap` says where it may have one.
@@ -51,10 +59,9 @@ class FreshShell:
         if self._command.shell == "cmd":
             return launch_of(self._command, ["/C", script.partition("\n")[0]])
         if self._command.shell not in UNIX_SHELLS:
-            script = f"$ErrorActionPreference = 'Stop'; {script}"
-            return launch_of(self._command, ["-NoProfile", "-NonInteractive", "-Command", script])
+            return launch_of(self._command, arguments_for(script))
         # All on the command's first line, so that the shell's line numbers are the author's.
-        script = (self._handed_over(assignments) if assignments else "") + self._noting(script)
+        script = (self._handed_over(assignments) if assignments else "") + self._with_probes(script)
         arguments = [*self._command.dialect().options.split(), "-c", "--", script]
         return launch_of(self._command, arguments, (self._notes.fd,) if self._notes else ())
 
@@ -68,16 +75,16 @@ class FreshShell:
             lost_secrets=self._is_followed and self._notes.is_lost,
         )
 
-    def _noting(self, script: str) -> str:
-        """A short command of one line, which is the usual one, stays as it is."""
+    def _with_probes(self, script: str) -> str:
+        """A command of one line without secrets or sources, the usual kind, stays as it is."""
         command, is_long = self._command, len(script) > LONG_SCRIPT
-        scripts = f"{text_of_files(command.sources)}\n{script}" if command.sources else script
-        self._is_followed = bool(command.watch and command.watch.may_be_set_by(scripts))
+        texts = [*texts_of(command.sources), script]
+        self._is_followed = bool(command.watch and command.watch.look_over(*texts))
         may_trap = self._may_trap is not Traps.NONE and not is_long
-        is_traced = may_trap and ("\n" in script or self._is_followed)
-        if not (command.sources or self._is_followed or is_traced):
+        wants_line = may_trap and ("\n" in script or self._is_followed)
+        if not (command.sources or self._is_followed or wants_line):
             return self._handed_over(script) if is_long else script
-        dialect = command.dialect()
+        dialect, scripts = command.dialect(), list(map(read, texts))
         notes = self._notes = Notes(dialect, command.watch)
         code = notes.functions()
         if self._is_followed:
@@ -86,15 +93,26 @@ class FreshShell:
         if command.sources:
             code += "".join(map(source, command.sources)) + BEGIN
             code += TELL if self._is_followed and not dialect.follow else ""
-        # In zsh, our trap may need the place of a function's EXIT trap.
-        minds = _MINDS_A_TRAP.search(scripts) or (command.shell == "zsh" and "EXIT" in scripts)
-        if is_traced and not minds:
+            # A shell parses a whole line before it runs any of it. zsh parses the whole script.
+            code += "\n" if dialect is not ZSH and any(map(_changes_syntax, scripts[:-1])) else ""
+        if wants_line and self._can_take_line_probes(scripts):
             untraps = self._may_trap is Traps.BEFORE_LAST
-            noting = notes.with_last_noted(script, untraps) if command.is_to_fail else None
+            may_call = command.is_to_fail and not any(map(would_feel_a_call, scripts[:-1]))
+            noting = notes.with_last_noted(script, untraps) if may_call else None
             script = noting or script
             code += notes.on_error(self._files.new_path()) if noting or not untraps else ""
         script = notes.marked(script, self._is_followed)
         return code + (self._handed_over(script) if len(script) > LONG_SCRIPT else script)
+
+    def _can_take_line_probes(self, scripts: list[Script]) -> bool:
+        """An ERR trap of the script's own would spread to its functions."""
+        is_zsh = self._command.dialect() is ZSH
+        # bash quotes the line that has a syntax error, and the probes stand on the first.
+        if not (scripts[-1].is_understood or is_zsh):
+            return False
+        # A zsh that our trap ends from within a function does not run its EXIT trap.
+        conditions = ("ERR", "ZERR", "EXIT", "0") if is_zsh else ("ERR",)
+        return not any(has_trap(s, *conditions) or would_show_probes(s) for s in scripts)
 
     def _handed_over(self, code: str) -> str:
         """Code that runs this code, which is thus no argument: `ps` does not show it."""
@@ -107,3 +125,8 @@ class FreshShell:
             environment[names[-1]] = code[start : start + LONG_SCRIPT]
         self._command = self._command._replace(environment=environment)
         return f"""eval "unset {" ".join(names)}; ${"$".join(names)}"; """
+
+
+def _changes_syntax(script: Script) -> bool:
+    options = (word.text for call in script.calls_of("shopt") for word in call.arguments)
+    return bool(script.calls_of("alias")) or "extglob" in options

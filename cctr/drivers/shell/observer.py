@@ -1,6 +1,5 @@
 """Make an observation of what a shell wrote, how it ended and what it noted."""
 
-import re
 import signal
 import time
 from collections.abc import Callable
@@ -17,7 +16,7 @@ from cctr.model.plan import Case
 from cctr.model.source import Diagnostic, Severity, Span
 from cctr.process.child import Collected, Limits
 from cctr.process.groups import signal_name
-from cctr.syntax.shell import statements
+from cctr.syntax.shell import Script, Statement, read
 
 # A shell's statuses for a program that it cannot start, and for one that it cannot find.
 NOT_RUNNABLE = (126, 127)
@@ -74,8 +73,11 @@ class Observer:
         source, status, guard = self._form.source, collected.status, self._guard(collected)
         # JSON is compared as it was written.
         is_written = bool(self._case.settings[JSON])
-        read = spelt_out if self._form.is_raw else decoded if is_written else clean
-        texts = {"stdout": _taken(collected.stdout, read), "stderr": _taken(collected.stderr, read)}
+        as_text = spelt_out if self._form.is_raw else decoded if is_written else clean
+        texts = {
+            "stdout": _taken(collected.stdout, as_text),
+            "stderr": _taken(collected.stderr, as_text),
+        }
         streams: Channels
         if source in _STREAMS:
             output, (name, other) = texts.pop(source), texts.popitem()
@@ -142,8 +144,8 @@ class Observer:
         )
 
 
-def _taken(buffer: bytearray, read: Callable[[bytearray], str]) -> str:
-    text = read(buffer) if buffer else ""
+def _taken(buffer: bytearray, as_text: Callable[[bytearray], str]) -> str:
+    text = as_text(buffer) if buffer else ""
     buffer.clear()
     return text
 
@@ -162,22 +164,37 @@ def _exit_status(seen: Observation) -> int:
     return seen.exit_status
 
 
-# A plain `echo` is not what `%exit` tests. It is there to show that the command has stopped.
-_TRIPWIRE = r"(?:echo\b[^\n|&<>`(]*+\n?)++(?:exit(?: 0)?)?"
-
-
 def is_early(case: Case, line: int) -> bool:
-    """Given the line, from 1, that its shell noted last."""
-    script, settings = shape_of(case.command), case.settings
-    below = sum(len(text) + 1 for text in script.split("\n")[:line])
-    found = statements(script)
-    unreached = [script[each.start : each.end] for each in found if each.start >= below]
-    if not unreached or (settings[EXIT] and re.fullmatch(_TRIPWIRE, "\n".join(unreached))):
+    """Whether `set -e` stopped the command before its last statement, given the line it noted."""
+    script, settings = read(shape_of(case.command)), case.settings
+    *above, failed = script.text.split("\n")[:line]
+    start = sum(len(text) + 1 for text in above)
+    below = start + len(failed) + 1
+    unreached = [each for each in script.statements if each.start >= below]
+    if not unreached or (settings[EXIT] and _is_tripwire(script, unreached)):
         return False
+    exits = [call.start for call in script.calls_of("exit", "exec")]
     if settings[SHELL] == "sh":
         # It notes each statement as it begins, and so cannot tell an `exit` from a failure.
-        end = max((each.end for each in found if each.start < below), default=0)
-        if settings[SOURCE] or re.search(r"\b(?:exit|exec)\b", script[:end]):
+        end = max((each.end for each in script.statements if each.start < below), default=0)
+        if settings[SOURCE] or any(offset < end for offset in exits):
             return False
-    # This is how a case leaves a shared shell alive.
-    return not (settings[ONE_SHELL] and re.search(r"\(\s*exit\b", script.split("\n")[line - 1]))
+    # `(exit 1)` is how a case leaves a shared shell alive.
+    in_brackets = (at for at in exits if script.text[:at].rstrip().endswith("("))
+    return not (settings[ONE_SHELL] and any(start <= at < below for at in in_brackets))
+
+
+def _is_tripwire(script: Script, statements: list[Statement]) -> bool:
+    """A plain `echo` is not what `%exit` tests. It is there to show that the command stopped."""
+    texts = [script.text[each.start : each.end] for each in statements]
+    if len(texts) > 1 and texts[-1] in ("exit", "exit 0"):
+        texts.pop()
+    return all(map(_is_plain_echo, texts))
+
+
+def _is_plain_echo(text: str) -> bool:
+    """Whether the statement is one `echo` with its arguments, and no operator."""
+    calls = read(text).calls
+    if [(call.name, call.start) for call in calls] != [("echo", 0)]:
+        return False
+    return text.split() == " ".join(["echo", *(word.text for word in calls[0].arguments)]).split()

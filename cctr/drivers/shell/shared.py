@@ -1,6 +1,5 @@
 """Run a file's commands in one shell, for `%one-shell`."""
 
-import re
 import socket
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
@@ -22,15 +21,17 @@ from cctr.drivers.shell.launching import (
     split_values,
 )
 from cctr.drivers.shell.observer import Observer, ending
-from cctr.drivers.shell.probes import BEGIN, TELL, Noted, Notes
+from cctr.drivers.shell.probes import BEGIN, TELL, Noted, Notes, has_trap, would_show_probes
 from cctr.drivers.shell.shared_loop import as_one_line, program
-from cctr.drivers.shell.watch import text_of_files
+from cctr.drivers.shell.watch import texts_of
+from cctr.model.document import shape_of
 from cctr.model.observation import Observation
 from cctr.model.plan import Case
 from cctr.model.settings import Settings
 from cctr.model.source import Span, warning
 from cctr.process.child import Child, Collected, Limits
 from cctr.process.groups import Leftovers
+from cctr.syntax.shell import read
 
 _EXIT_TRAP_SECONDS = 30.0
 _SHOWN_LINES = 40
@@ -55,11 +56,15 @@ def observe(task: Task, limits: Limits) -> Observation:
     return seen._replace(remarks=(warning("new-shell", message, case.info.span, shell.advice),))
 
 
+def _runs(case: Case, builtin: str) -> bool:
+    return builtin in case.text.command and bool(read(shape_of(case.command)).calls_of(builtin))
+
+
 def _advice(case: Case, collected: Collected) -> str:
     """For the case after this one, which has ended the shell."""
     if collected.cut_short:
         return "cctr stops the whole shell when it has to stop a case, as at a timeout"
-    if (collected.status or 0) >= 0 and re.search(r"\bexit\b", case.text.command):
+    if (collected.status or 0) >= 0 and _runs(case, "exit"):
         return "to end a case with a status, write (exit 1) in brackets"
     return "exit, exec, a signal and an error of the shell's own, such as wrong syntax, end it"
 
@@ -80,7 +85,7 @@ class SharedShell:
         self, task: Task, command: Command, limits: Limits, is_merged: bool
     ) -> tuple[Collected, Noted]:
         case = task.case
-        if re.search(r"\btrap\b", case.text.command):
+        if _runs(case, "trap"):
             self._trapper = task
         if self._session and not self._session.is_alive():
             self._close()
@@ -129,7 +134,7 @@ class Session:
     def __init__(self, case: Case, command: Command, leftovers: Leftovers) -> None:
         self._cases = 0
         self._last_job = b""
-        self._has_new_job = self._is_followed = False
+        self._has_new_job = self._is_followed = self._tells_always = self._is_merged = False
         self._variables = SharedVariables(command.environment, case.settings)
         self._sourced: set[str] = set()
         self._dialect = command.dialect()
@@ -155,7 +160,10 @@ class Session:
         out, err = self._dialect.spare_descriptors
         sources = tuple(path for path in command.sources if path not in self._sourced)
         with PrivateFiles(command.scratch) as files:
-            code = self._code(case, command, sources) + f"__cctr_errors={out if is_merged else err}"
+            code = self._code(case, command, sources)
+            if is_merged != self._is_merged:
+                code += f"__cctr_errors={out if is_merged else err}"
+                self._is_merged = is_merged
             # A shell reads its standard input a byte at a time.
             text = encode(as_one_line(files.sourcing(code) or code))
             if self._has_new_job:
@@ -177,17 +185,22 @@ class Session:
         # A refusal must come before anything is taken as sent.
         encode(assignments + quote(script))
         code = self._variables.change_to(command.environment, case.settings) + assignments
-        scripts = f"{text_of_files(sources)}\n{script}"
-        if not self._is_followed and command.watch and command.watch.may_be_set_by(scripts):
+        texts = [*texts_of(sources), script]
+        if command.watch and command.watch.look_over(*texts) and not self._is_followed:
             self._is_followed = True
-            code += f"{self._notes.following(scripts)}__cctr_follow=__cctr_tell; "
-            code += f"__cctr_refollow={quote(self._notes.following(scripts))}; "
-        if command.is_to_fail and "\n" in script:
+            following = self._notes.following(list(map(read, texts)))
+            code += f"{following}__cctr_refollow={quote(following)}; "
+        if self._is_followed and not self._tells_always:
+            # To look at all variables after each case is slow, and needless under our DEBUG trap.
+            has_own = any("DEBUG" in text and has_trap(read(text), "DEBUG") for text in texts)
+            self._tells_always = has_own or not self._dialect.follow
+            code += "__cctr_follow=__cctr_tell; " * self._tells_always
+        if command.is_to_fail and "\n" in script and not would_show_probes(read(script)):
             script = self._notes.with_last_noted(script) or script
         script = self._notes.marked(script, self._is_followed)
         if sources:
             tell = TELL if self._is_followed and not self._dialect.follow else ""
-            script = "".join(map(source, sources)) + BEGIN + tell + script
+            code += f"__cctr_sources={quote(''.join(map(source, sources)) + BEGIN + tell)}; "
         # With a space in front, `eval` takes no script for an option.
         return f"{code}__cctr_script={quote(f' {script}')}; "
 
@@ -200,7 +213,9 @@ class Session:
             # On a full disk, to run matters more.
             return b""
         out, err = self._dialect.spare_descriptors
-        return encode(f"exec {out}>{quote(stdout)} {err}>{quote(stderr)}; ")
+        # bash 3.2 undoes an `exec` that replaces an open descriptor above 9.
+        closing = f"exec {out}>&- {err}>&-"
+        return encode(f"{closing}; exec {out}>{quote(stdout)} {err}>{quote(stderr)}; ")
 
     def _collect(self, limits: Limits) -> Collected:
         collected = self._child.collect(limits, until=self._line.fileno())

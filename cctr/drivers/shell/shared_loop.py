@@ -6,11 +6,13 @@ case. Where it would end the shell, a trap turns it off and leaves the case inst
 
 import shlex
 
-from cctr.drivers.shell.probes import ZSH, ZSH_END, Dialect, Notes, trap, zsh_error_trap
+from cctr.drivers.shell.dialects import BASH, ZSH, ZSH_END, Dialect, trap, zsh_error_trap
+from cctr.drivers.shell.probes import Notes
 
 # Only a case's own text gets standard error, so `set -x` traces nothing of the runner's.
 _OPENING = (
-    "exec {out}>&1 {err}>&2 2>/dev/null; __cctr_status=; __cctr_follow=; "
+    "exec {out}>&1 {err}>&2 2>/dev/null; __cctr_status= __cctr_follow= __cctr_sources=;"
+    " __cctr_errors={err}; "
     r"__cctr_nl=$(printf '\n.'); __cctr_nl=${{__cctr_nl%.}}; "
 )
 # Under `set -a` these variables would be exported. Under `set -u`, bash 3.2 dies of `${!:-0}`.
@@ -18,20 +20,23 @@ _LOOP = (
     "while {recover}case $- in *a*) set +a; __cctr_a=-a;; *) __cctr_a=+a;; esac;"
     " case $- in *u*) __cctr_u=-u;; *) __cctr_u=+u;; esac; set +eu; $__cctr_follow;"
     ' [ -z "$__cctr_status" ] || {builtin} echo "${{__cctr_failed:-$__cctr_status}} $!" >&0;'
-    " unset __cctr_status __cctr_failed; __cctr_status= __cctr_failed=;"
+    " unset __cctr_status __cctr_failed; __cctr_status= __cctr_failed= __cctr_sources=;"
     " IFS= {builtin} read -r __cctr_case; do"
     ' eval "$__cctr_case"; __cctr_status=1; {arm} set "$__cctr_a" "$__cctr_u" {options};'
-    ' eval "$__cctr_script" </dev/null >&{out} 2>&$__cctr_errors {out}>&- {err}>&-;'
+    # Sources are evaluated apart, so that their aliases hold from the command's first line on.
+    ' case $__cctr_sources in ?*) eval "$__cctr_sources" {streams};; esac;'
+    ' eval "$__cctr_script" {streams};'
     " __cctr_status=$?; done; __cctr_exits=1; {disarm}"
     # A case's EXIT trap runs as in a fresh shell. The status is 1 if a case has left the loop.
     " set {options}; exec </dev/null >&{out} 2>&{err}; case $__cctr_status in ?*) exit 1;; esac"
 )
 # Each function on the way out returns the status, which springs the trap again in its caller.
+# Whatever `return` says in a trap, bash 3.2 gives the status of the command before it.
 _BASH_UNWIND = (
-    "__cctr_was=($?); if [[ $BASH_SUBSHELL = 0 && ( $- = *e* || -n $__cctr_failed ) ]]; then"
-    """ [[ -n $__cctr_failed || $BASH_COMMAND = 'eval "$__cctr_script"'* ]] || NOTE;"""
-    " __cctr_failed=$__cctr_was; set +e;"
-    " if [[ -n ${FUNCNAME-} ]]; then return $__cctr_failed; fi; continue 9999; fi"
+    "case $BASH_SUBSHELL:$-:$__cctr_failed in 0:*e*:*|0:*:?*) __cctr_was=($?);"
+    """ [[ -n $__cctr_failed || $BASH_COMMAND = 'eval "$__cctr_s'* ]] || NOTE;"""
+    " __cctr_failed=${__cctr_failed:-$__cctr_was}; set +e;"
+    " [[ -z ${FUNCNAME-} ]] || return $__cctr_failed; continue 9999;; esac"
 )
 # zsh forgets a `continue` as a function returns, and runs `always` blocks. So from the failure on,
 # this trap comes before each command of the case, and skips it by turning `set -e` on.
@@ -54,6 +59,10 @@ def program(dialect: Dialect, notes: Notes, spare_file: str) -> str:
     out, err = dialect.spare_descriptors
     opening = _OPENING.format(out=out, err=err) + notes.functions()
     words = {"builtin": dialect.builtin, "options": dialect.options, "out": out, "err": err}
+    words["streams"] = f"</dev/null >&{out} 2>&$__cctr_errors {out}>&- {err}>&-"
+    if dialect.line == BASH.line:
+        # The other shells expand aliases without being asked.
+        opening += "shopt -s expand_aliases; "
     words["recover"] = _ZSH_RECOVER if dialect is ZSH else ""
     if dialect.line:
         unwind = (_ZSH_UNWIND if dialect is ZSH else _BASH_UNWIND).replace(

@@ -1,30 +1,30 @@
-"""Tell from the text of a command whether it may give a secret variable its value."""
+"""Tell from the text of a command whether it may give a secret variable its value.
+
+A value that the text spells out is learned from the text. Any other needs a probe in the shell.
+"""
 
 import os
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import lru_cache
 from typing import NamedTuple
 
 from cctr.directives.shells import ONE_SHELL, SOURCE
 from cctr.drivers.protocol import Task
 from cctr.model.secret_names import SECRET_ENDINGS
+from cctr.syntax.shell import Assignment, Quoting, read
 
-# Ways to set a variable that do not spell out its name.
-_INDIRECT = (
-    r"""(?:^|[;&|({!`"']|\b(?:then|do|else|if|elif|while|until|command|builtin)\b|\))"""
-    r"[ \t]*(?:\.|source|eval)[ \t]"
-    r"""|\b(?:export|declare|typeset|local|readonly|read|printf[ \t]+-v)[ \t]+(?:-\w+[ \t]+)*"""
-    r"""["']?[$`<]"""
-)
-_SETTERS = ("export", "declare", "typeset", "local", "read")
-_INDIRECT_WORDS = (". ", ".\t", "SOURCE", "EVAL", "-V", *map(str.upper, _SETTERS))
-# The same as patterns for one command. Those inside `eval` or a sourced file are seen one by one.
+# Builtins that run code which the text does not spell out as statements.
+_RUNNERS = (".", "source", "eval", "trap", "alias")
+_SETTERS = ("export", "declare", "typeset", "local", "read", "mapfile")
+# A script with none of these, in any case of letters, need not be read at all.
+_TELLING = (*SECRET_ENDINGS, ". ", ".\t", "SOURCE", "EVAL", "-V", *map(str.upper, _SETTERS))
+# Patterns for one command that may set a variable without naming it.
+# They stand within single quotes, and so have none.
 _INDIRECT_PATTERNS = (
-    "'. '*",
-    "'source '*",
-    *(rf"""*{word}*[\ \"][\$\`]*""" for word in (*_SETTERS, "'printf -v'")),
+    r".\ *",
+    r"source\ *",
+    *(rf"""*{word}*[\ \"][\$\`]*""" for word in (*_SETTERS, r"printf\ -v")),
 )
 
 
@@ -34,11 +34,40 @@ class Watch(NamedTuple):
     declared: tuple[str, ...]
     learn: Callable[[Mapping[str, str]], None]
 
-    def may_be_set_by(self, script: str) -> bool:
-        # Most commands have none of the words, and to see that is far cheaper than the search.
-        words = (*map(str.upper, self.declared), *SECRET_ENDINGS, *_INDIRECT_WORDS)
-        has_word = any(map(script.upper().__contains__, words))
-        return has_word and bool(_setter(self.declared).search(script))
+    def may_be_set_by(self, text: str) -> bool:
+        """Whether the script may give a secret a value that it does not spell out."""
+        if not self._is_concerned_with(text):
+            return False
+        script = read(text)
+        if not script.is_understood or script.calls_of(*_RUNNERS):
+            return True
+        if any(not each.name or self._is_computed(each) for each in script.assignments):
+            return True
+        # Any other use of the name may hand it to something that sets it.
+        spelt_out = {each.start for each in script.assignments}
+        return any(
+            self.covers(name[0])
+            and name.start() not in spelt_out
+            and script.quoting_at(name.start()) is not Quoting.COMMENT
+            for name in re.finditer(r"(?<![\w$])(?<!\$\{)\w+", text)
+        )
+
+    def look_over(self, *texts: str) -> bool:
+        """Learn the secrets that these scripts spell out, and say whether they may set others."""
+        concerned = list(filter(self._is_concerned_with, texts))
+        for text in concerned:
+            for name, _, value in read(text).assignments:
+                if value and self.covers(name):
+                    self.learn({name: value})
+        return any(map(self.may_be_set_by, concerned))
+
+    def _is_concerned_with(self, text: str) -> bool:
+        return any(map(text.upper().__contains__, _TELLING)) or any(
+            map(text.__contains__, self.declared)
+        )
+
+    def _is_computed(self, assignment: Assignment) -> bool:
+        return assignment.value is None and self.covers(assignment.name)
 
     def covers(self, name: str) -> bool:
         return name in self.declared or name.upper().endswith(SECRET_ENDINGS)
@@ -66,25 +95,20 @@ def watch_of(task: Task) -> Watch:
 def may_set_secret(task: Task) -> bool:
     """Whether the case may print a secret before its value is known."""
     case, watch = task.case, watch_of(task)
-    scripts = f"{text_of_files(case.settings[SOURCE])}\n{case.text.command}"
+    # A reference stands for a value that the text does not spell out.
+    command = "".join(part if isinstance(part, str) else "${_}" for part in case.command)
+    scripts = (*texts_of(case.settings[SOURCE]), command)
     # In a shared shell, a function of an earlier case may do it.
     earlier = task.file.resource(Watch, list[bool]) if case.settings[ONE_SHELL] else []
-    if case.action.is_script and watch.may_be_set_by(scripts):
+    if case.action.is_script and any(map(watch.may_be_set_by, scripts)):
         earlier.append(True)
     return bool(earlier)
 
 
-@lru_cache(maxsize=64)
-def _setter(declared: tuple[str, ...]) -> re.Pattern[str]:
-    name = "|".join([*map(re.escape, declared), rf"(?i:\w*(?:{'|'.join(SECRET_ENDINGS)}))"])
-    # To expand a variable is no way to set it, but for `${NAME:=value}`.
-    return re.compile(rf"(?m)(?<![\w$])(?<!\$\{{)(?:{name})\b|\$\{{(?:{name}):?=|{_INDIRECT}")
-
-
-def text_of_files(paths: tuple[str, ...]) -> str:
-    """The shell says best what is wrong with a file that cannot be read."""
+def texts_of(paths: tuple[str, ...]) -> list[str]:
+    """A file that cannot be read is left out, since the shell says best what is wrong with it."""
     texts = []
     for path in filter(os.path.isfile, paths):
-        with suppress(OSError), open(path, errors="replace") as file:
+        with suppress(OSError), open(path, encoding="utf-8", errors="surrogateescape") as file:
             texts.append(file.read())
-    return "\n".join(texts)
+    return texts

@@ -3,7 +3,7 @@
 import pytest
 from harness import case
 from inprocess import said
-from running import SHELLS, assert_passes, failure, memory_cap, verdicts
+from running import IS_OLD_BASH, SHELLS, assert_passes, failure, memory_cap, verdicts
 
 BOTH = "echo 1 >&2; echo 2; echo 3 >&2"
 TOPS = ["", "%one-shell\n"]
@@ -103,6 +103,12 @@ STOPS = {
     "status kept": ("set +e; (exit 9)\ns=$?; set -e\n(exit $s)\necho no", 3, 9),
     "pipe": ("true\ntrue | false\necho no", 2, 1),
 }
+# bash 3.2 gives the last line of a compound command, and does not stop at a subshell.
+OLD_BASH_STOPS = {
+    "branch": ("if true; then\n  false\nfi\necho no", 3, 1),
+    "handled before": ("false || true\nx=$(false) || :\nsh -c 'exit 2'\necho no", 3, 2),
+    "status kept": ('set +e; (exit 9)\ns=$?; set -e\nsh -c "exit $s"\necho no', 3, 9),
+}
 
 
 @pytest.mark.parametrize("top", [*TOPS, "%pty\n"])
@@ -110,7 +116,8 @@ STOPS = {
 def test_the_line_that_stopped_a_command(project, cctr, shell, top):
     project.write("s/lib.sh", "\n\n\ntrue\n")
     text, places = f"%shell {shell}\n%source lib.sh\n{top}", {}
-    for name, (command, line, status) in STOPS.items():
+    stops = STOPS | (OLD_BASH_STOPS if shell == "bash" and IS_OLD_BASH else {})
+    for name, (command, line, status) in stops.items():
         places[name] = f"s/t.txt:{text.count(chr(10)) + 3 + line} with exit status {status}"
         text += case(command, "other", name=name)
     project.write("s/t.txt", text + case("false", name="one line"))

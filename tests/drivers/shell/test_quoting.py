@@ -7,7 +7,7 @@ import pytest
 from harness import case
 from hypothesis import example, given
 from hypothesis import strategies as st
-from running import SHELLS, assert_passes, examples
+from running import IS_OLD_BASH, SHELLS, assert_passes, examples
 
 from cctr.drivers.shell import run_in_fresh_shell
 from cctr.drivers.shell.launching import Command
@@ -36,7 +36,8 @@ CONTEXTS = {
     'x=a@b; put "${x#a@}"': "[b]",
     "case @ in @) put same;; *) put other;; esac": "[same]",
     "case unlikely- in @-) put pattern;; *) put text;; esac": "[text]",
-    'put "$(case a in a) put @;; esac)"': "[[@]]",
+    'put "$(echo case) @"': "[case @]",
+    'put "`put \\"@\\"`"': "[[@]]",
     "# it's @\nput @ # \"@\nput a#@": "[@][a#@]",
     "put a\\ #@ $(put b)#@ `put c`#@ d\\\n#@": "[a #@][[b]#@][[c]#@][d#@]",
     "(put @)#'\nput \\\n#'\nput @": "[@][][@]",
@@ -48,6 +49,8 @@ CONTEXTS = {
     "cat <<-'EOF'\n\t.@\n\tEOF": ".@\n",
     "cat <<'EOF'\nit's\nEOF\nput @": "it's\n[@]",
 }
+if not IS_OLD_BASH:
+    CONTEXTS['put "$(case a in a) put @;; esac)"'] = "[[@]]"
 BEYOND_SH = {
     "put $'\\t@\\''": "[\t@']",
     "cat <<< @": "@\n",
@@ -106,7 +109,7 @@ def test_any_value_arrives_unchanged_in_each_context(scratch, shell, value, is_s
     "text",
     [
         "echo $((@ + 1))",
-        'echo "$(( (1) * "@" ))"',
+        'echo "$(( (1) * @ ))"' if IS_OLD_BASH else 'echo "$(( (1) * "@" ))"',
         "echo $[@]",
         "((x = @))",
         "for ((i = 0; i < @; i++)); do :; done",

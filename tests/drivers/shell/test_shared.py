@@ -2,15 +2,13 @@
 
 import pytest
 from harness import case
-from running import SHELLS, assert_passes, failure, verdicts
+from running import IS_OLD_BASH, SHELLS, assert_passes, failure, verdicts
 
 # What each prints, and its status, under `set -e`.
 FAILURES = {
     "false; echo no": ("", 1),
     "echo a; sh -c 'exit 3'\necho no": ("a", 3),
-    "f() { echo in; g; echo no; }; g() { (exit 4); echo no; }; f; echo no": ("in", 4),
     "for i in 1 2; do while :; do false; echo no; done; done; echo no": ("", 1),
-    "(false; echo no); echo no": ("", 1),
     "f() { false; echo goes on; }; if f; then false; fi; echo no": ("goes on", 1),
     "echo 'false; echo no' > lib; . ./lib; echo no": ("", 1),
     "f() { . ./lib; echo no; }; f 2>&-; echo no": ("", 1),
@@ -20,10 +18,15 @@ FAILURES = {
     "f() { false && true; }; f; echo no": ("", 1),
     "f() { return 3; }; f\necho no; exit 0": ("", 3),
     "f() { g; echo no; }; g() { for i in 1 2; do return 3; done; }; f; echo no": ("", 3),
+    "f() { g; echo no; }; g() { false; echo no; }; f; echo no": ("", 1),
     "false && true": ("", 1),
     "! true": ("", 1),
     "set +e; false; echo goes on; (exit 6)": ("goes on", 6),
     "false || echo handled; false; echo no": ("handled", 1),
+}
+SUBSHELL_FAILURES = {
+    "f() { echo in; g; echo no; }; g() { (exit 4); echo no; }; f; echo no": ("in", 4),
+    "(false; echo no); echo no": ("", 1),
 }
 ZSH_FAILURES = {
     "f() { () { emulate -L zsh; return 3; }; echo no; }; f\necho no": ("", 3),
@@ -33,6 +36,8 @@ ZSH_FAILURES = {
     "f() { emulate -L zsh; false; true; }; f; echo on\nfalse": ("on", 1),
     "f() { emulate -L zsh; false; }; set +e; f; echo on\n(exit 2)": ("on", 2),
     "f() { emulate -L zsh; trap 'echo own' EXIT; false; true; }; f\nfalse": ("own", 1),
+    "f() { emulate -L zsh; trap 'echo $?' EXIT; false; (exit 3); }; f\necho no": ("3", 3),
+    "f() { emulate -L zsh; TRAPEXIT() { echo own }; false; }; f\necho no": ("own", 1),
 }
 
 
@@ -41,9 +46,11 @@ def test_a_failing_command_ends_its_case_and_not_the_shell(project, cctr, shell)
     def failing(command, output, status):
         return case(command, output, directives=[f"%exit {status}", *["%silent"] * (not output)])
 
+    known = FAILURES | (ZSH_FAILURES if shell == "zsh" else {})
+    known |= {} if shell == "bash" and IS_OLD_BASH else SUBSHELL_FAILURES
     failures = [
         failing(command, *ending)
-        for command, ending in (FAILURES | (ZSH_FAILURES if shell == "zsh" else {})).items()
+        for command, ending in known.items()
         if shell != "zsh" or ". ./lib" not in command
     ]
     project.write("s/fresh.txt", f"%shell {shell}\n" + "".join(failures))
@@ -86,6 +93,14 @@ def test_the_shell_keeps_its_state_for_the_file(project, cctr, shell):
         + case("printf $x", "5"),
     )
     assert_passes(cctr("s", "--strict"), 12)
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_an_alias_of_a_source_or_an_earlier_case_is_expanded(run, shell):
+    cases = case("sort </dev/null", "ours") + case("alias cat='echo too'") + case("cat", "too")
+    text = f"%shell {shell}\n%one-shell\n%source lib.sh\n{cases}"
+    result = run({"s/t.txt": text, "s/lib.sh": "alias sort='echo ours'"})
+    assert [found.status for found in result.cases] == ["passed"] * 3
 
 
 def test_bash_keeps_its_declarations_aliases_and_jobs_past_a_failure(project, cctr):

@@ -2,7 +2,7 @@
 
 import pytest
 from harness import case
-from running import SHELLS, assert_passes, failure, verdicts
+from running import IS_OLD_BASH, SHELLS, assert_passes, failure, verdicts
 
 from cctr.drivers.output import clean
 
@@ -69,6 +69,7 @@ def test_values_that_no_shell_can_take_are_refused(project):
     assert not list(project.tmp.iterdir())
 
 
+@pytest.mark.skipif(IS_OLD_BASH, reason="bash 3.2 has no associative arrays")
 def test_only_an_associative_array_takes_text_as_its_key(project):
     key = case("echo 'a[$(touch ran)]'", "<<key>>", name="key")
     use = 'm[<<key>>]=1; test "${m[<<key>>]}" = 1; test ! -e ran'

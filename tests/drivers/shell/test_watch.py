@@ -20,6 +20,8 @@ SETTINGS = [
     f"said=$(A=1 NAME=$(cat value) B=2 sh -c '{SHOW}'); echo \"$said\"",
     f"NAME=$(cat value) sh -c '{SHOW}'",
     f"set -x; . ./creds; {SHOW}",
+    f"NAME=VALUE sh -c '{SHOW}'",
+    f'ask() {{ read -r "$1" < value; }}; true | true; ask NAME; {SHOW}',
 ]
 
 
@@ -29,7 +31,7 @@ def plant(project, number, name, text):
     project.write(f"c/{number}/fixture/value", f"{value}\n")
     project.write(f"c/{number}/fixture/creds", f"{name}={value}\n")
     project.write(f"c/{number}/lib.sh", f". ./creds; echo $(({number})) > /dev/null\n")
-    project.write(f"c/{number}/t.txt", text.replace("NAME", name))
+    project.write(f"c/{number}/t.txt", text.replace("NAME", name).replace("VALUE", value))
 
 
 @pytest.mark.parametrize("top", ["", "%one-shell\n", "%pty\n"])
@@ -43,7 +45,7 @@ def test_a_variable_that_a_command_sets(project, cctr, shell, top):
     assert "hunter" not in outcome.text
     assert outcome.out.count("+refused [secret ") == len(SETTINGS)
     cctr("c", "-u")
-    assert not any("hunter" in file.read_text() for file in project.root.glob("c/*/t.txt"))
+    assert not any("refused hunter" in f.read_text() for f in project.root.glob("c/*/t.txt"))
 
 
 @pytest.mark.parametrize("shell", SHELLS)
@@ -88,6 +90,8 @@ def test_watching_changes_nothing_for_the_command(project, cctr, shell, top):
         "export A=$B",
         "read line",
         "SPIN=1",
+        "PIN=1234 API_TOKEN='a b' login",
+        "# export API_TOKEN",
     ],
 )
 def test_a_command_that_can_set_no_secret_is_not_watched(script):
