@@ -11,6 +11,7 @@ from cctr.model.document import Reference, Request, Template
 from cctr.model.plan import Bindings, Case
 from cctr.model.settings import Action, Settings
 from cctr.model.source import Invalid, Span
+from cctr.syntax.credentials import credentials_in, secrets_of_login
 from cctr.syntax.json_block import split_status
 from cctr.syntax.literals import REGEX
 from cctr.syntax.request import HEADER, REFERENCE, SCHEME, begins_with_method, parse_request
@@ -133,10 +134,6 @@ def written_credentials(case: Case) -> Iterator[tuple[str, str]]:
     headers = [(name, value.template) for name, value in case.settings[DEFAULT_HEADER]]
     if case.action is REQUEST and case.parsed:
         headers += case.parsed.headers
-    if not (auth or headers):
-        return
-    from cctr.syntax.credentials import credentials_in, secrets_of_login
-
     if auth and auth.scheme != "aws" and (password := _written(auth.second, row)) is not None:
         yield from secrets_of_login(_written(auth.first, row) or "", password)
     for header in headers:

@@ -1,9 +1,11 @@
-"""Directives that make many cases of one."""
+"""Directives that run one case for many values."""
 
 from typing import NamedTuple
 
 from cctr.directives.arguments import NAME, Arguments, paths
 from cctr.directives.entry import Entry, Reach, Values
+from cctr.model.document import Constraint
+from cctr.syntax.expression import parse_let
 
 TITLE = "Tables"
 
@@ -19,6 +21,13 @@ def _grid(arguments: Arguments) -> Grid:
     return Grid(value, by, tuple(filter(None, map(str.strip, columns.split(",")))))
 
 
+def _loop(arguments: Arguments) -> Constraint:
+    """The name and the expression, read as a `let` with `=` in the place of `in`."""
+    start, end = arguments.read(rf"{NAME}\s+(in)\b\s*\S.*").span(1)
+    text = arguments.text
+    return parse_let(f"{text[:start]}= {text[end:]}", arguments.start)._replace(text=text)
+
+
 # fmt: off
 EACH = Entry[str](
     ("%each", "%each plans.csv"),
@@ -30,3 +39,9 @@ GRID = Entry[Grid | None](
     ("%grid status by role: ROOT, ADMIN",),
     "Make one case from each cell of these columns.",
     _grid, None, reach=Reach.CASE, values=Values.NONE, needs=("each",), makes_rows=True)
+FOR = Entry[Constraint | None](
+    ("%for NAME in EXPRESSION",),
+    "Run the command once for each item of an array. It stays one case, which all must pass.",
+    _loop, None, reach=Reach.CASE, values=Values.NONE, applies=lambda action: action.ends,
+    expressions=lambda loop: [loop] if loop else [],
+    uses=lambda loop: [name for name, _ in loop.names] if loop else [])

@@ -1,14 +1,18 @@
 """Take one case from its plan to its result."""
 
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from cctr.check.inspection import Judged
 from cctr.check.verdict import Judgement
 from cctr.directives.environment import ARTIFACT
+from cctr.directives.tables import FOR
 from cctr.directives.verdicts import XFAIL
 from cctr.engine.attempts import Attempts
 from cctr.engine.evidence import Try, evidence_of
+from cctr.engine.loop import Loop
 from cctr.engine.prepare import prepare
 from cctr.engine.scope import FileScope
 from cctr.engine.task import CaseScope, NotRun
@@ -32,9 +36,25 @@ def not_run(case: Case, excuse: NotRun) -> Outcome:
 
 
 def run_case(case: Case, file: FileScope, attempts_before: int = 0) -> Outcome:
+    def attempt(one: Case) -> Outcome:
+        return _attempted(prepare(one, file), time.monotonic(), attempts_before)
+
+    def whole() -> Outcome:
+        if FOR not in case.settings:
+            started, task = time.monotonic(), prepare(case, file)
+            return _concluded(_attempted(task, started, attempts_before), task)
+        loop = Loop(case, file)
+        verdict = loop.run(lambda item: _guarded(item, partial(attempt, item), attempts_before))
+        return _concluded(Outcome(*verdict), loop.task)
+
+    return _guarded(case, whole, attempts_before)
+
+
+def _guarded(case: Case, work: Callable[[], Outcome], attempts_before: int) -> Outcome:
+    """The outcome of the work, or of whatever keeps the case from running."""
     started = time.monotonic()
     try:
-        return _attempted(prepare(case, file), started, attempts_before)
+        return work()
     except NotRun as excuse:
         return not_run(case, excuse)
     except (Refused, OSError) as error:
@@ -72,7 +92,14 @@ def _attempted(task: CaseScope, started: float, attempts_before: int) -> Outcome
             task.scope.bind(name, value, case)
         for name, members in judgement.members.items():
             task.scope.names.add(name, members)
-    if status is Status.FAILED and worked and not mended:
+    return Outcome(result, worked)
+
+
+def _concluded(outcome: Outcome, task: CaseScope) -> Outcome:
+    """Apply what holds for a case as a whole, even if it ran for many items."""
+    (result, worked), case = outcome, task.case
+    status = result.status
+    if status is Status.FAILED and worked and result.attempt and not result.attempt.failures:
         message = f"it passed, but is marked as a known bug ({case.settings[XFAIL]}); remove %xfail"
         result = _failed(result, Failure(Cause.UNEXPECTED_PASS, message))
     if result.diagnostics and status in PASSING and task.scope.run.options.strict:

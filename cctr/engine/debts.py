@@ -1,6 +1,7 @@
 """Note what a case owes under `%defer`, as soon as that is known."""
 
 from collections.abc import Iterator
+from itertools import count
 
 from cctr.check.members import with_members
 from cctr.check.references import fill
@@ -21,9 +22,10 @@ class Owing:
     """The debts of one case, over all its attempts."""
 
     def __init__(self, task: CaseScope) -> None:
-        self._task = task
+        self._task, key = task, task.case.info.key
         # A held case that runs again does not owe the same thing twice.
-        self._owed: set[tuple[int, Filled]] = task.scope.resource(task.case.info.key, set)
+        self._owed: set[tuple[int, Filled]] = task.scope.resource((key, task.case.item), set)
+        self._numbers: Iterator[int] = task.scope.resource(key, lambda: count(1))
         self._obstacles: dict[int, str] = {}
 
     def note(self, judgement: Judgement | None) -> None:
@@ -85,7 +87,7 @@ class Owing:
     def _add(self, step: Case, row: dict[str, Binding]) -> None:
         case, scope = self._task.case, self._task.scope
         name = f"clean up after {case.info.name}"
-        info = step.info._replace(number=case.info.number, name=name, debt=len(self._owed))
+        info = step.info._replace(number=case.info.number, name=name, debt=next(self._numbers))
         cells = {name: cell for name, cell in case.cells.items() if name in row}
         scope.debts.append(Debt(step._replace(info=info, row=row, cells=cells), scope))
         emit = scope.run.emit

@@ -80,17 +80,22 @@ def context_of(settings: Settings, scope: FileScope, bindings: Bindings) -> Cont
     return Context(bindings, environment, scope.suite.read)
 
 
+def worked_out(expression: Constraint, context: Context) -> Binding:
+    """The value of a `%let` or the array of a `%for`. Raises Refused if there is none."""
+    from cctr.check.constraints import evaluate
+
+    return evaluate(expression, context)
+
+
 def _evaluate(
     let: Constraint, settings: Settings, scope: FileScope, bindings: Bindings, case: Case | None
 ) -> None:
     """A failure is kept for the cases that need the name, since others may well be skipped."""
-    from cctr.check.constraints import evaluate
-
     names = scope.names
     lacking = [name for name, _ in let.names if name not in bindings and name not in TYPE_NAMES]
     try:
         if not lacking:
-            value = evaluate(let, context_of(settings, scope, bindings))
+            value = worked_out(let, context_of(settings, scope, bindings))
             if let.binds in scope.suite.secrets:
                 scope.run.redactor.add(let.binds, value.text or "", in_part=True)
             return scope.bind(let.binds, value, case, is_used=True)

@@ -47,7 +47,8 @@ def _in_file(
             elif result.why is not Reason.NO_VALUE or lacks_a_value:
                 results[log] = result
                 partial -= {(log, name) for name in case.defines - case.extends}
-        if any(result.status in PASSING for result in results.values()):
+        # A `%for` without items passes with no attempt, and captures nothing.
+        if any(result.status in PASSING and result.attempt for result in results.values()):
             lost -= case.defines
             captured |= case.defines
         else:

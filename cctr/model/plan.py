@@ -114,6 +114,8 @@ class Case(NamedTuple):
     # The step of teardown for each `%defer`.
     debts: "tuple[Case, ...]" = ()
     if_failed: tuple[Diagnostic, ...] = ()
+    # While a `%for` runs: the number of the item, from 1. The item's value is in `row`.
+    item: int = 0
 
 
 class File(NamedTuple):

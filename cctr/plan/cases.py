@@ -4,18 +4,25 @@ from collections.abc import Set
 
 from cctr.directives.entry import Header
 from cctr.directives.placing import placed
-from cctr.directives.resolver import Resolved, action_of, names_defined, names_in, resolve
-from cctr.directives.scopes import DEFER, LET, Deferred
+from cctr.directives.resolver import (
+    Resolved,
+    action_of,
+    expressions_in,
+    names_defined,
+    names_in,
+    resolve,
+)
+from cctr.directives.scopes import DEFER, Deferred
 from cctr.directives.shells import ONE_SHELL
 from cctr.model.document import CaseText, Directive, Document
-from cctr.model.plan import Bindings, Case, CaseInfo, File, Role
+from cctr.model.plan import Binding, Bindings, Case, CaseInfo, File, Role
 from cctr.model.source import Span
 from cctr.plan import independence
 from cctr.plan.body import BodyReader
 from cctr.plan.cells import CellReader
 from cctr.plan.debts import debt_header, debt_text, undefined_in_debt, variables_lost_to
 from cctr.plan.load import Loader
-from cctr.plan.scope import Scope, needed_by_step, undefined_in_lets
+from cctr.plan.scope import Scope, item_name_taken, loops_in, needed_by_step, undefined_in_lets
 from cctr.plan.tables import TableCase, Tables, expand
 from cctr.syntax.placeholders import filled_name
 
@@ -72,7 +79,7 @@ class FilePlanner:
             text = text._replace(directives=placed(text.directives, True, errors))
             own = tuple(directive._replace(rows=()) for directive in text.directives)
             above = placed(text.inherited, False, errors)
-            has_lets = any(directive.name == LET.name for directive in above + own)
+            has_lets = any(map(expressions_in, above + own))
             before = frozenset(scope.names if has_lets else ())
             given, services = (
                 scope.define_constants(above + own),
@@ -84,9 +91,14 @@ class FilePlanner:
             rows = table or []
             errors += undefined_in_lets(above + own, before, rows[0].row if rows else ())
         row = rows[0].row if rows else {}
+        command = filled_name(text.command, row) if row else text.command
+        # The item of a `%for` is known to its case alone, like a cell whose text comes later.
+        for loop in loops_in(own):
+            errors += item_name_taken(loop, {*row, *given})
+            row = {**row, loop.binds: Binding(None)}
         known = scope.names.union(row) if row else scope.names
         inherited = (scope.governing(known) if self.mentioned else self.inherited) + above
-        action = action_of(own, inherited, filled_name(text.command, row) if row else text.command)
+        action = action_of(own, inherited, command)
         # A service's header may refer to its own log.
         visible = known | services if services else known
         header = Header(

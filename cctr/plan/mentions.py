@@ -1,13 +1,10 @@
 """The names that the text of a case mentions, before it is known which of them are columns."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
-from cctr.directives.resolver import read_arguments
-from cctr.directives.scopes import LET
+from cctr.directives.resolver import expressions_in
 from cctr.directives.verdicts import EXIT
 from cctr.model.document import Capture, CaseText, Directive, Reference
-from cctr.model.source import Invalid
 from cctr.syntax.placeholders import Earlier, Mistyped, scan
 
 
@@ -26,9 +23,8 @@ def mentions(text: CaseText, inherited: tuple[Directive, ...]) -> Mentions:
     cells = [cell for directive in text.directives for row in directive.rows for cell in row.cells]
     sent, checked = _names(text.command, *others, *cells), _names(text.expected, *exits)
     checked.update(name for constraint in text.constraints for name, _ in constraint.names)
-    for directive in text.directives:
-        with suppress(Invalid):
-            sent.update(LET.uses(read_arguments(directive)) if directive.name == LET.name else ())
+    lines = (line for directive in text.directives for line in expressions_in(directive))
+    sent.update(name for line in lines for name, _ in line.names)
     return Mentions(sent, checked, sent | checked | _names(text.name))
 
 

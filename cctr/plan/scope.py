@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Container, Iterator, Set
-from contextlib import suppress
 
 from cctr.directives.entry import Header, Reach, Values
 from cctr.directives.environment import ENV
 from cctr.directives.registry import REGISTRY
-from cctr.directives.resolver import names_defined, names_in, read_arguments, resolve
-from cctr.directives.scopes import LET
-from cctr.model.document import Directive
+from cctr.directives.resolver import (
+    expressions_in,
+    names_defined,
+    names_in,
+    resolve,
+)
+from cctr.directives.tables import FOR
+from cctr.model.document import Constraint, Directive
 from cctr.model.plan import Case, Role
-from cctr.model.source import Diagnostic, Invalid, parse_error
+from cctr.model.source import Diagnostic, parse_error
 from cctr.model.spelling import undefined_name
 from cctr.syntax.expression import TYPE_NAMES
 
@@ -96,14 +100,30 @@ def needed_by_step(header: Header, command: str) -> Header:
 def undefined_in_lets(
     directives: tuple[Directive, ...], known: Set[str], row: Container[str] = ()
 ) -> Iterator[Diagnostic]:
-    """A `%let` sees what is defined when its scope begins, and the directives above it."""
+    """A `%let` or `%for` sees what is defined when its scope begins, and the lines above it."""
     above: set[str] = set()
     for directive in directives:
-        with suppress(Invalid):
-            for let in read_arguments(directive) if directive.name == LET.name else ():
-                for name, offset in let.names:
-                    if not (name in known or name in row or name in above or name in TYPE_NAMES):
-                        hint = "a %let is worked out before the first case of its scope runs"
-                        found = undefined_name(name, {*known, *above}, offset, hint)
-                        yield found.at(let.span, let.text)
+        for let in expressions_in(directive):
+            for name, offset in let.names:
+                if not (name in known or name in row or name in above or name in TYPE_NAMES):
+                    hint = (
+                        f"a %{directive.name} is worked out before the first case of its scope runs"
+                    )
+                    found = undefined_name(name, {*known, *above}, offset, hint)
+                    yield found.at(let.span, let.text)
+            above.add(let.binds)
         above |= names_defined((directive,), constant=True)
+
+
+def loops_in(directives: tuple[Directive, ...]) -> list[Constraint]:
+    """The `%for` of a header, if it has one that parses and that gives its item a name."""
+    loops = (loop for directive in FOR.among(directives) for loop in expressions_in(directive))
+    return [loop for loop in loops if loop.binds != "_"]
+
+
+def item_name_taken(loop: Constraint, taken: Set[str]) -> Iterator[Diagnostic]:
+    """An error if the item is called like a value that its case has, or that its array needs."""
+    if loop.binds in taken or loop.binds in dict(loop.names):
+        message = f"'{loop.binds}' has another value in this case"
+        span = loop.span.part(loop.text, 0, len(loop.binds))
+        yield parse_error(message, span, "choose another name for the item", code="bound-twice")

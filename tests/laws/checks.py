@@ -7,7 +7,7 @@ from laws.shapes import Value
 
 def check(maker):
     """The cases that give the value, if any, and the one that asks."""
-    source = maker.choice([_literal, _literal, _captured, _let, _variable, _rows, _rows, _grid])
+    source = maker.choice([_literal, _literal, _captured, _let, _variable, _rows, _grid, _items])
     before, directives, value, numbers, suffix = source(maker)
     driver, kinds = maker.choice(
         [(_shell, shapes.OF_SHELLS)] * 3
@@ -25,7 +25,7 @@ def check(maker):
         elif not right.status:
             wrongs.append(right._replace(status=1))
         maker.ask(key + row, right, wrongs, by_request=driver is _request)
-    case.name += maker.choice(["", suffix])
+    case.name += maker.choice(["", suffix]) * (source is not _items)
     return [*before, case]
 
 
@@ -70,6 +70,14 @@ def _rows(maker):
     table = _table(maker, [[label, column], *([row, n] for row, n in numbers.items())])
     value = Value(f"<<{column}>>", column, f"<<{column}>>")
     return [], table, value, {f"-{row}": n for row, n in numbers.items()}, f"-<<{label}>>"
+
+
+def _items(maker):
+    name = maker.name()
+    numbers = {f"-{key}": maker.number() for key in ("free", "team", "corp")[: maker.randint(1, 3)]}
+    items = ", ".join(f'{{"key": "{key[1:]}", "n": {n}}}' for key, n in numbers.items())
+    value = Value(f"<<{name}.n>>", f"{name}.n", f"<<{name}.n>>")
+    return [], [f"%for {name} in [{items}]"], value, numbers, f"-<<{name}.key>>"
 
 
 def _grid(maker):

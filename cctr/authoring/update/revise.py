@@ -40,6 +40,8 @@ def inspect(judged: Judged) -> Remarks | None:
     try:
         if case.info.file == STDIN_PATH:
             raise Refused("it came from standard input")
+        if case.item:
+            raise Refused("it has a %for, whose items share one block")
         if judged.is_withheld:
             raise Refused("the output may hold a secret")
         revision, mended = _revised(

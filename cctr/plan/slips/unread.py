@@ -21,6 +21,7 @@ from cctr.plan.discover import is_searched, shown_path
 from cctr.plan.drafts import Drafts
 from cctr.plan.load import Loader
 from cctr.plan.mentions import mentions
+from cctr.plan.scope import loops_in
 from cctr.plan.slips.names import block_span
 from cctr.plan.tables import Table, Tables
 from cctr.sources import is_source
@@ -135,7 +136,8 @@ class _Flow:
                 continue
             self._seen.add(directive.span)
             self.read(name for line in expressions_in(directive) for name, _ in line.names)
-            for name in sorted(names_defined((directive,), constant=True)):
+            items = {loop.binds for loop in loops_in((directive,))}
+            for name in sorted(names_defined((directive,), constant=True) | items):
                 span = _name_span(name, directive.arguments, directive.start)
                 what = f"the %{directive.name}"
                 self.define(Definition(name, span, what, is_explicit), built_ins)
@@ -143,6 +145,9 @@ class _Flow:
     def case(self, rows: list[Case], table: Table | None) -> None:
         case = rows[0]
         text, is_explicit, built_ins = case.text, case.settings[EXPLICIT], case.action.channels
+        hidden = {
+            loop.binds: self.current.get(loop.binds, []) for loop in loops_in(text.directives)
+        }
         self.header(text.inherited + text.directives, is_explicit, built_ins)
         if table:
             self.columns(case, table)
@@ -156,6 +161,7 @@ class _Flow:
         for line in text.constraints:
             self.constraint(case, line)
         self.read(name for debt in case.debts for name in debt.uses)
+        self.current.update(hidden)
 
     def capture(self, case: Case, part: Capture) -> None:
         name = part.name.partition("#")[0]
