@@ -137,14 +137,6 @@ def first_word(text: str) -> Word:
     return calls[0].arguments[0] if calls and calls[0].arguments else Word("", 0)
 
 
-def statements(script: str) -> list[Statement]:
-    return read(script).statements
-
-
-def here_documents(script: str) -> list[tuple[str, int, int, int | None]]:
-    return [(d.word, d.delimiter.start, d.start, d.end) for d in read(script).documents]
-
-
 def walk(found: list[Statement], is_in_loop: bool = False) -> Iterator[tuple[Statement, bool]]:
     """Each statement outside a function, in order, and whether it stands in a loop."""
     for statement in found:
