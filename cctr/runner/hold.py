@@ -5,7 +5,7 @@ import re
 import time
 
 from cctr.authoring.update import Updater, inspect
-from cctr.check.inspection import Judged
+from cctr.check.inspection import Judged, Remarks
 from cctr.engine.names import names_for_step
 from cctr.engine.options import HeldCase
 from cctr.engine.stream import LineStream
@@ -61,7 +61,6 @@ class _Dialogue:
         self._judged: Judged | None = None
         # The rules of `-u` depend on what has happened in the run.
         self._history: list[events.Event] = []
-        self._updated: set[str] = set()
 
     def __call__(self, event: events.Event) -> None:
         if not isinstance(event, events.Output | events.Waiting | events.AttemptFailed):
@@ -83,7 +82,7 @@ class _Dialogue:
                         continue
                     if answer == "update":
                         self._update(held)
-                    return self._reread(held.case)[1]
+                    return self._versions.to_run(self._replanned(), held.case)
                 except Refused as refused:
                     self._say(str(refused))
         except OSError:
@@ -115,46 +114,55 @@ class _Dialogue:
     def _say(self, text: str) -> None:
         self._user.tell(self._redactor.hide(text))
 
-    def _reread(self, case: Case) -> tuple[Plan, Case]:
+    def _replanned(self) -> Plan:
         plan = build_plan(self._session.selection.paths)
         known_secrets(plan, self._redactor)
-        return plan, self._versions.edited(case, plan)
+        return plan
+
+    def _last_attempt(self, case: Case) -> Judged | None:
+        judged = self._judged
+        return judged if judged and judged.case.info.key == case.info.key else None
 
     def _update(self, held: HeldCase) -> None:
-        """Rewrite the case's block by the rules of `-u`, or raise Refused with the reason."""
-        plan, case = self._reread(held.case)
-        judged = self._judged
-        if not judged or judged.case.info.key != case.info.key:
-            raise Refused("not updated: the case has no output; 'r' runs it again")
+        """Rewrite what the case expects by the rules of `-u`, or raise Refused with the reason."""
+        plan, judged = self._replanned(), self._last_attempt(held.case)
+        if not judged or held.case.info.debt:
+            raise Refused("not updated: there is no output to take, or no block to put it in")
+        case = self._versions.found_in(plan, held.case.info)
         if _wording(case) != _wording(judged.case):
             raise Refused("not updated: the case was edited since it ran; 'r' runs it again")
-        remarks = inspect(judged)
-        said: list[events.Event] = list(map(events.Problem, remarks.diagnostics if remarks else ()))
-        if remarks and remarks.revision:
+        remarks = inspect(judged) or Remarks()
+        said: list[events.Event] = list(map(events.Problem, remarks.diagnostics))
+        if remarks.revision:
             updater = Updater(plan)
             for event in self._history:
-                if isinstance(event, events.Held) and event.result.case.key == case.info.key:
-                    last = event.result
                 updater(event)
+            failures = [event.result for event in self._history if isinstance(event, events.Held)]
             updater(events.Proposed(remarks.revision._replace(case=case.info)))
-            updater(events.CaseFinished(last))
+            updater(events.CaseFinished(failures[-1]._replace(case=case.info)))
             updater.write(said.append, self._redactor.hide)
-        if not any(isinstance(event, events.FileUpdated) for event in said):
+        paths = [event.path for event in said if isinstance(event, events.FileUpdated)]
+        if not paths:
             reasons = [each.diagnostic.message for each in said if isinstance(each, events.Problem)]
             raise Refused("\n".join(reasons) or "not updated: its output is not why it failed")
-        self._say(f"Updated {case.info.file}")
-        if case.info.file not in self._updated:
-            self._updated.add(case.info.file)
-            held.emit(events.FileUpdated(case.info.file, ()))
+        self._say(f"Updated {paths[0]}")
+        # Without its cases, since the summary would take those for failures that were mended.
+        if (update := events.FileUpdated(paths[0], ())) not in self._history:
+            held.emit(update)
 
     def _open_shell(self, held: HeldCase) -> None:
         place, control = held.workplace(), self._session.control
         shell = os.environ.get("SHELL") or place.shell
         if place.sources and not can_source(shell):
             shell = place.shell
+        values = dict(place.values)
+        if judged := self._last_attempt(held.case):
+            values |= {
+                n: v.text for n, v in judged.judgement.captures.items() if v.text is not None
+            }
         captures = {
             name: value
-            for name, value in place.values.items()
+            for name, value in values.items()
             if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) and name not in place.environment
             if len(value) <= _LONGEST_VALUE and not re.search("[\0\ud800-\udfff]", value)
         }
@@ -184,7 +192,7 @@ def _wording(case: Case) -> tuple[object, ...]:
     """What is written in a case, without the places where it stands."""
     text = case.text
     directives = [(directive.name, directive.arguments) for directive in text.directives]
-    return text.command, text.expected, directives, [line.text for line in text.constraints]
+    return text.command, text.expected, directives, [c.text for c in text.constraints], case.row
 
 
 class _Versions:
@@ -194,34 +202,36 @@ class _Versions:
         # Also the cases that were not selected, since a case is known by its neighbours.
         self._first = build_plan(paths)
 
-    def edited(self, case: Case, plan: Plan) -> Case:
-        """The case as this plan has it, under its identity in the run. It may raise Refused."""
-        info = case.info
-        before, after = _file_of(info, self._first), _file_of(info, plan)
-        if not (before and after):
-            errors = [found for found in plan.diagnostics if found.severity is Severity.ERROR]
-            raise Refused("\n".join(error_lines(errors)) or f"{info.file} holds no case any more")
-        suite, old_file = before
-        old, (old_names, new_names) = old_file.cases[info.number], map(_names, (before, after))
-        number = _place_among(new_names, old_names, info.number)
+    def found_in(self, plan: Plan, info: CaseInfo) -> Case:
+        """The case as a later plan has it. If it has none, Refused says why."""
+        before, after = _file_of(info, self._first)[1], _file_of(info, plan)[1]
+        old, new = ([case.info.name for case in file.cases] for file in (before, after))
+        number = _place_among(new, old, info.number)
         if number is None:
-            raise Refused(f"{info.file} has no case '{old.info.name}' any more")
-        new = after[1].cases[number]
+            raise Refused(f"{info.file} has no case '{old[info.number]}' any more")
+        return after.cases[number]
+
+    def to_run(self, plan: Plan, case: Case) -> Case:
+        """The case as a later plan has it, under the identity that it has in the run."""
+        info = case.info
+        suite, file = _file_of(info, self._first)
+        old, new = file.cases[info.number], self.found_in(plan, info)
         if info.debt:
             return _edited_debt(case, old, new)
-        for name in sorted((old.defines - new.defines) & _needed_in(suite)):
-            raise Refused(f"the case no longer gives '{name}' a value, which this run still needs")
+        if lost := (old.defines - new.defines) & _needed_in(suite):
+            raise Refused(f"the case no longer gives '{min(lost)}' a value, which the run needs")
+        # Its name in the run has the values of ports.
         name = info.name if new.info.name == old.info.name else new.info.name
         return new._replace(info=info._replace(line=new.info.line, name=name))
 
 
-def _file_of(case: CaseInfo, plan: Plan) -> tuple[Suite, File] | None:
-    files = ((suite, file) for suite in plan.with_shared().suites for file in suite.all_files())
-    return next((found for found in files if found[1].path == case.file), None)
-
-
-def _names(found: tuple[Suite, File]) -> list[str]:
-    return [case.info.name for case in found[1].cases]
+def _file_of(case: CaseInfo, plan: Plan) -> tuple[Suite, File]:
+    for suite in plan.with_shared().suites:
+        for file in suite.all_files():
+            if file.path == case.file:
+                return suite, file
+    errors = [found for found in plan.diagnostics if found.severity is Severity.ERROR]
+    raise Refused("\n".join(error_lines(errors)) or f"{case.file} holds no case any more")
 
 
 def _needed_in(suite: Suite) -> set[str]:

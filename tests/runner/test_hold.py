@@ -175,6 +175,21 @@ def test_update_rewrites_one_case_after_another_in_the_same_file(hold, project):
     assert "not updated: " in held.out and "1 failed" in held.out
 
 
+def test_update_writes_the_cell_of_the_held_row_though_cases_have_moved(hold, project):
+    table = case("echo <<n>>", "<<said>>", name="row <<n>>", directives=["%each rows.csv"])
+    files = {"s/t.txt": table, "s/rows.csv": "n,said\n1,1\n2,3\n"}
+    assert hold(files, ("s/t.txt", "===\nrow", LATER + "===\nrow"), "u").code == 0
+    assert (project / "s/rows.csv").read_text() == "n,said\n1,1\n2,2\n"
+
+
+def test_update_writes_nothing_after_an_error_outside_the_cases(hold, project):
+    mock = case("GET /a -> 200", name="mock", directives=["%mock m"])
+    text = mock + case("curl -s <<m.url>>/typo", "good")
+    require("curl")
+    assert "not updated: " in hold({"s/t.txt": text}, "u", "c").out
+    assert (project / "s/t.txt").read_text() == text
+
+
 def test_update_leaves_a_case_that_was_edited_since_it_ran(hold, project):
     held = hold({"s/t.txt": WRONG}, ("s/t.txt", "echo 5", "echo 6"), "u", "c")
     assert "edited since it ran" in held.out
@@ -197,12 +212,13 @@ def test_it_takes_neither_cases_from_standard_input_nor_another_mode(cctr, proje
 def test_a_piped_shell_has_what_the_case_had_and_leaves_the_later_answers(project):
     project.write("s/lib.sh", "set -eu; greet() { echo hello $1; }\n")
     first = case("mkdir sub; cd sub; export KEPT=yes; echo 7", "<<id: int>>", name="first")
-    project.write("s/t.txt", "%one-shell\n%source lib.sh\n\n" + first + case("test -e made"))
-    typed = 'false\ngreet "$id $KEPT ${PWD##*/} $API_TOKEN"; touch made\nexit\n'
+    second = case("ls | wc -l", "<<own: int>>", where=["own == 1"])
+    project.write("s/t.txt", "%one-shell\n%source lib.sh\n\n" + first + second)
+    typed = 'false\ngreet "$id $own $KEPT ${PWD##*/} $API_TOKEN"; touch made\nexit\n'
     env = {"SHELL": "/bin/bash", "API_TOKEN": "Zk39fjQ81mxPq7Lw"}
     done = project.run("s", "--hold", "1m", stdin=f"what\ns\n{typed}r\n", env=env)
     assert done.code == 0 and "count the failure and go on" in done.out
-    assert "hello 7 yes sub [secret API_TOKEN]" in done.out
+    assert "hello 7 0 yes sub [secret API_TOKEN]" in done.out
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh"])
