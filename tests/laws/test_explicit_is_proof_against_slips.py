@@ -62,10 +62,7 @@ def _slips(corpus):
 
 def _faults_near(corpus, text, at, rng):
     """The ways in which the program can be wrong, and first those of the nearest case."""
-    # Without `--strict`, the right text with a wrong exit status passes, slip or no slip.
-    faults = [
-        (k, a) for k, a in corpus.faults() if a._replace(status=0) != corpus.questions[k].right
-    ]
+    faults = corpus.faults()
     rng.shuffle(faults)
     places = {found[0]: found.start() for found in re.finditer(r"q\d+x", text)}
     return sorted(faults, key=lambda fault: abs(places.get(fault[0].split("-")[0], 1e9) - at))
@@ -75,14 +72,20 @@ def _faults_near(corpus, text, at, rng):
 def test_no_slip_of_one_character_is_green(bench, explicit, seed):
     corpus, rng = explicit, random.Random(seed)
     assert cctr.run(corpus.paths, strict=True).ok, corpus
+
+    def passes(path, text, fault):
+        save(bench.root / path, text)
+        bench.break_program([fault])
+        return cctr.run(corpus.paths, fail_fast=True, timeout=2).ok
+
     slips, green, runs = list(_slips(corpus)), [], 0
     for path, at, text in rng.sample(slips, min(SLIPS, len(slips))):
         save(bench.root / path, text)
         if runs < RUNS and not has_error(build_plan(corpus.paths).diagnostics):
             runs += 1
             for fault in _faults_near(corpus, text, at, rng)[:2]:
-                bench.break_program([fault])
-                if cctr.run(corpus.paths, fail_fast=True, timeout=2).ok:
+                # A fault that only `--strict` would fail leaves no red case to turn green.
+                if passes(path, text, fault) and not passes(path, corpus.texts[path], fault):
                     green.append(f"{path}: {text[max(0, at - 20) : at + 20]!r} with {fault}")
         save(bench.root / path, corpus.texts[path])
     assert not green, "\n".join(green) + str(corpus)
