@@ -24,6 +24,7 @@ def mocking():
             adopt=mocks.append,
             announce=lambda mock, pid: None,
             hide=lambda name, value: None,
+            learn_fields=lambda text: None,
             take_port=Ports().take,
         )
         observe(task, None)
