@@ -16,7 +16,7 @@ HERE = Path(__file__).parent
 def test_jupyter_server(project):
     outcome = project.run(HERE / "jupyter", "-v", "--strict")
     assert outcome.code == 0, outcome.text
-    assert Counter(verdicts(outcome).values()) == {"passed": 33}
+    assert Counter(verdicts(outcome).values()) == {"passed": 36}
     assert "the-owners-token" not in outcome.text
 
 
