@@ -4,7 +4,7 @@ BIN := $(abspath $(VENV))/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run test lint soak mutate bench lock compiled
+.PHONY: run test lint soak mutate bench lowest lock compiled
 
 # The release gate.
 run: $(VENV)/.runtime
@@ -33,6 +33,22 @@ mutate: $(VENV)/.dev
 bench: $(VENV)/.dev compiled
 	$(INSTALL) prysk
 	$(BIN)/python tests/bench/measure.py $(ONLY)
+
+# A sample of the tests that uses every dependency, on the lowest version that we declare of each.
+LOWEST := build/lowest
+LOWEST_TESTS := _lsp cli/test_command.py check/test_functions.py check/test_schema.py \
+	drivers/http/test_auth.py drivers/http/test_decoding.py drivers/http/test_until.py \
+	drivers/mock/test_server.py drivers/terminal/test_emulator.py \
+	drivers/terminal/test_transcript.py engine/test_environment.py openapi/test_overlay.py \
+	openapi/test_validation.py report/terminal/test_drawing.py report/test_coverage.py \
+	runner/test_watch.py sources/test_markdown.py syntax/test_schema_patterns.py
+
+lowest: $(VENV)/pyvenv.cfg
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable .
+	$(BIN)/uv pip install --quiet --python $(LOWEST) hypothesis pytest trustme
+	$(LOWEST)/bin/python -m pytest -q $(addprefix tests/,$(LOWEST_TESTS))
 
 lock: $(VENV)/.runtime
 	$(BIN)/pip install --quiet uv
