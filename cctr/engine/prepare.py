@@ -52,7 +52,7 @@ def prepare(case: Case, file: FileScope) -> CaseScope:
     usable = settings.without(ENV, UNSETTLED) if blocked else settings
     settled, context = _settled(usable, file, bindings, parts)
     if SOURCE in settled and (promise := file.suite.suite.promise):
-        paths = tuple(promise.to_source(path, file.suite.scratch) for path in settled[SOURCE])
+        paths = tuple(promise.to_source(path, file.run) for path in settled[SOURCE])
         settled = settled.changed(SOURCE, paths)
     task = CaseScope(
         case if settled is settings else case._replace(settings=settled), context, file

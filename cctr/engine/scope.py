@@ -92,8 +92,13 @@ class SuiteScope(Lifetime):
         self.shared_scratch: str | None = outer.shared_scratch if outer else None
         if suite.setup and suite.setup.settings[SHARED]:
             self.shared_scratch = scratch
+        home = suite.promise.directory(suite.directory, run) if suite.promise else suite.directory
         self.environments = Environments(
-            suite, self.shared_scratch, run.caller, run.redactor, self.secrets
+            suite._replace(directory=home),
+            self.shared_scratch,
+            run.caller,
+            run.redactor,
+            self.secrets,
         ).within(scratch)
         self.used = names_used(suite)
         self.of_setup: Names = Names(outer.of_setup if outer else None)

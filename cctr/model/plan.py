@@ -1,6 +1,7 @@
 """What a run will do: suites of files of cases, with every scope and name resolved."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from enum import StrEnum
 from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol
@@ -130,6 +131,9 @@ class File(NamedTuple):
     independent: bool = False
 
 
+Cleanup = ExitStack[None]
+
+
 class Promise(Protocol):
     """The git revision that a suite's contracts come from under `--against`."""
 
@@ -139,8 +143,11 @@ class Promise(Protocol):
     def content(self, path: str) -> bytes | None:
         """The revision's version of a file, or None if it has none."""
 
-    def to_source(self, path: str, scratch: str) -> str:
-        """The path at which a shell finds that version. It may be made within `scratch`."""
+    def to_source(self, path: str, run: Cleanup) -> str:
+        """The path at which a shell finds that version until the run ends."""
+
+    def directory(self, path: str, run: Cleanup) -> str:
+        """A suite's directory or, if that is gone, one from which `..` leads to today's files."""
 
     def exhibit(self, case: CaseInfo) -> Exhibit:
         """What the working tree has made of a case."""

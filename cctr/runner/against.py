@@ -1,20 +1,25 @@
 """`--against`: plan the contracts of a git revision, to run them on today's program."""
 
+import fcntl
 import os
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from importlib import import_module
+from pathlib import Path
 
 from cctr.model.observation import Exhibit
-from cctr.model.plan import CaseInfo, Plan, Suite
+from cctr.model.plan import CaseInfo, Cleanup, Plan, Suite
 from cctr.model.source import Diagnostic, Span, warning
 from cctr.plan.discover import STDIN, is_searched, path_error, split_line
+from cctr.process import workspace
 from cctr.runner.invocation import UsageError
 from cctr.runner.revision import GitRevision, git_revision
 
 _FLAG = "--against"
+_LINKS_PREFIX = "cctr-against-"
 
 
 def promised_plan(arguments: tuple[str, ...], name: str, tree: str | None = None) -> Plan:
@@ -25,6 +30,7 @@ def promised_plan(arguments: tuple[str, ...], name: str, tree: str | None = None
         paths = [split_line(argument)[0] for argument in arguments]
         plan = revision.plan(list(filter(revision.has, paths)))
         problems = list(_unrun(paths, plan, revision, name))
+    _remove_abandoned_folders()
     promise = _Promise(revision, name, plan, paths)
 
     def promised(suite: Suite) -> Suite:
@@ -60,33 +66,30 @@ class _Promise:
         self._revision = revision
         self._plan = plan
         self._paths = paths
+        self._links = _LinkedTree(revision.root)
         self._lock = threading.Lock()
 
     def content(self, path: str) -> bytes | None:
-        return self._revision.content(path)
+        return self._revision.content(self._links.stands_for(path))
 
-    def to_source(self, path: str, scratch: str) -> str:
-        """The revision's text, among links to today's files.
-
-        A script that looks for the program beside itself must find today's, and not the old one.
-        """
-        content, place = self.content(path), self._revision.entered(path)
-        with suppress(OSError), open(path, "rb") as file:
+    def to_source(self, path: str, run: Cleanup) -> str:
+        content, today = self.content(path), self._links.stands_for(path)
+        with suppress(OSError), open(today, "rb") as file:
             content = None if file.read() == content else content
         if content is None:
             return path
-        if not self._revision.is_inside(place):
-            place = self._revision.real(path)
-        today, copy = self._revision.root, os.path.join(scratch, "promised")
         with self._lock:
-            for step in os.path.relpath(place, today).split("/"):
-                _link_entries(today, copy)
-                today, copy = os.path.join(today, step), os.path.join(copy, step)
-            if os.path.islink(copy):
-                os.unlink(copy)
-            with suppress(FileExistsError), open(copy, "xb") as file:
-                file.write(content)
-        return copy
+            return self._links.with_file(self._in_repository(today), content, run)
+
+    def directory(self, path: str, run: Cleanup) -> str:
+        if os.path.isdir(path):
+            return path
+        with self._lock:
+            return self._links.with_folder(self._in_repository(path), run)
+
+    def _in_repository(self, path: str) -> str:
+        entered = self._revision.entered(path)
+        return entered if self._revision.is_inside(entered) else self._revision.real(path)
 
     def exhibit(self, case: CaseInfo) -> Exhibit:
         with self._lock:
@@ -103,11 +106,60 @@ class _Promise:
         return edits
 
 
-def _link_entries(folder: str, copy: str) -> None:
-    """Make `copy` a real folder that holds a link to each entry of `folder`, if it is not yet."""
-    if os.path.islink(copy):
-        os.unlink(copy)
-    if not os.path.isdir(copy):
-        os.makedirs(copy)
-        for name in os.listdir(folder) if os.path.isdir(folder) else ():
-            os.symlink(os.path.join(folder, name), os.path.join(copy, name))
+class _LinkedTree:
+    """A temporary likeness of the working tree, made of links to its files.
+
+    It holds the old sourced files and the folders that are gone. Whatever looks for the program
+    from there, as by `../bin`, finds today's and not the old one.
+    """
+
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self._top = ""
+
+    def stands_for(self, path: str) -> str:
+        is_within = self._top and path.startswith(f"{self._top}/")
+        return self._root + path.removeprefix(self._top) if is_within else path
+
+    def with_folder(self, path: str, run: Cleanup) -> str:
+        """Make the likeness of this folder a real one, which holds a link for each entry."""
+        if path != self._root:
+            above = self.with_folder(os.path.dirname(path), run)
+            likeness = os.path.join(above, os.path.basename(path))
+        else:
+            likeness = self._top = self._top or os.path.join(_locked_folder(run), "tree")
+        if os.path.islink(likeness):
+            os.unlink(likeness)
+        if not os.path.isdir(likeness):
+            os.makedirs(likeness)
+            for name in os.listdir(path) if os.path.isdir(path) else ():
+                os.symlink(os.path.join(path, name), os.path.join(likeness, name))
+        return likeness
+
+    def with_file(self, path: str, content: bytes, run: Cleanup) -> str:
+        folder, name = os.path.split(path)
+        likeness = os.path.join(self.with_folder(folder, run), name)
+        if os.path.islink(likeness):
+            os.unlink(likeness)
+        with suppress(FileExistsError), open(likeness, "xb") as file:
+            file.write(content)
+        return likeness
+
+
+def _locked_folder(run: Cleanup) -> str:
+    """A temporary folder that goes when the run ends. The lock tells others that it is in use."""
+    folder = tempfile.mkdtemp(prefix=_LINKS_PREFIX)
+    run.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+    run.callback(workspace.remove, folder)
+    fcntl.flock(descriptor, fcntl.LOCK_SH)
+    return folder
+
+
+def _remove_abandoned_folders() -> None:
+    """Remove those that a killed run has left. One without a tree is not locked yet."""
+    for tree in Path(tempfile.gettempdir()).glob(f"{_LINKS_PREFIX}*/tree"):
+        with suppress(OSError), ExitStack() as undo:
+            undo.callback(os.close, folder := os.open(tree.parent, os.O_RDONLY | os.O_NOFOLLOW))
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if os.fstat(folder).st_uid == os.geteuid():
+                workspace.remove(str(tree.parent))

@@ -140,6 +140,19 @@ def test_a_suite_that_is_gone_runs_and_nothing_is_written(cctr, project, commit)
     }
 
 
+def test_a_suite_that_is_gone_still_finds_todays_program_from_its_folder(cctr, project, commit):
+    text = case(
+        'sh "$CCTR_TEST_PATH/../../program"; greet',
+        "2\nhello",
+        directives=["%source <<$CCTR_TEST_PATH>>/lib.sh"],
+    )
+    commit({"g/s/t.txt": text, "g/s/lib.sh": "greet() { echo hello; }", "program": "echo 1"})
+    shutil.rmtree(project / "g")
+    project.write("program", "echo 2")
+    assert cctr("g", *AGAINST).code == 0
+    assert (project / "program").exists() and not list(project.tmp.iterdir())
+
+
 def test_selection_and_shards_are_of_the_revisions_cases(cctr, project, commit):
     commit(
         {"g/a/t.txt": PRICE + case("true", name="fine"), "g/b/t.txt": case("true"), "price": "50"}
