@@ -1,7 +1,7 @@
 """The files that planning sees: those on disk, and unsaved text in the place of any of them."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
 from cctr.model.limits import FILE_BYTES
@@ -43,6 +43,15 @@ class Drafts:
         with suppress(OSError):
             names.update(os.listdir(directory))
         return names
+
+    def paths_in(self, directory: str, is_entered: Callable[[str], bool]) -> Iterator[str]:
+        """The paths in a directory, and in those below it whose names `is_entered` accepts."""
+        seen = set()
+        for folder, below, names in os.walk(directory, followlinks=True):
+            real = os.path.realpath(folder)
+            below[:] = filter(is_entered, () if real in seen else below)
+            seen.add(real)
+            yield from (os.path.join(folder, name) for name in {*names, *self.names_in(folder)})
 
 
 NO_DRAFTS = Drafts()

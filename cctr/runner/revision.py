@@ -335,6 +335,11 @@ class _Drafts(Drafts):
     def all_names_in(self, directory: str) -> set[str]:
         return set(os.listdir(self._revision.old(directory)))
 
+    def paths_in(self, directory: str, is_entered: Callable[[str], bool]) -> Iterator[str]:
+        self._revision.fetch([directory], is_source)
+        found = super().paths_in(self._revision.old(directory), is_entered)
+        return (path.removeprefix(self._revision.mirror) for path in found)
+
 
 @contextmanager
 def git_revision(name: str, paths: Iterable[str], flag: str) -> Iterator[GitRevision]:

@@ -230,3 +230,10 @@ def test_what_an_update_writes_is_accepted(project, cctr):
     assert cctr("d.md", "-u").code == 1
     assert '$ true\n<<"">>\n$ false\n<<"">>\n[1]\n' in (project / "d.md").read_text()
     assert cctr("d.md", "--strict").code == 0
+
+
+def test_against_looks_for_the_readers_of_a_name_in_the_revision(cctr, project, commit):
+    setup = "%shared\n%explicit\n" + case("echo 1", "<<id: int>>")
+    commit({"s/_setup.txt": setup, "s/a/t.txt": case("true"), "s/b/t.txt": case("echo <<id>>")})
+    (project / "s/b/t.txt").unlink()
+    assert (cctr("s/a").code, cctr("s/a", "--against", "HEAD").code) == (1, 0)

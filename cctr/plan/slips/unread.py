@@ -259,12 +259,8 @@ def _look_elsewhere(
 def _other_documents(suite: Suite, drafts: Drafts) -> Iterator[Document]:
     """The sources that the suite's setup serves, but for those that are planned with it."""
     planned = {file.path for file in suite.all_files()}
-    is_shared = suite.setup and suite.setup.settings[SHARED]
-    seen = set()
-    for directory, below, names in os.walk(suite.directory, followlinks=True):
-        is_new = os.path.realpath(directory) not in seen
-        seen.add(os.path.realpath(directory))
-        below[:] = filter(is_searched, below if is_shared and is_new else ())
-        for path in (shown_path(os.path.join(directory, name)) for name in names):
-            if is_source(path) and path not in planned:
-                yield from filter(None, [Loader(drafts).document(path, False)])
+    is_shared = bool(suite.setup and suite.setup.settings[SHARED])
+    paths = drafts.paths_in(suite.directory, lambda name: is_shared and is_searched(name))
+    for path in map(shown_path, filter(is_source, paths)):
+        if path not in planned:
+            yield from filter(None, [Loader(drafts).document(path, False)])
