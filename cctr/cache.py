@@ -1,4 +1,4 @@
-"""Where cctr keeps what it can always rebuild."""
+"""Where cctr keeps its own files: a cache that it can rebuild, and the journals of runs."""
 
 import os
 import zlib
@@ -7,6 +7,12 @@ from contextlib import suppress
 
 def cache_directory() -> str:
     return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "cctr")
+
+
+def journal_directory() -> str:
+    state = os.environ.get("XDG_STATE_HOME", "")
+    root = state if os.path.isabs(state) else os.path.expanduser("~/.local/state")
+    return os.path.abspath(os.path.join(root, "cctr"))
 
 
 def cache_path(name: str) -> str:

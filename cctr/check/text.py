@@ -58,10 +58,9 @@ def compare_lines(block: Block, output: str, context: Context) -> Compared:
             return Compared(captures, None, without_tabs)
 
     def explain(hide: Hide) -> Failure:
-        from cctr.check.align import block_lines
-        from cctr.check.diff import difference
+        from cctr.check import align, diff
 
-        return difference(block_lines(block, context), output, hide)
+        return diff.difference(align.block_lines(block, context), output, hide)
 
     return Compared({}, Miss(Cause.TEXT, explain))
 

@@ -112,9 +112,7 @@ def why_too_early(observation: Observation) -> str:
 def _check_ending(case: Case, observation: Observation) -> Miss | None:
     status, wanted = observation.exit_status, case.settings[EXIT]
     if code := observation.head:
-        # What a debt should delete may be gone already.
-        is_gone = case.info.debt and code in (404, 410)
-        if case.block or code == _UPGRADED or 200 <= code < 300 or is_gone:
+        if case.block or code == _UPGRADED or 200 <= code < 300 or observation.was_gone:
             return None
         return miss(Cause.EXIT, f"expected a 2xx status, got {code}")
     if status is None or status == wanted:

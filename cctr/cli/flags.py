@@ -169,8 +169,8 @@ GROUPS = {
               help="Rebuild the reports of a run, and exit as it did."),
         _path("--verify", "LOGS", multiple=True, mode="verify",
               help="Run nothing. Succeed only if these logs show every case of PATHS passing."),
-        _path("--recover", "LOG", mode="recover",
-              help="Run the teardowns that a killed run left undone."),
+        _path("--recover", "[LOG]", mode="recover", is_flag=False, flag_value="",
+              help="Run the steps of teardown that earlier runs, or that of this log, still owe."),
     ],
 }
 # fmt: on

@@ -8,7 +8,9 @@ from typing import NamedTuple
 from cctr.directives.arguments import NAME, Arguments
 from cctr.directives.entry import Content, Effect, Entry, Reach, Values
 from cctr.directives.http import REQUEST
+from cctr.directives.services import SERVICE
 from cctr.model.document import Template
+from cctr.model.plan import Case
 from cctr.model.settings import Action
 from cctr.model.source import Invalid, Span
 from cctr.syntax.replies import parse_replies
@@ -59,6 +61,11 @@ def _location(text: str, arguments: Arguments) -> Template:
 def _files(source: Source | None) -> Iterator[str]:
     if source:
         yield from filter(None, map(source.known_path, (source.location, source.overlay)))
+
+
+def service_name(case: Case) -> str:
+    """The name of the service or the mock that a case starts, or nothing."""
+    return case.settings[SERVICE] or case.settings[MOCK]
 
 
 # fmt: off

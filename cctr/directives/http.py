@@ -7,8 +7,9 @@ from typing import NamedTuple
 from cctr.directives.arguments import Arguments, flag
 from cctr.directives.entry import Content, Entry, Header, Reach, Values, checks
 from cctr.directives.services import READY, SERVING
-from cctr.model.document import Reference, Request, Template
+from cctr.model.document import Reference, Request, Template, shape_of, source_of
 from cctr.model.plan import Bindings, Case
+from cctr.model.secret_names import is_credential
 from cctr.model.settings import Action, Settings
 from cctr.model.source import Invalid, Span
 from cctr.syntax.credentials import credentials_in, secrets_of_login
@@ -131,15 +132,45 @@ def _faults(request: Request[Template], settings: Settings) -> Iterator[Invalid]
 def written_credentials(case: Case) -> Iterator[tuple[str, str]]:
     """The secrets that stand in a case's headers or `%auth` as text or cells, with their names."""
     auth, row = case.settings[AUTH], case.row or {}
-    headers = [(name, value.template) for name, value in case.settings[DEFAULT_HEADER]]
-    if case.action is REQUEST and case.parsed:
-        headers += case.parsed.headers
+    headers = _headers(case)
     if auth and auth.scheme != "aws" and (password := _written(auth.second, row)) is not None:
         yield from secrets_of_login(_written(auth.first, row) or "", password)
     for header in headers:
         name, value = (_written(template, row) for template in header)
         if name and value:
             yield from credentials_in([(name, value)])
+
+
+def credential_templates(case: Case) -> Iterator[tuple[str, Template]]:
+    """The pieces of a case's request that are credentials once they are filled, each named."""
+    for name, value in _headers(case):
+        if is_credential(source_of(name)):
+            yield source_of(name).lower(), value
+    if (auth := case.settings[AUTH]) and auth.scheme != "aws":
+        # Some APIs take their key as the user, with no password.
+        yield "password", auth.second if any(auth.second) else auth.first
+    for url in _addresses(case):
+        if login := re.match(r"[^/]*//[^/?#:]*:([^/?#]*)@", shape_of(url)):
+            ends = (len(shape_of(url[: number + 1])) for number in range(len(url)))
+            inside = zip(url, ends, strict=True)
+            yield "password", tuple(p for p, end in inside if login.start(1) < end <= login.end(1))
+
+
+def address_variables(case: Case) -> list[str]:
+    """The environment variables, each with its `$`, that say where a case's request goes."""
+    parts = (part for url in _addresses(case) for part in url)
+    return sorted({p.name for p in parts if isinstance(p, Reference) and p.name[0] == "$"})
+
+
+def _headers(case: Case) -> list[tuple[Template, Template]]:
+    own = case.parsed.headers if case.action is REQUEST and case.parsed else ()
+    return [*((name, value.template) for name, value in case.settings[DEFAULT_HEADER]), *own]
+
+
+def _addresses(case: Case) -> list[Template]:
+    if case.action is not REQUEST or not case.parsed:
+        return []
+    return [case.parsed.url, *([base.template] if (base := case.settings[BASE]) else [])]
 
 
 def _written(template: Template, row: Bindings) -> str | None:

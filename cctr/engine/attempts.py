@@ -124,7 +124,7 @@ class Attempts:
 
     def _once(self, timeout: float | None) -> Try:
         file = self.file
-        limits = file.limits(timeout)
+        limits = self.task.limits(timeout)
         is_exposed = file.role is Role.TEARDOWN and not file.run.control.signal
         tried = self._streamed(limits) if file.run.options.stream else self._judged(limits)
         if is_exposed and self._was_hit_by_interrupt(tried.observation):

@@ -74,7 +74,7 @@ def _attempted(task: CaseScope, started: float, attempts_before: int) -> Outcome
     status, reason = _status(case, tried, attempts.retries)
     diagnostics = (*case.warnings, *judgement.warnings, *seen.remarks)
     if attempts.owing and status is not Status.SKIPPED:
-        diagnostics += tuple(attempts.owing.remarks(has_passed=not judgement.misses))
+        diagnostics += tuple(attempts.owing.remarks(not judgement.misses, seen.has_started))
     if status is Status.FLAKY:
         message = f"flaky: '{case.info.name}' passed only on attempt {tried.number}"
         diagnostics += (warning("flaky", message, case.info.span),)
@@ -116,8 +116,8 @@ def _concluded(outcome: Outcome, task: CaseScope) -> Outcome:
 def _status(case: Case, tried: Try, retries: int) -> tuple[Status, str]:
     misses, known_bug = tried.judgement.misses, case.settings[XFAIL]
     if not misses:
-        if case.info.debt and (code := tried.observation.head) in (404, 410):
-            return Status.PASSED, f"it was not there: {code}"
+        if tried.observation.was_gone:
+            return Status.PASSED, f"it was not there: {tried.observation.head}"
         return (Status.FAILED if known_bug else Status.FLAKY if retries else Status.PASSED), ""
     if misses[0].cause is Cause.INTERRUPT:
         return Status.INTERRUPTED, "interrupted"

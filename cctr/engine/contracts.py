@@ -81,7 +81,7 @@ def examine(task: CaseScope, observation: Observation) -> Examined:
             examined = _hold_mock(description, source.span, task)
         else:
             _announce(description, task.scope.suite)
-            examined = _hold_requests(description, exchanges, bool(task.case.info.debt))
+            examined = _hold_requests(description, exchanges, observation)
         _tell_remarks(description, source.span, task.scope.suite)
         return examined
     except _Unfetched as unfetched:
@@ -198,7 +198,9 @@ def _calls(description: Description, exchanges: list[Exchange]) -> Iterator[Call
             yield Call(description.api.key, endpoint.number, exchange.status)
 
 
-def _hold_requests(description: Description, exchanges: list[Exchange], is_debt: bool) -> Examined:
+def _hold_requests(
+    description: Description, exchanges: list[Exchange], seen: Observation
+) -> Examined:
     misses: list[Miss] = []
     calls: dict[Call, None] = {}
     broken = partial(_broken, description)
@@ -209,8 +211,8 @@ def _hold_requests(description: Description, exchanges: list[Exchange], is_debt:
             continue
         finding = judge(description, exchange, 200 <= status < 300)
         subject, call, request, response, is_described = finding
-        # Such an answer pays a debt, since the thing may be gone already. A typo gets it too.
-        if is_debt and status in (404, 410):
+        # A mistyped path gets the same answer as a thing that is gone already.
+        if seen.was_gone and status == seen.head:
             call = None
             if not is_described:
                 what = f"{subject} was answered {status}, so it may have cleaned up nothing"

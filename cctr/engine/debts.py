@@ -1,21 +1,29 @@
-"""Note what a case owes under `%defer`, as soon as that is known."""
+"""What a suite owes: each `%defer` as soon as it has its values, and each step that is not done."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 
+from cctr.check.context import Context
 from cctr.check.members import with_members
-from cctr.check.references import fill
+from cctr.check.references import fill, text_of
 from cctr.check.verdict import Judgement
 from cctr.directives.environment import ENV
-from cctr.directives.http import BASE, REQUEST
+from cctr.directives.http import address_variables
+from cctr.engine.environment import read_text
 from cctr.engine.names import ServiceValue, names_for_step
-from cctr.engine.scope import Debt
+from cctr.engine.scope import Debt, FileScope
+from cctr.engine.stored import LOGIN, reads_of, references_of
 from cctr.engine.task import CaseScope
-from cctr.model.document import Capture, Reference, names_of
-from cctr.model.events import DebtOwed, OwedValue
-from cctr.model.observation import Filled, Refused
-from cctr.model.plan import Binding, Bindings, Case
+from cctr.model.document import Capture, names_of
+from cctr.model.events import DebtOwed, LeftStep, OwedValue
+from cctr.model.observation import Cause, Filled, Refused
+from cctr.model.plan import Binding, Bindings, Case, CaseInfo, Role
+from cctr.model.result import CaseResult, Reason, has_run, is_still_owed
 from cctr.model.source import Diagnostic, Severity
+
+_VALUE_LENGTH = 300
 
 
 class Owing:
@@ -27,12 +35,13 @@ class Owing:
         self._owed: set[tuple[int, Filled]] = task.scope.resource((key, task.case.item), set)
         self._numbers: Iterator[int] = task.scope.resource(key, lambda: count(1))
         self._obstacles: dict[int, str] = {}
+        # An earlier value of a name that this case captures names something else.
+        self._awaited = task.case.defines - task.case.constants
 
     def note(self, judgement: Judgement | None) -> None:
         """Called before the first attempt, and then with the judgement of each."""
         case, bindings = self._task.case, self._task.context.bindings
-        # An earlier value of a name that this case captures names something else.
-        awaited = case.defines - case.constants
+        awaited = self._awaited
         values = {
             name: value
             for step in case.debts
@@ -49,23 +58,27 @@ class Owing:
             if judgement or awaited.isdisjoint(names_for_step(step)):
                 self._owe(index, step, values)
 
-    def remarks(self, has_passed: bool) -> Iterator[Diagnostic]:
-        """What was never owed. If the case passed, its cleanup is wrong as it is written."""
-        case, owed = self._task.case, {index for index, _ in self._owed}
+    def remarks(self, has_passed: bool, has_started: bool) -> Iterator[Diagnostic]:
+        """What was never owed. The case may have made the thing all the same, if it ran."""
+        task, case, owed = self._task, self._task.case, {index for index, _ in self._owed}
         optional = {part.name for part in case.block if isinstance(part, Capture) and part.optional}
         for index, step in enumerate(case.debts):
             if index in owed:
                 continue
-            if not has_passed or (index not in self._obstacles and optional & step.uses):
-                severity = Severity.NOTE
-            else:
-                severity = Severity.ERROR if index in self._obstacles else Severity.WARNING
             cause = self._obstacles.get(index, "the case gave its references no value")
-            hint = "if there may be nothing to clean up, make the capture optional"
-            yield Diagnostic(
-                severity, "not-owed", f"this %defer did not run: {cause}", step.info.span,
-                hint if severity is Severity.WARNING else "",
-            )  # fmt: skip
+            severity, hint = Severity.WARNING, "whatever the case made may be left behind"
+            if has_passed and index in self._obstacles:
+                severity, hint = Severity.ERROR, ""
+            elif not has_started or (has_passed and optional & step.uses):
+                severity, hint = Severity.NOTE, ""
+            elif has_passed:
+                hint = "if there may be nothing to clean up, make the capture optional"
+            if severity is not Severity.NOTE:
+                known = {n: v for n, v in task.context.bindings.items() if n not in self._awaited}
+                step, fate = step._replace(info=self._info_of(step)), f"may be lost: {cause}"
+                task.scope.suite.lost.append(_left_step(step, fate, known, task.scope))
+            message = f"this %defer did not run: {cause}"
+            yield Diagnostic(severity, "not-owed", message, step.info.span, hint)
 
     def _owe(self, index: int, step: Case, values: Bindings) -> None:
         task, needed = self._task, _needed(step, self._task.case)
@@ -84,20 +97,29 @@ class Owing:
             self._owed.add(key)
             self._add(step, {name: Binding(*values[name]) for name in sorted(needed & {*values})})
 
+    def _info_of(self, step: Case) -> CaseInfo:
+        case = self._task.case.info
+        return step.info._replace(number=case.number, name=f"clean up after {case.name}")
+
     def _add(self, step: Case, row: dict[str, Binding]) -> None:
         case, scope = self._task.case, self._task.scope
-        name = f"clean up after {case.info.name}"
-        info = step.info._replace(number=case.info.number, name=name, debt=next(self._numbers))
+        info = self._info_of(step)._replace(debt=next(self._numbers))
         cells = {name: cell for name, cell in case.cells.items() if name in row}
-        scope.debts.append(Debt(step._replace(info=info, row=row, cells=cells), scope))
-        emit = scope.run.emit
-        values = tuple(OwedValue(name, emit.unless_secret(value)) for name, value in row.items())
-        for variable in _variables_of_address(step):
-            text = self._task.environment.get(variable[1:], "")
+        step = step._replace(info=info, row=row, cells=cells)
+        scope.debts.append(Debt(step, scope))
+        emit, reads, storable = scope.run.emit, reads_of([step]), scope.suite.for_teardown.storable
+        parts = {name: storable(name, value, reads.get(name, [()])) for name, value in row.items()}
+        # One value may hold what another has only just made secret.
+        values = [
+            OwedValue(name, part and emit.unless_secret(part)) for name, part in parts.items()
+        ]
+        # Whoever recovers may have another server's address there, whose 404 would count as done.
+        for variable in address_variables(step):
+            text = re.sub(LOGIN, r"\1@", self._task.environment.get(variable[1:], ""))
             if text and (value := emit.unless_secret(Binding(text))):
-                values += (OwedValue(variable, value),)
+                values.append(OwedValue(variable, value))
         owed = DebtOwed(info, step.text.command, (), scope.scratch, case.info.role)
-        emit.send_hidden(emit.redactor.hide_within(owed)._replace(values=values))
+        emit.send_hidden(emit.redactor.hide_within(owed)._replace(values=tuple(values)))
 
 
 def _needed(step: Case, case: Case) -> set[str]:
@@ -105,10 +127,28 @@ def _needed(step: Case, case: Case) -> set[str]:
     return names.union(*(names_of(cell) for name, cell in case.cells.items() if name in names))
 
 
-def _variables_of_address(step: Case) -> list[str]:
-    """Whoever recovers may have another server's address there, whose 404 would count as done."""
-    if step.action is not REQUEST or not step.parsed:
-        return []
-    base = step.settings[BASE]
-    parts = (*step.parsed.url, *(base.template if base else ()))
-    return sorted({p.name for p in parts if isinstance(p, Reference) and p.name[0] == "$"})
+def note_result(case: Case, result: CaseResult, scope: FileScope) -> None:
+    """Keep the suite's account of what it owes, once a case or a step of it is over."""
+    suite = scope.suite
+    if not suite.has_run and has_run(result):
+        suite.note_run()
+    if scope.role is not Role.TEARDOWN:
+        return
+    waits_for_owed = result.why is Reason.NO_VALUE and not suite.owed_names.isdisjoint(case.uses)
+    if is_still_owed(result) or waits_for_owed:
+        failures = result.attempt.failures if result.attempt else ()
+        is_late = any(failure.cause is Cause.TIMEOUT for failure in failures)
+        fate = "timed out" if is_late else result.reason or str(result.status)
+        values = {**({} if case.info.debt else scope.names.values), **(case.row or {})}
+        suite.owed.append(_left_step(case._replace(info=result.case), fate, values, scope))
+        suite.owed_names |= case.defines
+        scope.is_owed = scope.file.is_owed = True
+
+
+def _left_step(step: Case, fate: str, bindings: Bindings, scope: FileScope) -> LeftStep:
+    values, context = {}, Context(bindings, {}, read_text)
+    for reference in references_of(step):
+        with suppress(Refused, KeyError):
+            text = text_of(reference, context)
+            values[reference.source] = scope.run.redactor.excerpt(text, _VALUE_LENGTH)
+    return LeftStep(step.info, fate, step.text.command, tuple(values.items()))

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from cctr.directives.choosing import REQUIRE
 from cctr.engine.case import Outcome, not_run, run_case
+from cctr.engine.debts import note_result
 from cctr.engine.ordering import at_once
 from cctr.engine.scope import Debt, FileScope, SuiteScope
 from cctr.engine.task import NotRun
@@ -13,7 +14,7 @@ from cctr.engine.values import define_constants
 from cctr.model.events import CaseEnded, CaseFinished, CaseStarted, StepDone, Subscriber
 from cctr.model.observation import Refused
 from cctr.model.plan import Case, File, Role
-from cctr.model.result import CaseResult, Reason, Status, is_still_owed
+from cctr.model.result import CaseResult, Reason, Status, has_run, is_still_owed
 from cctr.model.source import Span
 from cctr.process import workspace
 from cctr.syntax.placeholders import filled_name
@@ -160,7 +161,9 @@ def _copy_failure(scope: FileScope, span: Span) -> NotRun | None:
 def _why_stopped(scope: FileScope) -> str:
     if scope.role is Role.TEARDOWN:
         return "teardown was abandoned"
-    return "the run was interrupted" if scope.alarm.is_set else "stopped at the first failure"
+    if scope.alarm.is_set:
+        return "the run was interrupted"
+    return scope.run.control.fault or "stopped at the first failure"
 
 
 def _report(case: Case, scope: FileScope, cascade: NotRun | None) -> Outcome:
@@ -173,6 +176,8 @@ def _report(case: Case, scope: FileScope, cascade: NotRun | None) -> Outcome:
         case = case._replace(info=case.info._replace(name=filled_name(case.info.name, ports)))
     if cascade is None or cascade.status is not Status.NOT_RUN:
         run.emit(CaseStarted(case.info))
+    if cascade is None and scope.role is not Role.TEARDOWN and run.control.fault:
+        cascade = NotRun(Status.NOT_RUN, Reason.STOPPED, run.control.fault)
     if scope.role is Role.TEARDOWN and cascade is None:
         workspace.restore(scope.scratch)
     result, worked = outcome = not_run(case, cascade) if cascade else _run(case, scope)
@@ -182,11 +187,10 @@ def _report(case: Case, scope: FileScope, cascade: NotRun | None) -> Outcome:
         scope.suite.for_teardown.lose(name, fate, scope.rank(case))
         if scope.role is not Role.TEARDOWN and name not in case.extends:
             names.values.pop(name, None)
-    if scope.role is Role.TEARDOWN and run.options.is_logged and is_still_owed(result):
-        scope.suite.is_owed = True
+    note_result(case, result, scope)
     if scope.is_among_others:
         run.emit(CaseEnded(result))
-        if scope.role is Role.TEARDOWN and not is_still_owed(result):
+        if scope.role is Role.TEARDOWN and has_run(result) and not is_still_owed(result):
             run.emit(StepDone(case.info, result.status))
     scope.publish(CaseFinished(result))
     if result.status is Status.FAILED and run.options.fail_fast:

@@ -1,16 +1,13 @@
-"""The values of names: those that a file sees, and those that teardown will."""
+"""The values of the names that the cases of a file see."""
 
 import re
-import threading
 from collections.abc import Iterator, Mapping
 
 from cctr.check.members import reads_earlier_members, with_members
 from cctr.directives.environment import ENV
 from cctr.directives.resolver import GOVERNING
 from cctr.directives.scopes import LET
-from cctr.engine.emitter import Emitter
 from cctr.model.document import names_of, source_of
-from cctr.model.events import Captured
 from cctr.model.observation import Refused
 from cctr.model.plan import Binding, Case, File, Suite
 from cctr.model.source import Span
@@ -81,57 +78,3 @@ def mentions(case: Case, pattern: str) -> bool:
     texts = [case.text.command, case.text.expected, *map(source_of, case.cells.values())]
     texts += (directive.arguments for directive in case.settings[GOVERNING])
     return any(re.search(pattern, text) for text in texts)
-
-
-class ForTeardown:
-    """The last value of each name that teardown uses, which the event log gets too."""
-
-    def __init__(self, suite: Suite, emit: Emitter) -> None:
-        self._suite = suite.name
-        self._emit = emit
-        self.wanted = set(_names_for_lets(suite.teardown) if suite.teardown else ())
-        for step in suite.teardown.cases if suite.teardown else ():
-            self.wanted.update(names_for_step(step), *map(names_for_step, step.debts))
-        # By name, and for a member of an object also by key.
-        self._latest: dict[tuple[str, str | None], tuple[Rank, Binding]] = {}
-        self._lost: dict[str, tuple[Rank, str]] = {}
-        self._lock = threading.Lock()
-
-    def remember(self, name: str, value: Binding, rank: Rank, key: str | None = None) -> None:
-        if name not in self.wanted:
-            return
-        with self._lock:
-            earlier = self._latest.get((name, key))
-            if earlier is None or earlier[0] <= rank:
-                self._latest[name, key] = rank, value
-                if earlier is None or earlier[1] != value or key is not None:
-                    shown, place = self._emit.unless_secret(value), () if key is None else rank
-                    self._emit.send_hidden(Captured(self._suite, name, shown, key, place))
-
-    def restore(
-        self,
-        values: Mapping[str, Binding],
-        members: Mapping[str, Mapping[str, tuple[Rank, Binding]]],
-    ) -> None:
-        """What the event log of a killed run holds."""
-        self._latest |= {(name, None): ((), value) for name, value in values.items()}
-        for name, added in members.items():
-            self._latest |= {(name, key): ranked for key, ranked in added.items()}
-
-    def lose(self, name: str, fate: str, rank: Rank) -> None:
-        with self._lock:
-            self._lost[name] = max(self._lost.get(name, (rank, fate)), (rank, fate))
-
-    def names(self, of_setup: Names) -> Names:
-        names = Names(of_setup)
-        names.values.clear()
-        names.lost |= {name: fate for name, (_, fate) in self._lost.items()}
-        # A whole value comes before the members that the same case adds to it.
-        order = sorted(self._latest.items(), key=lambda item: (item[1][0], item[0][1] is not None))
-        for (name, key), (_, value) in order:
-            if key is None:
-                names.bind(name, value)
-            else:
-                names.add(name, {key: value})
-        names.join()
-        return names

@@ -49,8 +49,9 @@ class Options(NamedTuple):
     max_output: int = OUTPUT_BYTES
     stream: bool = False
     artifacts: str | None = None
-    # Whether an event log is written, from which `--recover` could finish the run.
-    is_logged: bool = False
+    # The files from which `--recover` could finish the run.
+    journal: str | None = None
+    log: str | None = None
     # One that knows secrets already.
     redactor: Redactor | None = None
     inspectors: tuple[Inspector, ...] = ()

@@ -13,7 +13,7 @@ from cctr.engine.options import Options
 from cctr.engine.scope import RunScope
 from cctr.engine.suite import Nest, nests_of, run_suite
 from cctr.model.events import Problem, RunFinished, RunStarted, Subscriber, SuiteOutline
-from cctr.model.plan import Plan, Selection
+from cctr.model.plan import Plan, Selection, Suite
 from cctr.model.result import Status
 from cctr.model.source import Span
 from cctr.process.control import Control
@@ -46,13 +46,7 @@ def run_plan(
         name for suite in (*plan.suites, *plan.broken) for name in declared_secrets(suite)
     )
     run.redactor.add_environment(os.environ, run.secret_names)
-    outlines = tuple(
-        SuiteOutline(
-            suite.name, suite.directory, sum(len(file.cases) for file in suite.all_files())
-        )
-        for suite in plan.suites
-    )
-    emit(RunStarted(VERSION, time.time(), selection, options.strict, outlines, mark(os.getpid())))
+    emit(run_started(plan.suites, selection, options.strict))
     broken = {path: suite.name for suite in plan.broken for path in suite.inputs}
     for diagnostic in plan.diagnostics:
         emit(Problem(diagnostic, broken.get(diagnostic.span.path)))
@@ -71,6 +65,16 @@ def run_plan(
         # The pipe may have closed only now, on the summary.
         return 128 + control.signal
     return code or int(emit.lost_subscriber)
+
+
+def run_started(suites: Iterable[Suite], selection: Selection, strict: bool) -> RunStarted:
+    outlines = tuple(
+        SuiteOutline(
+            suite.name, suite.directory, sum(len(file.cases) for file in suite.all_files())
+        )
+        for suite in suites
+    )
+    return RunStarted(VERSION, time.time(), selection, strict, outlines, mark(os.getpid()))
 
 
 def _run_suites(nests: list[Nest], run: RunScope, runner: SuiteRunner) -> None:

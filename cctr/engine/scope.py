@@ -13,10 +13,19 @@ from cctr.engine.artifacts import Artifacts
 from cctr.engine.crew import Crew
 from cctr.engine.emitter import Emitter
 from cctr.engine.environment import Environments, read_bytes, text_of_file
-from cctr.engine.names import ForTeardown, Names, names_used
+from cctr.engine.names import Names, names_used
 from cctr.engine.options import Options
 from cctr.engine.services import Services
-from cctr.model.events import FileRead, Problem, Subscriber, SuiteFinished, SuiteStarted
+from cctr.engine.stored import ForTeardown
+from cctr.model.events import (
+    FileRead,
+    LeftBehind,
+    LeftStep,
+    Problem,
+    Subscriber,
+    SuiteFinished,
+    SuiteStarted,
+)
 from cctr.model.observation import Refused
 from cctr.model.plan import Binding, Case, Role, Suite
 from cctr.model.source import Diagnostic, Severity, Span, warning
@@ -88,6 +97,7 @@ class SuiteScope(Lifetime):
         self.suite = suite
         self.run = run
         self.scratch = scratch
+        self.outer = outer
         self.secrets = declared_secrets(suite)
         self.shared_scratch: str | None = outer.shared_scratch if outer else None
         if suite.setup and suite.setup.settings[SHARED]:
@@ -103,7 +113,7 @@ class SuiteScope(Lifetime):
         self.used = names_used(suite)
         self.of_setup: Names = Names(outer.of_setup if outer else None)
         self.for_teardown = ForTeardown(suite, run.emit)
-        self.used |= self.for_teardown.wanted
+        self.used.update(self.for_teardown.wanted)
         self.services: Services = Services(
             run.redactor, self.error, outer.services if outer else None
         )
@@ -111,8 +121,13 @@ class SuiteScope(Lifetime):
         self.debts: list[Debt] = []
         self.artifacts = Artifacts(suite.name, run.options.artifacts, run.redactor, self.error)
         self.is_kept = run.options.keep
-        # Whether a step of teardown is left to `--recover`, which needs the directory.
-        self.is_owed = False
+        # The steps that are not done, the names that they would give, and debts without values.
+        self.owed: list[LeftStep] = []
+        self.owed_names: set[str] = set()
+        self.lost: list[LeftStep] = []
+        self.has_run = self.is_torn_down = False
+        # Whether a suite that its setup serves still owes something.
+        self.serves_owed = False
         self.setup_failed = False
         self.places = {file.path: place for place, file in enumerate(suite.all_files())}
         self._inputs = set(map(os.path.abspath, suite.inputs))
@@ -134,6 +149,26 @@ class SuiteScope(Lifetime):
 
     def error(self, kind: str, message: str, span: Span, hint: str = "") -> None:
         self.run.error(kind, message, span, self.suite.name, hint)
+
+    def note_run(self) -> None:
+        """Something has run here, so from now on teardown is owed, here and above."""
+        self.has_run = True
+        if self.outer:
+            self.outer.note_run()
+
+    @property
+    def is_owed(self) -> bool:
+        """Whether `--recover` has work to do, for which it needs the directory."""
+        return self.serves_owed or (self.has_run and bool(self.owed))
+
+    def tell_what_is_left(self) -> None:
+        if self.is_owed or self.lost:
+            work, options = workspace.work_directory(self.scratch), self.run.options
+            left = LeftBehind(self.suite.name, lost=tuple(self.lost))
+            if self.is_owed:
+                kept = work if os.path.isdir(work) else None
+                left = left._replace(owed=tuple(self.owed), kept=kept)
+            self.run.emit(left._replace(journal=options.journal, log=options.log))
 
     def read(self, path: str) -> str:
         """The text of a file that a verdict rests on."""
@@ -160,11 +195,14 @@ class SuiteScope(Lifetime):
         self._kept_logs = self.artifacts.finish(self.logs, stay=self.is_kept)
 
     def _finish(self) -> None:
-        if self.is_owed and not self.is_kept:
-            message = f"teardown is not finished, so {self.scratch} stays until --recover has run"
-            note = Diagnostic(Severity.NOTE, "recovery", message, Span(self.suite.directory))
-            self.run.emit(Problem(note, self.suite.name))
-        elif not self.is_kept:
+        is_cut_off = self.has_run and not self.is_torn_down
+        if self.outer and (self.is_owed or is_cut_off):
+            self.outer.serves_owed = True
+        if is_cut_off:
+            # After a fault of the runner's own, all stays as it would after a kill.
+            return
+        self.tell_what_is_left()
+        if not (self.is_kept or self.is_owed):
             self.run.remove(self.scratch)
         is_there = self.is_kept and os.path.isdir(self.scratch)
         kept = workspace.work_directory(self.scratch) if is_there else None
@@ -196,6 +234,8 @@ class FileScope(Lifetime):
         # Results go through this, which holds them back until it is their turn.
         self.publish = publish or run.emit
         self.debts: list[Debt] = []
+        # Whether a step that works in its directory is not done.
+        self.is_owed = False
         # The rank of what is defined above its first case.
         self.top: tuple[int, ...] = ()
         # Whether each condition of a `%skip` held, by its place.
@@ -230,7 +270,7 @@ class FileScope(Lifetime):
         self.work_in(copy)
 
     def _drop(self, copy: str) -> None:
-        if not (self.suite.is_kept or self.suite.is_owed):
+        if not (self.suite.is_kept or self.is_owed):
             workspace.remove_part(copy)
 
     def begin_teardown(self, publish: Subscriber | None) -> None:

@@ -61,6 +61,7 @@ def tear_down(scope: SuiteScope, cascade: NotRun | None = None) -> None:
             run_file(scope.suite.teardown, Role.TEARDOWN, scope, cascade)
     finally:
         pay(scope.debts, cascade=cascade)
+    scope.is_torn_down = True
 
 
 def _open(scope: SuiteScope) -> NotRun | None:

@@ -14,11 +14,12 @@ from cctr.engine.names import ServiceValue
 from cctr.engine.scope import FileScope
 from cctr.engine.values import of_services
 from cctr.model.document import Kind, Template
-from cctr.model.events import ServiceStarted, Waiting
+from cctr.model.events import CommandStarted, ServiceStarted, Stopping, Waiting
 from cctr.model.observation import Cause, Filled, Observation
-from cctr.model.plan import Binding, Case
+from cctr.model.plan import Binding, Case, Role
 from cctr.model.result import Reason, Status
 from cctr.process.child import Limits
+from cctr.process.interrupt import Patience
 from cctr.process.lifetime import Lifetime
 from cctr.process.pacing import Pacing
 from cctr.process.table import mark
@@ -93,7 +94,19 @@ class CaseScope:
         return fill(template, self.context)
 
     def limits(self, seconds: float | None) -> Limits:
-        return self.scope.limits(seconds)
+        """What may make or destroy something that lasts gets time to save its state."""
+        case, run = self.case, self.scope.run
+        limits = self.scope.limits(seconds)
+        if case.info.role is not Role.TEST or case.debts:
+            patience = Patience(run.control.abandon, self._tell_of_wait, case.text.command)
+            limits = limits._replace(patience=patience)
+        return limits._replace(on_start=self._tell_of_start) if run.options.journal else limits
+
+    def _tell_of_wait(self, left: float) -> None:
+        self.scope.run.emit(Stopping(self.case.info.label, left))
+
+    def _tell_of_start(self, pid: int) -> None:
+        self.scope.run.emit(CommandStarted(self.case.info, mark(pid)))
 
     def pacing(
         self, what: str, seconds: float, *, longest: float = 1.0, every: float | None = None

@@ -27,6 +27,7 @@ EVENTS: dict[str, type] = {
     "debt_owed": events.DebtOwed,
     "step_done": events.StepDone,
     "case_finished": events.CaseFinished,
+    "left_behind": events.LeftBehind,
     "suite_finished": events.SuiteFinished,
     "file_updated": events.FileUpdated,
     "run_finished": events.RunFinished,
@@ -35,6 +36,7 @@ RECOVERY_EVENTS: dict[str, type] = {
     "recovery_started": events.RunStarted,
     "recovery_finished": events.RunFinished,
 }
+JOURNAL_EVENTS: dict[str, type] = {"command_started": events.CommandStarted}
 CLOSING = "log_closed"
 
 _STORED_NAMES = {
@@ -48,6 +50,7 @@ _STORED_NAMES = {
     "Diagnostic.subkind": "code",
     "Edit.span": "location",
     "Failure.span": "location",
+    "LeftBehind.kept": "kept_directory",
     "RunStarted.runner": "runner_process",
     "RunStarted.version": "runner_version",
     "SuiteFinished.kept": "kept_directory",

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
-from cctr.log.codec import CLOSING, EVENTS, FORMAT, RECOVERY_EVENTS, Misfit, decoder
+from cctr.log.codec import CLOSING, EVENTS, FORMAT, JOURNAL_EVENTS, RECOVERY_EVENTS, Misfit, decoder
 from cctr.log.inputs import Inputs
 from cctr.log.released import with_reason
 from cctr.model.events import CaseFinished, Event, FileRead, RunFinished, RunStarted
@@ -15,7 +15,7 @@ from cctr.model.source import Diagnostic, Invalid, Severity, Span
 
 CUT = "log-cut"
 _OPENING = b'{"event":"run_started"'
-_KINDS = EVENTS | RECOVERY_EVENTS
+_KINDS = EVENTS | JOURNAL_EVENTS | RECOVERY_EVENTS
 _NOT_A_LOG = "this is not an event log"
 _WRITTEN_BY = "--events FILE writes one"
 
@@ -36,6 +36,7 @@ class Log:
         # The `FileRead` events again, by suite.
         self.reads: dict[str, list[FileRead]] = {}
         self.damage: Diagnostic | None = None
+        self.ends_in_torn_line = False
 
 
 def log_paths(arguments: Iterable[str]) -> list[str]:
@@ -84,6 +85,7 @@ class _Reader:
                 self.line(line)
         if self.torn and self.closed and not self.log.recovery:
             raise Invalid("the log was altered: there is text after its end", code="damaged-log")
+        self.log.ends_in_torn_line = bool(self.torn)
         if not self.closed:
             message = "the log is cut short" if self.log.started else "the log is empty"
             hint = "its run was killed or still goes on, or the file was not copied whole"
@@ -130,7 +132,7 @@ class _Reader:
             self.closed = True
         elif self.closed or name == CLOSING or (log.finished and name in EVENTS):
             raise Invalid("the log was altered: this event is out of place", code="damaged-log")
-        elif name in EVENTS:
+        elif name in EVENTS or name in JOURNAL_EVENTS:
             log.events.append(event := self.event(name, record))
             if isinstance(event, RunFinished):
                 log.finished = event

@@ -14,6 +14,7 @@ from cctr.model.events import (
     CaseFinished,
     Described,
     Event,
+    LeftBehind,
     Problem,
     RunFinished,
     SuiteFinished,
@@ -51,6 +52,7 @@ class Merger:
         self._results: dict[CaseKey, Results] = {}
         self._attempts: dict[CaseKey, list[AttemptFailed]] = {}
         self._debts: dict[str, list[CaseResult]] = {}
+        self._left: list[LeftBehind] = []
         self._described: dict[Described, None] = {}
         self._starts: dict[str, list[SuiteStarted]] = {}
         self._ends: dict[str, list[SuiteFinished]] = {}
@@ -78,6 +80,9 @@ class Merger:
                         self._debts.setdefault(here.suite, []).append(result)
                     else:
                         self._results.setdefault(here.key, {})[log.path] = result
+                case LeftBehind(name) if name in suites:
+                    # The journal is on the machine that ran it.
+                    self._left.append(event._replace(journal=None, log=log.path))
                 case Described() if suites:
                     self._described[event] = None
                 case AttemptFailed(case) if here := self._here(case, suites):
@@ -172,6 +177,7 @@ class Merger:
         if self._strict and tally.skipped_everything():
             message = "the logs show every case as skipped, so nothing was checked (--strict)"
             self.error("all-skipped", message, Span(""))
+        yield from self._left
         for problem in self._problems:
             tally.add(problem)
             yield problem

@@ -31,6 +31,7 @@ class RunStarted(NamedTuple):
     strict: bool
     suites: tuple[SuiteOutline, ...]
     runner: ProcessMark
+    is_recovery: bool = False
 
 
 class Problem(NamedTuple):
@@ -52,6 +53,20 @@ class SuiteStarted(NamedTuple):
 
 class CaseStarted(NamedTuple):
     case: CaseInfo
+
+
+class CommandStarted(NamedTuple):
+    """The first process of a case's command. Only a journal stores this."""
+
+    case: CaseInfo
+    process: ProcessMark
+
+
+class Stopping(NamedTuple):
+    """Something was interrupted, and gets this much longer to end. Never stored."""
+
+    what: str
+    seconds_left: float
 
 
 class Output(NamedTuple):
@@ -155,6 +170,29 @@ class CaseFinished(NamedTuple):
     result: CaseResult
 
 
+class LeftStep(NamedTuple):
+    """A step of teardown that is not done. `fate` says why, and `values` fill its references."""
+
+    step: CaseInfo
+    fate: str
+    command: str
+    values: tuple[tuple[str, str], ...] = ()
+
+
+class LeftBehind(NamedTuple):
+    """The steps that a suite still owes as it ends, and the debts that it may have lost.
+
+    `kept` is its work directory, and `journal` and `log` are what recovery can work from.
+    """
+
+    suite: str
+    owed: tuple[LeftStep, ...] = ()
+    lost: tuple[LeftStep, ...] = ()
+    kept: str | None = None
+    journal: str | None = None
+    log: str | None = None
+
+
 class SuiteFinished(NamedTuple):
     """A suite is over. `kept` is its work directory under `--keep`, and `logs` are artifacts."""
 
@@ -183,6 +221,8 @@ Event = (
     | Problem
     | SuiteStarted
     | CaseStarted
+    | CommandStarted
+    | Stopping
     | Output
     | Waiting
     | AttemptFailed
@@ -196,6 +236,7 @@ Event = (
     | ServiceStarted
     | Proposed
     | CaseFinished
+    | LeftBehind
     | SuiteFinished
     | FileUpdated
     | RunFinished

@@ -87,6 +87,13 @@ def stem_of(path: str) -> str:
     return (name.rpartition(".")[0] if name.endswith(SUFFIXES) else name).removesuffix(".md")
 
 
+def path_to_run(file: str) -> str:
+    """The path to give cctr for the whole suite of a file. A document runs only if it is named."""
+    if file.endswith(SUFFIXES):
+        return file.rpartition("/")[0] or "."
+    return "-" if file == STDIN_PATH else file
+
+
 class Case(NamedTuple):
     """A case that is ready to run, or one row of a table."""
 
@@ -179,6 +186,11 @@ class Suite(NamedTuple):
     def identity(self) -> str:
         """What its failures are remembered by. Those of a revision's contracts are kept apart."""
         return f"{self.directory}@" if self.promise else self.directory
+
+    @property
+    def may_owe(self) -> bool:
+        """Whether it has any step of teardown."""
+        return bool(self.teardown and self.teardown.cases) or any(c.debts for c in self.cases())
 
     def outers(self) -> "list[Suite]":
         return [self.outer, *self.outer.outers()] if self.outer else []

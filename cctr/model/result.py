@@ -150,6 +150,12 @@ class Revision(NamedTuple):
     content: bytes = b""
 
 
+def has_run(result: CaseResult) -> bool:
+    """Whether the case was tried, and so may have made something."""
+    is_unrun = result.status in (Status.SKIPPED, Status.BLOCKED, Status.NOT_RUN)
+    return not is_unrun or result.why is Reason.GUARD
+
+
 def is_still_owed(step: CaseResult) -> bool:
-    """Whether a step of teardown was cut off or could not start, so that recovery runs it."""
-    return step.status in (Status.NOT_RUN, Status.INTERRUPTED) or step.why is Reason.NOT_STARTED
+    """Whether a step of teardown is not done: it neither passed, nor was excused by its author."""
+    return step.status not in GREEN

@@ -40,6 +40,8 @@ class Control:
         self.interrupt = Alarm()
         self.abandon = Alarm()
         self.halted = False
+        # Why it is halted, if not by a signal or a failed case.
+        self.fault = ""
         self.signal: signal.Signals | None = None
         # The main thread calls this now and then, from a signal until the last teardown has run.
         self.while_stopping: Callable[[], None] = lambda: None

@@ -11,6 +11,7 @@ import pexpect
 
 from cctr.process.child import LINGER_SECONDS, PIPE_BYTES, Launch, poll
 from cctr.process.groups import Leftovers, stop_session
+from cctr.process.interrupt import Patience, interrupt
 from cctr.process.table import is_busy
 
 _READ_SIZE = 1 << 16
@@ -110,11 +111,13 @@ class Pty:
         """Whether the program is at work, or has written what has not been read yet."""
         return is_busy(self._child.pid) or bool(poll([self._ours], 0))
 
-    def stop(self, first: int) -> None:
+    def stop(self, first: int, patience: Patience | None = None) -> None:
         def keep_reading(seconds: float) -> None:
             self.exchange(seconds)
             self.status()
 
+        if patience:
+            interrupt([self._child.pid], patience, keep_reading)
         stop_session(self._child.pid, first, keep_reading)
 
     def close(self) -> None:

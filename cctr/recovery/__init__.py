@@ -1,1 +1,1 @@
-"""Finish what a killed run left undone, as its event log tells."""
+"""Keep a journal of what a run owes, and finish later what it has left undone."""

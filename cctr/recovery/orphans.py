@@ -1,16 +1,16 @@
-"""Tell what a killed runner left behind from what only looks like it."""
+"""The processes and directories of a killed run, told apart from those that only look so."""
 
-import fcntl
 import os
 import re
 import signal
 from contextlib import suppress
-from typing import BinaryIO, NoReturn
+from typing import NoReturn
 
 from cctr.model.events import ProcessMark, ServiceStarted
 from cctr.model.observation import Refused
 from cctr.process.groups import stop_groups
-from cctr.process.table import Process, living, mark
+from cctr.process.interrupt import Patience, interrupt
+from cctr.process.table import Process, living, mark, members
 
 
 def is_alive(process: ProcessMark) -> bool:
@@ -28,15 +28,6 @@ def is_scratch(path: str) -> bool:
     )
 
 
-def lock(file: BinaryIO) -> bool:
-    """Whether no other process holds the file. The lock lasts until the file is closed."""
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
-
-
 def started_in(scratch: str) -> list[Process]:
     """The processes that were given this suite's work directory, this one's own session aside."""
     entry = b"\0CCTR_WORK_DIR=" + os.fsencode(f"{scratch}/")
@@ -48,12 +39,41 @@ def started_in(scratch: str) -> list[Process]:
     return found
 
 
+def session_of(leader: ProcessMark, scratch: str) -> list[Process]:
+    """What is provably left of a session. Children may have outlived its first process."""
+    candidates = living() if is_alive(leader) else started_in(scratch)
+    return [process for process in candidates if process.session == leader.pid]
+
+
+def is_running(service: ServiceStarted, scratch: str) -> bool:
+    """Where nothing can be proved, a session with the service's id is taken for it."""
+    leader = service.process
+    return bool(session_of(leader, scratch) if leader.birth else members([leader.pid]))
+
+
 def stop_service(leader: ProcessMark, scratch: str, first: int = signal.SIGTERM) -> bool:
-    """Whether any of it was still there. Its children may have outlived its first process."""
-    members = living() if is_alive(leader) else started_in(scratch)
-    groups = {process.group for process in members if process.session == leader.pid}
+    """Whether any of it was still there."""
+    groups = {process.group for process in session_of(leader, scratch)}
     stop_groups(groups, first)
     return bool(groups)
+
+
+def stop_commands(sessions: set[int], patience: Patience) -> None:
+    interrupt(sessions, patience)
+    stop_groups({process.group for process in members(sessions)})
+
+
+def unlogged_commands(scratch: str) -> set[int]:
+    """The sessions of commands whose start is not stored. Unlike a daemon, they write to a pipe."""
+    sessions = set()
+    for process in started_in(scratch):
+        for stream in (1, 2) if process.pid == process.session else ():
+            with suppress(OSError):
+                if os.readlink(f"/proc/{process.pid}/fd/{stream}").startswith(
+                    ("pipe:", "/dev/pts")
+                ):
+                    sessions.add(process.session)
+    return sessions
 
 
 def unlogged_services(scratch: str) -> list[ProcessMark]:

@@ -1,25 +1,33 @@
-"""Finish the life of a suite whose runner was killed: teardown, services, work directory."""
+"""Finish the life of a suite that an earlier run left: commands, steps, services, directory."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 
 from cctr.directives.choosing import SKIP
+from cctr.directives.contracts import service_name
 from cctr.directives.environment import ENV, Variable
 from cctr.directives.scopes import LET
 from cctr.directives.services import ORDERS, PORT
+from cctr.engine.case import run_case
 from cctr.engine.file import pay, run_file
+from cctr.engine.names import Names, names_for_step
 from cctr.engine.scope import Debt, FileScope, RunScope, SuiteScope
+from cctr.engine.stored import LOGIN
 from cctr.engine.suite import Nest, tear_down
 from cctr.engine.task import NotRun
 from cctr.model.document import names_of
-from cctr.model.events import CaseFinished, Event, Problem
-from cctr.model.plan import Case, Role
+from cctr.model.events import CaseFinished, DebtOwed, Event, LeftStep, Problem, Stopping
+from cctr.model.plan import Binding, Case, Role
 from cctr.model.result import CaseResult, Reason, Status
-from cctr.model.source import Diagnostic, Severity, Span, warning
+from cctr.model.source import Span, note, warning
 from cctr.process import workspace
+from cctr.process.interrupt import Patience
 from cctr.recovery import orphans
-from cctr.recovery.owed import Owed
+from cctr.recovery.ledger import Owed
+from cctr.report.wording import headline
 
+_NO_SECRET = "needs a secret, which no log holds"
 _WAITS = NotRun(Status.NOT_RUN, Reason.STOPPED, "a suite below is not torn down yet")
 
 
@@ -29,125 +37,241 @@ class Recovery:
     It is a subscriber too, and so keeps its picture of what remains up to date.
     """
 
-    def __init__(self, owed: dict[str, Owed]) -> None:
-        self._owed = owed
+    def __init__(self, left: Mapping[str, Owed]) -> None:
+        self._left = left
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, CaseFinished):
-            self._owed[event.result.case.suite].add(event, in_recovery=True)
+            self._left[event.result.case.suite].add(event, in_recovery=True)
 
-    def run_suite(self, nest: Nest, run: RunScope, outer: SuiteScope | None = None) -> None:
-        owed = self._owed.get(nest.suite.name)
-        if owed is None or not owed.needs_recovery:
-            for result in list(owed.undone.values()) if owed else ():
-                run.emit(CaseFinished(result))
+    def run_suite(self, nest: Nest, run: RunScope, outer: "_Release | None" = None) -> None:
+        owed = self._left.get(nest.suite.name)
+        if owed is None or owed.is_hopeless:
+            if owed:
+                _tell_again(SuiteScope(nest.suite, run, owed.scratches[-1]), owed)
             return self._run_inner(nest, run, outer)
         scratch = owed.scratches[-1]
-        is_usable = scratch == owed.in_use and _has_work_directory(scratch)
-        scope = SuiteScope(
-            nest.suite, run, scratch if is_usable else workspace.scratch_name(), outer
-        )
+        if scratch != owed.in_use or not _has_work_directory(scratch):
+            scratch = workspace.scratch_name()
+        scope = SuiteScope(nest.suite, run, scratch, outer.scope if outer else None)
         with run.guard(nest.suite), scope:
-            scope.is_kept = True
-            _restore(scope, owed, is_usable)
-            self._run_inner(nest, run, scope)
-            _release(scope, owed, _WAITS if self._has_to_wait(owed) else None)
-            owed.is_finished = owed.has_begun = True
-            # Steps that are still to run need the services and the files.
-            scope.is_kept = run.options.keep or owed.is_kept or owed.needs_recovery
-            if not scope.is_kept:
-                scope.services.stop()
-                _clear_away(owed, scope)
+            release = _Release(scope, owed, outer)
+            release.restore()
+            self._run_inner(nest, run, release)
+            release.run_steps()
+            release.clear_away()
         return None
 
-    def _run_inner(self, nest: Nest, run: RunScope, outer: SuiteScope | None) -> None:
+    def _run_inner(self, nest: Nest, run: RunScope, outer: "_Release | None") -> None:
         run.crew.run_all(len(nest.inner), lambda n: self.run_suite(nest.inner[n], run, outer))
-
-    def _has_to_wait(self, shared: Owed) -> bool:
-        """For any suite below, even one that the paths do not lead to."""
-        inner = (owed for owed in self._owed.values() if owed.outer == shared.name)
-        return any(owed.needs_recovery or self._has_to_wait(owed) for owed in inner)
 
 
 def _has_work_directory(scratch: str) -> bool:
     return orphans.is_scratch(scratch) and os.path.isdir(workspace.work_directory(scratch))
 
 
-def _note(scope: SuiteScope, message: str) -> None:
-    name = scope.suite.name
-    scope.run.emit(Problem(Diagnostic(Severity.NOTE, "recovery", message, Span(name)), name))
+def _report_unrun(scope: SuiteScope, result: CaseResult) -> None:
+    scope.owed.append(LeftStep(result.case, result.reason or result.status, result.command))
+    scope.run.emit(CaseFinished(result))
 
 
-def _restore(scope: SuiteScope, owed: Owed, is_usable: bool) -> None:
-    """Give the scope the directory, the names and the services that it had."""
-    suite = scope.suite
-    for case in owed.running.values():
-        if case.role is not Role.TEARDOWN:
-            # The result of an independent case waits for those before it.
-            fate = "may have been cut off" if case.independent else "was cut off"
-            message = f"'{case.name}' {fate}, and the log lacks whatever it created"
-            scope.run.emit(Problem(warning("cut-off", message, case.span), suite.name))
-    if not is_usable and (owed.unpaid or (suite.teardown and suite.teardown.cases)):
-        workspace.create(scope.scratch, suite.fixture)
-        _note(scope, "the work directory is gone, so teardown has a fresh one")
-    values = {name: value for name, value in owed.values.items() if value}
-    scope.for_teardown.restore(values, owed.members)
-    # What setup chose must not be chosen anew.
-    for file in filter(None, (other.setup for other in (suite, *suite.outers()))):
-        scope.of_setup.evaluated.update(let.span for let in file.settings[LET])
-        for port in file.settings[PORT]:
-            if port.name in values:
-                scope.run.resource(port, values[port.name]._replace)
-    scope.services.own += (orphans.Orphan(started, scratch) for started, scratch in owed.services)
+def _tell_again(scope: SuiteScope, owed: Owed) -> None:
+    commands = {case.info.name: case.text.command for case in scope.suite.cases()}
+    commands |= {debt.step.name: debt.command for debt in owed.unpaid}
+    for result in list(owed.undone.values()):
+        reason = result.reason or _NO_SECRET
+        command = commands.get(result.case.name, "")
+        _report_unrun(scope, result._replace(reason=reason, command=command))
+    scope.note_run()
+    scope.tell_what_is_left()
 
 
-def _release(scope: SuiteScope, owed: Owed, cascade: NotRun | None) -> None:
-    """The debts of test files, and then the same end that the suite would have had."""
-    owed.undone.clear()
-    adopted, steps = {service.name for service in scope.services}, []
-    of_tests = list(_debts(scope, owed, {Role.TEST}))
-    scope.debts += _debts(scope, owed, {Role.SETUP, Role.TEARDOWN})
-    pay(of_tests, cascade=cascade)
-    if file := scope.suite.teardown:
-        for case, secrets in _with_lost_secrets(file.cases, owed):
-            if secrets:
-                run_file(file._replace(cases=(case,)), Role.TEARDOWN, scope, _blocked(secrets))
+class _Release:
+    """The recovery of one suite."""
+
+    def __init__(self, scope: SuiteScope, owed: Owed, outer: "_Release | None") -> None:
+        self.scope, self.owed = scope, owed
+        self.values = {name: value for name, value in owed.values.items() if value}
+        # For each name of a service that would not start again, or of its port, that service.
+        self.down: dict[str, str] = dict(outer.down) if outer else {}
+        scope.note_run()
+        owed.note_run()
+        owed.undone.clear()
+        owed.is_finished = False
+
+    def restore(self) -> None:
+        """Give the scope the directory, the names and the services that it had."""
+        scope, owed, suite = self.scope, self.owed, self.scope.suite
+        self._stop_commands()
+        has_steps = bool(owed.unpaid or (suite.teardown and suite.teardown.cases))
+        is_needed = has_steps or any(inner.is_left for inner in owed.inner)
+        if is_needed and scope.scratch not in owed.scratches:
+            workspace.create(scope.scratch, suite.fixture)
+            self._warn("the work directory is gone, so teardown has a fresh one, without any state")
+        # What setup chose must not be chosen anew.
+        for file in filter(None, (other.setup for other in (suite, *suite.outers()))):
+            scope.of_setup.evaluated.update(let.span for let in file.settings[LET])
+            for settings in (file.settings, *(case.settings for case in owed.starters)):
+                for port in (port for port in settings[PORT] if port.name in self.values):
+                    scope.run.resource(port, self.values[port.name]._replace)
+        # Here, the names of setup are only those of the services that were started again.
+        scope.for_teardown.restore({**self.values, **scope.of_setup.values}, owed.members)
+        running = [each for each in owed.services if orphans.is_running(*each)]
+        names = {started.service for started, _ in running}
+        gone = [case for case in owed.starters if is_needed and service_name(case) not in names]
+        restarted = set(map(service_name, gone))
+        scope.services.own += (
+            orphans.Orphan(started, scratch)
+            for started, scratch in owed.services
+            if started.service not in restarted
+        )
+        for case in gone:
+            self._start_again(case)
+
+    def _stop_commands(self) -> None:
+        """A `destroy` must not run beside the `apply` that was cut off."""
+        owed, run = self.owed, self.scope.run
+        for case in owed.running.values():
+            if case.role is not Role.TEARDOWN:
+                # The result of an independent case waits for those before it.
+                fate = "may have been cut off" if case.independent else "was cut off"
+                message = f"'{case.name}' {fate}, and the log lacks whatever it created"
+                run.emit(Problem(warning("cut-off", message, case.span), owed.name))
+        sessions = set()
+        for scratch in dict.fromkeys(owed.scratches):
+            for leader in owed.commands.values():
+                sessions |= {process.session for process in orphans.session_of(leader, scratch)}
+            if owed.running.keys() - owed.commands.keys():
+                sessions |= orphans.unlogged_commands(scratch)
+        if sessions := sessions - {started.process.pid for started, _ in owed.services}:
+            what = f"the commands that the killed run left in {owed.name}"
+            patience = Patience(run.control.abandon, lambda left: run.emit(Stopping(what, left)))
+            orphans.stop_commands(sessions, patience)
+            self._note("stopped the commands that the killed run left running")
+
+    def _start_again(self, case: Case) -> None:
+        """Any step may need any service, as through an address in a state file."""
+        scope, name = self.scope, service_name(case)
+        lets = tuple(let for let in case.settings[LET] if let.binds not in self.values)
+        case = case._replace(settings=case.settings.without(ORDERS).changed(LET, lets), debts=())
+        file = scope.enter_context(FileScope(scope, Role.SETUP))
+        file.names = Names(scope.for_teardown.names(scope.of_setup))
+        file.alarm = scope.run.control.abandon
+        result, has_worked = run_case(case, file)
+        if has_worked:
+            scope.of_setup.bind(name, file.names.values[name])
+            return self._note(f"started the service '{name}' again")
+        self._warn(f"the service '{name}' could not be started again: {headline(result)}")
+        # Another server may have its port by now, whose 404 would count as done.
+        if result.status is Status.FAILED:
+            ports = {port.name for port in case.settings[PORT]} & (case.uses | case.defines)
+            self.down |= dict.fromkeys([name, *ports], name)
+        return None
+
+    def run_steps(self) -> None:
+        """The debts of test files, and then the same end that the suite would have had."""
+        scope, owed = self.scope, self.owed
+        cascade = _WAITS if any(inner.has_untried_steps for inner in owed.inner) else None
+        adopted = {service.name for service in scope.services if not service.starter}
+        of_tests = list(self._debts({Role.TEST}))
+        scope.debts += self._debts({Role.SETUP, Role.TEARDOWN})
+        pay(of_tests, cascade=cascade)
+        for result in owed.vanished:
+            reason = "the teardown no longer has this step"
+            _report_unrun(scope, CaseResult(result.case, Status.NOT_RUN, 0, reason, result.command))
+        if file := scope.suite.teardown:
+            steps = []
+            for case, secrets in _with_lost_secrets(file.cases, owed):
+                if obstacle := self._obstacle(case, secrets):
+                    run_file(file._replace(cases=(case,)), Role.TEARDOWN, scope, obstacle)
+                else:
+                    steps.append(_without_restarts(case, adopted))
+            scope.suite = scope.suite._replace(teardown=file._replace(cases=tuple(steps)))
+        tear_down(scope, cascade)
+        owed.is_finished = True
+
+    def _obstacle(self, step: Case, secrets: set[str]) -> NotRun | None:
+        if secrets:
+            names = ", ".join(f"<<{name}>>" for name in sorted(secrets))
+            return NotRun(Status.BLOCKED, Reason.LOST_SECRET, f"{_NO_SECRET}: {names}")
+        for name in sorted(self.down.keys() & names_for_step(step)):
+            return NotRun(Status.NOT_RUN, Reason.STOPPED, f"needs the service '{self.down[name]}'")
+        return None
+
+    def _debts(self, roles: set[Role]) -> Iterator[Debt]:
+        """Those that can be paid. The others are reported here."""
+        scope = self.scope
+        for debt in (debt for debt in self.owed.unpaid if debt.role in roles):
+            if not (step := self.owed.steps.get(debt)):
+                reason = f"the paths lead to no '%defer {debt.command}' in this file"
+                _report_unrun(scope, CaseResult(debt.step, Status.NOT_RUN, 0, reason, debt.command))
+                continue
+            row = {name: value for name, value in debt.values if value and name[0] != "$"}
+            row |= {name: value for name, value in scope.of_setup.values.items() if name in row}
+            addresses, lacking = _addresses(debt, scope.run.caller)
+            settings = step.settings.changed(ENV, (*step.settings[ENV], *addresses))
+            read = step.uses.union(*(names_of(c) for n, c in step.cells.items() if n in step.uses))
+            cells = {name: cell for name, cell in step.cells.items() if name in row}
+            info = debt.step._replace(file=step.info.file)
+            step = step._replace(info=info, settings=settings, row=row, cells=cells)
+            own = scope.enter_context(FileScope(scope, Role.TEARDOWN))
+            is_part = os.path.dirname(debt.scratch) == scope.scratch
+            if is_part and os.path.isdir(workspace.work_directory(debt.scratch)):
+                own.work_in(debt.scratch)
+            secrets = {name for name, value in debt.values if not value} & read
+            if obstacle := self._obstacle(step, secrets) or lacking:
+                pay([Debt(step, own)], cascade=obstacle)
             else:
-                steps.append(_without_restarts(case, adopted))
-        scope.suite = scope.suite._replace(teardown=file._replace(cases=tuple(steps)))
-    tear_down(scope, cascade)
+                yield Debt(step, own)
+
+    def clear_away(self) -> None:
+        """The directory stays while anything is owed, and the services while a step is untried."""
+        scope, owed = self.scope, self.owed
+        scope.is_kept |= owed.is_kept
+        scope.serves_owed = any(inner.is_left for inner in owed.inner)
+        if scope.is_kept or owed.has_untried_steps:
+            return
+        scope.services.stop()
+        for started, scratch in reversed(owed.services):
+            name, pid = started.service, started.process.pid
+            if orphans.stop_service(started.process, scratch):
+                self._note(f"stopped the service '{name}'")
+            elif not started.process.birth:
+                self._note(f"nothing proves that process {pid} is the service '{name}'; check it")
+        for scratch in dict.fromkeys([*owed.scratches, scope.scratch]):
+            for leader in orphans.unlogged_services(scratch):
+                orphans.stop_service(leader, scratch)
+                self._note("stopped a service that had only just started")
+            if others := orphans.started_in(scratch):
+                ids = ", ".join(str(process.pid) for process in others)
+                self._note(f"processes that are no services still run: {ids}")
+            if not orphans.is_scratch(scratch) and os.path.lexists(scratch):
+                self._note(f"{scratch} is not plainly a directory of cctr's, and was left alone")
+            elif scratch != scope.scratch:
+                scope.run.remove(scratch)
+
+    def _note(self, message: str) -> None:
+        name = self.owed.name
+        self.scope.run.emit(Problem(note("recovery", message, Span(name)), name))
+
+    def _warn(self, message: str) -> None:
+        name = self.owed.name
+        self.scope.run.emit(Problem(warning("recovery", message, Span(name)), name))
 
 
-def _debts(scope: SuiteScope, owed: Owed, roles: set[Role]) -> Iterator[Debt]:
-    """Those that can be paid. The others are reported here."""
-    for debt in (debt for debt in owed.unpaid if debt.role in roles):
-        if not (step := owed.steps.get(debt)):
-            reason = f"the paths lead to no '%defer {debt.command}' in this file"
-            scope.run.emit(CaseFinished(CaseResult(debt.step, Status.NOT_RUN, reason=reason)))
-            continue
-        row = {name: value for name, value in debt.values if value}
-        address = [Variable(n[1:], (row.pop(n).text or "",)) for n in list(row) if n[0] == "$"]
-        if address:
-            variables = (*step.settings[ENV], *address)
-            step = step._replace(settings=step.settings.changed(ENV, variables))
-        read = step.uses.union(*(names_of(c) for n, c in step.cells.items() if n in step.uses))
-        cells = {name: cell for name, cell in step.cells.items() if name in row}
-        step = step._replace(info=debt.step._replace(file=step.info.file), row=row, cells=cells)
-        own = scope.enter_context(FileScope(scope, Role.TEARDOWN))
-        is_part = os.path.dirname(debt.scratch) == scope.scratch
-        if is_part and os.path.isdir(workspace.work_directory(debt.scratch)):
-            own.work_in(debt.scratch)
-        if secrets := {name for name, value in debt.values if not value} & read:
-            pay([Debt(step, own)], cascade=_blocked(secrets))
-        else:
-            yield Debt(step, own)
-
-
-def _blocked(secrets: set[str]) -> NotRun:
-    names = ", ".join(f"<<{name}>>" for name in sorted(secrets))
-    return NotRun(
-        Status.BLOCKED, Reason.LOST_SECRET, f"needs a secret, which no log holds: {names}"
-    )
+def _addresses(debt: DebtOwed, caller: Mapping[str, str]) -> tuple[list[Variable], NotRun | None]:
+    """The variables of a request's address as they were. A password in one must be given again."""
+    variables = []
+    for name, value in debt.values:
+        if name[0] == "$" and (text := (value or Binding("")).text):
+            given = caller.get(name[1:], "")
+            if not re.search(LOGIN, text):
+                variables.append(Variable(name[1:], (text,)))
+            elif re.sub(LOGIN, r"\1@", given) != re.sub(LOGIN, r"\1@", text):
+                address = re.sub(LOGIN, r"\1", text)
+                reason = f"needs {name} with its user and password, for {address}"
+                return [], NotRun(Status.BLOCKED, Reason.LACKING, reason)
+    return variables, None
 
 
 def _with_lost_secrets(steps: tuple[Case, ...], owed: Owed) -> Iterator[tuple[Case, set[str]]]:
@@ -165,26 +289,6 @@ def _with_lost_secrets(steps: tuple[Case, ...], owed: Owed) -> Iterator[tuple[Ca
 
 
 def _without_restarts(case: Case, adopted: set[str]) -> Case:
-    """The log does not say how a service was started, so it stays up as it is."""
+    """A service that has outlived its run stays up as it is."""
     orders = tuple(o for o in case.settings[ORDERS] if not (o.restart and o.service in adopted))
     return case._replace(settings=case.settings.changed(ORDERS, orders))
-
-
-def _clear_away(owed: Owed, scope: SuiteScope) -> None:
-    for started, scratch in reversed(owed.services):
-        if orphans.stop_service(started.process, scratch):
-            _note(scope, f"stopped the service '{started.service}'")
-        elif not started.process.birth:
-            name, pid = started.service, started.process.pid
-            _note(scope, f"nothing proves that process {pid} is the service '{name}'; check it")
-    for scratch in dict.fromkeys([*owed.scratches, scope.scratch]):
-        for leader in orphans.unlogged_services(scratch):
-            orphans.stop_service(leader, scratch)
-            _note(scope, "stopped a service that had only just started")
-        if others := orphans.started_in(scratch):
-            ids = ", ".join(str(process.pid) for process in others)
-            _note(scope, f"processes that are no services still run: {ids}")
-        if orphans.is_scratch(scratch):
-            scope.run.remove(scratch)
-        elif os.path.lexists(scratch):
-            _note(scope, f"{scratch} is not plainly a directory of cctr's, and was left alone")

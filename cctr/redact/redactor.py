@@ -21,7 +21,7 @@ from cctr.redact.places import (
 
 # Names, paths and marks that reports are matched up by, and that no command prints.
 _PATHS = {"artifacts", "directory", "file", "kept", "logs", "origin", "path", "paths", "scratch"}
-_IDENTIFIERS = _PATHS | {"birth", "kind", "service", "suite", "version"}
+_IDENTIFIERS = _PATHS | {"birth", "journal", "kind", "log", "service", "suite", "version"}
 _ROOM_FOR_COLOURS = 64
 
 Value = TypeVar("Value")

@@ -6,11 +6,13 @@ from typing import TypeVar
 
 from cctr.check.context import shorten
 from cctr.model.coverage import OperationCoverage
+from cctr.model.events import LeftStep
 from cctr.model.result import CaseResult, Status
 from cctr.model.source import Diagnostic
 from cctr.model.units import counted
 from cctr.report.failure import Part, sections
 from cctr.report.grids import Matrix, Row, matrices, value_of
+from cctr.report.left_behind import leftover_of
 from cctr.report.outcome import BROKEN, STATUS_WORDS, State, count_words, outcome_of, scope_of
 from cctr.report.run import Run, SuiteRecord
 from cctr.report.text import diagnostic_text, one_line, printable, text_of
@@ -23,9 +25,15 @@ _FAILURES_BYTES = 500_000
 _SECTION_BYTES = 60_000
 _BLOCK_LENGTH = 6000
 _SPAN_LENGTH = 300
+_FACTS = 10
 _GRID_ROWS = 50
 _GRID_COLUMNS = 20
-_STATE_MARKS = {State.PASSED: "✅", State.UNCHECKED: "⚪", State.BLOCKED: "⛔"}
+_STATE_MARKS = {
+    State.PASSED: "✅",
+    State.UNCHECKED: "⚪",
+    State.RECOVERED: "🧹",
+    State.BLOCKED: "⛔",
+}
 _MARKS = {Status.PASSED: "✅", Status.FAILED: "❌"}
 
 
@@ -36,6 +44,9 @@ def render(run: Run, artifacts_href: str | None = None) -> Iterator[str]:
     yield f"{code(f'cctr {scope_of(run)}'.strip())}{took}\n"
     broken = [result for result in run.results() if result.status in BROKEN]
     red_grids = [grid for grid in matrices(run) if not BROKEN.isdisjoint(grid.counts())]
+    if left := leftover_of(run):
+        yield from section("Left behind", left.steps, _left_step)
+        yield from (f"\n{label}:\n\n{_fenced(text)}" for label, text in left.facts[-_FACTS:])
     yield from section("Errors", outcome.errors, lambda error: _fenced(diagnostic_text(error)))
     yield from section("Failures", broken, _failure, _FAILURES_BYTES)
     yield from section("Blocked", run.blocked_groups(), _blocked)
@@ -103,6 +114,12 @@ def _failure(result: CaseResult) -> str:
         content = printable("\n".join(line.text for line in exhibit.lines))
         text += f"\n{code(exhibit.title)}\n\n{_fenced(content)}"
     return text + "\n"
+
+
+def _left_step(left: LeftStep) -> str:
+    lines = [left.command, *(f"With {name} = {text}" for name, text in left.values)]
+    block = _fenced(printable("\n".join(lines)))
+    return f"{code(left.step.label)}: {code(left.fate)}\n\n{block}\n"
 
 
 def _blocked(group: list[CaseResult]) -> str:

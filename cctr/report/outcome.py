@@ -43,6 +43,7 @@ class State(StrEnum):
     """The word that a report opens with."""
 
     PASSED = "Passed"
+    RECOVERED = "Recovered"
     UNCHECKED = "Nothing checked"
     FAILED = "Failed"
     BLOCKED = "Blocked"
@@ -84,6 +85,9 @@ def outcome_of(run: Run) -> Outcome:
     if is_red and not errors and RED.isdisjoint(tally.statuses):
         errors.append(_error("exit", "the run did not pass, though none of its cases failed"))
     state = unfinished[0] if unfinished else _state(tally, bool(errors))
+    if run.started and run.started.is_recovery and state in (State.PASSED, State.UNCHECKED):
+        # It ran no test, so it must not look like a gate that passed.
+        state = State.RECOVERED
     return Outcome(state, tally.statuses, errors, warnings, run.diagnostics(Severity.NOTE))
 
 
@@ -128,6 +132,7 @@ def scope_of(run: Run) -> str:
     words += (f"--skip-tag {tag}" for tag in selection.skip_tags)
     words += [f"--shard {selection.shard}"] if selection.shard else []
     words += ["--last-failed"] if selection.last_failed else []
+    words += ["--recover"] if run.started.is_recovery else []
     words += ["--strict"] if run.started.strict else []
     return " ".join(words)
 

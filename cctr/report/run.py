@@ -48,6 +48,7 @@ class Run:
         self.finished: events.RunFinished | None = None
         self.problems: list[events.Problem] = []
         self.earlier: dict[CaseKey, list[Attempt]] = {}
+        self.left_behind: list[events.LeftBehind] = []
         self.updates: list[events.FileUpdated] = []
         self.updated: set[CaseKey] = set()
         self.proposed: dict[CaseKey, Revision] = {}
@@ -66,6 +67,8 @@ class Run:
                 self.suite(event.suite).finished = event
             case events.Problem():
                 self.problems.append(event)
+            case events.LeftBehind():
+                self.left_behind.append(event)
             case events.FileUpdated():
                 self.updates.append(event)
                 self.updated.update(case.key for case in event.cases)

@@ -13,6 +13,7 @@ from cctr.model.events import (
     Held,
     RunFinished,
     RunStarted,
+    Stopping,
 )
 from cctr.model.plan import CaseInfo, CaseKey
 from cctr.model.units import show_duration
@@ -33,6 +34,12 @@ class StuckNotice:
                 self._running[case.key] = (time.monotonic(), case)
             case CaseEnded(result) | CaseFinished(result) | Held(result):
                 self._running.pop(result.case.key, None)
+            case Stopping(what, left):
+                with suppress(OSError):
+                    self._say(
+                        f"waiting up to {show_duration(10 * round(left / 10))} for {what} to end;"
+                        " a second interrupt ends the wait"
+                    )
             case RunStarted():
                 threading.Thread(target=self._watch, daemon=True).start()
             case RunFinished():

@@ -12,6 +12,7 @@ from cctr.model.result import PASSING, CaseResult, Status
 from cctr.model.source import PARSE, Diagnostic, Severity
 from cctr.report.breaches import EXCUSING, excusing_lines, told_once
 from cctr.report.failure import lines_of, sections
+from cctr.report.left_behind import left_behind_lines
 from cctr.report.line import BLANK, Line, Style, block, signed
 from cctr.report.outcome import STATUS_WORDS
 from cctr.report.run import Run, SuiteRecord
@@ -32,6 +33,7 @@ def summary_lines(run: Run, verbose: bool, slowest: int) -> Iterator[Line]:
             yield from lines_of(sections(result, verbose=verbose, least_status=2))
     yield from closing_blocks(run, verbose, slowest)
     yield from (BLANK, Line("", closing_line(run)))
+    yield from left_behind_lines(run, verbose)
 
 
 def opening_lines(run: Run) -> Iterator[Line]:

@@ -5,10 +5,12 @@ import threading
 from concurrent.futures import Future, wait
 
 from cctr.engine.run import run_plan
+from cctr.model.events import Problem
 from cctr.model.plan import Plan
+from cctr.model.source import Span, note
 from cctr.process.control import Control
 from cctr.report.run import Run
-from cctr.runner.guards import keeping_exit_statuses
+from cctr.runner.guards import keeping_a_journal, keeping_exit_statuses
 from cctr.runner.invocation import Invocation
 
 # Python raises KeyboardInterrupt on its main thread alone, and only when that thread is awake.
@@ -22,10 +24,16 @@ def run_embedded(invocation: Invocation, plan: Plan, control: Control | None = N
     selection, options, *_ = invocation
     outcome: Future[int] = Future()
 
+    def tell(text: str) -> None:
+        message, _, hint = text.partition("\n")
+        run(Problem(note("journal", message, Span(""), hint)))
+
     def work() -> None:
         if outcome.set_running_or_notify_cancel():
             try:
-                outcome.set_result(run_plan(plan, selection, options, [run], control))
+                with keeping_a_journal(plan, selection.paths, options, tell) as (own, journal):
+                    code = run_plan(plan, selection, own, [*journal, run], control)
+                outcome.set_result(code)
             except BaseException as error:
                 outcome.set_exception(error)
 

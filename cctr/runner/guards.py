@@ -1,11 +1,16 @@
-"""The settings of this process that a run depends on: signals and garbage collection."""
+"""The settings of this process that a run depends on: signals, the collector, the journal."""
 
 import gc
+import os
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 
+from cctr.cache import journal_directory
+from cctr.engine.options import Options
+from cctr.model.events import Subscriber
+from cctr.model.plan import Plan
 from cctr.process.control import Control
 from cctr.runner.invocation import UsageError
 
@@ -64,3 +69,35 @@ def keeping_exit_statuses() -> Iterator[None]:
             undo.callback(signal.signal, signal.SIGCHLD, handler)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         yield
+
+
+@contextmanager
+def keeping_a_journal(
+    plan: Plan, paths: Iterable[str], options: Options, note: Callable[[str], object]
+) -> Iterator[tuple[Options, list[Subscriber]]]:
+    """The options and the subscriber for a run that could owe something.
+
+    It first gives `note` what earlier runs have left of the same suites.
+    """
+    may_owe, directory = any(s.may_owe for s in plan.with_shared().suites), journal_directory()
+    if not (may_owe or (os.access(f"{directory}/", os.R_OK) and os.listdir(directory))):
+        yield options, []
+        return
+    from cctr.recovery.journal import Journal, notes_on_earlier_runs
+
+    def complain(error: OSError) -> None:
+        cause = f"no journal can be kept in {directory}: {error.strerror or error}"
+        note(cause if options.log else f"{cause}\nWithout --events, this run cannot be recovered.")
+
+    for text in notes_on_earlier_runs(plan, paths):
+        note(text)
+    try:
+        journal = Journal(plan, options.log, complain) if may_owe else None
+    except OSError as error:
+        journal = None
+        complain(error)
+    with closing(journal) if journal else nullcontext():
+        yield (
+            options._replace(journal=journal.path if journal else None),
+            [journal] if journal else [],
+        )

@@ -1,66 +1,121 @@
-"""Run the teardowns that a killed run left undone."""
+"""Run the steps of teardown that earlier runs still owe (`--recover`)."""
 
-from typing import BinaryIO
+import os
+import time
+from contextlib import ExitStack
 
-from cctr.engine.run import run_plan
-from cctr.log.reader import CUT, Log, read_log
-from cctr.model.events import Subscriber
-from cctr.model.plan import Selection
-from cctr.model.result import Status
-from cctr.recovery import orphans
-from cctr.recovery.owed import owed_by
+from cctr.engine.run import run_plan, run_started
+from cctr.model.events import Event, Problem, RunFinished, RunStarted, Subscriber
+from cctr.model.plan import Plan, Selection
+from cctr.model.source import Diagnostic, Severity, Span
+from cctr.recovery.journal import StoredRun, Unusable, earlier_runs, notes_on_earlier_runs
+from cctr.recovery.ledger import remaining_plan
 from cctr.recovery.release import Recovery
-from cctr.recovery.remainder import remaining_plan
-from cctr.recovery.writer import RecoveryWriter
-from cctr.report.wording import located
+from cctr.redact import Redactor
 from cctr.runner.guards import owning_the_process
 from cctr.runner.invocation import Invocation, UsageError
-from cctr.runner.planning import found_in
+from cctr.runner.planning import Planned, found_in
 from cctr.runner.session import Session, User
-
-_FLAG = "--recover"
 
 
 def main(invocation: Invocation, user: User, recover: str) -> int:
-    path, selection = recover, invocation.selection
+    """`recover` is the log, or empty if the journals are to be used."""
+    selection = invocation.selection
     if selection != Selection(selection.paths, against=selection.against):
         raise UsageError("--recover tears down all that is left, and takes no selection")
-    try:
-        file = open(path, "r+b")  # noqa: SIM115 (only a failure to open is the user's fault)
-    except OSError as error:
-        raise UsageError(f"cannot add to '{path}': {error.strerror or error}", _FLAG) from None
-    with file:
-        log = _log_of_dead_run(path, file)
-        suites = owed_by(log.events, log.recovery)
-        left = {owed.name: owed for owed in suites if not owed.is_torn_down}
-        corpus = found_in(selection.paths, log.started and log.started.selection)
-        session = Session(invocation, corpus, user, [path])
-        plan, recovery = remaining_plan(session.plan, log, left), Recovery(left)
-        for step in (step for owed in suites for step in owed.done.values()):
-            if step.status is Status.FAILED:
-                user.say(f"Failed earlier, and is not run again: {step.case.label}")
-        own: list[Subscriber] = [recovery]
-        if any(left[suite.name].needs_recovery for suite in plan.suites):
-            own.append(RecoveryWriter(file))
-        if left:
-            subscribers = session.subscribers(*own)
+    if os.path.isdir(recover):
+        # In `cctr --recover PATH`, the path stands where a log would.
+        others = () if selection.paths == Selection().paths else selection.paths
+        selection, recover = selection._replace(paths=(recover, *others)), ""
+    planned = found_in(selection.paths)
+    with ExitStack() as stack:
+        runs, errors = _stored_runs(planned.plan, selection.paths, recover, stack)
+        if recover:
+            for note in notes_on_earlier_runs(planned.plan, selection.paths):
+                user.say(f"Note: {note}", err=True)
+        invocation = invocation._replace(selection=selection)
+        session = Session(invocation, planned, user, [recover] if recover else [])
+        if runs or errors:
+            subscribers = session.subscribers()
         else:
-            user.say(f"Nothing to recover from {path}")
+            user.say(f"Nothing to recover from {recover}" if recover else "Nothing to recover")
             subscribers = [session.run, *session.reports]
-        options = session.options._replace(strict=False, fail_fast=False)
         with owning_the_process(session.control):
-            return run_plan(
-                plan, selection, options, subscribers, session.control, runner=recovery.run_suite
-            )
+            return _recover(runs, errors, session, subscribers)
 
 
-def _log_of_dead_run(path: str, file: BinaryIO) -> Log:
-    if not orphans.lock(file):
-        raise UsageError(f"another --recover is at work on '{path}'", _FLAG)
-    log = read_log(path)
-    if log.damage and log.damage.kind != CUT:
-        raise UsageError(located(log.damage), _FLAG)
-    if log.started and not log.finished and orphans.is_alive(log.started.runner):
-        pid = log.started.runner.pid
-        raise UsageError(f"the run of '{path}' still goes on, as process {pid}", _FLAG)
-    return log
+def _stored_runs(
+    plan: Plan, paths: tuple[str, ...], log: str, stack: ExitStack
+) -> tuple[list[list[StoredRun]], list[Diagnostic]]:
+    """The files of each run that owes something, the leading one first, and what is in the way."""
+    try:
+        found = [StoredRun(log)] if log else list(earlier_runs(plan, paths))
+    except Unusable as unusable:
+        raise UsageError(str(unusable), "--recover") from None
+    runs, obstacles = [], []
+    for run in found:
+        if isinstance(run, Unusable):
+            obstacles.append(str(run))
+            continue
+        stack.enter_context(run)
+        # Only the user can say that a suite in another place is the same one.
+        if not log and (moved := run.moved()):
+            obstacles.append(moved)
+        elif run.left:
+            runs.append([run, *filter(None, [run.twin()])])
+    parts = (obstacle.partition("\n") for obstacle in obstacles)
+    errors = [Diagnostic(Severity.ERROR, "recovery", p[0], Span(""), p[2]) for p in parts]
+    # A path that is mistyped must not pass for one that owes nothing.
+    lost = {path for path in paths if not (log or runs or os.path.lexists(path))}
+    return runs, errors + [found for found in plan.diagnostics if found.span.path in lost]
+
+
+def _remainder(run: StoredRun, session: Session) -> Planned:
+    """What is left of a run, planned from the revision that it ran against, if any."""
+    whole, secrets = session.plan, session.options.redactor or Redactor()
+    if run.log.started and run.log.started.selection.against:
+        whole, secrets = found_in(session.selection.paths, run.log.started.selection)
+    today = run.paired_with(whole.with_shared().suites)
+    return Planned(remaining_plan(whole, today, run.log, run.left), secrets)
+
+
+def _recover(
+    runs: list[list[StoredRun]],
+    errors: list[Diagnostic],
+    session: Session,
+    subscribers: list[Subscriber],
+) -> int:
+    """Recover the runs one after the other, and report them as one."""
+    selection, control = session.selection, session.control
+    options = session.options._replace(strict=False, fail_fast=False)
+    plans = [_remainder(run, session) for run, *_ in runs]
+    emit = session.emitter(subscribers)
+
+    def pass_on(event: Event) -> None:
+        if not isinstance(event, RunStarted | RunFinished):
+            emit.send_hidden(event)
+
+    suites = [suite for plan, _ in plans for suite in plan.with_shared().suites]
+    emit(run_started(suites, selection, strict=False)._replace(is_recovery=True))
+    for error in errors:
+        emit(Problem(error))
+    for files, (plan, secrets) in zip(runs, plans, strict=True):
+        left, recovery = files[0].left, Recovery(files[0].left)
+        journal = next((file for file in files if file.heading), None)
+        # Only a journal knows the processes of commands.
+        for name, owed in journal.left.items() if journal else ():
+            left.get(name, owed).commands = owed.commands
+        own = options._replace(
+            redactor=secrets,
+            journal=journal.path if journal else None,
+            log=None if files[0].heading else files[0].path,
+        )
+        can_help = not all(owed.is_hopeless for owed in left.values())
+        listeners = [recovery, *(files if can_help and plan.suites else ()), pass_on]
+        run_plan(plan, selection, own, listeners, control, runner=recovery.run_suite)
+        for file in files:
+            file.remove_if_paid()
+    signal = control.signal
+    code = 128 + signal if signal else emit.tally.exit_code(strict=False)
+    emit(RunFinished(time.time(), code, signal.name if signal else None))
+    return code or int(emit.lost_subscriber)

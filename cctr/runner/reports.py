@@ -5,14 +5,15 @@ import io
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from importlib import import_module
 
 from cctr.log.inputs import inputs_of
 from cctr.log.writer import LogWriter
-from cctr.model.events import Event, RunFinished, Subscriber
+from cctr.model.events import CaseStarted, Event, RunFinished, Subscriber
 from cctr.model.plan import Plan
+from cctr.process.control import Control
 from cctr.report import github
 from cctr.report.run import Run
 from cctr.runner.destinations import claim, claim_directory, opened, refusing
@@ -20,7 +21,12 @@ from cctr.runner.invocation import Invocation
 
 
 def report_subscribers(
-    invocation: Invocation, plan: Plan, run: Run, logs: Iterable[str], is_live: bool
+    invocation: Invocation,
+    plan: Plan,
+    run: Run,
+    logs: Iterable[str],
+    is_live: bool,
+    control: Control,
 ) -> list[Subscriber]:
     """Raises UsageError if a destination will not do. `logs` are the logs being read."""
     artifacts = invocation.options.artifacts
@@ -28,24 +34,26 @@ def report_subscribers(
     if artifacts is not None and is_live:
         claim_directory("--artifacts", artifacts)
     claim(invocation.files, plan, logs)
-    subscribers = [_event_log(invocation.events, plan)] if invocation.events else []
+    subscribers = [_event_log(invocation.events, plan, control)] if invocation.events else []
     subscribers += (partial(_write, *item, run, artifacts) for item in invocation.reports.items())
     return [*subscribers, partial(_annotate, run)] if invocation.github else subscribers
 
 
-def _event_log(path: str, plan: Plan) -> Subscriber:
+def _event_log(path: str, plan: Plan, control: Control) -> Subscriber:
     with refusing("--events", path):
         file = opened(path)
     writer = LogWriter(file, inputs_of(plan))
 
     def store(event: Event) -> None:
-        if not isinstance(event, RunFinished):
-            writer(event)
-            return
-        with _telling_of_failure(path):
-            writer(event)
-            if not os.path.exists(path):
-                raise FileNotFoundError(errno.ENOENT, "it was removed during the run")
+        try:
+            with _telling_of_failure(path) if isinstance(event, RunFinished) else nullcontext():
+                writer(event)
+                if isinstance(event, CaseStarted | RunFinished) and not os.path.exists(path):
+                    raise FileNotFoundError(errno.ENOENT, "it was removed during the run", path)
+        except OSError:
+            # A further case could make something that no log knows of.
+            control.halted, control.fault = True, "the event log can no longer be written"
+            raise
 
     return store
 

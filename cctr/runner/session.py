@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Protocol
 
 from cctr.cache import failures_path
@@ -16,7 +17,7 @@ from cctr.process.control import Control
 from cctr.process.stall import drop_stalled_output
 from cctr.report.run import Run
 from cctr.report.stuck import StuckNotice
-from cctr.runner.guards import owning_the_process
+from cctr.runner.guards import keeping_a_journal, owning_the_process
 from cctr.runner.invocation import Invocation
 from cctr.runner.planning import Planned
 
@@ -72,9 +73,8 @@ class Session:
         self.plan = plan = planned.plan
         tree = next((suite.promise.tree for suite in plan.suites if suite.promise), None)
         self.selection = invocation.selection._replace(against_tree=tree)
-        self.options = invocation.options._replace(
-            redactor=planned.secrets, is_logged=invocation.events not in (None, "-")
-        )
+        log = None if invocation.events == "-" else invocation.events
+        self.options = invocation.options._replace(redactor=planned.secrets, log=log)
         self.control = control or Control()
         self.control.while_stopping = drop_stalled_output
         self.run = Run()
@@ -83,7 +83,9 @@ class Session:
         if invocation.files or invocation.github or invocation.options.artifacts is not None:
             from cctr.runner.reports import report_subscribers
 
-            self.reports = report_subscribers(invocation, plan, self.run, logs, is_live)
+            self.reports = report_subscribers(
+                invocation, plan, self.run, logs, is_live, self.control
+            )
         self.display = user.display(self)
 
     def subscribers(self, *others: Subscriber) -> list[Subscriber]:
@@ -105,17 +107,29 @@ class Session:
                 emit(problem)
 
         plan, subscribers = self.plan, self.subscribers(*others)
-        with owning_the_process(self.control):
-            code = run_plan(plan, self.selection, self.options, subscribers, self.control, finish)
+        journaling = keeping_a_journal(plan, self.selection.paths, self.options, self._note)
+        with owning_the_process(self.control), journaling as (options, journal):
+            subscribers = [*journal, *subscribers]
+            code = run_plan(plan, self.selection, options, subscribers, self.control, finish)
             if code or any(os.path.exists(failures_path(s.identity)) for s in plan.suites):
                 from cctr.runner.last_failed import remember
 
                 remember(plan, self.run)
         return code
 
+    def _note(self, text: str) -> None:
+        first, *others = text.split("\n")
+        with suppress(OSError):
+            for line in (f"Note: {first}", *(f"  {other}" for other in others)):
+                self.display.notice(line)
+
+    def emitter(self, subscribers: Iterable[Subscriber]) -> Emitter:
+        """For events that come from no single run of the engine."""
+        return Emitter(subscribers, self.control, self.options.redactor)
+
     def retell(self, events: Iterable[Event]) -> int:
         """Show stored events as a live run would, and return the exit code."""
-        emit = Emitter(self.subscribers(), Control(), self.options.redactor)
+        emit = self.emitter(self.subscribers())
         for event in events:
             if isinstance(event, RunFinished) and (doubt := self._coverage_as_share()):
                 emit(doubt)

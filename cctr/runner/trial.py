@@ -13,9 +13,11 @@ from cctr.model.source import Severity
 from cctr.model.units import show_size
 from cctr.process.control import Control
 from cctr.report.failure import failure_lines
+from cctr.report.left_behind import left_behind_lines
 from cctr.report.run import Run
 from cctr.report.stuck import StuckNotice
 from cctr.report.wording import located
+from cctr.runner.guards import keeping_a_journal
 from cctr.runner.invocation import Invocation
 from cctr.runner.secrets import known_secrets
 from cctr.runner.session import User
@@ -41,7 +43,11 @@ def try_out(suite: Suite, invocation: Invocation, control: Control, user: User) 
     options = invocation.options._replace(
         inspectors=(witness,), redactor=known_secrets(plan), strict=False, fail_fast=False
     )
-    run_plan(plan, invocation.selection, options, subscribers, control)
+    journaling = keeping_a_journal(plan, (), options, lambda text: user.say(f"Note: {text}", True))
+    with journaling as (options, journal):
+        run_plan(plan, invocation.selection, options, [*journal, *subscribers], control)
+    for line in left_behind_lines(run, verbose=False):
+        user.say(str(line), err=True)
     if control.signal:
         raise Refused(f"interrupted by {control.signal.name}")
     _require_sound(run, last, bool(trials))

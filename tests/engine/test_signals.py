@@ -123,7 +123,7 @@ def test_a_second_interrupt_abandons_teardown_and_names_the_rest(project):
     assert "Teardown steps that did not run:\n  s/_teardown: clean up" in outcome.out
     assert not (project / "cleaned").exists()
     assert_gone(project / "pid")
-    assert not list(project.tmp.iterdir())
+    assert f"Kept: {next(project.tmp.iterdir())}/work" in outcome.out
 
 
 def test_a_closed_pipe_ends_the_run_after_teardown(project):

@@ -37,6 +37,7 @@ OTHER_EVENTS = {
     "c/b/u.txt": "%independent files\n" + case("true", directives=["%defer true"]),
     "c/b/v.txt": case("GET /a -> 200", directives=["%mock api"])
     + case("GET <<api.url>>/a", directives=["%http", "%openapi api.json"]),
+    "c/b/w.txt": case("echo 7", "<<id: int>>", directives=["%defer false <<id>>"]),
     "c/b/lib.sh": "true",
     "c/b/api.json": '{"openapi": "3.1.0", "paths": {"/a": {"get": {"responses": {"200": {}}}}}}',
 }
@@ -99,6 +100,7 @@ def test_the_schema_says_what_the_codec_does():
         compare(kind, SCHEMA["$defs"][name], ("format", "inputs") if name == "run_started" else ())
     compare(Inputs, SCHEMA["$defs"]["inputs"])
     never_stored = {events.Output, events.Waiting, events.Held, events.Proposed, events.CaseEnded}
+    never_stored |= {events.Stopping, *codec.JOURNAL_EVENTS.values()}
     assert set(get_args(events.Event)) - never_stored == set(codec.EVENTS.values())
 
 

@@ -157,7 +157,8 @@ def test_a_step_that_needs_a_secret_is_blocked_and_the_others_run(project, cctr,
     again = cctr("s", "--recover", log, "--junit", "r.xml")
     assert junit_is_red(project / "r.xml")
     assert (again.code, "3 blocked" in again.out) == (2, True)
-    assert (log.read_bytes(), b"k42zebra99" in after, os.listdir(project.tmp)) == (after, False, [])
+    assert (log.read_bytes(), b"k42zebra99" in after) == (after, False)
+    assert f"Kept: {next(project.tmp.iterdir())}/work" in again.out
 
 
 def test_a_step_that_lacks_a_variable_waits_for_the_next_call(project, cctr, killed):
@@ -172,11 +173,11 @@ def test_a_step_that_lacks_a_variable_waits_for_the_next_call(project, cctr, kil
     )
 
 
-def test_a_failing_step_fails_recovery_and_is_named_later(project, cctr, killed):
-    log = killed(case("false", name="bad") + step("good"))
-    assert cctr("s", "--recover", log).code == 1
-    assert "is not run again: s/_teardown: bad" in cctr("s", "--recover", log).out
-    assert lines(project) == ["good"]
+def test_a_failing_step_fails_each_recovery_and_alone_runs_again(project, cctr, killed):
+    log = killed(step("bad", 'test "$MENDED"') + step("good"))
+    assert [cctr("s", "--recover", log).code for _ in "12"] == [1, 1]
+    assert cctr("s", "--recover", log, env={"MENDED": "1"}).code == 0
+    assert (lines(project), os.listdir(project.tmp)) == (["good", "bad"], [])
 
 
 def test_an_abandoned_teardown_is_not_done(project, cctr):

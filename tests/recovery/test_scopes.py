@@ -165,6 +165,6 @@ def test_an_abandoned_teardown_leaves_its_files_to_recovery(project, cctr):
     steps = case(f"test -e again || {{ touch again; {twice}; }}") + case(note("$(cat made)"))
     project.write("c/_teardown.txt", steps)
     outcome = project.run("c", "--events", "log")
-    assert outcome.code == 130 and "stays until --recover" in outcome.text
+    assert outcome.code == 130 and "To recover: cctr c --recover" in outcome.text
     assert (cctr("c", "--recover", "log").code, journal(project)) == (0, ["state"])
     assert not list(project.tmp.iterdir())

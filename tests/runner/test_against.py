@@ -184,7 +184,7 @@ def test_its_log_does_not_verify_as_a_run_of_todays_contracts(cctr, project, com
     assert cctr("s", *AGAINST, "--verify", "log.jsonl").code == 1
 
 
-@pytest.mark.parametrize("how", [["log.jsonl"]], ids=["log"])
+@pytest.mark.parametrize("how", [["log.jsonl"], []], ids=["log", "journal"])
 def test_a_killed_run_is_recovered_with_the_revisions_teardown(project, commit, how):
     down = case("down", directives=["%source lib.sh"])
     files = {"s/_teardown.txt": down, "s/lib.sh": f"down() {{ {note('old')}; }}"}

@@ -31,6 +31,8 @@ def observe(task: Task, limits: Limits) -> Observation:
     if message.is_websocket and not task.case.block and 200 <= (seen.head or 0) < 300:
         refusal = f"the server answered {seen.head}, and did not open a WebSocket"
         return seen._replace(cut_short=Cause.EXIT, problem=refusal)
+    if task.case.info.debt and seen.head in (404, 410):
+        return seen._replace(was_gone=True)
     return seen
 
 

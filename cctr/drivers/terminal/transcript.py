@@ -102,7 +102,7 @@ class OnTerminal:
         return False
 
     def stop(self) -> None:
-        self.pty.stop(signal.SIGTERM)
+        self.pty.stop(signal.SIGTERM, self.limits.patience)
 
     def observation(self, status: int | None, cause: Cause | None, noted: Noted) -> Observation:
         collected = Collected(self._transcript, bytearray(), status, cause)

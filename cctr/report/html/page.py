@@ -13,6 +13,7 @@ from cctr.model.units import counted
 from cctr.report.failure import has_more_output, sections
 from cctr.report.grids import matrices
 from cctr.report.html.timeline import bars
+from cctr.report.left_behind import leftover_of
 from cctr.report.line import Line
 from cctr.report.outcome import (
     BROKEN,
@@ -31,6 +32,7 @@ from cctr.report.wording import excerpt, failing_place, gist, headline
 _TONES = {
     State.PASSED: Status.PASSED,
     State.UNCHECKED: Status.SKIPPED,
+    State.RECOVERED: Status.SKIPPED,
     State.FAILED: Status.FAILED,
     State.BLOCKED: Status.BLOCKED,
     State.INTERRUPTED: Status.INTERRUPTED,
@@ -63,6 +65,7 @@ def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
         "results": results,
         "scope": scope_of(run),
         "began": datetime.fromtimestamp(began, UTC) if began else None,
+        "left": leftover_of(run),
         "broken": broken,
         "eventful": eventful,
         "anchor": _anchors(broken + eventful),

@@ -19,6 +19,7 @@ from cctr.model.result import CaseResult
 from cctr.report.console import Console, EarlyFailures, streamed_text, verbose_lines
 from cctr.report.failure import lines_of, sections
 from cctr.report.grids import matrices
+from cctr.report.left_behind import left_behind_lines
 from cctr.report.line import Style, signed
 from cctr.report.rerun import Rerun
 from cctr.report.run import Run
@@ -123,6 +124,7 @@ class TerminalView:
                 yield from self._shown(style, result)
         yield from (*drawn(closing_blocks(run, look.verbose, look.slowest), width), Text())
         yield plain(closing_line(run), _CLOSING_STYLES.get(end.exit_code, "bold red"))
+        yield from drawn(left_behind_lines(run, look.verbose), width)
 
     def _failure(self, style: Style, result: CaseResult, verbose: bool) -> list[Text]:
         found = (s for s in sections(result, verbose=verbose, least_status=0) if s.lines)
