@@ -13,7 +13,7 @@ def lint(plan: Plan, paths: Container[str] | None = None) -> list[Diagnostic]:
     # Under `%explicit`, the plan has made errors of them already.
     places = {item.span[:3] for item in found if item.severity is Severity.ERROR}
     for suite in (*plan.suites, *plan.broken):
-        own = tuple(f for f in suite.files if not any(case.action.foreign for case in f.cases[:1]))
+        own = tuple(file for file in suite.files if not file.is_foreign)
         odd = oddities(suite._replace(files=own), paths)
         found += (item for item in odd if item.span[:3] not in places)
     return sorted(dict.fromkeys(found), key=lambda diagnostic: diagnostic.span)

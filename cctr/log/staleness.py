@@ -35,6 +35,9 @@ class Today:
             path = _in_this_clone(path, places.get(then.name, suite.directory), suite.directory)
             if digest != (today := input_digest(suite, path)):
                 yield os.path.relpath(path), _CHANGED if today else _GONE
+        foreign = {os.path.relpath(file.path) for file in suite.files if file.is_foreign}
+        if logged and logged.keys() <= foreign:
+            return
         # Any other new file has cases that no log shows, or is named by a file that has changed.
         for file in filter(
             None, (f for one in (suite, *suite.outers()) for f in (one.setup, one.teardown))

@@ -137,6 +137,11 @@ class File(NamedTuple):
     files: tuple[ShownFile, ...] = ()
     independent: bool = False
 
+    @property
+    def is_foreign(self) -> bool:
+        """Whether it follows another runner's rules, so that setup and fixture do not serve it."""
+        return bool(self.cases and self.cases[0].action.foreign)
+
 
 Cleanup = ExitStack[None]
 
