@@ -57,10 +57,10 @@ class Editor:
         self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         self.process.stdin.flush()
 
-    def until(self, condition):
+    def until(self, condition, seconds=60):
         """Handle the server's messages until the condition holds."""
         while not (result := condition()):
-            message = self._inbox.get(timeout=60)
+            message = self._inbox.get(timeout=seconds)
             assert message, "the server has ended"
             method, params = message.get("method"), message.get("params")
             if not method:

@@ -83,8 +83,8 @@ class Cursor:
         is_deferred = bool(case and any(debt.text.line == line for debt in case.debts))
         for item in (item for item in self.index if item.is_definition):
             is_own = case is not None and item.case is case
-            if item.is_column:
-                is_seen = bool(case and item.name in (case.row or ()) and self._has_column(item))
+            if item.is_local:
+                is_seen = is_own or self._shares_column(item)
             elif is_own:
                 is_early = item.name in case.constants if case else False
                 is_above = item.span.line < line and self.line.zone is Zone.CONSTRAINTS
@@ -96,11 +96,11 @@ class Cursor:
             found += [item] if is_seen else []
         return {item.name: item for item in found if item.name.isidentifier()}
 
-    def _has_column(self, column: Occurrence) -> bool:
+    def _shares_column(self, column: Occurrence) -> bool:
         """The heading of a CSV file belongs to each case that reads that file."""
         table = self.case.info.origin.rpartition(":")[0] if self.case else ""
         is_shared = table and os.path.realpath(table) == os.path.realpath(column.span.path)
-        return column.case is self.case or bool(is_shared)
+        return bool(is_shared and self.case and column.name in (self.case.row or ()))
 
 
 def completions(cursor: Cursor) -> Iterator[lsp.CompletionItem]:
@@ -148,7 +148,7 @@ def completions(cursor: Cursor) -> Iterator[lsp.CompletionItem]:
         constants = cursor.case.constants if cursor.case else ()
         for name, found in cursor.in_reach().items():
             # In a block, the bare name of an earlier capture would capture anew.
-            captures = zone is Zone.BLOCK and not (typed[1] or found.is_column or name in constants)
+            captures = zone is Zone.BLOCK and not (typed[1] or found.is_local or name in constants)
             yield name_item(found, word, f"{'=' * captures}{name}{closing}")
     elif entry and cursor.directive:
         start = cursor.directive.end(1)

@@ -3,16 +3,16 @@
 import os
 import re
 from bisect import bisect
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
 from itertools import takewhile
-from typing import NamedTuple
 
 from lsprotocol import types as lsp
 from pygls.uris import from_fs_path
 from pygls.workspace import PositionCodec
 
 from cctr.authoring.lint import lint
+from cctr.directives.environment import SECRET
 from cctr.model.document import SUFFIXES, Document
 from cctr.model.plan import Plan, Suite
 from cctr.model.source import Diagnostic, Edit, Span
@@ -21,6 +21,7 @@ from cctr.plan.discover import discover, shown_path
 from cctr.plan.drafts import Drafts
 from cctr.plan.load import Loader
 from cctr.plan.sharing import is_shared
+from cctr.redact import Redactor
 from cctr.runner.secrets import known_secrets
 from cctr.sources import SETUPS, SETUPS_AND_TEARDOWNS, format_of, is_source
 from cctr.sources.layout import Layout, layout_of
@@ -157,13 +158,6 @@ def _count_same(one: list[str], other: list[str]) -> int:
     return sum(takewhile(bool, map(str.__eq__, one, other)))
 
 
-class Checked(NamedTuple):
-    """A plan, and what `--check` says of it by the real path of each file."""
-
-    plan: Plan
-    diagnostics: dict[str, list[Diagnostic]]
-
-
 class Buffers:
     """The open files by their real paths.
 
@@ -191,37 +185,53 @@ class Buffers:
     def forget_plans(self) -> None:
         self._planner = Planner()
 
-    def plan(self, target: str, only: Buffer | None = None) -> Plan:
-        """The suites that rest on the target. With `only`, just enough to judge that file."""
+    def plan(self, target: str, focus: Container[str]) -> Plan:
+        """The suites that rest on the target, planned well enough to judge the files in focus."""
         drafts = self.drafts()
         paths, is_deep = [target], is_shared(target, drafts)
         if not os.path.lexists(target) and not drafts.is_file(target):
-            paths = [os.path.join(target, name) for name in drafts.names_in(target)]
+            paths = [
+                os.path.join(target, name) for name in filter(is_source, drafts.names_in(target))
+            ]
         found, diagnostics = discover(paths, drafts, is_deep)
-        if only and is_deep:
-            found = [suite for suite in found if suite.directory == target]
+        if is_deep:
+            found = [
+                suite for suite in found if any(suite.path(name) in focus for name in suite.files)
+            ]
         # A setup that has no tests beside it is planned only if it is named.
         if not any(suite.directory == target for suite in found):
             beside = (os.path.join(target, name) for name in SETUPS_AND_TEARDOWNS)
             found += discover(filter(drafts.is_file, beside), drafts)[0]
-        return self._planner.plan(found, diagnostics, {only.path} if only else None)
+        return self._planner.plan(found, diagnostics, focus).with_shared()
 
-    def check(self, target: str, only: Buffer | None = None) -> Checked:
-        plan = self.plan(target, only).with_shared()
-        found = lint(plan, {only.path} if only else None)
+    def check(self, target: str, focus: Container[str]) -> dict[str, list[Diagnostic]]:
+        """What `--check` says of the files in focus, by their real paths."""
+        plan = self.plan(target, focus)
+        inputs = {path for suite in suites_of(plan) for path in suite.inputs}
+        found = [item for item in lint(plan, focus) if item.span.path in focus]
+        hide = _secrets(plan, {item.span.path for item in found}).hide if found else str
         by_path: dict[str, list[Diagnostic]] = {}
-        for diagnostic in found:
-            by_path.setdefault(diagnostic.span.path, []).append(diagnostic)
-        if only:
-            by_path = {only.path: by_path.get(only.path, [])}
-        hide = known_secrets(plan).hide if any(by_path.values()) else str
-        hidden = {
-            os.path.realpath(path): [
-                item._replace(message=hide(item.message), hint=hide(item.hint)) for item in items
-            ]
-            for path, items in by_path.items()
-        }
-        return Checked(plan, hidden)
+        for item in found:
+            path = os.path.realpath(item.span.path)
+            # A document without examples is open for other reasons.
+            if (item.span.path in inputs or path in self.open) and item.code != "no-cases":
+                hidden = item._replace(message=hide(item.message), hint=hide(item.hint))
+                by_path.setdefault(path, []).append(hidden)
+        return by_path
+
+
+def _secrets(plan: Plan, paths: set[str]) -> Redactor:
+    """The secrets that a message about these files could hold."""
+
+    def narrowed(suite: Suite) -> Suite:
+        if not paths <= {file.path for file in suite.files}:
+            return suite
+        word = SECRET.name.encode()
+        files = (file for file in suite.files if file.path in paths or word in file.content)
+        return suite._replace(files=tuple(files))
+
+    suites, broken = (tuple(map(narrowed, each)) for each in (plan.suites, plan.broken))
+    return known_secrets(plan._replace(suites=suites, broken=broken))
 
 
 def target_of(buffer: Buffer) -> str:

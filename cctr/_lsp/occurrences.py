@@ -54,7 +54,8 @@ class Occurrence:
     # For a definition: what it is, such as "a column", and the case that holds it.
     origin: str = ""
     case: Case | None = None
-    is_column: bool = False
+    # Whether only its own case sees it, as with a column.
+    is_local: bool = False
     # The definitions whose value it has. For a definition, those that it takes the place of.
     sources: dict["Occurrence", None] = field(default_factory=dict)
 
@@ -183,6 +184,13 @@ class Index:
                 expressions = list(expressions_in(directive))
                 for expression in expressions:
                     self._expression(expression, names)
+                    if expression.binds not in ("", "_") and not entry.defines:
+                        name, origin = expression.binds, f"the item of a %{directive.name}"
+                        span = expression.span.part("", 0, len(name))
+                        item = Occurrence(
+                            name, span, span, Use.DEFINES, origin, case, is_local=True
+                        )
+                        self._define(item, names)
                 for name, span in _words(directive, () if expressions else entry.uses(value)):
                     self._use(name, span, span, Use.MENTIONS, names)
                 for name, span in _words(directive, entry.defines(value) if entry.defines else ()):
@@ -201,7 +209,7 @@ class Index:
             found += _cells(rows[0], lines, row)
         columns: InReach = {}
         for name, span in found:
-            column = Occurrence(name, span, span, Use.DEFINES, "a column", case, is_column=True)
+            column = Occurrence(name, span, span, Use.DEFINES, "a column", case, is_local=True)
             self._define(column, columns)
         for span in (row.span for row in rows[1:]):
             place = partial(Span(span.path, span.line).part, "")
@@ -248,7 +256,7 @@ class Index:
             self._add(Occurrence(name, span, whole, use), sources)
 
     def _define(self, new: Occurrence, names: InReach) -> None:
-        kept = self._add(new, names.get(new.name, []))
+        kept = self._add(new, [] if new.is_local else names.get(new.name, []))
         names[new.name] = [kept]
         self._defined.setdefault(new.name, []).append(kept)
 

@@ -27,7 +27,7 @@ class Namesakes:
 
     def __init__(self, buffers: Buffers, buffer: Buffer, place: Span, folders: list[str]) -> None:
         self._buffers, self._place = buffers, place
-        suites = suites_of(buffers.plan(target_of(buffer), buffer))
+        suites = suites_of(buffers.plan(target_of(buffer), {buffer.path}))
         homes = {each.directory for suite in suites for each in (suite, *suite.outers())}
         self._search([buffer.path] if buffer.is_source else [], homes, is_deep=False)
         paths = {buffer.path, *(item.span.path for item in self.found)}

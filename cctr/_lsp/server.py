@@ -2,10 +2,12 @@
 
 import asyncio
 import gc
+import io
+import logging
 import os
 import signal
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from concurrent.futures import wait
 from contextlib import suppress
 from functools import partial
@@ -18,7 +20,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from cctr._lsp import appearance, assistance
-from cctr._lsp.buffers import Buffer, Buffers, suites_of, target_of
+from cctr._lsp.buffers import Buffer, Buffers, target_of
 from cctr._lsp.occurrences import Index, Occurrence
 from cctr._lsp.renaming import Namesakes
 from cctr._lsp.running import CaseRun, Ran
@@ -44,14 +46,47 @@ CasePlace = tuple[str, int]
 _FEATURES: list[tuple[str, Any, Callable[..., Any]]] = []
 
 
+class _Input(io.BufferedReader):
+    """The editor's messages, which pygls reads on a thread of its own."""
+
+    is_waiting = False
+
+    def readline(self, size: int | None = -1, /) -> bytes:
+        header = super().readline(size)
+        self.is_waiting = True
+        return header
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        body = super().read(size)
+        self.is_waiting = False
+        return body
+
+
+class _Interrupted(Exception):
+    """A message has arrived, which is more urgent than the check of all files."""
+
+
+class _Everything(Container[str]):
+    """All paths. Planning asks for each file and case, and so stops once a message waits."""
+
+    def __init__(self, messages: _Input) -> None:
+        self._messages = messages
+
+    def __contains__(self, path: object) -> bool:
+        if self._messages.is_waiting:
+            raise _Interrupted
+        return True
+
+
 class CorpusServer(LanguageServer):
     """The open files, the diagnostics that were published for them, and the runs of cases."""
 
     buffers: Buffers
 
-    def __init__(self) -> None:
+    def __init__(self, messages: _Input) -> None:
         # pygls applies a partial change by Python's idea of a line, which is not the protocol's.
         super().__init__("cctr", VERSION, lsp.TextDocumentSyncKind.Full)
+        self.input = messages
         self.checked: dict[str, list[Diagnostic]] = {}
         self.running: dict[CasePlace, CaseRun] = {}
         self.ran: dict[CasePlace, Ran] = {}
@@ -75,7 +110,9 @@ class CorpusServer(LanguageServer):
         return self.buffers.get(_path_of(uri))
 
     def index(self, buffer: Buffer) -> Index:
-        return Index(self.buffers.plan(target_of(buffer), buffer), self.buffers.get, buffer.path)
+        return Index(
+            self.buffers.plan(target_of(buffer), {buffer.path}), self.buffers.get, buffer.path
+        )
 
     def cursor(self, params: Any) -> assistance.Cursor:
         buffer = self.buffer(params.text_document.uri)
@@ -95,36 +132,31 @@ class CorpusServer(LanguageServer):
         if self._refreshing:
             self._refreshing.cancel()
         self._refreshing = asyncio.ensure_future(self._refresh())
+        self._refreshing.add_done_callback(self._tell_of_failure)
         if buffer and buffer.is_source:
             path = os.path.realpath(buffer.path)
-            self.checked[path] = self._check(target_of(buffer), buffer).get(path, [])
+            self.checked[path] = self.buffers.check(target_of(buffer), {buffer.path}).get(path, [])
             self.publish([path])
+
+    def _tell_of_failure(self, task: "asyncio.Task[None]") -> None:
+        if not task.cancelled() and isinstance(error := task.exception(), Exception):
+            self.report_server_error(error, JsonRpcException)
 
     def _is_current(self, ran: Ran) -> bool:
         return all(self.buffers.get(path).content == old for path, old in ran.contents.items())
 
-    def _check(self, target: str, only: Buffer | None = None) -> dict[str, list[Diagnostic]]:
-        plan, found = self.buffers.check(target, only)
-        inputs = {os.path.realpath(path) for suite in suites_of(plan) for path in suite.inputs}
-        return {
-            path: [item for item in items if self._concerns_author(path, item)]
-            for path, items in found.items()
-            if path in inputs or path in self.buffers.open
-        }
-
-    def _concerns_author(self, path: str, found: Diagnostic) -> bool:
-        """That a file holds no cases is no mistake in prose, which is open for other reasons."""
-        if found.code not in ("no-cases", "ignored-file"):
-            return True
-        return path in self.buffers.open and found.code == "ignored-file"
-
     async def _refresh(self) -> None:
-        await asyncio.sleep(_PAUSE_SECONDS)
-        checked: dict[str, dict[Diagnostic, None]] = {}
-        for target in dict.fromkeys(map(target_of, self.buffers.open.values())):
-            for path, found in self._check(target).items():
-                checked.setdefault(path, {}).update(dict.fromkeys(found))
-            await asyncio.sleep(0)
+        """Check all open targets, and begin again whenever the editor has something to say."""
+        checked: dict[str, dict[Diagnostic, None]] | None = None
+        while checked is None:
+            await asyncio.sleep(_PAUSE_SECONDS)
+            checked = {}
+            try:
+                for target in dict.fromkeys(map(target_of, self.buffers.open.values())):
+                    for path, found in self.buffers.check(target, _Everything(self.input)).items():
+                        checked.setdefault(path, {}).update(dict.fromkeys(found))
+            except _Interrupted:
+                checked = None
         self.checked = {path: list(found) for path, found in checked.items()}
         self.publish()
         for capability, refresh in (
@@ -443,13 +475,20 @@ def _title(fix: Edit, buffer: Buffer) -> str:
     )
 
 
+def _is_a_failure(record: logging.LogRecord) -> bool:
+    error = record.exc_info[1] if record.exc_info else None
+    return record.levelno >= logging.ERROR and not isinstance(error, JsonRpcException)
+
+
 def main(*_: object, **__: bool) -> int:
     """Serve on standard input and output until the editor leaves. No run outlives that."""
-    server = CorpusServer()
+    # pygls logs a refusal with its traceback, though the editor is told of it anyway.
+    logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_a_failure)
     # No command that a case runs may read or write the protocol's streams.
-    reader, writer = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
+    reader, writer = _Input(io.FileIO(os.dup(0))), open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    server = CorpusServer(reader)
 
     def end(number: int, _: object) -> None:
         for other in stopping:
@@ -462,6 +501,8 @@ def main(*_: object, **__: bool) -> int:
     for number in stopping:
         signal.signal(number, end)
     gc.freeze()
+    # Looking for garbage as often as Python does would take a good part of each keystroke.
+    gc.set_threshold(100_000)
     gc.enable()
     with keeping_exit_statuses():
         try:

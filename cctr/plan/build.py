@@ -1,6 +1,7 @@
 """Parse every file of every suite, before anything runs."""
 
 import os
+import time
 from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ from cctr.plan.scope import Scope
 from cctr.plan.slips import slips
 from cctr.plan.tables import Tables
 from cctr.sources import SETUPS, TEARDOWNS, is_corpus_name
+
+_PATIENCE_SECONDS = 0.15
 
 
 class _Planned(NamedTuple):
@@ -61,12 +64,17 @@ class Planner:
     def __init__(self) -> None:
         self._earlier: dict[str, _PlannedTests] = {}
         self._focus: Container[str] | None = None
+        self._deadline = 0.0
 
     def plan(
         self, found: list[Found], diagnostics: list[Diagnostic], focus: Container[str] | None = None
     ) -> Plan:
-        """The plan for what `discover` gave. With `focus`, slips are sought in those files only."""
-        self._focus = focus
+        """The plan for what `discover` gave.
+
+        With `focus`, it is quick and holds for those files only: slips are sought nowhere else,
+        and once that has taken long, any other file keeps the plan that it had.
+        """
+        self._focus, self._deadline = focus, time.process_time() + _PATIENCE_SECONDS
         suites: list[Suite] = []
         broken: list[Suite] = []
         planned: dict[Found, _Planned] = {}
@@ -144,7 +152,11 @@ class Planner:
         path, scope, loader = found.path(name), Scope(shared), Loader(found.drafts, contents)
         given = found.name, found.files.get(name, False), scope.state()
         tests = self._earlier.get(path)
-        if not (tests and tests.given == given and loader.still_has(tests.contents)):
+        is_aside = self._focus is not None and path not in self._focus
+        may_be_stale = is_aside and time.process_time() > self._deadline
+        if not (
+            tests and (may_be_stale or (tests.given == given and loader.still_has(tests.contents)))
+        ):
             loader, tables, scope.applied = Loader(found.drafts, contents), Tables(), set()
             file = _plan_file(found, name, Role.TEST, scope, loader, tables)
             read = {path: contents[path] for path in loader.inputs}
@@ -163,7 +175,10 @@ def _with_files(suite: Suite, more: list[File]) -> Suite:
 
 
 def _says_explicit(suite: Suite) -> bool:
-    governed: tuple[File | Case, ...] = (*suite.all_files(), *suite.cases())
+    files, word = suite.all_files(), EXPLICIT.name.encode()
+    # Below the top of a file, only a Markdown fence can say it.
+    cases = (case for file in files if word in file.content for case in file.cases)
+    governed: tuple[File | Case, ...] = (*files, *cases)
     return any(each.settings[EXPLICIT] for each in governed)
 
 

@@ -43,7 +43,7 @@ def enforced(
 
     With `paths`, only those files are searched for broken references and the like.
     """
-    defined = definitions(suite, tables, loader)
+    defined = definitions(suite, tables, loader, paths)
     errors = [*_Rules(suite, loader, defined).errors(paths), *filter(None, map(hiding, defined))]
     is_governed = _Governed(suite, tables).__contains__
     doubts = [found for found in oddities(suite, paths) if is_governed(found.span)]
@@ -85,7 +85,8 @@ class _Governed(Container[Span]):
         self.is_whole_suite = _is_explicit(suite)
         self.paths = {file.path for file in suite.all_files() if file.settings[EXPLICIT]}
         self.lines: set[tuple[str, int]] = set()
-        for case in (case for case, _ in with_names(suite) if case.settings[EXPLICIT]):
+        cases = () if self.is_whole_suite else with_names(suite)
+        for case in (case for case, _ in cases if case.settings[EXPLICIT]):
             path, text = case.info.file, case.text
             if path not in self.paths:
                 self.lines.update((path, line) for line in range(text.line, text.end + 1))

@@ -130,7 +130,11 @@ def with_names(suite: Suite, paths: Container[str] | None = None) -> Iterator[tu
     """
     of_setup = {name: case for case in _of_outers(suite) for name in case.defines}
     of_all = dict(of_setup)
-    for file in (file for file in suite.all_files() if file.cases):
+    files = suite.all_files()
+    if paths is not None and not (suite.teardown and suite.teardown.path in paths):
+        # Only teardown sees the names of other tests.
+        files = [file for file in files if file is suite.setup or file.path in paths]
+    for file in (file for file in files if file.cases):
         role, line = file.cases[0].info.role, 0
         earlier = {Role.SETUP: of_setup, Role.TEARDOWN: of_all}.get(role)
         visible = Visible(dict(of_setup) if earlier is None else earlier, file.cases[0])

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import ChainMap
-from collections.abc import Iterable, Iterator, MutableMapping
+from collections.abc import Container, Iterable, Iterator, MutableMapping
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -48,8 +48,13 @@ class Definition:
 Current = MutableMapping[str, list[Definition]]
 
 
-def definitions(suite: Suite, tables: Tables, loader: Loader) -> list[Definition]:
-    """The captures, lets and columns under `%explicit`, each with what becomes of it."""
+def definitions(
+    suite: Suite, tables: Tables, loader: Loader, paths: Container[str] | None = None
+) -> list[Definition]:
+    """The captures, lets and columns under `%explicit`, each with what becomes of it.
+
+    With `paths`, only those that stand in these files.
+    """
     flow = _Flow(tables, loader)
     above = [outer.setup for outer in reversed(suite.outers()) if outer.setup]
     of_setup: Current = {}
@@ -60,7 +65,11 @@ def definitions(suite: Suite, tables: Tables, loader: Loader) -> list[Definition
     if suite.setup:
         flow.follow(suite.setup, of_setup)
     last: Current = {name: list(found) for name, found in of_setup.items()}
+    # Another file matters only as long as it could still read one of the names that are asked for.
+    idle = [item for item in flow.found if paths is not None and item.span.path in paths]
     for file in suite.files:
+        if paths is not None and file.path not in paths and all(item.is_read for item in idle):
+            continue
         own: Current = {}
         flow.follow(file, ChainMap(own, of_setup))
         for name, found in own.items():
@@ -69,8 +78,12 @@ def definitions(suite: Suite, tables: Tables, loader: Loader) -> list[Definition
         flow.follow(suite.teardown, last)
     own_ones = set(flow.found)
     passed_on = [item for found in of_setup.values() for item in found if item in own_ones]
-    _look_elsewhere(suite, passed_on, flow.of_files, loader.drafts)
-    return [found for found in flow.found if found.is_explicit]
+
+    def asked_for(items: list[Definition]) -> list[Definition]:
+        return [item for item in items if paths is None or item.span.path in paths]
+
+    _look_elsewhere(suite, asked_for(passed_on), asked_for(flow.of_files), loader.drafts)
+    return [found for found in asked_for(flow.found) if found.is_explicit]
 
 
 def unread(found: Definition) -> Diagnostic | None:
