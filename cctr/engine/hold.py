@@ -18,7 +18,7 @@ from cctr.engine.task import CaseScope
 from cctr.engine.values import context_of, own_lets
 from cctr.model.events import AttemptFailed, Held
 from cctr.model.observation import Refused
-from cctr.model.plan import Case
+from cctr.model.plan import Case, Role
 from cctr.model.result import HELD, PASSING, CaseResult, Status
 from cctr.model.settings import Settings
 from cctr.model.source import warning
@@ -65,7 +65,8 @@ def _marked(result: CaseResult, is_strict: bool) -> CaseResult:
         status=Status.FLAKY if result.status in PASSING else result.status,
         diagnostics=(*result.diagnostics, warning(HELD, message, result.case.span)),
     )
-    return strictly(result) if is_strict else result
+    # A step of teardown that has passed must not be owed. Its warning fails a strict run anyway.
+    return strictly(result) if is_strict and result.case.role is not Role.TEARDOWN else result
 
 
 def _carry_over(old: Case, new: Case, scope: FileScope) -> None:

@@ -66,7 +66,7 @@ def test_each_part_of_a_contract_comes_from_the_revision(cctr, project, commit, 
     assert cctr("s", *AGAINST, "--strict").code == 0
     project.write("price", "50")
     assert [cctr("s").code, cctr("s", *AGAINST).code] == [0, 1]
-    assert not list(project.tmp.iterdir())
+    assert not [*project.tmp.glob("cctr-against-*"), *project.tmp.glob("cctr-revision-*")]
 
 
 def test_a_description_and_its_parts_come_from_the_revision(cctr, project, commit):

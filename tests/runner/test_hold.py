@@ -148,6 +148,16 @@ def test_setup_teardown_and_a_defer_are_held_too(hold, project):
     assert not list(project.tmp.iterdir())
 
 
+@pytest.mark.parametrize(("answer", "flags"), [("r", []), ("r", ["--strict"]), ("q", [])])
+def test_a_held_teardown_is_owed_until_it_has_passed(hold, cctr, project, answer, flags):
+    down = case(f"test -e tried || {{ touch tried; false; }}; {note('down')}")
+    held = hold({"s/t.txt": case("true"), "s/_teardown.txt": down}, answer, flags=flags)
+    assert (held.code == 0) == (answer == "r" and not flags)
+    assert bool(list(project.tmp.iterdir())) == (answer == "q")
+    assert cctr("s", "--recover").code == 0
+    assert journal(project) == ["up", "down"]
+
+
 def test_each_thing_that_the_attempts_made_is_cleaned_up_once(hold, project):
     directives = ["%defer " + note("<<id>>"), "%defer " + note("fixed")]
     text = case("echo >> n; wc -l < n", "<<id: int>>", directives=directives, where=["id == 2"])
