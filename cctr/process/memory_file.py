@@ -39,7 +39,8 @@ class MemoryFile:
     def records(self) -> list[bytes]:
         """What was added since the last call, as far as it ends in a NUL."""
         with self._lock:
-            if self._is_closed or self.is_lost:
+            # Mostly nothing was added, which one byte shows sooner than the file's size.
+            if self._is_closed or self.is_lost or not os.pread(self.fd, 1, self._offset):
                 return []
             added = os.pread(
                 self.fd, max(os.fstat(self.fd).st_size - self._offset, 0), self._offset

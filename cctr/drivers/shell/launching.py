@@ -1,7 +1,6 @@
 """A command for a shell, and the parts that every way of running it needs."""
 
 import os
-import shlex
 import shutil
 import sys
 from collections.abc import Mapping
@@ -66,8 +65,8 @@ def command_of(task: Task, script: Template) -> Command:
 def quote(text: str) -> str:
     if "\0" in text:
         raise Refused("a value with a NUL character cannot reach a shell")
-    # Where shlex needs no quotes, zsh would put the path of a program in place of `=ls`.
-    return f"'{text}'" if (quoted := shlex.quote(text)) == text else quoted
+    # `shlex.quote` would leave `=ls` bare, for which zsh puts the path of a program.
+    return "'" + text.replace("'", "'\"'\"'") + "'"
 
 
 def encode(script: str) -> bytes:
@@ -83,6 +82,8 @@ def source(path: str) -> str:
 
 def split_values(command: Command, prefix: str = "__cctr_") -> tuple[str, str]:
     """Assignments of the references' values to variables, and a script that expands those."""
+    if len(command.text) == 1 and isinstance(command.text[0], str):
+        return "", command.text[0]
     texts = dict.fromkeys(part.text for part in command.text if isinstance(part, Data))
     if not texts:
         return "", plain(command.text)

@@ -170,7 +170,9 @@ class Notes:
     def read(self) -> Noted:
         """What has been noted since the last call. Secrets go to the watch at once."""
         began, line, reached_last = self.is_lost, None, False
-        for record in dict.fromkeys(reversed(self._file.records())):
+        if not (records := self._file.records()):
+            return Noted(began)
+        for record in dict.fromkeys(reversed(records)):
             name, is_variable, value = os.fsdecode(record).partition("=")
             if is_variable and self._watch:
                 self._watch.learn({name: value})

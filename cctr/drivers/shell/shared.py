@@ -2,7 +2,7 @@
 
 import socket
 from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from itertools import count
 
 from cctr.directives.environment import ENV
@@ -97,7 +97,7 @@ class SharedShell:
         self._latest = case
         self._session = self._session or Session(case, command, task.leftovers)
         ran = self._session.run(case, command, limits, is_merged)
-        if not self._session.is_alive():
+        if not (self._session.has_answered or self._session.is_alive()):
             self.advice = _advice(case, ran[0])
             self._close()
         return ran
@@ -132,13 +132,15 @@ class Session:
     """One shared shell, for as long as it lives."""
 
     def __init__(self, case: Case, command: Command, leftovers: Leftovers) -> None:
+        # Whether the last case ended with the shell's answer, and thus with the shell alive.
+        self.has_answered = False
         self._cases = 0
         self._last_job = b""
         self._has_new_job = self._is_followed = self._tells_always = self._is_merged = False
         self._variables = SharedVariables(command.environment, case.settings)
         self._sourced: set[str] = set()
         self._dialect = command.dialect()
-        self._files = PrivateFiles(command.scratch)
+        self._files, self._case_files = PrivateFiles(command.scratch), PrivateFiles(command.scratch)
         with ExitStack() as undo:
             self._notes = Notes(self._dialect, command.watch)
             undo.callback(self._notes.close)
@@ -157,26 +159,34 @@ class Session:
     def run(
         self, case: Case, command: Command, limits: Limits, is_merged: bool
     ) -> tuple[Collected, Noted]:
-        out, err = self._dialect.spare_descriptors
-        sources = tuple(path for path in command.sources if path not in self._sourced)
-        with PrivateFiles(command.scratch) as files:
-            code = self._code(case, command, sources)
-            if is_merged != self._is_merged:
-                code += f"__cctr_errors={out if is_merged else err}"
-                self._is_merged = is_merged
+        sources = command.sources and tuple(p for p in command.sources if p not in self._sourced)
+        code = self._code(case, command, sources)
+        if is_merged != self._is_merged:
+            out, err = self._dialect.spare_descriptors
+            code += f"__cctr_errors={out if is_merged else err}"
+            self._is_merged = is_merged
+        try:
             # A shell reads its standard input a byte at a time.
-            text = encode(as_one_line(files.sourcing(code) or code))
-            if self._has_new_job:
-                text = self._new_pipes(files) + text
-            self._line.settimeout(limits.seconds)
-            with suppress(OSError):
-                self._line.sendall(text)
+            text = encode(as_one_line(self._case_files.sourcing(code) or code))
+            self._send(self._new_pipes() + text if self._has_new_job else text, limits)
             collected = self._collect(limits)
-        noted = self._notes.read()
-        self._sourced.update(sources if noted.began else ())
-        return collected, noted._replace(
-            began=noted.began or not sources, lost_secrets=self._is_followed and self._notes.is_lost
-        )
+        finally:
+            self._case_files.remove()
+        _, line, _, reached_last = noted = self._notes.read()
+        if noted.began:
+            self._sourced.update(sources)
+        lost_secrets = self._is_followed and self._notes.is_lost
+        return collected, Noted(noted.began or not sources, line, lost_secrets, reached_last)
+
+    def _send(self, text: bytes, limits: Limits) -> None:
+        """If the shell is gone or stuck, collecting its output will tell."""
+        try:
+            sent = self._line.send(text, socket.MSG_DONTWAIT)
+            if sent < len(text):
+                self._line.settimeout(limits.seconds)
+                self._line.sendall(text[sent:])
+        except OSError:
+            return
 
     def _code(self, case: Case, command: Command, sources: tuple[str, ...]) -> str:
         # A function that one case defines must keep its values when a later case has others.
@@ -185,7 +195,7 @@ class Session:
         # A refusal must come before anything is taken as sent.
         encode(assignments + quote(script))
         code = self._variables.change_to(command.environment, case.settings) + assignments
-        texts = [*texts_of(sources), script]
+        texts = [*texts_of(sources), script] if sources else [script]
         if command.watch and command.watch.look_over(*texts) and not self._is_followed:
             self._is_followed = True
             following = self._notes.following(list(map(read, texts)))
@@ -204,9 +214,9 @@ class Session:
         # With a space in front, `eval` takes no script for an option.
         return f"{code}__cctr_script={quote(f' {script}')}; "
 
-    def _new_pipes(self, files: PrivateFiles) -> bytes:
+    def _new_pipes(self) -> bytes:
         """What an earlier case left running keeps the old ones, and is no part of later output."""
-        stdout, stderr = files.new_path(), files.new_path()
+        stdout, stderr = self._case_files.new_path(), self._case_files.new_path()
         try:
             self._child.listen_to(stdout, stderr)
         except OSError:
@@ -218,12 +228,14 @@ class Session:
         return encode(f"{closing}; exec {out}>{quote(stdout)} {err}>{quote(stderr)}; ")
 
     def _collect(self, limits: Limits) -> Collected:
+        self.has_answered = False
         collected = self._child.collect(limits, until=self._line.fileno())
         if collected.status is not None or collected.cut_short:
             return collected
-        answer = b""
-        with suppress(OSError):
+        try:
             answer = self._line.recv(64)
+        except OSError:
+            answer = b""
         if not answer:
             # The shell has closed its end, so it is about to exit, or has become another program.
             return collected.followed_by(self._child.collect(limits))
@@ -232,7 +244,8 @@ class Session:
         self._has_new_job, self._last_job = job not in (self._last_job, b"0"), job
         if self._has_new_job:
             collected = collected.followed_by(self._child.linger(limits))
-        return collected._replace(status=int(status))
+        self.has_answered = not collected.cut_short
+        return Collected(collected.stdout, collected.stderr, int(status), collected.cut_short)
 
     def end(self, limits: Limits) -> Collected | None:
         """Nothing if it has ended already."""

@@ -15,14 +15,17 @@ _OPENING = (
     " __cctr_errors={err}; "
     r"__cctr_nl=$(printf '\n.'); __cctr_nl=${{__cctr_nl%.}}; "
 )
+# The answer goes out as early as it can, so that the runner works while the shell gets ready.
 # Under `set -a` these variables would be exported. Under `set -u`, bash 3.2 dies of `${!:-0}`.
 _LOOP = (
-    "while {recover}case $- in *a*) set +a; __cctr_a=-a;; *) __cctr_a=+a;; esac;"
-    " case $- in *u*) __cctr_u=-u;; *) __cctr_u=+u;; esac; set +eu; $__cctr_follow;"
-    ' [ -z "$__cctr_status" ] || {builtin} echo "${{__cctr_failed:-$__cctr_status}} $!" >&0;'
-    " unset __cctr_status __cctr_failed; __cctr_status= __cctr_failed= __cctr_sources=;"
-    " IFS= {builtin} read -r __cctr_case; do"
-    ' eval "$__cctr_case"; __cctr_status=1; {arm} set "$__cctr_a" "$__cctr_u" {options};'
+    "while {recover}__cctr_flags=$-; set +aeu; $__cctr_follow; case $__cctr_status in"
+    ' ?*) {builtin} echo "${{__cctr_failed:-$__cctr_status}} $!" >&0;; esac;'
+    " case $__cctr_flags in *a*) __cctr_a=-a;; *) __cctr_a=+a;; esac;"
+    " case $__cctr_flags in *u*) __cctr_u=-u;; *) __cctr_u=+u;; esac;"
+    " unset __cctr_flags __cctr_status __cctr_failed;"
+    " __cctr_status= __cctr_failed= __cctr_sources=; {arm}"
+    ' IFS= {builtin} read -r __cctr_case; do eval "$__cctr_case"; __cctr_status=1;'
+    ' set "$__cctr_a" "$__cctr_u" {options};'
     # Sources are evaluated apart, so that their aliases hold from the command's first line on.
     ' case $__cctr_sources in ?*) eval "$__cctr_sources" {streams};; esac;'
     ' eval "$__cctr_script" {streams};'

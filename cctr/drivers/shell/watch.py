@@ -55,6 +55,8 @@ class Watch(NamedTuple):
     def look_over(self, *texts: str) -> bool:
         """Learn the secrets that these scripts spell out, and say whether they may set others."""
         concerned = list(filter(self._is_concerned_with, texts))
+        if not concerned:
+            return False
         for text in concerned:
             for name, _, value in read(text).assignments:
                 if value and self.covers(name):
