@@ -26,8 +26,12 @@ _HEADER_LENGTH = 2000
 
 
 @cache
-def file_parser(delimiter: int) -> Lark:
-    return build_parser(grammar_text("file").replace("{3}", f"{{{delimiter}}}"))
+def file_parser(delimiter: int, takes_bare_cases: bool = False) -> Lark:
+    """With `takes_bare_cases`, the usual case is one token, and its lines are not told apart."""
+    grammar = grammar_text("file").replace("{3}", f"{{{delimiter}}}")
+    if takes_bare_cases:
+        grammar = grammar.replace("preamble case*", "preamble (case | BARE_CASE)*")
+    return build_parser(grammar)
 
 
 def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
@@ -35,7 +39,8 @@ def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
     if not first and ((near := _near_fences(text, path)) or not may_lack_cases):
         return Document(path, (), (), explained(near, text, path, 0), 0)
     reader = _Reader(text, path, len(first[1]) if first else 3)
-    tree = file_parser(reader.delimiter).parse(text if text.endswith("\n") else text + "\n")
+    parser = file_parser(reader.delimiter, takes_bare_cases=True)
+    tree = parser.parse(text if text.endswith("\n") else text + "\n")
     preamble: Any = tree.children[0]
     directives = reader.preamble(preamble.children)
     cases = tuple(filter(None, map(reader.case, tree.children[1:])))
@@ -111,6 +116,8 @@ class _Reader:
         return tuple(read_directive(item, self.path) for item in items if isinstance(item, Tree))
 
     def case(self, node: Any) -> CaseText | None:
+        if isinstance(node, Token):
+            return self.bare_case(node)
         opening, heading, *rest = node.children
         if node.data == "no_closing":
             self.unclosed(opening)
@@ -147,6 +154,19 @@ class _Reader:
             constraints,
             self.delimiter,
         )
+
+    def bare_case(self, token: Token) -> CaseText:
+        _, name, rest = token.split("\n", 2)
+        # It begins with the closing fence, whose line break may be the one before the rule.
+        above, _, expected = rest.partition(f"\n{'-' * self.delimiter}\n")
+        command, line = f"{above}\n"[self.delimiter + 1 :], token.line or 0
+        expected, expected_line = _trimmed(expected), line + 4 + command.count("\n")
+        if "where" in expected:
+            self.lost_where(expected, expected_line)
+        return CaseText(
+            name.strip(), line, (), _trimmed(command), line + 3, expected, expected_line, (),
+            self.delimiter,
+        )  # fmt: skip
 
     def mismatch(self, line: int, text: str, indent: int = 0) -> None:
         """`text` stands at that line, and begins and ends with a delimiter of the wrong length."""
