@@ -70,7 +70,7 @@ def body_value(message: Message, media: Media) -> Any:
     sent = media_type(content_type)
     if sent.endswith(("/json", "+json")):
         return parse_json(body)
-    if sent.endswith(_JSON_LINES) and (media.item_schema or "array" in types_of(media.schema)):
+    if sent.endswith(_JSON_LINES) and media.has_sequences:
         texts = body.split(b"\x1e" if sent.endswith("-seq") else b"\n")
         return [parse_json(text) for text in texts if text.strip()]
     if sent in (_URLENCODED, _MULTIPART):

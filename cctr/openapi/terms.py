@@ -28,12 +28,16 @@ AS_JSON, AS_TEXT = FieldStyle("json"), FieldStyle("text")
 
 
 class Media(NamedTuple):
-    """One described media type or range. `styles` are those of a form's fields."""
+    """One described media type or range. `styles` are those of a form's fields.
+
+    If it `has_sequences`, the lines of such a type as JSON Lines are the items of an array.
+    """
 
     name: str
     schema: Schema
     styles: dict[str, FieldStyle]
     item_schema: Schema | None = None
+    has_sequences: bool = False
 
 
 class Parameter(NamedTuple):
@@ -204,7 +208,9 @@ class Terms:
             styles = {field: self._encoding(one) for field, one in encodings.items()}
             item = node.at("itemSchema")
             item_schema = None if item.value is None else self._schema(item)
-            found.append(Media(name, self._schema(node.at("schema")), styles, item_schema))
+            has_sequences = self._version == "3.2" or item_schema is not None
+            schema = self._schema(node.at("schema"))
+            found.append(Media(name, schema, styles, item_schema, has_sequences))
         return found
 
     def _encoding(self, node: ApiNode) -> FieldStyle:

@@ -117,6 +117,7 @@ def _told(errors: list[Any], subject: str, rules: SchemaRules) -> list[Violation
     told = [_violation(error, subject, rules) for error in others[:_SHOWN]]
     if rest := others[_SHOWN:]:
         told[-1] = told[-1]._replace(excuses=told[-1].excuses + _excuses(rest, rules))
+    told = list({found[:2]: found for found in told}.values())
     return [*told, _nulls(nulls, subject, rules)] if nulls else told
 
 

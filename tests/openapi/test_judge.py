@@ -101,6 +101,7 @@ def test_the_parameters_of_a_media_type_choose_its_schema(stated, value, is_righ
     [
         ("application/xml", OBJECT, b"<a/>", True),
         ("application/json", OBJECT, None, True),
+        ("application/jsonl", INTEGERS, b"[1]\n[2]\n", True),
         ("text/csv", {"type": "string"}, b"a,b", False),
         ("image/png", {"type": "string", "format": "binary"}, b"PNG", False),
     ],
