@@ -60,7 +60,7 @@ def looks_like_json(parts: Filled) -> bool:
 
 
 def text_body(parts: Filled, content_type: str) -> str:
-    """A body that is one value is that value as it is."""
+    """The body with each value escaped for its type. A body of one value alone is left as it is."""
     if len(parts) == 1 and isinstance(parts[0], Data):
         return text_body(parts[0].parts, content_type) if parts[0].parts else parts[0].text
     kind = content_type.partition(";")[0].lower()
@@ -94,7 +94,7 @@ def _lines(parts: Filled) -> Iterator[Filled]:
 
 
 def _multipart(parts: Filled, content_type: str) -> str:
-    """Written lines end in CRLF. A value can neither begin a part nor add to a part's headers."""
+    """A written multipart body, with CRLF. A value can neither begin a part nor add a header."""
     boundary = re.search(r'(?i)boundary="?([^";]+)', content_type)
     if not boundary:
         return "\r\n".join(map(plain, _lines(parts))) + "\r\n"

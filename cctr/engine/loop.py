@@ -13,7 +13,7 @@ from cctr.engine.prepare import prepare
 from cctr.engine.scope import FileScope
 from cctr.engine.task import CaseScope
 from cctr.engine.values import own_lets, worked_out
-from cctr.model.document import Constraint, names_of
+from cctr.model.document import Constraint, Kind, names_of
 from cctr.model.observation import Refused
 from cctr.model.plan import Binding, Case, Role
 from cctr.model.result import AuditScore, CaseResult, Failure, Reason, Status
@@ -23,6 +23,8 @@ from cctr.syntax.credentials import credentials_in_json
 
 MOST_ITEMS = 100_000
 _SHOWN_LENGTH = 200
+# A shorter value would hide ordinary words.
+_SHORTEST_SECRET = 4
 # A result, and whether later cases can build on it.
 Verdict = tuple[CaseResult, bool]
 
@@ -43,14 +45,25 @@ class Loop:
         once, self._settings = _split(case, loop)
         self.task: CaseScope = prepare(case._replace(settings=once), scope)
         self._items = [binding_of(item) for item in self._array()]
-        for item in self._items if loop.binds in scope.suite.secrets else ():
-            scope.run.redactor.add(loop.binds, item.text or "", in_part=True)
+        self._hide_secret_items()
+
+    def _hide_secret_items(self) -> None:
+        """Hide all items if their name is secret, and the strings among them if their source is."""
+        name, declared = self._loop.binds, self._scope.suite.secrets
+        is_from_a_secret = any(read in declared for read, _ in self._loop.names)
+        for item in self._items:
+            text = item.text or ""
+            is_telling = item.kind is Kind.STRING and len(text) >= _SHORTEST_SECRET
+            if name in declared or (is_from_a_secret and is_telling):
+                self._scope.run.redactor.add(name, text, in_part=True)
 
     def _array(self) -> list[Any]:
         try:
             items = bare(typed(worked_out(self._loop, self.task.context)))
         except Refused as refused:
-            raise self._refusal(str(refused).removeprefix(f"let '{self._loop.text}' ")) from None
+            raise self._refusal(
+                str(refused).removeprefix(f"let '{self._loop.text}' failed: ")
+            ) from None
         if not isinstance(items, list):
             way = "; use keys() or values()" if isinstance(items, dict) else ""
             raise self._refusal(f"it needs an array, and got {type_name(items)}{way}")

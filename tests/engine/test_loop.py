@@ -220,3 +220,10 @@ def test_an_interrupt_ends_the_loop(project):
     process.send_signal(signal.SIGINT)
     assert verdicts(finish(process)) == {"a": "interrupted"}
     assert journal(project) == ["a"]
+
+
+def test_the_strings_of_a_secret_array_are_hidden(gate):
+    directives = ["%secret pins", '%let pins = ["op" + "al7"]', "%for pin in pins"]
+    outcome = gate(case("echo <<pin>>", "no", directives=directives))
+    assert "failed: pin = [secret pin]" in outcome.text
+    assert "opal7" not in outcome.text

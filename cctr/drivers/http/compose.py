@@ -63,7 +63,7 @@ class Payload(NamedTuple):
     charset: str = "utf-8"
 
     def size(self, directory: str) -> int:
-        """The bytes in its files."""
+        """The number of bytes in its files."""
         paths = [self.file, *(field.value for field in self.fields if field.is_file)]
         return sum(os.path.getsize(os.path.join(directory, path)) for path in paths if path)
 
@@ -145,7 +145,7 @@ def written_out(parts: Filled) -> Iterator[str | Data]:
 
 
 def resolve(target: Filled, base: str) -> str:
-    """A path that is written is appended to the base, and a link is resolved against it."""
+    """The URL of a target. A written path is appended to the base, and a link is resolved."""
     first = next((part for part in written_out(target) if part), "")
     if isinstance(first, Data) and not first.text.strip():
         # It would name the base itself, which no DELETE should be sent to by accident.
@@ -206,7 +206,7 @@ def parse_url(text: str, what: str = "") -> tuple[httpx.URL, bool]:
 
 @contextmanager
 def blaming(span: Span) -> Iterator[None]:
-    """A refusal from within is placed at the line of a directive."""
+    """Give a refusal that is raised in the block the place of this directive."""
     try:
         yield
     except Refused as refused:
@@ -347,7 +347,7 @@ def _with_messages(message: Message, task: Task, body: Template) -> Message:
 
 
 def _with_form(message: Message, task: Task, own_type: str | None) -> Message:
-    """The form decides the content type, but the request can ask for multipart without a file."""
+    """The message with its `%form` fields: multipart if one is a file or the request asks so."""
     headers = tuple(header for header in message.headers if header[0].lower() != "content-type")
     message, written = message._replace(headers=headers), task.case.settings[FORM]
     if any(field.is_file for field in written) or "multipart" in (own_type or "").lower():

@@ -65,7 +65,7 @@ class Trust(NamedTuple):
 
 
 class Route(NamedTuple):
-    """All that a connection depends on."""
+    """An origin, with the proxy and the TLS files by which it is reached."""
 
     origin: Origin
     proxy: str
@@ -75,7 +75,7 @@ class Route(NamedTuple):
 def route_to(
     origin: Origin, environment: Mapping[str, str], directory: str, identity: tuple[str, str] | None
 ) -> Route:
-    """`identity` is a client certificate and its key. Paths start at `directory`."""
+    """The route to an origin. `identity` is a certificate and key, as paths from `directory`."""
     proxy = _proxy(origin, environment)
     if origin.scheme != "https" and not proxy.startswith("https:"):
         return Route(origin, proxy, None)
@@ -90,7 +90,7 @@ def route_to(
 
 
 def _proxy(origin: Origin, environment: Mapping[str, str]) -> str:
-    """A proxy cannot reach this machine's services, so none is used for them."""
+    """The URL of the proxy that the environment names for an origin. This machine has none."""
 
     def variable(kind: str) -> str:
         return environment.get(f"{kind}_proxy", environment.get(f"{kind.upper()}_PROXY", ""))
@@ -151,7 +151,7 @@ def check_identity(certificate: str, key: str, directory: str) -> None:
 
 
 class GivenUp(Exception):
-    """The time or the room for output is used up, or the run was interrupted."""
+    """Raised when a request runs out of time or of room for output, or is interrupted."""
 
     def __init__(self, cause: Cause) -> None:
         self.cause = cause
@@ -216,7 +216,7 @@ class Network(httpcore.NetworkBackend):
 
 
 class _Stream(httpcore.NetworkStream):
-    """If it `is_tunnelled`, it is TLS within the TLS to a proxy, and has no socket of its own."""
+    """A socket that obeys the deadline. If it `is_tunnelled`, it is TLS within TLS to a proxy."""
 
     def __init__(
         self, stream: httpcore.NetworkStream, network: Network, is_tunnelled: bool = False
@@ -286,7 +286,7 @@ class Connection:
         self.idle_since = 0.0
 
     def send(self, request: httpx.Request) -> httpx.Response:
-        """Only a safe request is sent again, and only if a kept connection gave no answer."""
+        """Send a request. A safe one is sent again if a kept connection gave no answer."""
         is_safe = request.method in _SAFE_METHODS
         if self._is_doubtful and not is_safe:
             self.close()

@@ -111,7 +111,7 @@ def _without_password(proxy: str) -> str:
 def curl_command(
     message: Message, sent: httpx.Request, options: list[str], redact: Callable[[str], str]
 ) -> str:
-    """`options` are further arguments. Secrets are hidden first, since quoting would alter them."""
+    """A line that repeats the request. Secrets are hidden first, since quoting would alter them."""
     url = _with_sorted_query(sent.url) if isinstance(message.signer, AwsKeys) else sent.url
     words = ["curl", *_method(message), str(url), *options]
     if re.search(r"[][{}]", str(sent.url)):
@@ -127,7 +127,7 @@ def curl_command(
 
 
 def _with_sorted_query(url: httpx.URL) -> httpx.URL:
-    """Before version 8.3, curl signs a query as it stands."""
+    """The URL with its query in the order that a signature needs. Old curl does not sort it."""
     pairs = sorted(pair.partition(b"=")[::2] for pair in url.query.split(b"&") if pair)
     return url.copy_with(query=b"&".join(map(b"=".join, pairs)) or None)
 
@@ -211,7 +211,7 @@ def _payload(payload: Payload, redact: Callable[[str], str]) -> Iterator[str]:
 
 
 def _in_form(text: str) -> str:
-    """Unquoted, a comma, a semicolon or a leading @ would be curl's syntax."""
+    """The text for curl's -F, in quotes if a comma, a semicolon or an @ would be its syntax."""
     is_plain = _is_plain(text) and not text.startswith("@")
     return text if is_plain else '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
 

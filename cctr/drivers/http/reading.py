@@ -118,7 +118,7 @@ _DECODERS = {"gzip": _gzip, "x-gzip": _gzip, "deflate": _deflate, "br": _brotli,
 
 
 def pattern_of(parts: Filled) -> "Pattern[str]":
-    """A value counts as text, and `^` and `$` hold at each line."""
+    """The pattern of a `%until`. A value counts as text, and `^` and `$` hold at each line."""
     pieces = (part if isinstance(part, str) else re.escape(part.text) for part in parts)
     try:
         return compile_regex("(?m)" + "".join(pieces))
@@ -127,7 +127,7 @@ def pattern_of(parts: Filled) -> "Pattern[str]":
 
 
 class Until:
-    """A search through a stream. The result does not depend on how the stream came in pieces."""
+    """A search for the match of `%until` in a stream, however that is cut into pieces."""
 
     def __init__(self, pattern: "Pattern[str]", end: re.Pattern[bytes], encoding: str) -> None:
         self._pattern = pattern
@@ -263,7 +263,7 @@ class Reading:
 
 
 def _one_line(message: str) -> str:
-    """A line break becomes a space in JSON, which means the same, and `\\n` in other text."""
+    """The message on one line: a line break becomes a space in JSON, and `\\n` in other text."""
     if "\n" not in (text := message.rstrip("\r\n")):
         return text
     try:

@@ -82,7 +82,7 @@ def _fault(transfer: Transfer, answer: httpx.Response | None) -> tuple[Cause | N
 
 
 def _response(transfer: Transfer, answer: httpx.Response, seen: Observation) -> dict[str, Any]:
-    """The status and text are those of `seen`, which the audit alters."""
+    """What constraints see as `response`, with the status and text of `seen` for the audit."""
     text, content, messages = seen.written, transfer.reading.content, transfer.reading.messages
     url = transfer.hops[-1].message.address
     answers = [hop.answer for hop in transfer.hops if hop.answer]

@@ -101,7 +101,7 @@ def _proof_for(message: Message, answer: httpx.Response) -> str | None:
 
 
 def _body_hash(message: Message, request: httpx.Request) -> str:
-    """A file is opened anew, since the request can read its own only once."""
+    """The SHA-256 of the body. A file is opened anew, since the request reads its own only once."""
     if path := message.payload.file:
         with open(os.path.join(message.directory, path), "rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
@@ -128,7 +128,7 @@ class Transfer:
         self.problem = ""
 
     def run(self) -> None:
-        """Raises Refused if the request cannot be sent as it is written."""
+        """Send it and read the answer. Raises Refused if it cannot be sent as it is written."""
         try:
             self._follow()
         except Refused:

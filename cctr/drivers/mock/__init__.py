@@ -28,7 +28,7 @@ def observe(task: Task, limits: Limits) -> Observation:
 
 
 def _lives(service: Service, task: Task) -> bool:
-    """One that `%stop` has stopped keeps its address until its file or its suite ends."""
+    """Whether a service still has its address. A stopped one does until its file or suite ends."""
     starter = service.starter
     return service.is_running or bool(
         starter and (starter.file is task.file or starter.case.info.role is Role.SETUP)

@@ -40,7 +40,7 @@ class Received:
         self._bytes = 0
 
     def add(self, request: Request, status: int | None) -> bool:
-        """Whether there was room for it."""
+        """Keep a request. False if there was no room for it."""
         headers, body = request.message
         self._bytes += len(request.target) + len(body or b"") + sum(map(len, headers.values()))
         if len(self._entries) == KEPT_REQUESTS or self._bytes > KEPT_BYTES:

@@ -70,7 +70,7 @@ class Line:
         return exchange
 
     def response(self, captured: Mapping[str, str]) -> Response:
-        """Raises Refused if a value cannot stand in its place."""
+        """The reply with a request's captures. Raises Refused if one cannot stand in its place."""
 
         def closed(text: Open) -> Filled:
             return tuple(
@@ -103,13 +103,13 @@ def _in_target(part: str | Data | Reference) -> str:
 
 
 def _pairs(query: str) -> list[tuple[str, str]]:
-    """The values stay encoded. The order of different names does not count."""
+    """A query's names and values, sorted by name. The values stay encoded."""
     pairs = (pair.partition("=") for pair in query.split("&") if pair)
     return sorted(((unquote_plus(name), value) for name, _, value in pairs), key=lambda p: p[0])
 
 
 def _query_captures(wanted: str, query: str) -> dict[str, str] | None:
-    """None if the query does not fit."""
+    """What a line's query captures of a request's, or None if the two do not fit."""
     asked, sent, captured = _pairs(wanted), _pairs(query), {}
     if asked and [name for name, _ in asked] != [name for name, _ in sent]:
         return None
@@ -160,6 +160,6 @@ class Script:
 
 
 def _shape(line: Line) -> str:
-    """What lines for the same request have in common."""
+    """A line's target without its captures' names. Lines of one shape answer in turn."""
     path, _, query = re.sub(VARIABLE, "{}", line.target).partition("?")
     return f"{path} {_pairs(query)}"

@@ -2,16 +2,16 @@
 
 import asyncio
 import logging
+import re
 import socket
 import threading
 from collections.abc import Callable
 from string import punctuation
-from typing import NamedTuple
+from typing import NamedTuple, cast
 from urllib.parse import quote
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError, HttpVersion11
-from aiohttp.http_parser import HttpRequestParserPy
 
 from cctr.model.exchange import UNANSWERED, Exchange, Message
 from cctr.model.limits import MIB
@@ -24,7 +24,7 @@ _CLOSING_SECONDS = 0.01
 
 
 class Request(NamedTuple):
-    """`target` is the path and the query, encoded as they were sent."""
+    """A request that came in. `target` is the path and the query, still percent-encoded."""
 
     method: str
     target: str
@@ -32,7 +32,7 @@ class Request(NamedTuple):
 
 
 class Response(NamedTuple):
-    """Without a `status`, the connection is closed instead."""
+    """An answer to send. Without a `status`, the connection is closed instead."""
 
     status: int | None
     headers: tuple[tuple[str, str], ...] = ()
@@ -46,7 +46,7 @@ class Response(NamedTuple):
 
 
 class _Complaints(logging.Handler):
-    """The server answers what is not HTTP by itself, and tells only its log."""
+    """Makes complaints of the library's log, which alone tells of what was not HTTP."""
 
     def __init__(self, complain: Callable[[str], None]) -> None:
         super().__init__()
@@ -60,27 +60,39 @@ class _Complaints(logging.Handler):
             self._complain(f"could not answer a request: {error!r}")
 
 
-class _LenientServer(web.Server):
-    """A server that takes letters beyond ASCII in a URL, as curl sends them.
+class _Caller(web.RequestHandler):
+    """One connection, which percent-encodes the letters beyond ASCII that curl sends in a URL.
 
-    The library's parser in C refuses those, and there is no option for the one in Python.
+    The library's parser would refuse them.
     """
 
-    def __call__(self) -> web.RequestHandler:
-        handler = super().__call__()
-        handler._parser = HttpRequestParserPy(
-            handler,
-            asyncio.get_running_loop(),
-            _LINE_BYTES,
+    is_between_requests = True
+
+    def data_received(self, data: bytes) -> None:
+        if self.is_between_requests and (start := re.match(rb"[A-Z-]+ /\S*", data)):
+            data = quote(start[0], f" {punctuation}").encode() + data[start.end() :]
+        self.is_between_requests &= not data.strip()
+        super().data_received(data)
+
+
+class _Callers(web.Server):
+    """Makes a `_Caller` for each connection."""
+
+    log: logging.Logger
+
+    def __call__(self) -> _Caller:
+        return _Caller(
+            self,
+            loop=asyncio.get_running_loop(),
+            logger=self.log,
+            access_log=None,  # type: ignore[arg-type]
             max_line_size=_LINE_BYTES,
             max_field_size=_LINE_BYTES,
-            payload_exception=web.RequestPayloadError,
         )
-        return handler
 
 
 class Server:
-    """Both functions are called on the server's thread, one call at a time."""
+    """A server on a port. It calls `answer` and `complain` on its thread, one call at a time."""
 
     def __init__(
         self, port: int, answer: Callable[[Request], Response], complain: Callable[[str], None]
@@ -102,9 +114,9 @@ class Server:
             runner.run(self._serve())
 
     async def _serve(self) -> None:
-        log = logging.Logger("cctr.mock", logging.DEBUG)
-        log.addHandler(_Complaints(self._complain))
-        server = _LenientServer(self._handle, logger=log, access_log=None)
+        server = _Callers(self._handle)
+        server.log = logging.Logger("cctr.mock", logging.DEBUG)
+        server.log.addHandler(_Complaints(self._complain))
         runner = web.ServerRunner(server, shutdown_timeout=_CLOSING_SECONDS)
         await runner.setup()
         await web.SockSite(runner, self._listener, backlog=_BACKLOG).start()
@@ -114,7 +126,7 @@ class Server:
     async def _handle(self, request: web.BaseRequest) -> web.Response:
         if request.headers.get("Expect", "").lower() == "100-continue" and request.transport:
             request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-        target = quote(request.rel_url.raw_path_qs, punctuation, errors="surrogateescape")
+        target = request.rel_url.raw_path_qs
         subject, body = f"{request.method} {target.partition('?')[0]}", bytearray()
         try:
             async for piece in request.content.iter_any():
@@ -126,6 +138,7 @@ class Server:
         except (HttpProcessingError, web.RequestPayloadError):
             self._complain(f"got {subject} with a body that cannot be read")
             return web.Response(status=400)
+        cast(_Caller, request.protocol).is_between_requests = True
         headers = {
             name.lower(): ", ".join(request.headers.getall(name)) for name in request.headers
         }

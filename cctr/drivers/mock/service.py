@@ -19,7 +19,7 @@ _UNMATCHED = Response(501, (("Content-Type", "text/plain"),), b"no line of the m
 
 
 class Mock:
-    """If it is held to a description, `breaches` says how an exchange departs from that."""
+    """A `%mock` and its requests. `breaches` says how an exchange breaks its description."""
 
     log = ""
 
