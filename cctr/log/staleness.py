@@ -35,8 +35,8 @@ class Today:
             path = _in_this_clone(path, places.get(then.name, suite.directory), suite.directory)
             if digest != (today := input_digest(suite, path)):
                 yield os.path.relpath(path), _CHANGED if today else _GONE
-        foreign = {os.path.relpath(file.path) for file in suite.files if file.is_foreign}
-        if logged and logged.keys() <= foreign:
+        ran = [file for file in suite.files if os.path.relpath(file.path) in logged]
+        if ran and all(file.is_foreign for file in ran):
             return
         # Any other new file has cases that no log shows, or is named by a file that has changed.
         for file in filter(

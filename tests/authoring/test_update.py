@@ -113,3 +113,95 @@ def test_a_directive_is_not_recorded_as_a_command(project):
     outcome = project.run("--record", "%exit 1\ntrue", "s/t.txt")
     assert (outcome.code, (project / "s/t.txt").exists()) == (1, False)
     assert "begins with a directive" in outcome.err
+
+
+def chain(word):
+    return {
+        "s/_setup.txt": case("echo made shop 3", f"{word} shop <<shop: int>>"),
+        "s/t.txt": case(
+            "echo made order <<shop>>7", f"{word} order <<id: int>>", directives=["%require"]
+        )
+        + case("echo <<id>>1", "<<receipt: int>>")
+        + case("echo made for <<receipt>>", f"{word} for <<=receipt>>"),
+    }
+
+
+def write_all(project, files):
+    for path, text in files.items():
+        project.write(path, text)
+
+
+def read_all(project, files):
+    return {path: (project / path).read_text() for path in files}
+
+
+def test_one_run_mends_a_chain_of_captures(project, cctr):
+    write_all(project, chain("built"))
+    assert cctr("s", "-u").code == 1
+    assert read_all(project, chain("built")) == chain("made")
+    assert cctr("s", "--strict").code == 0
+
+
+def test_what_ran_on_a_declined_capture_is_not_written(project):
+    files = chain("built")
+    files["s/_setup.txt"] = chain("made")["s/_setup.txt"]
+    files["s/t.txt"] = files["s/t.txt"].replace("%require\n", "")
+    write_all(project, {**files, "s/t.txt": files["s/t.txt"] + STALE})
+    outcome = project.run("s", "--review", stdin="n\na\n")
+    assert (project / "s/t.txt").read_text() == files["s/t.txt"] + FRESH
+    assert "not updated: it ran on what s/t.txt:1 captured" in outcome.out
+
+
+def test_a_guard_that_is_revised_still_stops_what_follows(project, cctr):
+    guard = case("echo production", "staging", directives=["%require"])
+    project.write("s/t.txt", guard + case('touch "$HERE/ran"'))
+    cctr("s", "-u")
+    assert not (project / "ran").exists()
+
+
+def test_a_secret_that_a_revised_block_captures_is_not_shown_or_written(project, cctr):
+    first = case("echo new key is $((7654321 * 1234567))", "key is <<key: int>>")
+    path = project.write("s/t.txt", "%secret key\n\n" + first + case("echo <<key>>", "old"))
+    outcome = cctr("s", "-u", "-vv")
+    assert str(7654321 * 1234567) not in outcome.text + path.read_text()
+
+
+DYING = case("sleep 600 & echo $! > $HERE/pid; echo up; wait", name="db", directives=[
+    "%service db", "%ready log /up/",
+])  # fmt: skip
+
+
+@pytest.mark.parametrize("place", ["s/a", "s"])
+def test_nothing_is_written_in_a_suite_whose_service_died(project, cctr, place):
+    project.write(f"{place}/_setup.txt", "%shared\n\n" + DYING)
+    files = {"s/a/t.txt": STALE, "s/a/u.txt": case("kill $(cat $HERE/pid); sleep 0.1") + STALE}
+    write_all(project, {**files, "other/t.txt": STALE})
+    outcome = cctr("s/a", "other", "-u")
+    assert "not updated: its suite had an error outside its cases" in outcome.out
+    assert read_all(project, files) == files
+    assert (project / "other/t.txt").read_text() == FRESH
+
+
+@pytest.mark.parametrize(("name", "text"), [
+    ("d.md", console("$ echo a", "old", "", "Prose.", "", "```console", "$ echo b", "b")),
+    ("d.md", console("$ echo a", "old") + "```consol\n$ true\n```\n"),
+    ("t.txt", STALE + case("true", "a\nwhere\n* true")),
+    ("t.txt", STALE + case("%exit 1\nfalse")),
+])  # fmt: skip
+def test_nothing_is_written_in_a_file_whose_structure_drew_a_warning(project, cctr, name, text):
+    path, beside = project.write(f"s/{name}", text), project.write("s/u.txt", STALE)
+    assert "not updated: its file may not be read as it is meant" in cctr(path, beside, "-u").out
+    assert (path.read_text(), beside.read_text()) == (text, FRESH)
+
+
+@pytest.mark.parametrize("line", [" $ echo b", "$echo b", "\t$ ./run", "(env) me@host:~$ ls"])
+def test_a_line_that_looks_like_a_command_is_never_deleted(project, cctr, line):
+    path = project.write("d.md", text := console("$ echo a", "a", line, "b"))
+    assert "looks like a command" in cctr("d.md", "-u").out
+    assert path.read_text() == text
+
+
+def test_a_price_or_a_variable_is_no_command(project, cctr):
+    path = project.write("s/t.txt", case("echo new", "$5\n$ 5.00\n$HOME"))
+    cctr("s", "-u")
+    assert path.read_text() == FRESH

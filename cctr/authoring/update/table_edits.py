@@ -139,6 +139,8 @@ def _in_corpus(content: bytes, path: str, edits: Sequence[CellEdit]) -> bytes:
             raise Refused("the table's first row would be read as the rule below its heading")
         for number, values in columns.items():
             _write_column(pieces, number + 1, values, rule)
+            if rule:
+                new[rule][number] = pieces[rule][number + 1].strip()
         for line, row in pieces.items():
             lines[line - 1] = "|".join(row)
     result = "\n".join(lines).encode()
@@ -168,8 +170,9 @@ def _write_column(
     filled = [_margins(text) for line, text in column.items() if line != rule and text.strip()]
     left, right = (min((cell[side] for cell in filled), key=len) for side in (0, 2))
     is_right_aligned = re.fullmatch("-+:", column.get(rule, "").strip()) or any(
-        before != left and after == right for before, _, after in filled
+        len(before) > len(after) and after == right for before, _, after in filled
     )
+    left, right = (left[-1:], right) if is_right_aligned else (left, right[:1])
     old_width = width_of(next(iter(column.values())))
     width = max(old_width, *(width_of(left + text + right) for text in texts.values()))
     for line, old in column.items():
