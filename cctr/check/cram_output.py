@@ -72,9 +72,10 @@ def _signed(expected: list[bytes], actual: list[bytes]) -> Iterator[Signed]:
     literal = set(expected)
 
     def as_expected(index: int, line: bytes) -> bytes:
+        places = (index, index + len(expected) - len(actual))
+        nearest = (expected[place] for place in places if 0 <= place < len(expected))
         others = () if line in literal else patterns
-        places = chain(expected[index : index + 1], expected[index - len(actual) :][:1], others)
-        return next((old for old in places if matches(old, line)), line)
+        return next((old for old in chain(nearest, others) if matches(old, line)), line)
 
     known = [as_expected(index, line) for index, line in enumerate(actual)]
     for kind, start, end, first, last in SequenceMatcher(None, expected, known).get_opcodes():

@@ -54,7 +54,7 @@ class Action(NamedTuple):
     slips: str = "scripts"
     # The URLs in what `read` gave.
     urls: Callable[[Any], Iterable[Template]] = lambda _: ()
-    # The other runner whose rules it follows. It then has no block, names or directives, and
+    # The other runner whose rules it follows. It then has no names and no directives, and
     # `check.NAME_output` and `authoring.update.revise_NAME` compare and revise it.
     foreign: str = ""
     # Cuts a block into its line of status and the rest, which is None if only a status is expected.

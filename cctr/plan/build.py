@@ -79,8 +79,7 @@ class Planner:
         broken: list[Suite] = []
         planned: dict[Found, _Planned] = {}
         outers = {directory.outer for directory in found}
-        for directory in found:
-            cram = take_cram_files(directory, diagnostics)
+        for directory, cram in [(each, take_cram_files(each, diagnostics)) for each in found]:
             if cram is not None and not directory.files and directory not in outers:
                 # The setup and the fixture beside them serve other files.
                 bare = Suite(directory.name, directory.directory, None, None, (), None)

@@ -53,5 +53,7 @@ def _planned(content: bytes, path: str, suite: str, diagnostics: list[Diagnostic
         return None
     name, whole = os.path.basename(path), content.decode(errors="backslashreplace")
     text = CaseText(name, 1, (), _SHELL, 1, whole, 1, (), 0)
-    case = Case(CaseInfo(suite, path, 0, 1, name), text, Settings(), _CRAM, (_SHELL,), (), content)
+    # What is expected is the file itself, once the real output stands in it.
+    info = CaseInfo(suite, path, 0, 1, name)
+    case = Case(info, text, Settings(), _CRAM, (_SHELL,), (whole,), content)
     return File(path, case.settings, (case,), content, independent=True)

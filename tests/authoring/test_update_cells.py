@@ -89,6 +89,15 @@ def test_a_cell_that_a_directive_names_is_left_alone(directive, reason):
         new_cells("<<a>>,<<b>>", "2,x y", directive)
 
 
+@pytest.mark.parametrize(("output", "reason"), [
+    ("2,is 1", "'a' is also read by another cell"), ("1,was 1", "'b' holds a reference"),
+])  # fmt: skip
+def test_a_cell_that_holds_or_gives_a_reference_is_left_alone(project, cctr, output, reason):
+    text = case(f"echo {output}", "<<a>>,<<b>>", directives=["%each", "|a|b|", "|1|is <<a>>|"])
+    path = project.write("s/t.txt", text)
+    assert (reason in cctr("s", "-u").out, path.read_text()) == (True, text)
+
+
 def table(*rows):
     return case("run <<n>>", "<<v>>", directives=["%each", *rows])
 

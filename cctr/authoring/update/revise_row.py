@@ -11,7 +11,7 @@ from cctr.directives.comparing import JSON, UNORDERED
 from cctr.directives.environment import SECRET
 from cctr.directives.resolver import GOVERNING
 from cctr.directives.tables import GRID
-from cctr.model.document import Capture, Kind, Reference
+from cctr.model.document import Capture, Kind, Reference, names_of
 from cctr.model.observation import Observation, Refused
 from cctr.model.plan import Binding, Case
 from cctr.model.result import NewCell
@@ -61,7 +61,9 @@ def _with_values(context: Context, values: Values) -> Context:
 def _obstacles(case: Case, names: Collection[str]) -> dict[str, str]:
     """Why each of these names must keep its value, if it must."""
     text, row = case.text, case.row or {}
-    elsewhere = mentions(text._replace(expected=""), case.settings[GOVERNING])
+    # Without the table's other rows, whose cells cannot read this one's.
+    header = tuple(directive._replace(rows=()) for directive in text.directives)
+    elsewhere = mentions(text._replace(expected="", directives=header), case.settings[GOVERNING])
     in_constraints = {name for line in text.constraints for name, _ in line.names}
     in_steps = {
         name
@@ -71,10 +73,11 @@ def _obstacles(case: Case, names: Collection[str]) -> dict[str, str]:
     }
     readers = {
         "the case's name": elsewhere.anywhere,
-        "a directive or another cell": elsewhere.sent | elsewhere.checked,
+        "a directive": elsewhere.sent | elsewhere.checked,
+        "another cell": {name for cell in case.cells.values() for name in names_of(cell)},
         "another reference": in_steps,
         "a constraint": in_constraints,
-        "the command": {n for p in case.command if isinstance(p, Reference) for n in p.names()},
+        "the command": set(names_of(case.command)),
     }
     found = {n: f"is also read by {who}" for who, read in readers.items() for n in read if n in row}
     found |= dict.fromkeys(case.cells, "holds a reference, which would be lost")

@@ -105,7 +105,7 @@ class Updater:
         """The revisions, less those that are right only together with one that is not written."""
         while True:
             unwritten = {r.case.key for r in self._revisions} - {r.case.key for r in revisions}
-            reasons = dict(self._soundness.resting_on(unwritten))
+            reasons = dict(self._soundness.resting_on(unwritten) if unwritten else ())
             reasons |= self._disagreements(revisions)
             kept = _without(revisions, reasons, emit)
             if len(kept) == len(revisions):
