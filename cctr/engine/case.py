@@ -18,7 +18,7 @@ from cctr.engine.scope import FileScope
 from cctr.engine.task import CaseScope, NotRun
 from cctr.model.events import Proposed
 from cctr.model.observation import Cause, Refused
-from cctr.model.plan import Case
+from cctr.model.plan import Case, Role
 from cctr.model.result import PASSING, Attempt, CaseResult, Failure, Reason, Status
 from cctr.model.source import Diagnostic, Severity, warning
 
@@ -102,7 +102,9 @@ def _concluded(outcome: Outcome, task: CaseScope) -> Outcome:
     if status is Status.FAILED and worked and result.attempt and not result.attempt.failures:
         message = f"it passed, but is marked as a known bug ({case.settings[XFAIL]}); remove %xfail"
         result = _failed(result, Failure(Cause.UNEXPECTED_PASS, message))
-    if result.diagnostics and status in PASSING and task.scope.run.options.strict:
+    # A step of teardown that passed late is done. Its warning alone fails a strict run.
+    is_done = status is Status.FLAKY and case.info.role is Role.TEARDOWN
+    if result.diagnostics and status in PASSING and task.scope.run.options.strict and not is_done:
         result = strictly(result)
     if result.status is Status.FAILED:
         result = result._replace(diagnostics=result.diagnostics + case.if_failed)

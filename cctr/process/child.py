@@ -5,8 +5,8 @@ import select
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cache
 from typing import NamedTuple
 
@@ -104,6 +104,23 @@ def _no_input() -> int:
     return os.open(os.devnull, os.O_RDWR)
 
 
+@contextmanager
+def _spare_reader(streams: Collection[int]) -> Iterator[None]:
+    """A process that reads these streams if the runner is killed meanwhile.
+
+    A program that writes to a pipe with no reader dies, and Terraform would not save its state.
+    """
+    first, *others = streams or [_no_input()]
+    script = "read _; exec 3<&1 4<&2 >/dev/null 2>&1; cat <&3 & exec cat <&4"
+    with ExitStack() as undo:
+        with suppress(OSError):
+            launch = Launch("/bin/sh", ["sh", "-c", script], "/", {})
+            spare = start(launch, subprocess.PIPE, first, others[0] if others else first)
+            undo.enter_context(spare)
+            undo.callback(spare.kill)
+        yield
+
+
 class Child:
     """With `is_merged`, both of its streams share one pipe, and so keep their order."""
 
@@ -146,12 +163,21 @@ class Child:
         if limits.on_start:
             limits.on_start(self.process.pid)
         watched = [self._ended, limits.alarm.fd, *([] if until is None else [until])]
-        if until is None and limits.on_output is None:
+        is_over = False
+        if limits.patience or (until is None and limits.on_output is None):
             # Most commands end at once, and then one waking is cheaper than one for each piece.
-            poll(watched, min(limits.seconds, _QUIET_SECONDS))
+            is_over = bool(poll(watched, min(limits.seconds, _QUIET_SECONDS)))
+        with _spare_reader(self._streams) if limits.patience and not is_over else nullcontext():
+            if cut_short := self._await_end(limits, deadline, watched, until, to_the_end):
+                self.stop(limits, until)
+        return self._collected(limits, cut_short)
+
+    def _await_end(
+        self, limits: Limits, deadline: float, watched: list[int], until: int | None, is_whole: bool
+    ) -> Cause | None:
         cut_short = None
         while True:
-            awaited = watched[1:] if to_the_end and self._streams else watched
+            awaited = watched[1:] if is_whole and self._streams else watched
             ready = self._read(limits, deadline - time.monotonic(), awaited)
             if self._overflows(limits):
                 cut_short = Cause.LIMIT
@@ -166,10 +192,7 @@ class Child:
                 cut_short = Cause.TIMEOUT
             else:
                 continue
-            break
-        if cut_short:
-            self.stop(limits, until)
-        return self._collected(limits, cut_short)
+            return cut_short
 
     def linger(self, limits: Limits) -> Collected:
         """What its children write within the next moment."""
