@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import cast
 
-from cctr.cli import questions
 from cctr.cli.arguments import Arguments
 from cctr.model.result import Revision
 from cctr.process.control import Control
@@ -11,6 +12,9 @@ from cctr.report.console import Console
 from cctr.report.github import inert
 from cctr.report.text import printable
 from cctr.runner.session import Display, Session
+
+_QUESTIONS = "cctr.cli.questions"
+Review = Callable[[list[Revision]], list[Revision]]
 
 
 class Person:
@@ -28,7 +32,8 @@ class Person:
     def ask(
         self, question: str, choices: Mapping[str, str], control: Control, seconds: float
     ) -> str | None:
-        return questions.ask(question, choices, control, seconds)
+        ask = import_module(_QUESTIONS).ask
+        return cast("str | None", ask(question, choices, control, seconds))
 
     def display(self, session: Session) -> Display:
         arguments = self._arguments
@@ -41,5 +46,5 @@ class Person:
 
         return terminal_view(arguments, session)
 
-    def reviewer(self, session: Session) -> Callable[[list[Revision]], list[Revision]]:
-        return questions.Reviewer(session)
+    def reviewer(self, session: Session) -> Review:
+        return cast("Review", import_module(_QUESTIONS).Reviewer(session))

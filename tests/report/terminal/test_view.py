@@ -191,7 +191,7 @@ def test_a_pipe_gets_the_classic_text_and_none_of_this_is_imported(project):
         ".\n\n✓ s: 1/1 tests passed in T\n\nAll 1 tests passed in T\n"
     )
     assert "cctr.cli.display" in outcome.err
-    assert not re.search("rich|watchfiles|last_failed|terminal|rerun|review", outcome.err)
+    assert not re.search("rich|watchfiles|last_failed|terminal|rerun|questions", outcome.err)
 
 
 def test_slowest_comes_before_the_closing_line(project, terminal):
