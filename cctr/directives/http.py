@@ -217,7 +217,8 @@ AUTH: Entry[Auth | None] = Entry(
      "%auth off"),
     "Sign requests that have no `Authorization` of their own. `aws` reads `AWS_ACCESS_KEY_ID`, "
     "`AWS_SECRET_ACCESS_KEY` and `AWS_SESSION_TOKEN`.",
-    _auth, None, values=Values.DATA, applies=_sends, for_cleanup=True, variables=_keys_needed)
+    _auth, None, values=Values.DATA, content=Content.SENT, applies=_sends, for_cleanup=True,
+    variables=_keys_needed)
 FORM = Entry[tuple[FormField, ...]](
     ("%form name=value", "%form name=@path", "%form name=@path;type=text/csv"),
     "Send a form with this field. With a file of the work directory, the form is multipart.",

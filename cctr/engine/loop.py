@@ -79,19 +79,21 @@ class Loop:
 
     def run(self, run_item: Callable[[Case], Verdict]) -> Verdict:
         """The result is that of the item that did worst, with what was noted of all of them."""
-        verdict, number = self._without_items(), 0
+        if not self._items:
+            return self._without_items()
+        verdict, number = None, 0
         diagnostics: dict[object, Diagnostic] = {}
         audits: list[AuditScore] = []
-        calls, failed, is_owed = {}, 0, False
+        calls, failed = {}, 0
         for index, (result, worked) in enumerate(self._verdicts(run_item), 1):
             for found in result.diagnostics:
                 diagnostics.setdefault((found.code, found.span, found.severity), found)
             calls.update(dict.fromkeys(result.calls))
             audits += filter(None, [result.audit])
             failed += result.status is Status.FAILED and not worked
-            is_owed |= result.why is Reason.NOT_STARTED
-            if not number or _badness(result, worked) > _badness(*verdict):
+            if not verdict or _badness(result, worked) > _badness(*verdict):
                 verdict, number = (result, worked), index
+        assert verdict
         result, worked = verdict
         if not worked:
             result = self._naming_the_item(result, number, failed)
@@ -102,7 +104,6 @@ class Loop:
             diagnostics=tuple(diagnostics.values()) or result.diagnostics,
             calls=tuple(calls),
             audit=_total(audits) if worked and audits else None,
-            why=Reason.NOT_STARTED if is_owed else result.why,
         )
         return result, worked
 
@@ -127,11 +128,13 @@ class Loop:
     def _without_items(self) -> Verdict:
         """With no item, an object that the case adds to is there, and no other name has a value."""
         case, names = self._case, self._scope.names
-        for name in () if self._items else case.defines - self.task.context.bindings.keys():
-            if name in case.extends:
-                self._scope.bind(name, binding_of({}), case)
-            else:
+        names.join()
+        for name in case.defines - case.constants:
+            if name not in case.extends:
+                names.values.pop(name, None)
                 names.lost[name] = f"'{case.info.name}' had no items"
+            elif name not in names.values:
+                self._scope.bind(name, binding_of({}), case)
         result = CaseResult(case.info, Status.PASSED, 0.0, "no items", case.text.command)
         return result._replace(diagnostics=case.warnings), True
 

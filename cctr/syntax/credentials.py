@@ -56,6 +56,10 @@ def _secrets(header: str, text: str) -> Iterator[tuple[str, str]]:
             name, _, value = pair.partition("=")
             yield name.strip(), value.strip().strip('"')
         return
+    if signed := re.fullmatch(r"(AWS4-.*Signature=)(\w+)", text):
+        # Apart, since only the signature is new with each request, and an error may repeat it.
+        yield from ((header, part) for part in signed.groups())
+        return
     scheme, _, credential = text.partition(" ")
     if not (credential and scheme.isalpha()):
         yield header, text

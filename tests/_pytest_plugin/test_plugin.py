@@ -224,3 +224,10 @@ def test_strict_fails_a_session_without_a_case(project, run_pytest):
     project.write("test_other.py", "def test_it():\n    assert True\n")
     outcome = run_pytest("--cctr-strict")
     assert (outcome.code, "no cctr case was checked" in outcome.out) == (1, True)
+
+
+def test_a_loop_is_one_test_that_names_its_failing_item(project, run_pytest):
+    project.write("s/t.txt", case("test <<n>> != 2", directives=["%for n in [1, 2, 3]"]))
+    outcome = run_pytest("--cctr", "s")
+    assert verdicts(outcome) == [("s/t.txt::a", "FAILED")]
+    assert "item 2 of 3 failed: n = 2" in outcome.out

@@ -77,6 +77,7 @@ def test_what_is_no_usable_array_fails_at_its_line(gate, project, expression, sa
 
 def test_no_items_pass_in_setup_and_teardown(cctr, project):
     empty = case("false", "<<x: int>>", name="none", directives=["%for w in []"])
+    empty = case("echo 1", "<<x: int>>", name="earlier") + empty
     project.write("s/_setup.txt", empty.rstrip() + "\n---\nwhere\nlet ids[w] = x\n")
     project.write(
         "s/_teardown.txt", case("false", directives=["%for key in keys(ids)"], name="clean")

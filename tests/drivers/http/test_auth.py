@@ -187,6 +187,7 @@ def test_a_session_token_is_signed_and_hidden(run, server):
     assert headers["X-Amz-Security-Token"] == "t0k"
     assert ";x-amz-security-token" in headers["Authorization"]
     assert "t0k" not in outcome.text
+    assert headers["Authorization"][-64:] not in outcome.text
     assert '-H "X-Amz-Security-Token: $AWS_SESSION_TOKEN"' in outcome.text
 
 
@@ -249,6 +250,7 @@ def test_a_challenge_that_cannot_be_met_fails(run, server):
         ("%auth basic hunter22 ''", "--user '[secret password]':\n"),
         ("%auth basic ada my hunter22", "%auth basic USER PASSWORD"),
         ("%auth basic ada:hunter22", "%auth basic USER PASSWORD"),
+        ("%auth basic hunter $HOME", "<<$NAME>>"),
         ("%auth bearer hunter22", "%auth basic USER PASSWORD"),
         ("%auth basic a:b hunter22", "cannot hold a colon"),
     ],
