@@ -48,12 +48,17 @@ class Spellings:
         return sorted(found, key=lambda other: (folded(other) != folded(word), other))
 
 
-def closest(word: str, known: Iterable[str]) -> str:
-    """The known word that is close to this one, or nothing if none is."""
+def most_alike(text: str, others: Iterable[str], likeness: float = 0.6) -> list[str]:
+    """The one of the others that is most like the text, if any is alike enough."""
     from difflib import get_close_matches
 
+    return get_close_matches(text, others, n=1, cutoff=likeness)
+
+
+def closest(word: str, known: Iterable[str]) -> str:
+    """The known word that is close to this one, or nothing if none is."""
     spellings = {candidate.lower(): candidate for candidate in sorted(known)}
-    if alike := get_close_matches(word[:_LONGEST].lower(), spellings, n=1, cutoff=_LIKENESS):
+    if alike := most_alike(word[:_LONGEST].lower(), spellings, _LIKENESS):
         return spellings[alike[0]]
     # In a short word, one slip is a large share.
     longer = (other for other in spellings.values() if len(word + other) > 2)

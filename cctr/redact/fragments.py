@@ -11,8 +11,8 @@ _SEED, _STRIDE = 6, 3
 _MOST_SHARING = 4
 _LONGEST_GAP = 48
 # What secrets share with ordinary text: a URL's scheme and host, a JWT's header and claims.
-_PUBLIC = re.compile(r"://(?:[^/@\s]*@)?([^/?#\s]*)|(?<![\w-])(eyJ[\w-]*\.(?:eyJ[\w-]*)?)")
-_WORD = re.compile(rf"[A-Za-z0-9]{{{TELLING_LENGTH},}}")
+_PUBLIC = r"://(?:[^/@\s]*@)?([^/?#\s]*)|(?<![\w-])(eyJ[\w-]*\.(?:eyJ[\w-]*)?)"
+_WORD = rf"[A-Za-z0-9]{{{TELLING_LENGTH},}}"
 _LOOKS_RANDOM = re.compile(r"[0-9][A-Za-z]|[a-z][A-Z][a-z]?[A-Z0-9]")
 
 
@@ -34,7 +34,7 @@ class Fragments:
 
     def seek_parts(self, value: str) -> None:
         """Find a run of this value that looks random even without the rest."""
-        self._private[value] = _PUBLIC.sub(_blanked, value)
+        self._private[value] = re.sub(_PUBLIC, _blanked, value)
 
     def find(self, text: str) -> Iterator[Place]:
         seeds, done = self._seeds, dict[str, int]()
@@ -63,7 +63,7 @@ def _blanked(found: re.Match[str]) -> str:
 
 
 def _is_telling(run: str) -> bool:
-    return any(map(_LOOKS_RANDOM.search, _WORD.findall(run)))
+    return any(map(_LOOKS_RANDOM.search, re.findall(_WORD, run)))
 
 
 def _shared(text: str, at: int, value: str, offset: int) -> int:

@@ -11,8 +11,8 @@ FRAGMENT_LENGTH = 4
 _ESCAPE = r"(?:\x1b|\\{1,2}(?:x1b|u001b))(?:\[[0-?]*[ -/]*[@-~]|\([0B])"
 # Colour codes and control characters, as they are or spelt out, line breaks that JSON escaped,
 # and backslashes, since each shell and language puts them before other characters.
-_MARKUP = re.compile(rf"{_ESCAPE}|\\x(?:[01][0-9a-f]|7f)|\\\\?[rn]|[\\\x00-\x08\x0e-\x1b\x7f]")
-_FILLER = re.compile(rf"{_MARKUP.pattern}|\s+")
+_MARKUP = rf"{_ESCAPE}|\\x(?:[01][0-9a-f]|7f)|\\\\?[rn]|[\\\x00-\x08\x0e-\x1b\x7f]"
+_FILLER = rf"{_MARKUP}|\s+"
 
 
 class Place(NamedTuple):
@@ -24,7 +24,7 @@ class Place(NamedTuple):
 
 
 def squeezed(text: str) -> str:
-    return "".join(_MARKUP.sub("", text).split())
+    return "".join(re.sub(_MARKUP, "", text).split())
 
 
 class Squeezed:
@@ -39,7 +39,7 @@ class Squeezed:
     def original(self, place: Place) -> Place:
         if not self._removed:
             self._removed.append(0)
-            for found in _FILLER.finditer(self._whole):
+            for found in re.finditer(_FILLER, self._whole):
                 self._breaks.append(found.start() - self._removed[-1])
                 self._removed.append(self._removed[-1] + len(found[0]))
         start, last = (

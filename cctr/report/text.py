@@ -9,14 +9,12 @@ from cctr.report.failure import Section, lines_of, sections
 from cctr.report.wording import excerpt, located
 
 # What XML or UTF-8 cannot hold, what some readers take for a line's end, and what reorders a line.
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
+_UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 _UNDECODED_BYTES = range(0xDC80, 0xDD00)
 
 
 def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(_spelled, text)
+    return text if text.isprintable() else re.sub(_UNPRINTABLE, _spelled, text)
 
 
 def _spelled(character: re.Match[str]) -> str:

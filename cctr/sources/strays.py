@@ -2,22 +2,22 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
 
 from cctr.directives.registry import REGISTRY
 from cctr.model.document import CaseText
 from cctr.model.source import Diagnostic, Span, note
+from cctr.model.spelling import most_alike
 from cctr.sources.plain.reader import swallowed_header
 
 _COMMENT = re.compile(r"[ \t]*#")
-_DIRECTIVE = re.compile(r"[ \t]*(?:<!--[ \t]*cctr:?[ \t]*)?%([\w-]+)")
+_DIRECTIVE = r"[ \t]*(?:<!--[ \t]*cctr:?[ \t]*)?%([\w-]+)"
 # Comments that end a block, and that a blank line sets off from what is above them.
-_LAST_COMMENTS = re.compile(r"(?:\A|\n)[ \t]*\n[ \t]*(#.*)(?:\n[ \t]*(?:#.*)?)*+\Z")
+_LAST_COMMENTS = r"(?:\A|\n)[ \t]*\n[ \t]*(#.*)(?:\n[ \t]*(?:#.*)?)*+\Z"
 _COMPARED_LINES, _COMPARED_LENGTH = 50, 200
 
 
 def is_directive(line: str) -> bool:
-    found = _DIRECTIVE.match(line)
+    found = re.match(_DIRECTIVE, line)
     return bool(found and found[1] in REGISTRY)
 
 
@@ -32,7 +32,7 @@ def stray_in_block(lost: Sequence[str], added: Sequence[str]) -> str:
             for lines in (lost, added)
         )
         for line in old[:_COMPARED_LINES] if len(old) > len(new) else ():
-            if not get_close_matches(line, new[:_COMPARED_LINES], n=1):
+            if not most_alike(line, new[:_COMPARED_LINES]):
                 return f"'{line}' looks like a {sort}, but where it stands it is expected output"
     return ""
 
@@ -42,7 +42,7 @@ def read_as_output(text: CaseText, path: str) -> Iterator[Diagnostic]:
     block, start, rule = text.expected, Span(path, text.expected_line), "-" * text.delimiter
     if text.is_transcript:
         return
-    if "#" in block and not text.constraints and (found := _LAST_COMMENTS.search(block)):
+    if "#" in block and not text.constraints and (found := re.search(_LAST_COMMENTS, block)):
         message = "this line looks like a comment, but where it stands it is expected output"
         hint = f"a comment stands in a case's header, or below a second '{rule}'"
         stray = note("comment-in-block", message, start.part(block, *found.span(1)), hint)

@@ -5,7 +5,6 @@ import re
 from base64 import b64decode, b64encode
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
-from urllib.parse import unquote
 
 from cctr.model.secret_names import is_credential, is_credential_field
 
@@ -20,6 +19,8 @@ _COMPLAINT = r"[A-Z]?[a-z_.]+|[A-Z_]+|\S*+ .*"
 
 def credentials_in(headers: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     """Each secret, with the name to show in its place."""
+    from urllib.parse import unquote
+
     for header, text in headers:
         if is_credential(header):
             for name, value in _secrets(header.lower(), text):

@@ -16,7 +16,7 @@ from cctr.syntax.literals import REGEX, STRING, unquote
 TYPES = {kind.value: kind for kind in Kind if kind not in (Kind.UNTYPED, Kind.REGEX)}
 
 # Only says where a placeholder could stand. The grammar says whether one does.
-_CANDIDATE = re.compile(
+_CANDIDATE = (
     rf"\{{\{{[ \t]*[^\W\d]\w*[ \t]*(?::(?:{REGEX}|[\w \t])*+)?\}}\}}"
     rf"|<<(?=[^\W\d]|[=$\"])(?!\w+[ \t]+>>)(?:{STRING}|{REGEX}|[\w \t.:=$\[\]-])*+>>"
 )
@@ -95,8 +95,8 @@ def _parse(source: str) -> Placeholder | None:
 
 def scan(text: str) -> Iterator[tuple[int, str, Placeholder]]:
     """Each placeholder in the text, with its offset and its source."""
-    position = 0
-    while candidate := _CANDIDATE.search(text, position):
+    position, candidates = 0, re.compile(_CANDIDATE)
+    while candidate := candidates.search(text, position):
         placeholder = _parse(candidate[0])
         if placeholder is None:
             position = candidate.start() + 2

@@ -13,12 +13,12 @@ from cctr.syntax.request import HEADER, REFERENCE
 _SHAPE = (
     "a reply reads: METHOD /path -> STATUS, then 'Name: value' lines, a blank line and the body"
 )
-_FIRST_LINE = re.compile(
+_FIRST_LINE = (
     rf"\s*([A-Z][A-Z-]*)\s+((?:/|{REFERENCE})(?:{REFERENCE}|\S)*+)\s+->\s*"
     rf"({REFERENCE}|\w+)(?:\s+after\s+(\S.*?))?\s*"
 )
 # Such a line is meant to begin a reply, and must not end up in the body of the one above it.
-_MEANT_AS_FIRST = re.compile(
+_MEANT_AS_FIRST = (
     r"\W*(?:(?i:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\s+\S+\s*(?:-+>|=>|→|[0-9]{3}\s*$)"
     r"|[A-Z][A-Z-]*\s+(?:/|<<)\S*\s*->|(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\s+/\S*\s*$)"
 )
@@ -36,7 +36,7 @@ def status_of(text: str) -> int | None:
 def parse_replies(command: str, template: Cut) -> tuple[Reply, ...]:
     """The offset of an error counts from the start of the command."""
     lines = command.split("\n")
-    starts = [number for number, line in enumerate(lines) if _MEANT_AS_FIRST.match(line)]
+    starts = [number for number, line in enumerate(lines) if re.match(_MEANT_AS_FIRST, line)]
     first = next((number for number, line in enumerate(lines) if line.strip()), None)
     if first is not None and first not in starts:
         starts.insert(0, first)
@@ -53,7 +53,7 @@ def parse_replies(command: str, template: Cut) -> tuple[Reply, ...]:
 
 def _reply(lines: list[str], start: int, template: Cut) -> Reply:
     """The offset of an error is the number of its line among these."""
-    first = _FIRST_LINE.fullmatch(lines[0])
+    first = re.fullmatch(_FIRST_LINE, lines[0])
     if not first:
         raise Invalid("this line does not begin a reply", hint=_SHAPE, code="bad-reply")
     method, target, status, delay = first.groups("")

@@ -3,17 +3,18 @@
 import re
 from abc import ABC, abstractmethod
 from enum import Enum, auto
+from functools import cache
 from typing import NamedTuple
 
-_BLANK = re.compile(r"(?:[ \t]|\\\n)*(#[^\n]*)?")
-_OPERATOR = re.compile(
+# These are compiled on first use, since a run of simple commands needs none of them.
+_BLANK = r"(?:[ \t]|\\\n)*(#[^\n]*)?"
+_OPERATOR = (
     r"(?P<redirection>(?:\d+|\{\w+\})?(?:<<<|<<-?|[<>][>&|]?(?!\())|&>>?)"
     r"|;;&?|;&|&&|\|\||\|&|[;&|()\n]"
 )
-_PLAIN = re.compile(r"""[^ \t\n;&|()<>'"\\$`]+""")
-_IN_QUOTES = re.compile(r"""[^"\\$`]+""")
-_VARIABLE = re.compile(r"(?a)\$([A-Za-z_]\w*|[-$?!#@*\d])?")
-# These are compiled on first use, since most commands need none of them.
+_PLAIN = r"""[^ \t\n;&|()<>'"\\$`]+"""
+_IN_QUOTES = r"""[^"\\$`]+"""
+_VARIABLE = r"(?a)\$([A-Za-z_]\w*|[-$?!#@*\d])?"
 _PARAMETER = r"(?a)\$\{(?:\([^)]*\))?[#!=~^]?(\w+|[-$?!#@*]|)"
 _SINGLE = r"[^']*"
 _ANSI = r"(?s)(?:\\.|[^'\\])*+"
@@ -21,6 +22,7 @@ _BACKQUOTED = r"(?s)(?:\\.|[^`\\])*+"
 _QUOTATION = r"""(?s)'([^']*)'|"((?:\\.|[^"\\])*+)"|\\\n|\\(.)"""
 _WITHOUT_EXPANSION = r"""(?s)(?:'[^']*'|"(?:\\.|[^"\\$`])*+"|\\.|[^'"\\$`(~])*+"""
 _SUBSCRIPT = r"(\w*)(\[[^\]\n]*\])\+?="
+_compiled = cache(re.compile)
 
 
 class Quoting(Enum):
@@ -131,14 +133,14 @@ class Lexer(ABC):
         opens_document = self.is_redirection and self.token.rstrip("-").count("<") == 2
         while taken.text in ("\n", "") and self.pending:
             self._document(*self.pending.pop(0))
-        blank = _BLANK.match(self.text, self.at, self.end)
+        blank = self.match(_BLANK, self.at)
         if blank and blank[1]:
             self.at = blank.start(1)
             self._enter(Quoting.COMMENT)
             self.at = blank.end()
             self._enter(Quoting.NONE)
         start = self.at = blank.end() if blank else self.at
-        if operator := _OPERATOR.match(self.text, start, self.end):
+        if operator := self.match(_OPERATOR, start):
             self.at = operator.end()
         else:
             self._word()
@@ -153,7 +155,7 @@ class Lexer(ABC):
         return self.text.startswith(texts, self.at, self.end)
 
     def match(self, pattern: str, at: int) -> re.Match[str] | None:
-        return re.compile(pattern).match(self.text, at, self.end)
+        return _compiled(pattern).match(self.text, at, self.end)
 
     def note_arithmetic(self, start: int, end: int) -> None:
         self.arithmetic.append((range(start, end), self.depth))
@@ -194,7 +196,7 @@ class Lexer(ABC):
     def _word(self) -> None:
         start = self.at
         while True:
-            if plain := _PLAIN.match(self.text, self.at, self.end):
+            if plain := self.match(_PLAIN, self.at):
                 self.at = plain.end()
                 if self.sees("(") and plain[0][-1] == "=":
                     self._array(self.text[start : self.at].rstrip("+="))
@@ -235,7 +237,7 @@ class Lexer(ABC):
 
     def _interpolated(self, *closers: str) -> None:
         while self.at < self.end and not self.sees(*closers):
-            if text := _IN_QUOTES.match(self.text, self.at, self.end):
+            if text := self.match(_IN_QUOTES, self.at):
                 self.at = text.end()
             elif not self._expansion():
                 self.at += 1
@@ -246,7 +248,7 @@ class Lexer(ABC):
             self.at = min(self.at + 2, self.end)
         elif self.sees("`"):
             self._backquotes()
-        elif not (variable := _VARIABLE.match(self.text, self.at, self.end)):
+        elif not (variable := self.match(_VARIABLE, self.at)):
             return False
         elif self.sees("$[") or self.opens_arithmetic(self.at + 1):
             self.at += 1

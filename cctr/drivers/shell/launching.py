@@ -12,6 +12,7 @@ from cctr.directives.shells import SHELL, SOURCE
 from cctr.directives.verdicts import EXIT
 from cctr.drivers.protocol import Task
 from cctr.drivers.shell.dialects import SH, Dialect, dialect_of
+from cctr.drivers.shell.quoting import with_variables
 from cctr.drivers.shell.watch import Watch, watch_of
 from cctr.model.document import Template
 from cctr.model.observation import Data, Filled, Refused, plain
@@ -91,8 +92,6 @@ def split_values(command: Command, prefix: str = "__cctr_") -> tuple[str, str]:
         raise Refused(f"references need bash, sh or zsh, not {command.shell}")
     variables = {text: f"{prefix}{number}" for number, text in enumerate(texts)}
     assignments = "".join(f"{name}={quote(text)}; " for text, name in variables.items())
-    from cctr.drivers.shell.quoting import with_variables
-
     return assignments, with_variables(command.text, variables, command.dialect() is not SH)
 
 
