@@ -1,7 +1,6 @@
 """Compare a cram file with what it would be if it held the output of its commands."""
 
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from itertools import chain, islice
 
 from cctr.check.context import Context, Hide, Miss, miss, shorten
@@ -9,6 +8,7 @@ from cctr.check.text import Compared
 from cctr.model.observation import Cause, Observation
 from cctr.model.plan import Case
 from cctr.model.result import Failure
+from cctr.model.sequences import equal_runs
 from cctr.model.source import Span
 from cctr.syntax.cram_lines import (
     PROMPT,
@@ -78,9 +78,15 @@ def _signed(expected: list[bytes], actual: list[bytes]) -> Iterator[Signed]:
         return next((old for old in chain(nearest, others) if matches(old, line)), line)
 
     known = [as_expected(index, line) for index, line in enumerate(actual)]
-    for kind, start, end, first, last in SequenceMatcher(None, expected, known).get_opcodes():
-        yield from ((" " if kind == "equal" else "-", line) for line in expected[start:end])
-        yield from (("+", line) for line in actual[first:last] if kind != "equal")
+    in_place = [(n, n, 1) for n, line in enumerate(known[: len(expected)]) if line == expected[n]]
+    # A wide pattern fits many lines, so it keeps its place unless another is better.
+    runs = max(in_place, equal_runs(expected, known), key=lambda way: sum(run[2] for run in way))
+    old = new = 0
+    for start, first, size in (*runs, (len(expected), len(actual), 0)):
+        yield from (("-", line) for line in expected[old:start])
+        yield from (("+", line) for line in actual[new:first])
+        yield from ((" ", line) for line in expected[start : start + size])
+        old, new = start + size, first + size
 
 
 def _explain(case: Case, run: CramRun, hide: Hide) -> Failure:

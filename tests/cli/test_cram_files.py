@@ -105,6 +105,12 @@ def test_an_update_keeps_patterns_prose_and_every_other_byte(project, cctr):
     assert cctr(path, "--strict").code == 0
 
 
+def test_a_wide_pattern_keeps_its_place_among_lines_that_change(project, cctr):
+    path = project.write("s/a.t", "  $ echo a; echo $$; echo b\n  x\n  * (glob)\n  y\n")
+    cctr(path, "-u")
+    assert path.read_text() == "  $ echo a; echo $$; echo b\n  a\n  * (glob)\n  b\n"
+
+
 def test_review_asks_for_each_file(project):
     paths = [project.write(f"s/{name}.t", RED) for name in "ab"]
     project.run(*paths, "--review", stdin="n\ny\n")

@@ -20,6 +20,8 @@ from cctr.syntax.cram_lines import (
     shown,
 )
 
+_ALIGNED_LINES = 500
+
 
 def revise(case: Case, observation: Observation, context: Context, hide: Hide) -> Revision:
     """Raises Refused, with the reason, if the file must stay as it is."""
@@ -62,6 +64,8 @@ def _refuse_losses(old: list[bytes], signed: list[Signed], hide: Hide) -> None:
     gone = {line for sign, line in signed if sign == "-" and is_output(line)}
     gone -= {line for sign, line in signed if sign == "+"}
     refuse_to_delete_a_command(map(shown, sorted(gone)), hide)
+    if len(old) > _ALIGNED_LINES and any(line.endswith((b" (re)", b" (glob)")) for line in gone):
+        raise Refused("the output is too long to tell which of its patterns still match")
     is_in_prose = not old or not old[0].startswith(PROMPT)
     for line in old:
         is_in_prose |= bool(line.strip()) and not line.startswith(INDENT)
