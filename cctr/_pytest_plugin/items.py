@@ -15,12 +15,15 @@ from cctr.report.failure import failure_lines
 from cctr.report.run import Run
 from cctr.report.summary import error_lines
 from cctr.report.wording import headline
+from cctr.runner.embedded import JOURNAL
 from cctr.runner.parts import Part
 
 
 def warn(found: Diagnostic) -> None:
     if found.severity is Severity.WARNING:
         warnings.warn_explicit(found.message, pytest.PytestWarning, *found.span[:2])
+    elif found.code == JOURNAL:
+        warnings.warn_explicit(f"{found.message}\n{found.hint}", pytest.PytestWarning, "cctr", 0)
 
 
 def _explained(result: CaseResult) -> str:
@@ -74,10 +77,11 @@ class PartRun:
             if result.status is not Status.FAILED and diagnostic.severity in fatal
         )
         lines += error_lines([problem for problem in found if problem.severity in fatal])
+        for problem in found:
+            if not lines or problem.code == JOURNAL:
+                warn(problem)
         if lines:
             pytest.fail("\n".join(lines).strip(), pytrace=False)
-        for problem in found:
-            warn(problem)
 
 
 class CaseItem(pytest.Item):

@@ -6,11 +6,12 @@ from typing import NamedTuple
 from cctr.directives.arguments import Arguments, flag, one_of
 from cctr.directives.choosing import REQUIRE
 from cctr.directives.entry import Content, Entry, Header, Reach, Values, checks
+from cctr.directives.http import REQUEST
 from cctr.directives.services import ORDERS
-from cctr.directives.shells import ONE_SHELL
+from cctr.directives.shells import COMMAND, ONE_SHELL
 from cctr.model.document import Constraint
 from cctr.model.plan import Role
-from cctr.model.settings import Settings
+from cctr.model.settings import Action, Settings
 from cctr.model.source import Invalid, Span
 from cctr.syntax.expression import parse_let
 from cctr.syntax.request import begins_with_method, split_one_line
@@ -20,10 +21,12 @@ FILES, CASES = "files", "cases"
 
 
 class Deferred(NamedTuple):
-    """The command or request of a `%defer`, as it is written."""
+    """The command or request of a `%defer`, as it is written and as the command of a case."""
 
     command: str
     start: Span
+    action: Action
+    text: str
 
 
 def _stands_in_setup(header: Header, _: Settings) -> Iterator[Invalid]:
@@ -67,10 +70,11 @@ def _let(arguments: Arguments) -> tuple[Constraint, ...]:
 
 def _deferred(arguments: Arguments) -> tuple[Deferred, ...]:
     command = arguments.read(".+")[0]
-    if begins_with_method(command):
-        # Sent as a part of the URL, other text would draw a 404, which counts as done.
-        split_one_line(command)
-    return (Deferred(command, arguments.start),)
+    if not begins_with_method(command):
+        return (Deferred(command, arguments.start, COMMAND, command),)
+    # Sent as a part of the URL, other text than a body would draw a 404, which counts as done.
+    text = "\n\n".join(filter(None, split_one_line(command)))
+    return (Deferred(command, arguments.start, REQUEST, text),)
 
 
 # fmt: off

@@ -20,10 +20,11 @@ from cctr.model.document import Capture, names_of
 from cctr.model.events import DebtOwed, LeftStep, OwedValue
 from cctr.model.observation import Cause, Filled, Refused
 from cctr.model.plan import Binding, Bindings, Case, CaseInfo, Role
-from cctr.model.result import CaseResult, Reason, has_run, is_still_owed
+from cctr.model.result import PASSING, CaseResult, Reason, Status, has_run, is_still_owed
 from cctr.model.source import Diagnostic, Severity
 
 _VALUE_LENGTH = 300
+_CUT_OFF = (Status.FAILED, Status.XFAILED, Status.INTERRUPTED)
 
 
 class Owing:
@@ -132,17 +133,22 @@ def note_result(case: Case, result: CaseResult, scope: FileScope) -> None:
     suite = scope.suite
     if not suite.has_run and has_run(result):
         suite.note_run()
-    if scope.role is not Role.TEARDOWN:
+    if result.status in _CUT_OFF and result.why is not Reason.NOT_STARTED:
+        suite.missed_names.update(case.defines if case.action.ends else ())
+    if scope.role is not Role.TEARDOWN or result.status in PASSING:
         return
-    waits_for_owed = result.why is Reason.NO_VALUE and not suite.owed_names.isdisjoint(case.uses)
-    if is_still_owed(result) or waits_for_owed:
+    values = {**({} if case.info.debt else scope.names.values), **(case.row or {})}
+    lacking = case.uses - values.keys() if result.why is Reason.NO_VALUE else frozenset()
+    step = case._replace(info=result.case)
+    if is_still_owed(result) or lacking & suite.owed_names:
         failures = result.attempt.failures if result.attempt else ()
         is_late = any(failure.cause is Cause.TIMEOUT for failure in failures)
         fate = "timed out" if is_late else result.reason or str(result.status)
-        values = {**({} if case.info.debt else scope.names.values), **(case.row or {})}
-        suite.owed.append(_left_step(case._replace(info=result.case), fate, values, scope))
+        suite.owed.append(_left_step(step, fate, values, scope))
         suite.owed_names |= case.defines
         scope.is_owed = scope.file.is_owed = True
+    elif lacking & suite.missed_names:
+        suite.lost.append(_left_step(step, f"may be lost: {result.reason}", values, scope))
 
 
 def _left_step(step: Case, fate: str, bindings: Bindings, scope: FileScope) -> LeftStep:

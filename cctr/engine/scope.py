@@ -125,6 +125,8 @@ class SuiteScope(Lifetime):
         self.owed: list[LeftStep] = []
         self.owed_names: set[str] = set()
         self.lost: list[LeftStep] = []
+        # The names that a case ran to capture, and did not.
+        self.missed_names: set[str] = set()
         self.has_run = self.is_torn_down = False
         # Whether a suite that its setup serves still owes something.
         self.serves_owed = False
@@ -204,6 +206,10 @@ class SuiteScope(Lifetime):
         self.tell_what_is_left()
         if not (self.is_kept or self.is_owed):
             self.run.remove(self.scratch)
+        elif not self.is_kept:
+            # Recovery has no use for the logs of services, and they may hold secrets.
+            for log in self.logs:
+                workspace.remove(log)
         is_there = self.is_kept and os.path.isdir(self.scratch)
         kept = workspace.work_directory(self.scratch) if is_there else None
         name, logs = self.suite.name, self._kept_logs

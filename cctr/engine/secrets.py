@@ -16,8 +16,8 @@ def learn_cuts(task: CaseScope, observation: Observation, judgement: Judgement) 
     """A placeholder may take a part of a secret, which would not be found without the rest."""
     case, redactor = task.case, task.scope.run.redactor
     if redactor.reach and (names := {p.name for p in case.block if isinstance(p, Capture)}):
-        # A debt shows even what was captured from an output that does not match.
-        found = salvaged(case, observation, task.context, judgement) if case.debts else judgement
+        # Cleanup shows even what was captured from an output that does not match.
+        found = salvaged(case, observation, task.context, judgement)
         values = (value.text for name, value in found.captures.items() if name in names)
         redactor.add_cuts(observation.output, filter(None, values))
 

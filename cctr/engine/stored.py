@@ -42,9 +42,7 @@ class ForTeardown:
         self._suite = suite
         self._emit = emit
         teardown, setup = suite.teardown, suite.setup
-        steps = (
-            [step for case in teardown.cases for step in (case, *case.debts)] if teardown else []
-        )
+        steps = [step for case in teardown.cases for step in case.steps] if teardown else []
         if setup and (suite.may_owe or setup.settings[SHARED]):
             steps += (case for case in setup.cases if not case.action.ends)
         self.wanted = reads_of(steps, teardown.settings[LET] if teardown else ())
@@ -95,7 +93,7 @@ class ForTeardown:
     def _credentials(self) -> dict[str, set[tuple[str, Reference]]]:
         found: dict[str, set[tuple[str, Reference]]] = {}
         for case in self._suite.cases():
-            for step in (case, *case.debts):
+            for step in case.steps:
                 for label, reference in _credentials_of(step, case.cells):
                     found.setdefault(reference.name, set()).add((label, reference))
         return found
@@ -176,7 +174,7 @@ def _in_constraints(lines: Iterable[Constraint]) -> Iterator[tuple[str, Path]]:
     pending = [node for line in lines for node in (line.tree, line.key) if node]
     while pending:
         node, path = pending.pop(), list[str]()
-        while node.op == "index" and node.args[1].op == "literal":
+        while node.op == "index" and node.args[1].op in ("literal", "number"):
             node, key = node.args
             path.insert(0, str(key.args[0]))
         if node.op == "name":

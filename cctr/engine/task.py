@@ -16,7 +16,7 @@ from cctr.engine.values import of_services
 from cctr.model.document import Kind, Template
 from cctr.model.events import CommandStarted, ServiceStarted, Stopping, Waiting
 from cctr.model.observation import Cause, Filled, Observation
-from cctr.model.plan import Binding, Case, Role
+from cctr.model.plan import Binding, Case
 from cctr.model.result import Reason, Status
 from cctr.process.child import Limits
 from cctr.process.interrupt import Patience
@@ -97,7 +97,7 @@ class CaseScope:
         """What may make or destroy something that lasts gets time to save its state."""
         case, run = self.case, self.scope.run
         limits = self.scope.limits(seconds)
-        if case.info.role is not Role.TEST or case.debts:
+        if case.has_lasting_effects:
             patience = Patience(run.control.abandon, self._tell_of_wait, case.text.command)
             limits = limits._replace(patience=patience)
         return limits._replace(on_start=self._tell_of_start) if run.options.journal else limits

@@ -125,6 +125,16 @@ class Case(NamedTuple):
     # While a `%for` runs: the number of the item, from 1. The item's value is in `row`.
     item: int = 0
 
+    @property
+    def steps(self) -> "tuple[Case, ...]":
+        """The case itself, and then each step that cleans up after it."""
+        return self, *self.debts
+
+    @property
+    def has_lasting_effects(self) -> bool:
+        """Whether it is taken to make or destroy something that outlives the run."""
+        return self.info.role is not Role.TEST or bool(self.debts)
+
 
 class File(NamedTuple):
     """A planned file: its cases, the settings above the first, and the bytes that were parsed."""

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator, Set
 
 from cctr.directives.entry import Header
 from cctr.directives.environment import ENV
-from cctr.directives.http import DEFAULT_HEADER, REQUEST
+from cctr.directives.http import DEFAULT_HEADER
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import names_in
 from cctr.directives.scopes import Deferred
-from cctr.directives.shells import COMMAND
 from cctr.directives.timing import TIMEOUT
 from cctr.model.document import CaseText, Directive, shape_of, source_of
 from cctr.model.plan import Case, Role
@@ -17,7 +16,7 @@ from cctr.model.secret_names import is_credential
 from cctr.model.source import Diagnostic, Shift, Span, parse_error
 from cctr.model.spelling import undefined_name
 from cctr.syntax.placeholders import references
-from cctr.syntax.request import REFERENCE, SCHEME, begins_with_method, split_one_line
+from cctr.syntax.request import REFERENCE, SCHEME
 from cctr.syntax.shell import Script, Word, read
 
 
@@ -27,8 +26,8 @@ def debt_header(case: Case, header: Header, deferred: Deferred) -> Header:
         d for d in header.inherited if REGISTRY[d.name].for_cleanup or d.name == TIMEOUT.name
     )
     own = (directive for directive in header.own if REGISTRY[directive.name].for_cleanup)
-    action = REQUEST if begins_with_method(deferred.command) else COMMAND
-    sent = _credentials(case, deferred) if action is case.action is REQUEST else ()
+    action = deferred.action
+    sent = _credentials(case, deferred) if action is case.action else ()
     return header._replace(
         own=(), inherited=(*inherited, *own, *sent), action=action, role=Role.TEARDOWN,
         has_block=False, known=header.known.union(*map(names_in, sent)),
@@ -57,9 +56,7 @@ def _server(request: str) -> str:
 
 
 def debt_text(deferred: Deferred) -> CaseText:
-    line, command = deferred.start.line, deferred.command
-    if begins_with_method(command):
-        command = "\n\n".join(filter(None, split_one_line(command)))
+    line, command = deferred.start.line, deferred.text
     shift = Shift(deferred.start.path, 0, line, (deferred.start.column - 1,))
     return CaseText("", line, (), command, line, "", line + 1, (), shift=shift)
 

@@ -108,7 +108,7 @@ def _narrow_file(file: File, filters: list[Filter], skip_tags: set[str]) -> File
             case = case._replace(left_out=min(tags))
         kept[case.info.number] = case
         shares_a_shell |= case.settings[ONE_SHELL] and not case.left_out
-        needed.update(*(step.uses for step in case.debts))
+        needed.update(*(step.uses for step in case.steps))
         needed -= case.defines - case.extends
         needed |= case.uses
     return file._replace(cases=tuple(_noting_gaps(file, kept)))

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from cctr.directives.contracts import service_name
 from cctr.directives.environment import SECRET
@@ -17,6 +17,8 @@ from cctr.model.events import (
     CommandStarted,
     DebtOwed,
     Event,
+    LeftBehind,
+    LeftStep,
     ProcessMark,
     ServiceStarted,
     StepDone,
@@ -26,6 +28,7 @@ from cctr.model.events import (
 from cctr.model.plan import Binding, Case, CaseInfo, File, Plan, Role, Suite
 from cctr.model.result import PASSING, CaseResult, Reason, Status, has_run, is_still_owed
 from cctr.model.source import Diagnostic, Severity, Span, warning
+from cctr.process.workspace import work_directory
 from cctr.sources import TEARDOWNS
 
 StepKey = tuple[str, int, int, str]
@@ -162,6 +165,26 @@ def owed_by(log: Log) -> dict[str, Owed]:
     return {name: owed for name, owed in suites.items() if owed.is_left}
 
 
+def left_by_kill(log: Log) -> Iterator[LeftBehind]:
+    """What a killed run had no chance to say. Its log does not hold the teardown's commands."""
+    for name, owed in owed_by(log).items():
+        steps = [
+            LeftStep(debt.step, "the log ends first", debt.command, _shown(debt.values))
+            for debt in reversed(owed.unpaid)
+        ]
+        if path := _teardown_of(name, log):
+            info = CaseInfo(name, path, 0, 1, "the rest of the teardown", Role.TEARDOWN)
+            steps.append(LeftStep(info, "the log ends first", "", _shown(owed.values.items())))
+        if steps and not owed.is_finished:
+            yield LeftBehind(
+                name, tuple(steps), (), work_directory(owed.scratches[-1]), log=log.path
+            )
+
+
+def _shown(values: Iterable[tuple[str, Binding | None]]) -> tuple[tuple[str, str], ...]:
+    return tuple((f"<<{name}>>", value.text or "") for name, value in values if value)
+
+
 def _suite_of(event: Event) -> str:
     match event:
         case CaseStarted(case) | CaseFinished(CaseResult(case)) | CommandStarted(case):
@@ -188,8 +211,7 @@ def remaining_plan(
             diagnostics.append(Diagnostic(Severity.ERROR, "recovery", message, Span(log.path)))
             diagnostics += (d for d in whole.diagnostics if d.severity is Severity.ERROR)
             continue
-        teardown, directory = suite.teardown, _directory_of(name, log)
-        if not teardown and any(os.path.normpath(f"{directory}/{n}") in files for n in TEARDOWNS):
+        if not (teardown := suite.teardown) and _teardown_of(name, log):
             message = f"the suite '{name}' is not torn down, and its teardown file is gone"
             diagnostics.append(Diagnostic(Severity.ERROR, "recovery", message, Span(log.path)))
             continue
@@ -212,8 +234,12 @@ def remaining_plan(
     return Plan(tuple(suites), tuple(dict.fromkeys(diagnostics)))
 
 
-def _directory_of(name: str, log: Log) -> str:
-    return next((suite.directory for suite in log.inputs.suites if suite.name == name), "")
+def _teardown_of(name: str, log: Log) -> str:
+    """The path of the teardown file that a suite had in the run, or nothing."""
+    for suite in (suite for suite in log.inputs.suites if suite.name == name):
+        paths = (os.path.normpath(f"{suite.directory}/{file}") for file in TEARDOWNS)
+        return next((path for path in paths if path in suite.files), "")
+    return ""
 
 
 def _remaining_steps(suite: Suite, owed: Owed, is_same: bool) -> list[Case]:

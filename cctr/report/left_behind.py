@@ -1,16 +1,18 @@
 """What a run leaves behind, for the console, the page and the job summary."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from cctr.model.events import LeftStep
 from cctr.model.plan import path_to_run
 from cctr.report.line import BLANK, Line, Style, signed
-from cctr.report.rerun import quoted
 from cctr.report.run import Run
+from cctr.report.wording import quoted
 
 _SHOWN_STEPS = 20
+_WORK_DIRECTORY = r"(?s)/(?:.*/)?cctr-[0-9a-f]{12}/work"
 
 
 class Leftover(NamedTuple):
@@ -52,7 +54,9 @@ def leftover_of(run: Run) -> Leftover | None:
     journals = [each.journal for each in left if each.journal]
     log = None if journals else next((each.log for each in left if each.log), None)
     recover = recover_command(paths, log) if paths and (journals or log) else ""
-    give_up = give_up_command([*journals, *map(os.path.dirname, kept)]) if kept else ""
+    # A log may say anything, and only a directory of cctr's own is offered for removal.
+    scratches = [os.path.dirname(path) for path in kept if re.fullmatch(_WORK_DIRECTORY, path)]
+    give_up = give_up_command([*journals, *scratches]) if scratches else ""
     return Leftover(steps, kept, recover, give_up)
 
 

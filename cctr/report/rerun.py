@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from cctr.model.observation import Cause
 from cctr.model.plan import Case, CaseInfo, Role
 from cctr.model.result import CaseResult
 from cctr.report.run import Run
+from cctr.report.wording import quoted
 
 _STDIN = "stdin"
 _HIDDEN = "[secret "
@@ -90,15 +90,3 @@ def _telling_column(case: CaseInfo) -> str:
 def _literal(text: str) -> str:
     """Unlike `re.escape`, this leaves spaces and dashes readable."""
     return re.sub(r"[\\^$.|?*+()[\]{}]", r"\\\g<0>", text)
-
-
-def quoted(word: str) -> str:
-    """One word for bash and zsh, in characters that can be shown and copied."""
-    if word.isprintable():
-        # To zsh, a bare `=name` is the path of a program.
-        return f"'{word}'" if re.fullmatch(r"=[^']*", word) else shlex.quote(word)
-    pieces = (
-        c if c.isprintable() and c not in "'\\!" else "".join(f"\\x{b:02x}" for b in os.fsencode(c))
-        for c in word
-    )
-    return f"$'{''.join(pieces)}'"

@@ -1,5 +1,8 @@
 """A diagnostic in words, and a failure in one line, the same for every report."""
 
+import os
+import re
+import shlex
 from collections.abc import Iterator
 from unicodedata import combining, east_asian_width
 
@@ -75,3 +78,15 @@ def gist(result: CaseResult, attempt: Attempt | None = None) -> str:
         if found := first_difference(failure) or next(iter(details), ""):
             return f"{headline(result, attempt)}: {shorten(found, _VALUE_LENGTH)}"
     return headline(result, attempt)
+
+
+def quoted(word: str) -> str:
+    """One word for bash and zsh, in characters that can be shown and copied."""
+    if word.isprintable():
+        # To zsh, a bare `=name` is the path of a program.
+        return f"'{word}'" if re.fullmatch(r"=[^']*", word) else shlex.quote(word)
+    pieces = (
+        c if c.isprintable() and c not in "'\\!" else "".join(f"\\x{b:02x}" for b in os.fsencode(c))
+        for c in word
+    )
+    return f"$'{''.join(pieces)}'"

@@ -9,10 +9,13 @@ from cctr.model.events import Problem
 from cctr.model.plan import Plan
 from cctr.model.source import Span, note
 from cctr.process.control import Control
+from cctr.report.left_behind import leftover_of
 from cctr.report.run import Run
 from cctr.runner.guards import keeping_a_journal, keeping_exit_statuses
 from cctr.runner.invocation import Invocation
 
+# The code of the notes on what is left behind.
+JOURNAL = "journal"
 # Python raises KeyboardInterrupt on its main thread alone, and only when that thread is awake.
 _WAKE_SECONDS = 0.1
 
@@ -26,13 +29,16 @@ def run_embedded(invocation: Invocation, plan: Plan, control: Control | None = N
 
     def tell(text: str) -> None:
         message, _, hint = text.partition("\n")
-        run(Problem(note("journal", message, Span(""), hint)))
+        run(Problem(note(JOURNAL, message, Span(""), hint)))
 
     def work() -> None:
         if outcome.set_running_or_notify_cancel():
             try:
                 with keeping_a_journal(plan, selection.paths, options, tell) as (own, journal):
                     code = run_plan(plan, selection, own, [*journal, run], control)
+                if (left := leftover_of(run)) and left.facts:
+                    facts = (f"{label}: {text}" for label, text in left.facts)
+                    tell("\n".join(["teardown is not finished", *facts]))
                 outcome.set_result(code)
             except BaseException as error:
                 outcome.set_exception(error)

@@ -3,6 +3,7 @@
 from cctr.log.reader import read_log
 from cctr.log.replay import retold
 from cctr.model.plan import Plan, Selection
+from cctr.recovery.ledger import left_by_kill
 from cctr.redact import Redactor
 from cctr.runner.invocation import Invocation, UsageError
 from cctr.runner.planning import Planned
@@ -16,4 +17,6 @@ def main(invocation: Invocation, user: User, replay: str) -> int:
             "--verify does"
         )
     session = Session(invocation, Planned(Plan((), ()), Redactor()), user, [replay], is_live=False)
-    return session.retell(retold(read_log(replay)))
+    log = read_log(replay)
+    *events, end = retold(log)
+    return session.retell([*events, *(() if log.finished else left_by_kill(log)), end])

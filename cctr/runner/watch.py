@@ -24,7 +24,7 @@ from cctr.model.plan import Plan, Suite
 from cctr.model.source import has_error
 from cctr.plan.discover import STDIN, shown_path
 from cctr.process.control import Control
-from cctr.report.rerun import quoted
+from cctr.report.wording import quoted
 from cctr.runner import failure_store
 from cctr.runner.guards import handling_signals
 from cctr.runner.invocation import Invocation, UsageError

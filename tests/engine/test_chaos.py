@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from harness import case
-from running import IS_SOAK, processes_of
+from running import IS_SOAK, note, processes_of
 from scoped import LINES, assert_cleaned_up, write_scoped
 
 pytestmark = pytest.mark.usefixtures("unmeasured")
@@ -53,7 +53,7 @@ def zygote(project, request):
         yield process
 
 
-def interrupt_at_random(project, zygote, chance, lines):
+def interrupt_at_random(project, zygote, chance, lines, is_twice=False):
     """A moment is a point in the run's progress, so a slow machine does not shift it."""
 
     def has_ended(within):
@@ -70,6 +70,8 @@ def interrupt_at_random(project, zygote, chance, lines):
     with suppress(ProcessLookupError):
         # A terminal signals the whole group, and a CI system the one process.
         chance.choice([os.kill, os.killpg])(pid, number)
+        if is_twice and not has_ended(chance.uniform(0.03, 0.06)):
+            os.kill(pid, number)
         if not has_ended(120):
             os.kill(pid, signal.SIGKILL)
     return number, int(zygote.stdout.readline()), journal.read_text().splitlines()
@@ -115,3 +117,57 @@ def test_every_debt_and_teardown_is_paid_once_and_in_order(project, zygote, firs
         cut_short += len(journal) < LINES
         assert code in (128 + number, -number) or (code, len(journal)) == (0, LINES), story
     assert cut_short
+
+
+REFUSABLE = ["shared", "a", "b", "a-1", "a-2", "b-1", "b-2"]
+
+
+def write_refusing(project):
+    """Each thing is a file in `cloud`, which only a state file in the work directory names."""
+
+    def make(name):
+        return f'echo {name} > state-{name}; touch "$HERE"/cloud/{name}; {note("make", name)}'
+
+    def destroy(name):
+        delete = f'if test -e state-{name}; then rm -f "$HERE/cloud/$(cat state-{name})"; fi'
+        return f'{note("try", name)}; test ! -e "$HERE"/refuse-{name}; {delete}'
+
+    (project / "cloud").mkdir()
+    server = case("exec sleep 600", directives=["%service s", "%ready if: true"])
+    project.write("c/_setup.txt", "%shared\n" + server + case(make("shared")))
+    project.write("c/_teardown.txt", case(destroy("shared")))
+    for suite, top in (("a", "%independent cases\n"), ("b", "")):
+        rows = [f"%defer {destroy(f'{suite}-<<n>>')}", "%each", "| n |", "| 1 |", "| 2 |"]
+        needs_the_shared = 'kill -0 <<s.pid>>; test -e "$CCTR_SHARED_DIR/state-shared"'
+        project.write(f"c/{suite}/_setup.txt", case(make(suite)))
+        project.write(f"c/{suite}/t.txt", top + case(make(f"{suite}-<<n>>"), directives=rows))
+        project.write(f"c/{suite}/_teardown.txt", case(f"{needs_the_shared}; {destroy(suite)}"))
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self"), reason="finds processes in /proc")
+@pytest.mark.parametrize("zygote", [write_refusing], indirect=True)
+def test_a_step_that_fails_stays_owed_until_it_has_passed(project, zygote, cctr, journals):
+    def things():
+        return sorted(os.listdir(project / "cloud"))
+
+    recovered = 0
+    for seed in range(MOMENTS // 4 if IS_SOAK else 12):
+        chance = random.Random(seed)
+        refusals = [project.write(f"refuse-{n}", "") for n in REFUSABLE if chance.random() < 0.25]
+        _, code, _ = interrupt_at_random(project, zygote, chance, 2 * len(REFUSABLE), seed % 3 == 0)
+        said = (project / "said").read_text()
+        story = f"seed {seed}, exit {code}: {things()}\n{said}"
+        assert set(processes_of(project)) <= {zygote.pid, os.getpid()}, story
+        if things():
+            recovered += 1
+            assert code != 0 and "--recover" in said.partition("Left behind:")[2], story
+        outcome = cctr("c", "--recover")
+        assert set(things()) <= {path.name.removeprefix("refuse-") for path in refusals}, story
+        assert outcome.code != 0 or not things(), story + outcome.text
+        for path in refusals:
+            path.unlink()
+        outcome = cctr("c", "--recover")
+        left = [*things(), *project.tmp.iterdir(), *journals.iterdir()]
+        assert (outcome.code, left) == (0, []), story + outcome.text
+        assert set(processes_of(project)) <= {zygote.pid, os.getpid()}, story
+    assert recovered >= 3

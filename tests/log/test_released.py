@@ -1,4 +1,4 @@
-"""Logs that cctr 1.0.0 wrote, in `released/`, still replay, verify and recover."""
+"""Logs that cctr 1.0.0 and 1.1.0 wrote, in `released/`, still replay, verify and recover."""
 
 import shutil
 from pathlib import Path
@@ -46,3 +46,19 @@ def test_a_lost_secret_is_not_tried_again(project, cctr):
     assert cctr("killed", "--recover", "recovered.jsonl").code == 2
     assert (project / "recovered.jsonl").read_bytes() == before
     assert not (project / "deleted").exists()
+
+
+def test_logs_of_1_1_replay_and_verify(cctr):
+    logs = [f"{name}-1.1.jsonl" for name in ("green", "kill", "refusal")]
+    assert [cctr("--replay", log).code for log in logs] == [0, 1, 1]
+    assert [cctr("owing", "--verify", log, "--strict").code for log in logs] == [0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("log", "deleted"),
+    [("green", []), ("kill", ["key-3", "bucket-7", "network"]), ("refusal", ["bucket-7"])],
+)
+def test_logs_of_1_1_recover_what_they_owe_once(project, cctr, log, deleted):
+    record = project.write("deleted", "")
+    assert [cctr("owing", "--recover", f"{log}-1.1.jsonl").code for _ in "12"] == [0, 0]
+    assert (record.read_text().split(), list(project.tmp.iterdir())) == (deleted, [])

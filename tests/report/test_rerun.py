@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from harness import CCTR, case, require
 
-from cctr.report.rerun import quoted
+from cctr.report.wording import quoted
 
 LOGS = 'echo <<x>> >> "$HERE/ran"; test <<x>> = ok'
 
