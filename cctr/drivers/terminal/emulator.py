@@ -1,4 +1,4 @@
-"""What a person would see on a terminal: pyte's screen, with what it lacks of an xterm."""
+"""A terminal emulator: pyte's screen, corrected where it differs from an xterm."""
 
 import codecs
 import re
@@ -9,6 +9,7 @@ from typing import Any
 
 import pyte
 from pyte import charsets
+from pyte.modes import DECAWM, IRM
 from pyte.screens import Char, Margins
 from wcwidth import wcwidth
 
@@ -21,15 +22,16 @@ _IGNORED = re.compile(
     r"|\[(?:[0-?]*m|\?[0-9;]*[^0-9;hlJK -/]|[<=>][0-?]*[@-~]|[0-?]*[ -/]+[@-~]))"
 )
 _UNFINISHED = re.compile(r"\x1b(?:[\]PX^_][^\x07\x1b]*\x1b?|[ %*+\-./]|\[[0-?]*[ -/]*)?\Z")
+# A terminal passes over parameters, even empty ones, after the one or two that a sequence takes.
+_SURPLUS = re.compile(r"(\x1b\[[0-9]*(?:;[0-9]*(?=[0-9;]*[Hfr]))?+);[0-9;]*(?=[@-gnr])")
 _LONGEST_SEQUENCE = 1 << 16
 
 
 class Screen:
-    """`reply` gets the terminal's answers, such as the position of the cursor."""
+    """The text that a program's output draws. `reply` gets the terminal's answers to it."""
 
     def __init__(self, columns: int, rows: int, reply: Callable[[str], None]) -> None:
-        self._cells = _Xterm(columns, rows)
-        self._cells.reply = reply
+        self._cells = _Xterm(columns, rows, reply)
         self._stream = _Stream(self._cells)
         # The text is decoded here. Otherwise pyte ignores the character set that draws boxes.
         self._stream.use_utf8 = False
@@ -41,7 +43,7 @@ class Screen:
         text, self._held = self._held + self._decoder.decode(output), ""
         if unfinished := _UNFINISHED.search(text, max(0, len(text) - _LONGEST_SEQUENCE)):
             text, self._held = text[: unfinished.start()], unfinished[0]
-        for piece in re.split(r"(?=\x1b)", _IGNORED.sub("", text)):
+        for piece in re.split(r"(?=\x1b)", _SURPLUS.sub(r"\1", _IGNORED.sub("", text))):
             try:
                 self._stream.feed(piece)
             except (TypeError, ValueError, UnboundLocalError):
@@ -49,7 +51,7 @@ class Screen:
                 self._stream.feed(re.sub(r"(?s)\A\x1b?.[^@-~]*.?", "", piece))
 
     def rows(self) -> list[str]:
-        """Without the spaces at their ends."""
+        """The rows of the screen, without the spaces at their ends."""
         cells = self._cells
         while cells.dirty:
             number = cells.dirty.pop()
@@ -82,34 +84,95 @@ class _Stream(pyte.Stream):
 
 
 class _Xterm(pyte.Screen):
-    reply: Callable[[str], None]
+    """The cells of a screen. A wide character fills two, of which the second has no text."""
+
+    def __init__(self, columns: int, rows: int, reply: Callable[[str], None]) -> None:
+        super().__init__(columns, rows)
+        self._reply = reply
+        self.set_margins()
 
     def reset(self) -> None:
         super().reset()
+        self.set_margins()
+        self._has_wide = False
         self.history: deque[dict[int, Char]] = deque(maxlen=_HISTORY_ROWS)
         self._last = ""
         self._main: dict[int, Any] | None = None
         self._main_cursor = copy(self.cursor)
 
     def write_process_input(self, data: str) -> None:
-        self.reply(data)
+        self._reply(data)
 
     def draw(self, data: str) -> None:
-        """pyte drops all the text that follows a character without width."""
         self._last = data[-1:]
-        if data.isascii() and data.isprintable():
+        if data.isascii() and data.isprintable() and not self._has_wide:
             return super().draw(data)
+        # pyte would drop all the text that follows a character without width.
         for character in data:
-            width, row = wcwidth(character), self.buffer[self.cursor.y]
-            if width == 2 and self.cursor.x == self.columns - 1:
-                self.cursor.x += 1
-            if width > 0:
+            if (width := wcwidth(character)) > 0:
+                self._make_room(width)
                 super().draw(character)
             elif width == 0 and self.cursor.x:
-                before = row[self.cursor.x - 1]
-                row[self.cursor.x - 1] = before._replace(data=before.data + character)
+                row = self.buffer[self.cursor.y]
+                x = self.cursor.x - (1 if row[self.cursor.x - 1].data else 2)
+                row[x] = row[x]._replace(data=row[x].data + character)
                 self.dirty.add(self.cursor.y)
         return None
+
+    def _make_room(self, width: int) -> None:
+        """Move the cursor to where a character of this width fits, and free its cells."""
+        self._has_wide |= width == 2
+        if self.cursor.x + width > self.columns:
+            if DECAWM in self.mode:
+                self.next_line()
+            else:
+                self.cursor.x = max(0, self.columns - width)
+        if IRM not in self.mode:
+            self._split_at(self.cursor.x, self.cursor.x + width)
+
+    def _split_at(self, *edges: int) -> None:
+        """Blank each wide character of the cursor's row that lies across one of these edges."""
+        row = self.buffer[self.cursor.y]
+        for x in edges:
+            if not row[x].data:
+                row[x - 1] = row[x] = self.default_char
+
+    def insert_characters(self, count: int | None = None) -> None:
+        self._split_at(self.cursor.x, max(self.cursor.x, self.columns - (count or 1)))
+        super().insert_characters(count)
+        # pyte keeps a cell beyond the edge, which a deletion would bring back.
+        self.buffer[self.cursor.y].pop(self.columns, None)
+
+    def delete_characters(self, count: int | None = None) -> None:
+        self._split_at(self.cursor.x, self.cursor.x + (count or 1))
+        super().delete_characters(count)
+
+    def erase_characters(self, count: int | None = None) -> None:
+        self._split_at(self.cursor.x, self.cursor.x + (count or 1))
+        super().erase_characters(count)
+
+    def erase_in_line(self, how: int = 0, private: bool = False) -> None:
+        if how in (0, 1):
+            self._split_at(self.cursor.x + how)
+        super().erase_in_line(how)
+
+    def set_margins(self, top: int | None = None, bottom: int | None = None) -> None:
+        """An omitted margin is the edge of the screen."""
+        super().set_margins(top or 1, bottom or self.lines)
+
+    @property
+    def _region(self) -> Margins:
+        """The rows that scroll."""
+        return self.margins or Margins(0, self.lines - 1)
+
+    def cursor_up(self, count: int | None = None) -> None:
+        """A margin stops only a cursor that has not passed it yet."""
+        top = self._region.top if self.cursor.y >= self._region.top else 0
+        self.cursor.y = max(self.cursor.y - (count or 1), top)
+
+    def cursor_down(self, count: int | None = None) -> None:
+        bottom = self._region.bottom if self.cursor.y <= self._region.bottom else self.lines - 1
+        self.cursor.y = min(self.cursor.y + (count or 1), bottom)
 
     def repeat(self, count: int) -> None:
         self.draw(self._last * (count or 1))
@@ -126,7 +189,7 @@ class _Xterm(pyte.Screen):
         self.charset = int(self.g1_charset is not charsets.VT100_MAP)
 
     def index(self) -> None:
-        top, bottom = self.margins or Margins(0, self.lines - 1)
+        top, bottom = self._region
         if self.cursor.y == bottom:
             self.history.append(self.buffer[top])
         super().index()
@@ -144,7 +207,10 @@ class _Xterm(pyte.Screen):
         super().save_cursor()
 
     def restore_cursor(self, *_: int) -> None:
+        """pyte would move a cursor that was saved outside the margins to within them."""
+        margins, self.margins = self.margins, Margins(0, self.lines - 1)
         super().restore_cursor()
+        self.margins = margins
         self.save_cursor()
 
     def erase_in_display(self, how: int = 0, *args: Any, **kwargs: Any) -> None:
@@ -165,7 +231,7 @@ class _Xterm(pyte.Screen):
 
     def _at_top(self, move: Callable[[int], None], count: int) -> None:
         cursor = copy(self.cursor)
-        self.cursor.y = (self.margins or Margins(0, 0)).top
+        self.cursor.y = self._region.top
         move(count)
         self.cursor = cursor
 

@@ -1,6 +1,11 @@
 """The screen that escape sequences draw, and the codes of the keys."""
 
+import subprocess
+from itertools import count, product
+from pathlib import Path
+
 import pytest
+from harness import require
 
 from cctr.drivers.terminal.conversation import Keyboard
 from cctr.drivers.terminal.emulator import Screen
@@ -25,6 +30,9 @@ DRAWINGS = {
     "\x1b[38:2::1:2:3ma\x1b[>4;2m\x1b[?4m\x1b[<u\x1b[2 q\x1b[?u\x1b[?12$pb": "ab",
     "\x1bP+q544e\x1b\\a\x1b]8;;url\x07b\x1b]R\x07": "ab",
     "\x1b[1;2;3Aa\x1b[7Kb\x1b[?3hc": "abc",
+    "\x1b[1;2r\x1b[0;0ra\r\nb\r\nc": "a\nb\nc",
+    "\x1b[?6h\x1b[2da": "\na",
+    "日\u0301本\x1b[2Gx": " x本",
 }
 
 
@@ -36,6 +44,89 @@ def test_what_is_drawn_however_it_is_cut(written, seen, size):
         screen.feed(data[start : start + size])
         screen.text()
     assert screen.text() == seen
+
+
+@pytest.fixture(scope="module")
+def tmux(tmp_path_factory):
+    """Gives the text that tmux shows for some output, on a screen of 10 by 5."""
+    require("tmux")
+    command = ["tmux", "-u", "-f", "/dev/null", "-S", tmp_path_factory.mktemp("tmux") / "s"]
+    titles = map(str, count())
+
+    def ask(*words):
+        return subprocess.check_output([*command, *words], encoding="utf-8", timeout=30)
+
+    def shown(written):
+        title = next(titles)
+        terminal.write_bytes(f"\x1bc{written}\x1b]2;{title}\x07".encode())
+        for _ in range(1000):
+            seen, *rows = ask("display", "-p", "#T", ";", "capture-pane", "-p").split("\n")
+            if seen == title:
+                return "\n".join(rows).rstrip("\n")
+        pytest.fail("tmux did not draw the output")
+
+    terminal = Path(ask("new", "-dx10", "-y5", "-PF#{pane_tty}", "cat").strip())
+    yield shown
+    ask("kill-server")
+
+
+def drawn(written):
+    screen = Screen(10, 5, print)
+    screen.feed(written.encode())
+    return screen.text()
+
+
+@pytest.mark.parametrize("final", "@ABCDEFGHJKLMPSTXZ`bdfgr")
+def test_omitted_parameters_mean_what_they_do_in_tmux(tmux, final):
+    filled = "\r\n".join(letter * 7 for letter in "abcde")
+    # Whether inserting or deleting a line moves the cursor is the one thing terminals differ in.
+    then = "\r" * (final in "LM") + "X\x1b[5;9HY\r\nZ\x1b[H\x1bMW"
+    for parameters in ("", "0", "2", ";", "2;", ";3", "0;", ";;", "2;3;"):
+        written = f"{filled}\x1b[2;4r\x1b[3;3Hx\x1b[{parameters}{final}{then}"
+        assert drawn(written) == tmux(written), parameters
+
+
+def test_a_cursor_outside_the_margins_moves_as_in_tmux(tmux):
+    for row, move in product((1, 5), ("\x1b[A", "\x1b[B", "\r\n", "\x1bM", "\x1b7\x1b[3H\x1b8")):
+        written = f"\x1b[3;4r\x1b[{row}Ha{move}b"
+        assert drawn(written) == tmux(written), (row, move)
+
+
+WIDE = "a日本語b字"
+FIRST_HALVES = (1, 3, 5, 8)
+
+
+@pytest.mark.parametrize("text", ["x", "xy", "é", "中", "x中y"])
+def test_overwriting_half_of_a_wide_character_is_as_in_tmux(tmux, text):
+    for x in range(10):
+        written = f"{WIDE}\x1b[{x + 1}G{text}"
+        assert drawn(written) == tmux(written), x
+
+
+# Each operation, with the edges at which it parts a row when the cursor is at x.
+PARTINGS = {
+    "\x1b[X": lambda x: (x, x + 1),
+    "\x1b[2X": lambda x: (x, x + 2),
+    "\x1b[P": lambda x: (x, x + 1),
+    "\x1b[2P": lambda x: (x, x + 2),
+    "\x1b[@": lambda x: (x, 9),
+    "\x1b[@\x1b[P": lambda x: (x, 9),
+    "\x1b[4hx": lambda x: (x, 9),
+    "\x1b[K": lambda x: (x,),
+    "\x1b[J": lambda x: (x,),
+    "\x1b[1K": lambda x: (x + 1,),
+    "\x1b[1J": lambda x: (x + 1,),
+}
+
+
+@pytest.mark.parametrize("operation", PARTINGS)
+def test_a_wide_character_that_is_parted_becomes_two_blanks(tmux, operation):
+    """tmux keeps the other half, which has no text to compare, so it is given the blanks."""
+    for x in range(9):
+        parted = [half for half in FIRST_HALVES if half + 1 in PARTINGS[operation](x)]
+        blanks = "".join(f"\x1b[{half + 1}G  " for half in parted)
+        rest = f"\x1b[{x + 1}G{operation}"
+        assert drawn(WIDE + rest) == tmux(WIDE + blanks + rest), x
 
 
 def test_the_screen_says_where_its_cursor_is():
