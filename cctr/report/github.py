@@ -1,7 +1,9 @@
 """Workflow commands that GitHub Actions shows as annotations on the failing lines."""
 
+import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from cctr.check.context import shorten
 from cctr.model.source import Diagnostic, Span
@@ -42,7 +44,7 @@ def _remark(level: str, diagnostic: Diagnostic) -> str:
 
 def command(level: str, span: Span, title: str, message: str) -> str:
     properties = {
-        "file": span.path.removeprefix("./"),
+        "file": _from_workspace(span.path),
         "line": str(span.line or ""),
         "col": str(span.column) if span.line and span.column > 1 else "",
         "title": shorten(one_line(title), _TITLE_LENGTH),
@@ -54,6 +56,15 @@ def command(level: str, span: Span, title: str, message: str) -> str:
     )
     text = shorten(printable(message.rstrip("\n")), _MESSAGE_LENGTH).translate(_IN_MESSAGE)
     return f"::{level} {listed}::{text}\n"
+
+
+def _from_workspace(path: str) -> str:
+    """The path from the root of the checkout, where GitHub looks for an annotation's file."""
+    if path and (workspace := os.environ.get("GITHUB_WORKSPACE")):
+        file, root = Path(os.path.realpath(path)), os.path.realpath(workspace)
+        if file.is_relative_to(root):
+            return str(file.relative_to(root))
+    return path.removeprefix("./")
 
 
 def inert(text: str) -> str:

@@ -131,6 +131,7 @@ def scope_of(run: Run) -> str:
     words += (f"--tag {tag}" for tag in selection.tags)
     words += (f"--skip-tag {tag}" for tag in selection.skip_tags)
     words += [f"--shard {selection.shard}"] if selection.shard else []
+    words += [f"--against {selection.against}"] if selection.against else []
     words += ["--last-failed"] if selection.last_failed else []
     words += ["--recover"] if run.started.is_recovery else []
     words += ["--strict"] if run.started.strict else []

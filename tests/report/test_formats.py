@@ -9,7 +9,7 @@ from report.runs import DIFFERS, problem, result, run_of, saying, text_of
 
 from cctr.model.events import AttemptFailed
 from cctr.model.limits import MIB
-from cctr.model.plan import Cell
+from cctr.model.plan import Cell, Selection
 from cctr.report import junit
 from cctr.report.grids import matrices
 
@@ -108,6 +108,30 @@ def test_an_annotation_fits_githubs_limits():
     found = readers.annotations(text_of("github", saying("long " * 5000)))
     assert max(len(item["message"]) for item in found) <= 4096
     assert max(len(item["title"]) for item in found) <= 255
+
+
+@pytest.mark.parametrize(
+    ("workspace", "file"),
+    [
+        ("repo", "shop/s/t.txt"),
+        ("link/", "shop/s/t.txt"),
+        ("repo/shop", "s/t.txt"),
+        ("re", "s/t.txt"),
+    ],
+)
+def test_annotations_give_paths_from_the_workspace(tmp_path, monkeypatch, workspace, file):
+    (tmp_path / "repo/shop").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("repo")
+    monkeypatch.chdir(tmp_path / "repo/shop")
+    monkeypatch.setenv("GITHUB_WORKSPACE", f"{tmp_path}/{workspace}")
+    found = readers.annotations(text_of("github", run_of(problem(), result("failed"), code=None)))
+    assert [item.get("file") for item in found] == [None, file, file]
+
+
+def test_a_report_says_which_revision_its_contracts_are_of():
+    run = run_of(result(), selection=Selection(("s",), against="v1.4"))
+    assert "cctr s --against v1.4" in text_of("markdown", run)
+    assert "cctr s --against v1.4" in text_of("html", run)
 
 
 def test_the_summary(mixed):
