@@ -11,8 +11,9 @@ from harness import case
 from playwright.sync_api import sync_playwright
 from report.runs import START, covered, problem, result, run_of, saying, text_of
 
+from cctr.model.observation import Cause
 from cctr.model.plan import Cell
-from cctr.model.result import AuditScore
+from cctr.model.result import Attempt, AuditScore, Failure, Mark
 from cctr.report import html
 
 CHROMIUM = shutil.which("chromium")
@@ -116,8 +117,8 @@ def test_earlier_attempts_are_kept_and_folded_when_alike(page):
 def test_a_grid_is_a_matrix_that_leads_to_its_failures(page):
     assert visible(page, ".grid tr") == [
         "\tROOT\tUSER",
-        "read\t✓ yes\t✓ yes",
-        "write\t✓ yes\t\n✗ no",
+        "read\n\t✓ yes\t✓ yes",
+        "write\n\t✓ yes\t\n✗ no",
     ]
     page.get_by_role("link", name="failed no").click()
     assert visible(page, "summary:focus b") == ["USER may write"]
@@ -248,7 +249,7 @@ def test_the_first_screen_names_twenty_failures(show, size):
     failed = (result("failed", n, name=name) for n, name in enumerate(names))
     page = show(run_of(problem(), *failed, result("passed", 30), result("skipped", 31), code=1))
     page.set_viewport_size(size)
-    assert page.locator("nav b").all_inner_texts() == names[:20]
+    assert page.locator("nav b").all_text_contents() == names[:20]
     assert page.eval_on_selector_all("nav b", IN_VIEW) == [True] * 20
     assert page.evaluate("document.documentElement.scrollWidth") == size["width"]
     page.locator("nav a").nth(19).click()
@@ -350,3 +351,94 @@ def test_coverage_is_a_table_that_starts_with_what_is_not_covered(show):
     ]
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
     assert page.evaluate(CONTRAST) >= 4.5
+
+
+def test_the_search_finds_operations(show):
+    page = show(covered())
+    page.get_by_role("searchbox").fill("get /items")
+    assert visible(page, "tbody th, #nothing") == ["GET /items/{id}"]
+    assert visible(page, "output") == ["0 of 2 cases, 1 of 3 operations"]
+    page.get_by_role("searchbox").fill("case")
+    assert not page.locator("#coverage").is_visible()
+    page.get_by_role("link", name="2 of 3 operations").click()
+    assert len(visible(page, "tbody th")) == 3
+
+
+def test_a_line_number_is_found_only_with_its_file(show, project):
+    project.write("s/rows.csv", "n\n" + "".join(f"{n}\n" for n in range(1, 10)))
+    rows = case(
+        "echo <<n>>",
+        "{{ got }}",
+        name="<<n>> seats",
+        directives=["%each rows.csv"],
+        where=["got < 5"],
+    )
+    project.corpus("\n" * 7 + rows, "--html", "r.html")
+    page = show(project / "r.html")
+    assert page.locator("#cases .place").first.inner_text().endswith(":8")
+    wanted = {"8 seats": ["8 seats"], "7": ["7 seats"], "rows.csv:7": ["6 seats"], "16": []}
+    for query, names in wanted.items():
+        page.get_by_role("searchbox").fill(query)
+        assert visible(page, "#cases .name") == names, query
+
+
+# The words of an element that no box around them cuts off.
+READABLE = """element => {
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT), words = [];
+  while (walker.nextNode()) for (const word of walker.currentNode.data.matchAll(/\\w+/g)) {
+    const range = new Range();
+    range.setStart(walker.currentNode, word.index);
+    range.setEnd(walker.currentNode, word.index + word[0].length);
+    const box = range.getBoundingClientRect();
+    const seen = document.elementFromPoint(box.right - 2, box.bottom - 4);
+    if (seen === walker.currentNode.parentElement) words.push(word[0]);
+  }
+  return words;
+}"""
+
+
+def test_rows_keep_the_words_that_tell_them_apart_on_a_phone(show):
+    rows = [(plan, seats) for plan in ("free", "team") for seats in ("8", "80")]
+    long = "a customer who has long been on the plan {} may at any time order as many as {} seats"
+    cases = (
+        result("failed", n, name=name, cell=Cell(1, "t", n, name, "EU", "yes"))
+        for n, name in enumerate(long.format(*row) for row in rows)
+    )
+    page = show(run_of(*cases, code=1))
+    page.set_viewport_size(PHONE)
+    for selector in ("nav b", ".grid tbody th"):
+        for row, label in zip(rows, page.locator(selector).all(), strict=True):
+            label.scroll_into_view_if_needed()
+            assert set(row) <= set(label.evaluate(READABLE))
+
+
+@pytest.mark.parametrize("size", [PHONE, DESKTOP], ids=["phone", "desktop"])
+def test_a_long_diff_opens_at_its_first_mark(show, size):
+    start = "word " * 2000
+    marks = Mark(0, len(start), len(start) + 3), Mark(1, len(start), len(start) + 3)
+    failure = Failure(Cause.TEXT, diff=(f"-{start}132", f"+{start}147"), marks=marks)
+    cases = (result("failed", n, attempt=Attempt(1, 0.5, 0, (failure,))) for n in range(5))
+    page = show(run_of(*cases, code=1))
+    page.set_viewport_size(size)
+    for number in (1, 5):
+        page.locator(f"nav a[href='#case-{number}']").click()
+        page.wait_for_function(
+            f"() => ({IN_VIEW})([document.querySelector('#case-{number} mark')])[0]"
+        )
+
+
+@pytest.mark.parametrize("size", [PHONE, DESKTOP], ids=["phone", "desktop"])
+def test_going_back_from_a_failure_returns_to_its_cell(show, size):
+    cells = [Cell(1, "t", r, f"row {r}", f"COLUMN{c}", "200") for r in range(40) for c in range(9)]
+    cases = (result("passed" if n % 7 else "failed", n, cell=c) for n, c in enumerate(cells))
+    page = show(run_of(*cases, code=1), "#case-1")
+    page.set_viewport_size(size)
+    for number in (1, 50, 10):
+        cell = page.locator(f"td a[href='#case-{number}']")
+        cell.evaluate("cell => cell.scrollIntoView({block: 'center', inline: 'end'})")
+        before = cell.bounding_box()
+        cell.click()
+        assert page.eval_on_selector_all(f"#case-{number} summary:focus", IN_VIEW) == [True]
+        page.go_back()
+        page.wait_for_selector(f"td a[href='#case-{number}']:focus")
+        assert cell.bounding_box() == pytest.approx(before, abs=1)

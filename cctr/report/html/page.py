@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections.abc import Callable
 from datetime import UTC, datetime
 from itertools import groupby, pairwise
@@ -40,6 +41,7 @@ _TONES = {
 }
 # The surrogates that stand for no byte.
 _IN_NO_FILE_NAME = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")
+_WORD = re.compile(r"[^\W_]+[\W_]*|[\W_]+")
 _COLUMN_NAME = re.compile(r"<<(\w+)>>")
 
 
@@ -67,6 +69,7 @@ def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
         "began": datetime.fromtimestamp(began, UTC) if began else None,
         "left": leftover_of(run),
         "broken": broken,
+        "name_pieces": _name_cutter(results),
         "eventful": eventful,
         "anchor": _anchors(broken + eventful),
         "blocked": run.blocked_groups(),
@@ -108,6 +111,30 @@ def _pieces(line: Line) -> list[str]:
         len(line.text),
     ]
     return [line.text[start:end] for start, end in pairwise(cuts)]
+
+
+def _name_cutter(results: list[CaseResult]) -> Callable[[CaseResult], list[tuple[str, bool]]]:
+    """A function that cuts a case's name into pieces, and says of each whether it is telling.
+
+    A word is telling if another name of the file, such as another row's, first differs there.
+    """
+    names = sorted({(result.case.file, f"{result.case.name}\0") for result in results})
+
+    def sharing(file: str, start: str) -> int:
+        return bisect_left(names, (file, f"{start}\U0010ffff")) - bisect_left(names, (file, start))
+
+    def pieces(result: CaseResult) -> list[tuple[str, bool]]:
+        file, name = result.case.file, f"{result.case.name}\0"
+
+        def is_telling(word: re.Match[str]) -> bool:
+            return sharing(file, name[: word.end()]) < sharing(file, name[: word.start()])
+
+        return [
+            ("".join(word[0] for word in words).removesuffix("\0"), telling)
+            for telling, words in groupby(_WORD.finditer(name), is_telling)
+        ]
+
+    return pieces
 
 
 def _anchors(results: list[CaseResult]) -> Callable[[CaseResult], str | None]:

@@ -5,15 +5,26 @@ const facts = new Map();
 const count = (number) => number.toLocaleString("en");
 const plain = (text) => text.toLowerCase().split(/\s+/).filter(Boolean).join(" ");
 
-// What the search looks at: the name, the file and the text of a failure, but no label or time.
+const links = [...document.links];
+const textsOf = (source, selector) => [...source.querySelectorAll(selector)].map((part) => part.textContent.toLowerCase());
+
+// What the search looks at: the name, the file and the text of a failure, but no label, time or line number.
 function factsOf(item) {
   if (!facts.has(item)) {
     const source = (item.dataset.card && document.getElementById(item.dataset.card)) || item;
-    const parts = [...source.querySelectorAll(".name, .place, em, .why, pre:not(.diff *), .diff pre > *")];
-    const text = parts.map((part) => part.textContent).join(" ").toLowerCase();
-    facts.set(item, { name: plain(source.querySelector(".name").textContent), text });
+    const places = textsOf(source, ".place, .places").flatMap((text) => text.trim().split("\n"));
+    const files = new Set(places.map((place) => place.replace(/\d+$/, "")));
+    let text = textsOf(source, ".name, .place, em, .why, pre:not(.diff *), .diff pre > :not(.gap)").join(" ");
+    for (const file of files) text = text.split(file).map((rest, n) => (n ? rest.replace(/^\d+(:\d+)?/, "") : rest)).join(file);
+    facts.set(item, { name: plain(source.querySelector(".name").textContent), text, places });
   }
   return facts.get(item);
+}
+
+// A line number counts only together with its file, as in "rows.csv:8".
+function hasWord(item, word) {
+  const { text, places } = factsOf(item);
+  return text.includes(word) || (/.:\d+$/.test(word) && places.some((place) => place.endsWith(word)));
 }
 
 // A long list shows a page of its matches, since layout is what makes a large report slow.
@@ -52,7 +63,7 @@ class List {
     this.first = matches.filter(isExact);
     for (const item of this.first.toReversed()) this.element.prepend(item);
     this.matches = [...new Set([...this.first, ...matches])];
-    this.section.querySelector(".count").textContent = count(matches.length);
+    for (const label of this.section.querySelectorAll(".count")) label.textContent = count(matches.length);
     this.show(this.page);
   }
 }
@@ -61,13 +72,14 @@ const lists = [...document.querySelectorAll("[data-page]")].map((element) => new
 
 const searched = lists.filter((list) => list.section);
 const cases = searched.at(-1);
+const operations = searched.find((list) => list.section.id === "coverage");
 const afterCases = cases?.section.nextSibling;
 
 function filter() {
   const status = form.elements.status.value;
   const query = plain(form.elements.text.value);
   const words = query.split(" ");
-  const hasWords = (item) => !query || words.every((word) => factsOf(item).text.includes(word));
+  const hasWords = (item) => !query || words.every((word) => hasWord(item, word));
   const fits = (item) => (!status || item.dataset.status === status) && hasWords(item);
   const active = Boolean(status || query);
   document.body.classList.toggle("filtering", active);
@@ -81,9 +93,10 @@ function filter() {
     const having = found.filter((item) => !radio.value || item.dataset.status === radio.value);
     radio.parentElement.querySelector("b").textContent = count(having.length);
   }
-  nothing.hidden = cases.matches.length > 0;
-  const share = `${count(cases.matches.length)} of ${count(cases.items.length)} cases`;
-  form.elements.found.value = active ? share : "";
+  nothing.hidden = searched.some((list) => list.matches.length);
+  const share = (list, noun) => `${count(list.matches.length)} of ${count(list.items.length)} ${noun}`;
+  const further = operations?.matches.length ? `, ${share(operations, "operations")}` : "";
+  form.elements.found.value = active ? share(cases, "cases") + further : "";
 }
 
 // A link leads to its target whatever the filter hides.
@@ -101,6 +114,27 @@ function reveal(id) {
   target.scrollIntoView();
   if (target !== section) target.querySelector("summary").focus();
 }
+
+// Going back returns to the link that was followed, though a card that opened above has moved it.
+function arrive() {
+  const link = links[history.state?.link];
+  if (!link?.getClientRects().length) return reveal(location.hash.slice(1));
+  link.focus();
+  scrollBy(0, link.getBoundingClientRect().top - history.state.top);
+}
+
+// A diff that is larger than its box starts at the first mark of its first change.
+const diffs = new ResizeObserver((entries) => {
+  for (const { target: box, contentRect } of entries) {
+    const change = box.querySelector(".old, .new");
+    if (!change || !contentRect.height) continue;
+    let line = change;
+    while (line?.matches(".old, .new") && !line.querySelector("mark")) line = line.nextElementSibling;
+    const [inner, outer] = [line?.querySelector("mark") ?? change, box].map((element) => element.getBoundingClientRect());
+    box.scrollBy(0, inner.top - outer.top - outer.height / 3);
+  }
+});
+for (const box of document.querySelectorAll(".diff pre")) diffs.observe(box);
 
 // A grid that is larger than its box starts at its first red cell.
 for (const box of document.querySelectorAll(".grid .scroll")) {
@@ -138,13 +172,16 @@ if (form) {
     if (!link) return;
     // Left to itself, the browser would take the focus away again.
     event.preventDefault();
-    location.hash = link.hash;
+    history.replaceState({ link: links.indexOf(link), top: link.getBoundingClientRect().top }, "");
+    history.scrollRestoration = "manual";
+    history.pushState(null, "", link.href);
+    history.scrollRestoration = "auto";
     reveal(link.hash.slice(1));
   });
-  addEventListener("hashchange", () => reveal(location.hash.slice(1)));
+  addEventListener("popstate", arrive);
   // A browser may bring back what the form held before a reload.
   addEventListener("pageshow", () => {
     filter();
-    reveal(location.hash.slice(1));
+    arrive();
   });
 }
