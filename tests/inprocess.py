@@ -4,6 +4,7 @@ from harness import case
 
 from cctr.check.context import Context
 from cctr.check.verdict import judge
+from cctr.drivers.http.response import Answered
 from cctr.model.observation import JsonText, Observation
 from cctr.model.plan import Binding, CaseInfo
 from cctr.model.result import Revision
@@ -56,7 +57,7 @@ def answered(status, body="", headers=None):
         }
 
     output = f"{status}\n{body}".rstrip("\n")
-    return Observation(output, head=status, body=body, channels={"response": response})
+    return Answered(output, head=status, body=body, channels={"response": response})
 
 
 def situation(expected, seen, *, directives=(), where=(), earlier=None, beside=None):

@@ -8,25 +8,21 @@ from cctr.check.align import Line
 from cctr.check.context import Context, Hide, Miss, shorten
 from cctr.check.diff import unmatched
 from cctr.check.references import resolve
-from cctr.check.text import Compared, compare_lines, shown_lines
+from cctr.check.text import Compared, compare_status, shown_lines
 from cctr.check.unordered import Row, pair_lines, rows_of, text_of_row, with_near_misses
 from cctr.check.values import show
-from cctr.model.document import Block, Capture
+from cctr.model.document import Capture
 from cctr.model.observation import Cause, Observation
 from cctr.model.plan import Case
 from cctr.model.result import Failure
 from cctr.model.units import counted
-from cctr.syntax.json_block import split_status
 
 _SHOWN_REPEATS = 5
 
 
 def compare(case: Case, observation: Observation, context: Context) -> Compared:
-    body: Block | None = case.block
-    first, status = int(bool(observation.head)), Compared({})
-    if observation.head:
-        line, body = split_status(case.block)
-        status = compare_lines(line, str(observation.head), context)
+    line, body = observation.split(case.block)
+    first, status = len(observation.status_lines), compare_status(line, observation, context)
     if status.miss or not body:
         return status
     rows, lines = rows_of(resolve(body, context)), observation.output.split("\n")[first:]

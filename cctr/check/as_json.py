@@ -5,13 +5,12 @@ from typing import Any
 
 from cctr.check.context import Context, Miss, miss
 from cctr.check.json_match import Comparison
-from cctr.check.text import Compared, compare_lines
+from cctr.check.text import Compared, compare_status
 from cctr.check.values import parse_json
 from cctr.directives.comparing import JSON, UNORDERED
-from cctr.model.document import Block
 from cctr.model.observation import Cause, Observation
 from cctr.model.plan import Case
-from cctr.syntax.json_block import parse_json_block, split_status
+from cctr.syntax.json_block import parse_json_block
 from cctr.syntax.literals import STRING
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
@@ -24,7 +23,7 @@ def written_json(observation: Observation) -> Any:
     A command may colour its JSON, but what stands within its strings counts as it was written.
     """
     text = observation.written
-    if observation.head or observation.body is None:
+    if observation.styled is None:
         return parse_json(text)
     text = _COLOUR.sub("", text)
     try:
@@ -36,15 +35,11 @@ def written_json(observation: Observation) -> Any:
 
 
 def compare(case: Case, observation: Observation, context: Context) -> Compared:
-    body: Block | None = case.block
-    status = Compared({})
-    if observation.head:
-        line, body = split_status(case.block)
-        if line:
-            status = compare_lines(line, str(observation.head), context)
-        # A request that succeeded in another way may still have made what its body names.
-        if not body or (status.miss and not 200 <= observation.head < 300):
-            return status
+    line, body = observation.split(case.block)
+    status = compare_status(line, observation, context) if line else Compared({})
+    # A request that succeeded in another way may still have made what its body names.
+    if body is None or (status.miss and not observation.is_success):
+        return status
     try:
         actual = written_json(observation)
     except ValueError as error:

@@ -17,7 +17,6 @@ from cctr.model.plan import Binding, Case
 
 # Each line of the block is tried on each line of the output, up to this many times.
 _MOST_TRIALS = 2000
-_REFUSALS = 400
 _REST = Capture("", Kind.STRING)
 
 Parts = Sequence[str | Capture]
@@ -29,7 +28,7 @@ def salvage(case: Case, observation: Observation, context: Context) -> dict[str,
     lines = output_lines(observation.output, len(expected))
     captures: dict[str, Binding] = {}
     # What an unexpected refusal names, such as the thing that exists already, was not made here.
-    if (observation.head or 0) >= _REFUSALS and match(expected[0].parts, lines[0]) is None:
+    if observation.is_refusal and match(expected[0].parts, lines[0]) is None:
         return captures
     if case.settings[UNORDERED]:
         rows = rows_of(resolve(case.block, context))

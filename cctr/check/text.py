@@ -22,9 +22,13 @@ class Compared(NamedTuple):
 
 def compared_text(case: Case, observation: Observation) -> str:
     """Where the output opens with a status, a block of one line is compared with that alone."""
-    if observation.head and "\n" not in case.text.expected:
-        return str(observation.head)
-    return observation.output
+    _, body = observation.split(case.block)
+    return "".join(observation.status_lines) if body is None else observation.output
+
+
+def compare_status(line: Block, observation: Observation, context: Context) -> Compared:
+    """Compare the part of a block that `observation.split` gives for the status."""
+    return compare_lines(line or ("",), "".join(observation.status_lines), context)
 
 
 def compare(case: Case, observation: Observation, context: Context) -> Compared:

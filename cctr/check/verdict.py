@@ -14,7 +14,6 @@ from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.plan import Binding, Case
 from cctr.model.source import Diagnostic, warning
 
-_UPGRADED = 101
 _CANNOT_RUN = {126: "a command could not be executed", 127: "a command was not found"}
 # Whether a writer meets the closed pipe is a race, so this status is never one to expect.
 CLOSED_PIPE = 141
@@ -111,10 +110,8 @@ def why_too_early(observation: Observation) -> str:
 
 def _check_ending(case: Case, observation: Observation) -> Miss | None:
     status, wanted = observation.exit_status, case.settings[EXIT]
-    if code := observation.head:
-        if case.block or code == _UPGRADED or 200 <= code < 300 or observation.was_gone:
-            return None
-        return miss(Cause.EXIT, f"expected a 2xx status, got {code}")
+    if observation.objection and not case.block:
+        return miss(Cause.EXIT, observation.objection)
     if status is None or status == wanted:
         return None
     if status in _CANNOT_RUN:
@@ -127,8 +124,8 @@ def _check_ending(case: Case, observation: Observation) -> Miss | None:
 
 
 def _check_silence(case: Case, observation: Observation) -> Miss | None:
-    output = observation.written if observation.head else observation.output
-    return miss(Cause.TEXT, "expected no output") if case.settings[SILENT] and output else None
+    is_broken = case.settings[SILENT] and observation.content
+    return miss(Cause.TEXT, "expected no output") if is_broken else None
 
 
 def _warnings(case: Case, observation: Observation, compared: Compared) -> tuple[Diagnostic, ...]:

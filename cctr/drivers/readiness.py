@@ -54,6 +54,6 @@ def _ask(url: Filled, task: Task, seconds: float) -> str:
     from cctr.drivers.http import get
 
     seen = get(url, task, task.limits(seconds))
-    if seen.head is None:
+    if not seen.head:
         return seen.problem
-    return "" if 200 <= seen.head < 300 else f"{plain(url)} answers {seen.head}"
+    return "" if seen.is_success else f"{plain(url)} answers {seen.head}"

@@ -119,7 +119,7 @@ def _status(case: Case, tried: Try, retries: int) -> tuple[Status, str]:
     misses, known_bug = tried.judgement.misses, case.settings[XFAIL]
     if not misses:
         if tried.observation.was_gone:
-            return Status.PASSED, f"it was not there: {tried.observation.head}"
+            return Status.PASSED, f"it was not there: {tried.observation.ending}"
         return (Status.FAILED if known_bug else Status.FLAKY if retries else Status.PASSED), ""
     if misses[0].cause is Cause.INTERRUPT:
         return Status.INTERRUPTED, "interrupted"

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, cast
 from urllib.parse import urlsplit
 
 from cctr.check.context import Hide, Miss, miss
-from cctr.directives.contracts import MOCK, MOCKING, OPENAPI, Source
+from cctr.directives.contracts import MOCK, OPENAPI, Source
 from cctr.directives.http import BASE
 from cctr.directives.timing import TIMEOUT
-from cctr.drivers.http import get, is_at_base
+from cctr.drivers.http import download, is_at_base
 from cctr.engine.examiner import Examined
 from cctr.engine.scope import SuiteScope
 from cctr.engine.task import CaseScope
@@ -50,7 +50,7 @@ class _Unfetched(Exception):
 def begin(suite: SuiteScope) -> None:
     """Read the files that are known by now. They count towards coverage even with no request."""
     cases, files = suite.suite.cases(), suite.suite.all_files()
-    of_cases = {case.settings[OPENAPI] for case in cases if case.action is not MOCKING}
+    of_cases = {case.settings[OPENAPI] for case in cases if not case.settings[MOCK]}
     sources = filter(None, of_cases | {file.settings[OPENAPI] for file in files})
     read = partial(_read_file, suite)
     for source in sorted(sources, key=str):
@@ -70,14 +70,14 @@ def begin(suite: SuiteScope) -> None:
 
 
 def examine(task: CaseScope, observation: Observation) -> Examined:
-    source, is_mock = task.case.settings[OPENAPI], task.case.action is MOCKING
+    source, mock = task.case.settings[OPENAPI], task.case.settings[MOCK]
     exchanges = _own(task, observation.exchanges)
-    if not source or not (exchanges or (is_mock and not observation.cut_short)):
+    if not source or not (exchanges or (mock and not observation.cut_short)):
         return Examined()
     description = None
     try:
         description = _description_for(source, task)
-        if is_mock:
+        if mock:
             examined = _hold_mock(description, source.span, task)
         else:
             _announce(description, task.scope.suite)
@@ -151,13 +151,13 @@ def _read_file(suite: SuiteScope, path: str) -> bytes:
 
 def _fetch(url: Filled, task: CaseScope) -> bytes:
     limits = task.limits(task.case.settings[TIMEOUT])._replace(max_output=DESCRIPTION_BYTES)
-    seen = get(url, task, limits)
+    seen = download(url, task, limits)
     if seen.cut_short is Cause.LIMIT:
         raise ValueError(f"it is larger than the limit of {show_size(DESCRIPTION_BYTES)}")
-    if seen.head != 200:
+    if seen.cut_short:
         cause = Cause.INTERRUPT if seen.cut_short is Cause.INTERRUPT else Cause.ERROR
-        problem = seen.problem or f"the server answers {seen.head}"
-        raise _Unfetched(cause, f"the description at {plain(url)} could not be read: {problem}")
+        message = f"the description at {plain(url)} could not be read: {seen.problem}"
+        raise _Unfetched(cause, message)
     return seen.written.encode()
 
 
@@ -209,10 +209,10 @@ def _hold_requests(
         # A path that the author wrote is held even there, since the base may be mistyped.
         if exchange.is_link and not description.covers(path):
             continue
-        finding = judge(description, exchange, 200 <= status < 300)
+        finding = judge(description, exchange, exchange.is_accepted)
         subject, call, request, response, is_described = finding
         # A mistyped path gets the same answer as a thing that is gone already.
-        if seen.was_gone and status == seen.head:
+        if seen.was_gone and status == seen.ending:
             call = None
             if not is_described:
                 what = f"{subject} was answered {status}, so it may have cleaned up nothing"
@@ -245,7 +245,7 @@ def _breaches(
     description: Description, span: Span, suite: SuiteScope, exchange: Exchange
 ) -> list[str]:
     try:
-        finding = judge(description, exchange, not 400 <= exchange.status < 500)
+        finding = judge(description, exchange, not exchange.is_rejected)
     except Flaw as flaw:
         return [f"{_UNUSABLE}: {flaw}"]
     _tell_remarks(description, span, suite)

@@ -28,3 +28,13 @@ class Exchange(NamedTuple):
     status: int
     response: Message
     is_link: bool = False
+
+    @property
+    def is_accepted(self) -> bool:
+        """Whether the server says that it did what was asked."""
+        return 200 <= self.status < 300
+
+    @property
+    def is_rejected(self) -> bool:
+        """Whether the server says that the request is at fault."""
+        return 400 <= self.status < 500

@@ -5,6 +5,7 @@ from enum import StrEnum
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from cctr.model.document import Block
 from cctr.model.exchange import Exchange
 from cctr.model.source import Diagnostic, Span
 
@@ -70,7 +71,11 @@ Channels = Mapping[str, Callable[["Observation"], Any]]
 
 
 class Observation(NamedTuple):
-    """What a driver saw. `output` is the text that a block is compared with."""
+    """What a driver saw. `output` is the text that a block is compared with.
+
+    The methods are those of a command's output. A driver whose output opens with a line of status
+    overrides them in a subclass.
+    """
 
     output: str = ""
     exit_status: int | None = None
@@ -79,10 +84,11 @@ class Observation(NamedTuple):
     problem: str = ""
     # Set if the command ended in the manner of a `SKIP:` guard.
     skip_reason: str | None = None
-    # The status that is the output's first line, where there is no exit status.
-    head: int | None = None
-    # The rest of the output as it was written, if that differs.
-    body: str | None = None
+    # For a driver's own subclass: the status that opens the output, and the rest as it came.
+    head: int = 0
+    body: str = ""
+    # The output with its colours and control characters, if it had any and they matter.
+    styled: str | None = None
     channels: Channels = MappingProxyType({})
     exhibits: Callable[[], Iterable[Exhibit]] = tuple
     # What is said of the case in any event, and what is added to its failure.
@@ -100,9 +106,62 @@ class Observation(NamedTuple):
     was_gone: bool = False
 
     @property
+    def status_lines(self) -> list[str]:
+        """The lines of the output that stand above its content: one for a status, or none."""
+        return []
+
+    @property
+    def content(self) -> str:
+        """The output below its status."""
+        return self.output
+
+    @property
     def written(self) -> str:
-        return self.output if self.body is None else self.body
+        """The content before anything was taken out of it."""
+        return self.content if self.styled is None else self.styled
+
+    @property
+    def ending(self) -> int | None:
+        """The number that says how it ended."""
+        return self.exit_status
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it said nothing, not even on a stream that is only exhibited."""
+        return not self.output and not any(self.exhibits())
+
+    @property
+    def objection(self) -> str:
+        """Why its status fails a case whose block does not expect it, or nothing."""
+        return ""
+
+    @property
+    def is_success(self) -> bool:
+        """Whether its status says that what was asked for is done."""
+        return False
+
+    @property
+    def is_refusal(self) -> bool:
+        """Whether its status says that what was asked for is not done."""
+        return False
 
     @property
     def is_server_error(self) -> bool:
-        return (self.head or 0) >= 500
+        """Whether its status says that the other side broke down."""
+        return False
+
+    def split(self, block: Block) -> tuple[Block, Block | None]:
+        """The parts of a block for its status and its content. None expects nothing of that."""
+        return (), block
+
+    def with_output(self, output: str) -> "Observation":
+        """What would have been seen if this had been the output."""
+        return self._replace(output=output, styled=None)
+
+    def with_error(self, message: str) -> "Observation":
+        """What would have been seen if the program had answered with this error message."""
+        return self.with_output(message)
+
+    def advice_on_errors(self) -> str:
+        """How a block can tell this from an error, if it has a better way than by its text."""
+        return ""

@@ -102,7 +102,7 @@ class _Recorder:
 
     def written(self, suite: Suite, first: Judged, second: Judged) -> str:
         one, other = first.observation, second.observation
-        endings = [seen.head or seen.exit_status for seen in (one, other)]
+        endings = one.ending, other.ending
         if endings[0] != endings[1]:
             raise Refused(
                 f"the status was {endings[0]} the first time, and {endings[1]} the second"

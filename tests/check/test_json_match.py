@@ -175,9 +175,9 @@ def test_colour_is_no_part_of_a_commands_json_but_a_string_counts_as_written():
     def passes(seen):
         return not failures('["a", "b"]', seen, directives=["%json"])
 
-    assert passes(Observation('["a", "b"]', 0, body='\x1b[1m["a", "b"]\x1b[0m'))
-    assert passes(Observation('["a", "b"]', 0, body='\r\x1b[2J["a", "b"]'))
-    assert not passes(Observation('["a", "b"]', 0, body='["a", "b\x07"]'))
+    assert passes(Observation('["a", "b"]', 0, styled='\x1b[1m["a", "b"]\x1b[0m'))
+    assert passes(Observation('["a", "b"]', 0, styled='\r\x1b[2J["a", "b"]'))
+    assert not passes(Observation('["a", "b"]', 0, styled='["a", "b\x07"]'))
     assert failures("200\n[]", answered(200, "\x1b[1m[]"), directives=["%http", "%json"])
 
 

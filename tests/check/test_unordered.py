@@ -177,7 +177,7 @@ def test_a_variable_in_a_block():
     ],
 )
 def test_json_is_compared_as_it_was_written(block, written, holds):
-    seen = Observation('["ab"]', 0, body=written)
+    seen = Observation('["ab"]', 0, styled=written)
     assert (not failures(block, seen, directives=["%json"])) == holds
 
 

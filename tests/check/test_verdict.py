@@ -6,6 +6,7 @@ from inprocess import PATH, answered, failures, judged, situation
 from cctr.check.salvage import salvage
 from cctr.check.verdict import judge, why_too_early
 from cctr.directives.shells import ONE_SHELL
+from cctr.drivers.http import noting_if_gone
 from cctr.model.events import CaseFinished, Problem
 from cctr.model.observation import Cause, Observation
 from cctr.model.plan import Binding, CaseInfo, Role
@@ -235,12 +236,12 @@ def test_a_failed_constraint_leaves_no_warning():
 
 
 def test_silence_is_that_of_the_output_as_it_is_shown():
-    assert verdict("", Observation("", 0, body="\x1b[0m"), "%silent") == []
+    assert verdict("", Observation("", 0, styled="\x1b[0m"), "%silent") == []
 
 
 @pytest.mark.parametrize(("status", "is_paid"), [(404, True), (410, True), (405, False)])
 def test_only_a_debt_may_find_its_object_gone(status, is_paid):
     case, seen, context = situation("", answered(status), directives=["%http"])
     debt = case._replace(info=case.info._replace(debt=1))
-    assert (not judge(debt, seen, context).misses) is is_paid
-    assert judge(case, seen, context).misses
+    assert (not judge(debt, noting_if_gone(debt, seen), context).misses) is is_paid
+    assert judge(case, noting_if_gone(case, seen), context).misses

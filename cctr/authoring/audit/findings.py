@@ -57,15 +57,12 @@ class Findings:
 
     def accepts_error(self, error: Observation) -> Diagnostic:
         message = f"'{self.case.text.name}' would pass if its output were {_quoted(error.output)}"
-        if error.head:
-            advice = f"expect the status itself, which is {self.output[:3]}"
-        elif self.output.strip():
+        advice = "use %silent if the command must print nothing"
+        if self.output.strip():
             line = shorten(self.output.strip().partition("\n")[0], _WIDTH)
-            advice = (
+            advice = self.outputs.observation.advice_on_errors() or (
                 f"spell out the fixed parts of {_quoted(line)}, or check the value under 'where'"
             )
-        else:
-            advice = "use %silent if the command must print nothing"
         hint = f"{advice}\nif only the command's success matters, leave the block blank"
         return warning(Finding.ACCEPTS_ERROR, message, self.block_span(), hint)
 

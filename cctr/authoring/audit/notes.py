@@ -60,7 +60,8 @@ def swallowing(outputs: Outputs) -> Iterator[tuple[Capture, Kind]]:
         if capture.kind in _TAKE_LINES and "\n" not in output[start:end]
     ]
     altered = (
-        outputs.with_output(f"{output[:at]}\n{ERRORS[0]}{output[at:]}") for _, at in suspects
+        outputs.observation.with_output(f"{output[:at]}\n{ERRORS[0]}{output[at:]}")
+        for _, at in suspects
     )
     for (capture, _), wrong in zip(suspects, outputs.bounded(altered), strict=False):
         taken = outputs.captured(wrong)[capture.name].text if outputs.passes(wrong) else None

@@ -91,9 +91,9 @@ class Outputs:
         case, seen = self.case, self.observation
         if not any((case.block, case.settings[SILENT], case.channels)):
             return None
-        wrong = {"the output is an error message": self.with_error(ERRORS[0])}
-        if not seen.head or "\n" in case.text.expected:
-            longer = self.with_output(f"{seen.output}\n{ERRORS[0]}")
+        wrong = {"the output is an error message": seen.with_error(ERRORS[0])}
+        if seen.split(case.block)[1] is not None:
+            longer = seen.with_output(f"{seen.output}\n{ERRORS[0]}")
             wrong |= self.bounded([("a line of error text follows the output", longer)])
         meant = {name for name in (*self.captures, *self.read) if not name.startswith("_")}
         slipped = list(self.with_slips(meant))
@@ -105,17 +105,17 @@ class Outputs:
 
     def accepted_error(self) -> Observation | None:
         """An error message that passes, if the case is deaf also to those with its own words."""
-        settings = self.case.settings
+        settings, with_error = self.case.settings, self.observation.with_error
         # A prompt that does not come, or a service that is never ready, fails the case anyway.
         if not self.case.block or settings[DIALOG] or settings[READY]:
             return None
         trace = _TRACE * min(self.case.text.expected.count("\n"), 100)
         families = [_JSON_ERRORS] if settings[JSON] else [ERRORS, [e + trace for e in ERRORS]]
         for messages in families:
-            if all(self.passes(self.with_error(message)) for message in messages):
+            if all(self.passes(with_error(message)) for message in messages):
                 pointed = () if settings[JSON] else self.pointed(messages[0])
-                if all(self.passes(self.with_error(text)) for text in islice(pointed, _MOST)):
-                    return self.with_error(messages[0])
+                if all(self.passes(with_error(text)) for text in islice(pointed, _MOST)):
+                    return with_error(messages[0])
         return None
 
     def pointed(self, message: str) -> Iterator[str]:
@@ -146,11 +146,12 @@ class Outputs:
     def in_document(self, names: Container[str]) -> Iterator[Altered]:
         seen = self.observation
         if self.case.settings[JSON] or any(name in names for name in self.case.channels):
-            status = f"{seen.head}\n" if seen.head else ""
             with suppress(ValueError):
                 document = parse_json(seen.written)
                 for other in slips(document):
-                    wrong = self.with_output(status + show(other, compact=True))
+                    wrong = seen.with_output(
+                        "\n".join([*seen.status_lines, show(other, compact=True)])
+                    )
                     yield partial(alteration, "", document, other), wrong
 
     def places(self) -> Iterator[tuple[Capture, int, int]]:
@@ -181,19 +182,7 @@ class Outputs:
             for other in slips(value) if part.name in names else ():
                 is_bare = isinstance(other, str) and binding.kind is not Kind.JSON_STRING
                 wrong = output[:start] + (other if is_bare else show(other)) + output[end:]
-                yield partial(alteration, part.name, value, other), self.with_output(wrong)
-
-    def with_output(self, output: str) -> Observation:
-        if not self.observation.head:
-            return self.observation._replace(output=output, body=None)
-        status, _, body = output.partition("\n")
-        head = int(status) if len(status) == 3 and status.isdigit() and int(status) else 500
-        return self.observation._replace(
-            output=f"{head}\n{body}".rstrip("\n"), head=head, body=body
-        )
-
-    def with_error(self, message: str) -> Observation:
-        """A server says in its status that it failed. A command's exit status stays as it is."""
-        if self.observation.head:
-            message = f"{404 if self.observation.is_server_error else 500}\n{message}"
-        return self.with_output(message)
+                yield (
+                    partial(alteration, part.name, value, other),
+                    self.observation.with_output(wrong),
+                )

@@ -76,7 +76,7 @@ def _revised(
         directives, settings = _needs(case.settings, observation)
         case = case._replace(settings=settings)
         judgement = judge(case, observation, context)
-    is_silent = "%silent" in directives
+    is_silent = bool(directives) and case.settings[SILENT]
     _refuse_by_kind(case, observation, judgement, is_silent)
     if case.row is None:
         case = _with_new_block(case, observation, context, hide, is_silent)
@@ -180,11 +180,11 @@ def _revised_lines(case: Case, observation: Observation, context: Context, hide:
     output = observation.output if is_todo(case.block) else compared_text(case, observation)
     actual = output.split("\n")
     if case.settings[UNORDERED]:
-        written = list(reviser.in_any_order(actual, has_head=bool(observation.head)))
+        written = list(reviser.in_any_order(actual, fixed=len(observation.status_lines)))
     else:
         written = list(reviser.in_order(actual))
     if not written[-1].strip():
         written[-1] = quoted(written[-1])
-    if observation.head and len(written) == 1 and "\n" in case.text.expected:
+    if len(written) == len(observation.status_lines) and "\n" in case.text.expected:
         raise Refused("there is no body, and a block of one line would check none")
     return written

@@ -14,20 +14,21 @@ from cctr.directives.comparing import JSON, UNORDERED
 from cctr.model.observation import Observation, Refused
 from cctr.model.plan import Case
 from cctr.syntax.block import is_todo
-from cctr.syntax.json_block import Hole, Pattern, parse_json_block, split_status
+from cctr.syntax.json_block import Hole, Pattern, parse_json_block
 
 # A new block that would be a longer line is spread over several.
 _LINE_LENGTH = 80
 
 
 def revised_json(case: Case, observation: Observation, context: Context, hide: Hide) -> list[str]:
-    lines, body = [], case.block or None
-    if observation.head:
-        line, body = split_status(case.block)
-        status = str(observation.head)
-        still_fits = match(resolve(line, context), status) is not None
-        lines.append(case.text.expected.partition("\n")[0] if still_fits else status)
-        body = case.block if is_todo(case.block) and observation.written.strip() else body
+    line, body = observation.split(case.block)
+    old = case.text.expected.partition("\n")[0]
+    lines = [
+        status if match(resolve(line, context), status) is None else old
+        for status in observation.status_lines
+    ]
+    if is_todo(case.block) and observation.written.strip():
+        body = case.block
     if body:
         try:
             actual = written_json(observation)

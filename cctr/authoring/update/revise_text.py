@@ -141,13 +141,11 @@ class TextReviser:
             else:
                 yield from (line.source for line in self.expected[rows.start : rows.stop])
 
-    def in_any_order(self, actual: list[str], has_head: bool) -> Iterator[str]:
-        """New lines take the places of those that went, and then the end. A status stays first."""
-        if has_head:
-            head, *actual = actual
-            still_fits = match(self.expected[0].parts, head) is not None
-            yield self.expected[0].source if still_fits else head
-        numbers = range(has_head, len(self.expected))
+    def in_any_order(self, actual: list[str], fixed: int) -> Iterator[str]:
+        """New lines take the places of those that went, and then the end, below `fixed` lines."""
+        for old, text in zip(self.expected, actual[:fixed], strict=False):
+            yield text if match(old.parts, text) is None else old.source
+        actual, numbers = actual[fixed:], range(fixed, len(self.expected))
         rows = [(number, row) for number in numbers for row in rows_of(self.expected[number].parts)]
         wanted = [row for _, row in rows]
         paired = with_near_misses(pair_lines(wanted, actual), wanted, actual)

@@ -18,6 +18,7 @@ from cctr.drivers.http.response import exchanges_of, observation_of, reads_body,
 from cctr.drivers.http.transfer import Client, Transfer
 from cctr.drivers.protocol import Task
 from cctr.model.observation import Cause, Filled, Observation
+from cctr.model.plan import Case
 from cctr.process.child import Limits
 
 
@@ -28,12 +29,15 @@ def observe(task: Task, limits: Limits) -> Observation:
     seen = observation_of(transfer, task.redact)
     if task.case.settings[EXAMINERS]:
         seen = seen._replace(exchanges=tuple(exchanges_of(transfer)))
-    if message.is_websocket and not task.case.block and 200 <= (seen.head or 0) < 300:
+    if message.is_websocket and not task.case.block and seen.is_success:
         refusal = f"the server answered {seen.head}, and did not open a WebSocket"
         return seen._replace(cut_short=Cause.EXIT, problem=refusal)
-    if task.case.info.debt and seen.head in (404, 410):
-        return seen._replace(was_gone=True)
-    return seen
+    return noting_if_gone(task.case, seen)
+
+
+def noting_if_gone(case: Case, seen: Observation) -> Observation:
+    """The observation, marked if it tells a `%defer` that its thing is gone already."""
+    return seen._replace(was_gone=True) if case.info.debt and seen.head in (404, 410) else seen
 
 
 def get(url: Filled, task: Task, limits: Limits, follows: bool = False) -> Observation:
@@ -43,6 +47,14 @@ def get(url: Filled, task: Task, limits: Limits, follows: bool = False) -> Obser
     transfer = Transfer(message, _client(task, None), extent, limits)
     transfer.run()
     return observation_of(transfer, task.redact)
+
+
+def download(url: Filled, task: Task, limits: Limits) -> Observation:
+    """Ask for a document. Any answer without it counts as cut short."""
+    seen = get(url, task, limits)
+    if seen.cut_short or seen.head == 200:
+        return seen
+    return seen._replace(cut_short=Cause.ERROR, problem=f"the server answers {seen.head}")
 
 
 def is_at_base(task: Task, url: str) -> bool:

@@ -17,21 +17,82 @@ from cctr.drivers.http.transfer import Transfer
 from cctr.drivers.http_text import is_event_stream
 from cctr.drivers.output import visible
 from cctr.model import exchange
-from cctr.model.document import Constraint, Node
+from cctr.model.document import Block, Constraint, Node
 from cctr.model.observation import Cause, JsonText, Observation
 from cctr.syntax.expression import walk
+from cctr.syntax.json_block import split_status
 
 # These are known before the body is read.
 _OF_THE_HEAD = ("status", "headers", "url", "cookies", "links", "redirects", "ms")
 _LINK = r"""<([^<>]*+)>((?:"(?:[^"\\]|\\.)*+"|[^,"])*+)"""
 _LINK_PARAMETER = r""";\s*([^\s=;]+)\s*(?:=\s*("(?:[^"\\]|\\.)*+"|[^;]*))?"""
+_UPGRADED = 101
+
+
+class Unanswered(Observation):
+    """A request without a whole answer. Its exhibits show what was sent, and are no output."""
+
+    __slots__ = ()
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.output
+
+
+class Answered(Observation):
+    """A response, whose output is its status on one line and then its body."""
+
+    __slots__ = ()
+
+    @property
+    def status_lines(self) -> list[str]:
+        return [str(self.head)]
+
+    @property
+    def content(self) -> str:
+        return self.body
+
+    @property
+    def ending(self) -> int:
+        return self.head
+
+    @property
+    def objection(self) -> str:
+        is_fine = self.is_success or self.head == _UPGRADED or self.was_gone
+        return "" if is_fine else f"expected a 2xx status, got {self.head}"
+
+    @property
+    def is_success(self) -> bool:
+        return 200 <= self.head < 300
+
+    @property
+    def is_refusal(self) -> bool:
+        return self.head >= 400
+
+    @property
+    def is_server_error(self) -> bool:
+        return self.head >= 500
+
+    def split(self, block: Block) -> tuple[Block, Block | None]:
+        return split_status(block)
+
+    def with_output(self, output: str) -> Observation:
+        status, _, body = output.partition("\n")
+        head = int(status) if len(status) == 3 and status.isdigit() and int(status) else 500
+        return self._replace(output=f"{head}\n{body}".rstrip("\n"), head=head, body=body)
+
+    def with_error(self, message: str) -> Observation:
+        return self.with_output(f"{404 if self.is_server_error else 500}\n{message}")
+
+    def advice_on_errors(self) -> str:
+        return f"expect the status itself, which is {self.head}"
 
 
 def observation_of(transfer: Transfer, redact: Callable[[str], str]) -> Observation:
     answer = transfer.hops[-1].answer if transfer.hops else None
     text = transfer.reading.content.decode(transfer.reading.charset, "backslashreplace")
     cause, problem = _fault(transfer, answer)
-    seen = Observation(
+    seen = Unanswered(
         f"{answer.status_code}\n{visible(text)}".rstrip("\n") if answer else "",
         # What came of a body that was cut short is shown as the output.
         exhibits=partial(exhibits_of, transfer, "" if cause else text, redact),
@@ -40,7 +101,7 @@ def observation_of(transfer: Transfer, redact: Callable[[str], str]) -> Observat
     if cause or not answer:
         return seen._replace(cut_short=cause, problem=problem)
     channels = {"response": partial(_response, transfer, answer)}
-    return seen._replace(head=answer.status_code, body=text, channels=channels)
+    return Answered(*seen)._replace(head=answer.status_code, body=text, channels=channels)
 
 
 def exchanges_of(transfer: Transfer) -> Iterator[exchange.Exchange]:

@@ -92,7 +92,7 @@ class Observer:
         output = output.rstrip("\n")
         seen = self.of_text(output, status, collected.cut_short, noted, streams)
         if is_written and (shown := _final(output)) != output:
-            seen = seen._replace(output=shown, body=output)
+            seen = seen._replace(output=shown, styled=output)
         if other:
             seen = seen._replace(exhibits=lambda: [Exhibit(_STREAMS[name], _final(other))])
         return seen._replace(skip_reason=guard) if guard else seen
