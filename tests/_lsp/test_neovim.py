@@ -48,7 +48,8 @@ vim.fn.writefile({ vim.json.encode(seen) }, "seen.json")
 
 def test_an_authors_session(project, unmeasured):
     require("nvim")
-    (lines,) = re.findall(r"(?s)```lua\n(.*?)```", (ROOT / "docs/editors.md").read_text())
+    manual = (ROOT / "docs/editors-and-python.md").read_text()
+    (lines,) = re.findall(r"(?s)```lua\n(.*?)```", manual)
     project.write("home/nvim/init.lua", lines)
     project.write("session.lua", SESSION)
     project.write("corpus/_setup.txt", case("echo 25", "<<price: int>>"))

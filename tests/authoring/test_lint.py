@@ -99,7 +99,7 @@ def test_names_reach_as_far_as_they_do_in_a_run(project):
 def test_the_hook_minds_corpora_and_no_other_text_file(project):
     """It is run as pre-commit runs it, with the arguments that the manual gives."""
     hook = dict(re.findall(r"(?m)^[- ] (\w+): (.*)", (ROOT / ".pre-commit-hooks.yaml").read_text()))
-    manual = re.search(r"- id: (.*)\n +args: \[(.*)\]", (ROOT / "docs/authoring.md").read_text())
+    manual = re.search(r"- id: (.*)\n +args: \[(.*)\]", (ROOT / "docs/ci.md").read_text())
     assert (manual[1], hook["pass_filenames"], hook["always_run"]) == (hook["id"], "false", "true")
     program, *flags = shlex.split(hook["entry"])
     assert program == "cctr"

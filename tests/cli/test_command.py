@@ -23,7 +23,7 @@ def test_help_groups_every_flag_and_shows_examples(project):
 @pytest.mark.parametrize(("shell", "bare"), [("bash", "--norc"), ("zsh", "-f")])
 def test_tab_completes_flags_and_paths(project, terminal, shell, bare):
     require(shell)
-    manual = (ROOT / "docs/terminal.md").read_text()
+    manual = (ROOT / "docs/command-line.md").read_text()
     project.write("rc", re.search(rf"(?s)```{shell}\n(.*?)```", manual)[1])
     project.write("contracts/pricing.txt", "")
     shown = terminal(bare, command=[shell], env={"HOME": str(project.root)}, columns=120)

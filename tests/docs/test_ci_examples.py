@@ -10,7 +10,9 @@ import pytest
 from harness import ROOT, case, eventually, require
 from samples import UNMEASURED
 
-ACTIONS, GITLAB = re.findall(r"(?ms)^```yaml\n(.*?)^```", (ROOT / "docs/ci.md").read_text())
+GUIDE = (ROOT / "docs/ci.md").read_text()
+# The third is the pre-commit hook, which tests/authoring/test_lint.py runs.
+ACTIONS, GITLAB, _ = re.findall(r"(?ms)^```yaml\n(.*?)^```", GUIDE)
 
 
 def test_the_workflow_passes_actionlint(project):

@@ -1,4 +1,4 @@
-"""The reference pages say what the registry and the flags say.
+"""The reference pages say what the registry, the functions and the flags say.
 
 Run this file as a script to bring their generated parts up to date.
 """
@@ -10,6 +10,7 @@ import pytest
 
 from cctr.cli.flags import GROUPS
 from cctr.directives.registry import FAMILIES
+from cctr.syntax.expression import FUNCTIONS
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 GENERATED = re.compile(r"(<!-- generated: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -24,9 +25,13 @@ def directive_tables():
     def row(entry):
         return ["<br>".join(f"`{form}`" for form in entry.forms), entry.help, entry.reach.value]
 
-    heading = ["Directive", "Meaning", "Scope"]
-    tables = {title: table(heading, map(row, entries)) for title, entries in FAMILIES.items()}
-    return {"directives": "".join(f"\n### {title}\n\n{text}" for title, text in tables.items())}
+    entries = (entry for family in FAMILIES.values() for entry in family)
+    return {"directives": table(["Directive", "Meaning", "Scope"], map(row, entries))}
+
+
+def function_tables():
+    rows = ([f"`{function.form}`", function.help] for function in FUNCTIONS.values())
+    return {"functions": table(["Function (`?` may be left out)", "Gives"], rows)}
 
 
 def flag_tables():
@@ -37,7 +42,11 @@ def flag_tables():
     return {name: table(["Flag", "Meaning"], map(row, group)) for name, group in GROUPS.items()}
 
 
-SOURCES = {"directives.md": directive_tables, "command-line.md": flag_tables}
+SOURCES = {
+    "directives.md": directive_tables,
+    "format.md": function_tables,
+    "command-line.md": flag_tables,
+}
 
 
 def regenerated(name):
