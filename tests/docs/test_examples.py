@@ -5,7 +5,7 @@ import shlex
 from pathlib import PurePath
 
 import pytest
-from harness import ROOT
+from harness import ROOT, require
 from markdown_it import MarkdownIt
 
 from cctr.sources.markdown.fences import Fence, fences_and_comments
@@ -26,8 +26,14 @@ READ_ELSEWHERE = {
     ("command-line.md", "zsh"): "cli/test_command.py",
     ("editors-and-python.md", "lua"): "_lsp/test_neovim.py",
 }
-# Settings for a program that the tests do not have. The page says that they are untried.
-UNTRIED = {("editors-and-python.md", "toml")}
+# Settings for a program that the tests do not have.
+NOT_INSTALLED = {("editors-and-python.md", "toml")}
+PROGRAMS = {
+    "api.md": ["curl"],
+    "ci.md": ["git"],
+    "cloud.md": ["tofu"],
+    "command-line-tools.md": ["git", "less"],
+}
 RUN_NOTHING = {"--check", "--diff", "--init", "--list", "-l", "--replay", "--verify"}
 
 
@@ -59,6 +65,8 @@ def runnable(text):
     ids=lambda page: page.name,
 )
 def test_the_examples_of_a_page_pass(page, project, unmeasured):
+    for program in PROGRAMS.get(page.name, []):
+        require(program)
     copy = project.write(f"manual/{page.name}", runnable(page.read_text()))
     if (page.parent / "fixture").exists():
         (copy.parent / "fixture").symlink_to(page.parent / "fixture")
@@ -94,7 +102,7 @@ def never_run(name, text):
             lost += [item for item in waiting if item.title == fence.title]
             waiting += [fence] if has_cases or fence.language == "python" else []
         elif has_cases or fence.language != "text":
-            lost += [] if (name, fence.language) in {*READ_ELSEWHERE, *UNTRIED} else [fence]
+            lost += [] if (name, fence.language) in {*READ_ELSEWHERE, *NOT_INSTALLED} else [fence]
     return sorted({fence.line for fence in lost + waiting})
 
 
