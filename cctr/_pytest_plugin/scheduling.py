@@ -1,4 +1,7 @@
-"""Under pytest-xdist, keep each part of the plan on one worker, and give its teardown time."""
+"""Under pytest-xdist, keep each part of the plan on one worker, and give its teardown time.
+
+Each part runs its setup for itself. With `--dist each`, every worker runs every suite.
+"""
 
 import os
 from collections.abc import Iterator

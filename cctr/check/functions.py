@@ -1,4 +1,8 @@
-"""The functions of an expression that need nothing but their arguments."""
+"""The functions of an expression that need nothing but their arguments.
+
+`unbase64` takes either alphabet, with or without padding, and the places of `round` may be
+negative.
+"""
 
 import hashlib
 import hmac

@@ -1,4 +1,8 @@
-"""What each operator of an expression does."""
+"""What each operator of an expression does.
+
+`%` takes the sign of its left side, and `^` groups to the right. Values that differ in type alone,
+such as 500 and "500", are neither equal nor unequal, so comparing them is an error.
+"""
 
 import operator
 from collections.abc import Callable

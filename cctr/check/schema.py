@@ -1,4 +1,8 @@
-"""Validate a value against a JSON Schema on disk."""
+"""Validate a value against a JSON Schema on disk.
+
+A schema may refer to other files. Under an `$id`, an address on the same host stands for the file
+that lies in the same place relative to this one.
+"""
 
 import os
 import re

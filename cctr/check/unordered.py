@@ -1,4 +1,8 @@
-"""Match the lines of an output with those of a block in any order, each of them once."""
+"""Match the lines of an output with those of a block in any order, each of them once.
+
+The case passes if there is any way to pair the lines. Lines that could stand for one another are
+captured in the order in which they came, and the status of a response stays first.
+"""
 
 import re
 from collections import defaultdict, deque

@@ -1,4 +1,8 @@
-"""From the bytes that a command wrote to the text that is judged."""
+"""From the bytes that a command wrote to the text that is judged.
+
+Under `%output raw`, a backslash that a program prints before `xNN` is itself escaped, so that a
+colour code printed as text cannot pass for a real one.
+"""
 
 import re
 

@@ -1,4 +1,11 @@
-"""The examiner of `%openapi`: get a suite's descriptions, and hold requests and mocks to them."""
+"""The examiner of `%openapi`: get a suite's descriptions, and hold requests and mocks to them.
+
+A URL is fetched once for each suite, with the case's default headers, and must give one whole
+document. Under `%base`, requests to another origin are left alone, and so is a redirect or link
+that leads outside the described paths. An answer that breaks the description ends a `%wait` or
+`%retry` at once, unless it is a 5xx. A mock inherits no description, and counts towards no
+coverage.
+"""
 
 import errno
 import os

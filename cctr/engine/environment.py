@@ -1,4 +1,9 @@
-"""The variables that a command sees, and what it needs but lacks."""
+"""The variables that a command sees, and what it needs but lacks.
+
+If an inherited `%env` refers to a capture without a value, tests are skipped. In teardown only the
+steps that read the variable are. The others see a made-up value, so that no script deletes
+`/items/` in place of `/items/7`.
+"""
 
 import os
 import shutil

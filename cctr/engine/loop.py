@@ -1,4 +1,9 @@
-"""Run a case once for each item of an array (`%for`), and make one result of all the runs."""
+"""Run a case once for each item of an array (`%for`), and make one result of all the runs.
+
+A test or setup case ends at the first item that fails, but teardown goes on through all. A plain
+capture keeps the last item's value. If `%skip if:` skips an item, the others still run, and the
+case is reported as skipped.
+"""
 
 import time
 from collections.abc import Callable, Iterator

@@ -1,4 +1,10 @@
-"""Hold one request and its response to a description."""
+"""Hold one request and its response to a description.
+
+A status of 400 or more that is not described fails nothing, since few documents list every
+refusal. If no operation fits, a path's last parameter may take several segments, unless it is an
+id or no string, or other paths continue after it. Bodies are held to their schemas if they are
+JSON, a form or plain text.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple

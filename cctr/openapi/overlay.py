@@ -1,4 +1,8 @@
-"""Apply an overlay to a description, as the OpenAPI Overlay Specification defines it."""
+"""Apply an overlay to a description, as the OpenAPI Overlay Specification defines it.
+
+Actions apply in order, and change only the description's first file, not the files behind a
+`$ref`. `info` and `extends` are not looked at.
+"""
 
 import re
 from collections.abc import Iterator

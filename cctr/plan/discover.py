@@ -1,4 +1,8 @@
-"""Find the suites that the paths on the command line lead to."""
+"""Find the suites that the paths on the command line lead to.
+
+The search follows links. A `.txt` file with no `===` line, such as `requirements.txt`, is passed
+over.
+"""
 
 import os
 import re

@@ -1,4 +1,8 @@
-"""The rules that keep an independent case or file from leaning on another."""
+"""The rules that keep an independent case or file from leaning on another.
+
+Teardown still sees the captures of independent cases, as if all had run in order. Setup and
+teardown do not inherit `%independent`, but a case of theirs may have its own.
+"""
 
 from collections.abc import Iterator, Set
 

@@ -1,4 +1,9 @@
-"""Find the `%shared` setup that serves a directory."""
+"""Find the `%shared` setup that serves a directory.
+
+Shared setups nest. Test files beside one work in its directory, after the suites below. If it
+fails, is blocked or skips itself, so do those suites, and their own setups and teardowns do not
+run.
+"""
 
 import math
 import os

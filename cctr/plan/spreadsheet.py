@@ -1,4 +1,8 @@
-"""Read a CSV file as spreadsheets save it: any usual separator, a title, empty rows."""
+"""Read a CSV file as spreadsheets save it: any usual separator, a title, empty rows.
+
+Cells may be separated by commas, semicolons, tabs or bars. Spaces around a cell count only inside
+its quotes, and case, spaces and hyphens in a heading do not count.
+"""
 
 import csv
 import io

@@ -1,4 +1,8 @@
-"""Run one process in a session of its own, and read its output within limits."""
+"""Run one process in a session of its own, and read its output within limits.
+
+When a shell has ended, a child that still holds its output gets a tenth of a second more, and on
+Linux up to 2 s while it is at work. A daemon that called `setsid` is never stopped.
+"""
 
 import os
 import select

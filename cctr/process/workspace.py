@@ -1,4 +1,8 @@
-"""A suite's private directory, and the copy of its fixture."""
+"""A suite's private directory, and the copy of its fixture.
+
+In the copy, a link to something inside the fixture stays a link, a link to something outside
+becomes that content, and a dangling link still dangles. So no case can change the original.
+"""
 
 import os
 import shutil

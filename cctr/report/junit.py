@@ -1,4 +1,9 @@
-"""JUnit XML, with Surefire's elements for earlier attempts."""
+"""JUnit XML, with Surefire's elements for earlier attempts.
+
+A failure's `message` holds its first difference, since many test views show nothing else.
+`system-out` has the output of a failed case, and `system-err` its warnings, artifacts and the
+attempts of a `%wait`.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

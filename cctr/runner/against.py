@@ -1,4 +1,8 @@
-"""`--against`: plan the contracts of a git revision, to run them on today's program."""
+"""`--against`: plan the contracts of a git revision, to run them on today's program.
+
+A suite that is gone runs too. Its `CCTR_TEST_PATH` is then an empty folder among links to today's
+tree, so that a relative path still finds the program.
+"""
 
 import fcntl
 import os

@@ -1,4 +1,8 @@
-"""`--hold`: at a failed case, ask the person what to do while everything still stands."""
+"""`--hold`: at a failed case, ask the person what to do while everything still stands.
+
+`r` reads only the held case anew, so later cases run as they were when the run began. The shell of
+`s` reads none of the user's start-up files, which could change the case's variables.
+"""
 
 import os
 import re

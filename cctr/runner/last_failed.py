@@ -3,6 +3,10 @@
 A case goes by its file and name, so it is found again when lines move. A remembered name that no
 case of the file has, as after a renaming, stands for the whole file. Names are kept as digests,
 since that of a row may hold a secret.
+
+A case is forgotten when it passes or skips itself, and keeps its earlier result if it was not
+selected, blocked or not reached. A failed teardown or a dead service stands for all files of that
+run, and a parse error for its suite.
 """
 
 import hashlib

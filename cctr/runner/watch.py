@@ -2,6 +2,10 @@
 
 What changed is told by comparing snapshots. Notifications only say when to look, so a
 change during a run is not lost, and a file that came and went counts for nothing.
+
+A run's own reports, `__pycache__`, `.git`, `.venv`, `node_modules` and swap files do not count.
+Each run rewrites the reports with its own suites, `--last-failed` narrows only the first run, and
+only a signal ends the watch.
 """
 
 import gc

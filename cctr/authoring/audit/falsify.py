@@ -4,6 +4,10 @@ The search starts from what was captured and follows the constraint's logic down
 There it tries values on both sides of whatever the test mentions. Only a plain `false` counts,
 since a type error says nothing of what the constraint claims. A constraint that the search
 cannot do justice to gets the benefit of the doubt.
+
+It gives up after 50,000 evaluations or 5 seconds, and at what it cannot work back from, such as a
+pick or `sha256`. It is no proof: it may report a constraint that is false only for a rare
+combination of several captures.
 """
 
 import os

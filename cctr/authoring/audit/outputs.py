@@ -1,4 +1,9 @@
-"""What a faulty program might have printed, and whether the case would have passed on it."""
+"""What a faulty program might have printed, and whether the case would have passed on it.
+
+The alterations are an error message, an added line, a number that is off, a changed string, and a
+JSON field that is dropped or changed. The score counts only the case's own block and constraints,
+so `%openapi` may catch an alteration that is listed as a survivor.
+"""
 
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress

@@ -1,4 +1,10 @@
-"""How the files and folders that a case reads differ from what they were."""
+"""How the files and folders that a case reads differ from what they were.
+
+A file that git ignores, or that lies outside the repository, has no old version, so it is always
+listed as changed if cctr reads it. What a schema or description allows is not judged: only one
+that has become `{}` or `true` is weakened. A path that a script works out by itself is not
+followed, and a Markdown document is compared only if it is named.
+"""
 
 import json
 import os

@@ -1,4 +1,9 @@
-"""The ways in which `%auth` signs a request: Basic, Digest and AWS Signature Version 4."""
+"""The ways in which `%auth` signs a request: Basic, Digest and AWS Signature Version 4.
+
+A request's own `Authorization` wins, even an empty one. Between `%auth` and a `%header` of that
+name, the nearer wins. Digest sends each request twice and does not support `auth-int`. For AWS,
+the request's own `X-Amz-Date` and `x-amz-content-sha256` are kept.
+"""
 
 import hashlib
 import re

@@ -1,4 +1,8 @@
-"""The connections of a suite: their routes, their sockets, and the pool that keeps them open."""
+"""The connections of a suite: their routes, their sockets, and the pool that keeps them open.
+
+They speak HTTP/1.1, and use no proxy for this machine. A client certificate's key has no
+passphrase, and may stand in the same file.
+"""
 
 import ipaddress
 import os

@@ -1,6 +1,8 @@
 """The cookies that requests keep and send, by the rules of RFC 6265.
 
 `http.cookiejar` follows Netscape's older rules, and sends a host's cookie to its subdomains too.
+
+A request's own `Cookie` header replaces the kept ones.
 """
 
 import math

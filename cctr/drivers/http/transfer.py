@@ -1,4 +1,9 @@
-"""Send a request, answer its challenge, follow its redirects and read its answer."""
+"""Send a request, answer its challenge, follow its redirects and read its answer.
+
+If a kept connection turns out to be closed, only a GET, HEAD, OPTIONS or TRACE is sent again. A
+redirect to another origin takes along only the headers that cannot be credentials, and no client
+certificate.
+"""
 
 import hashlib
 import os

@@ -1,4 +1,9 @@
-"""Talk over a WebSocket, once httpx has made the handshake."""
+"""Talk over a WebSocket, once httpx has made the handshake.
+
+Each line of the body that is not empty is sent as a message. In the output, a line break within a
+message reads as a space in JSON, and is escaped in other text. A refused handshake is an ordinary
+response.
+"""
 
 import time
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,8 @@
-"""The requests that a mock has received."""
+"""The requests that a mock has received.
+
+A mock keeps at most 10,000 requests and 32 MiB of them. More than that fails the run, because the
+list would no longer be true.
+"""
 
 import json
 from contextlib import suppress

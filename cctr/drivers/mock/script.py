@@ -1,4 +1,8 @@
-"""The replies of a mock, and whose turn it is."""
+"""The replies of a mock, and whose turn it is.
+
+If several lines fit a request, the most concrete one is taken. A line with a query fits only a
+request with just those parameters, in any order.
+"""
 
 import re
 from collections import Counter
