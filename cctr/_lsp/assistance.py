@@ -170,8 +170,7 @@ def _directives_for(cursor: Cursor) -> Iterator[Entry[Any]]:
         Zone.TOP: (Reach.CASE,) if is_setup else (Reach.CASE, Reach.SETUP),
     }.get(zone, (Reach.SETUP,))
     for entry in REGISTRY.values():
-        # One that asks for another kind of case is how a plain command becomes that kind.
-        fits = not action or entry.applies(action) or (entry.makes and not action.directive)
+        fits = not action or entry.applies(action) or entry.could_claim(action)
         if entry.reach not in out_of_place and (fits or (entry.for_cleanup and _owes(cursor))):
             yield entry
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from cctr.directives.arguments import VARIABLE, WORD, Arguments, flag, one_of, reason
 from cctr.directives.entry import Entry, Reach, Values, excuses
-from cctr.model.document import Template, source_of
+from cctr.model.document import Directive, Template, source_of
 from cctr.model.source import Span
 
 TITLE = "Whether a case runs"
@@ -21,6 +21,11 @@ def _skip(arguments: Arguments) -> tuple[Skip, ...]:
     why, condition = arguments.read(r"(?:\((.*?)\))?\s*(?:if:\s*(\S.*))?").groups()
     script = arguments.script(condition) if condition else None
     return (Skip(arguments.script(reason(why) or "skipped"), script, arguments.span),)
+
+
+def always_skips(directives: tuple[Directive, ...]) -> bool:
+    """Whether one of these directives is a `%skip` without a condition."""
+    return any("if:" not in skip.arguments for skip in SKIP.among(directives))
 
 
 def _platforms(arguments: Arguments) -> tuple[str, ...]:

@@ -11,14 +11,14 @@ from cctr.directives.http import REQUEST
 from cctr.directives.services import SERVICE
 from cctr.model.document import Template
 from cctr.model.plan import Case
-from cctr.model.settings import Action
+from cctr.model.settings import Action, Language
 from cctr.model.source import Invalid, Span
 from cctr.syntax.replies import parse_replies
 
 TITLE = "Contracts"
 MOCKING = Action(
-    "mock", "%mock", parse_replies, ends=False, slips="mocks",
-    urls=lambda replies: (reply.target for reply in replies),
+    "mock", "%mock", Language.DATA, parse_replies, ends=False, slips="mocks",
+    urls=lambda replies: (reply.target for reply in replies or ()),
 )  # fmt: skip
 
 

@@ -9,7 +9,8 @@ from cctr.directives.arguments import Arguments
 from cctr.model.document import Constraint, Directive
 from cctr.model.plan import Role
 from cctr.model.settings import Action, Setting, Settings, Value
-from cctr.model.source import Invalid
+from cctr.model.source import Invalid, Span
+from cctr.syntax.request import begins_with_method
 
 
 class Reach(Enum):
@@ -38,7 +39,9 @@ class Content(Enum):
     OTHER = "anything else"
     SENT = "a part of a request"
     URL = "a URL, in one of its forms"
-    COMMAND = "a shell command, or a request on one line"
+    COMMAND = "a shell command"
+    REQUEST = "a request on one line"
+    CONDITION = "a shell command after 'if:'"
     SECRETS = "the names of secret values"
 
 
@@ -85,6 +88,8 @@ class Entry(Setting[Value]):
     reach: Reach = Reach.SUITE
     values: Values = Values.TEXT
     content: Content = Content.OTHER
+    # Whether its arguments say what is expected, and so cannot shape what is run.
+    is_expectation: bool = False
     # If its arguments are written like constraints: the expressions in its value.
     expressions: Callable[[Value], Iterable[Constraint]] | None = None
     # Whether its value, a tuple, is added to that of a farther one instead of replacing it.
@@ -116,6 +121,8 @@ class Entry(Setting[Value]):
     reads: Callable[[Value], Iterable[str]] = _nothing
     # Whether it also governs the commands of the case's `%defer`.
     for_cleanup: bool = False
+    # Whether a step of teardown needs its value, given its arguments and the step's command.
+    is_needed_by: Callable[[str, str], bool] = _always
     # The module of `cctr.engine` that judges each attempt further. It is an `Examiner`.
     examiner: str = ""
     effect: Callable[[Value], Effect] = lambda _: Effect.NONE
@@ -142,6 +149,21 @@ class Entry(Setting[Value]):
         """Those of the directives that are this one."""
         name = self.name
         return [directive for directive in directives if directive.name == name]
+
+    def directive(self, arguments: str, span: Span) -> Directive:
+        """This directive, as if it were written at that place."""
+        return Directive(self.name, arguments, span, span)
+
+    def content_of(self, arguments: str) -> Content:
+        """What these arguments are. A command may be a request, and a URL a condition."""
+        if self.content is Content.COMMAND and begins_with_method(arguments):
+            return Content.REQUEST
+        is_condition = self.content is Content.URL and arguments.startswith("if:")
+        return Content.CONDITION if is_condition or self.values is Values.SCRIPT else self.content
+
+    def could_claim(self, action: Action) -> bool:
+        """Whether it could turn a case into its own kind, since no directive has chosen another."""
+        return bool(self.makes) and not action.directive
 
 
 def excuses(_: object) -> Effect:

@@ -23,6 +23,12 @@ def _variable(arguments: Arguments) -> tuple[Variable, ...]:
     return (Variable(name, arguments.template(value[1:-1] if quoted else value)),)
 
 
+def _is_read_by(assignment: str, command: str) -> bool:
+    """A step of teardown is not lost to a `%env` without a value, unless it reads that variable."""
+    name = re.escape(assignment.partition("=")[0].strip())
+    return bool(re.search(rf"\$\{{?{name}\b", command))
+
+
 def _names(arguments: Arguments) -> tuple[str, ...]:
     return tuple(item.removeprefix("$") for item in arguments.items(rf"\$?{NAME}"))
 
@@ -53,7 +59,7 @@ def declared_secrets(suite: Suite) -> tuple[str, ...]:
 ENV = Entry[tuple[Variable, ...]](
     ("%env NAME=value",),
     "Set a variable. Quotes around the whole value are dropped, and nothing is expanded.",
-    _variable, (), values=Values.DATA, adds=True, for_cleanup=True)
+    _variable, (), values=Values.DATA, adds=True, for_cleanup=True, is_needed_by=_is_read_by)
 ENV_FILE = Entry[tuple[str, ...]](
     ("%env-file .dev.vars",),
     "Load a dotenv file that lies beside the corpus file. The caller's variables win.",

@@ -1,18 +1,18 @@
 """Directives for cases that are HTTP requests."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from cctr.directives.arguments import Arguments, flag
 from cctr.directives.entry import Content, Entry, Header, Reach, Values, checks
 from cctr.directives.services import READY, SERVING
-from cctr.model.document import Reference, Request, Template, shape_of, source_of
+from cctr.model.document import Block, Reference, Request, Template, shape_of, source_of
 from cctr.model.plan import Bindings, Case
 from cctr.model.secret_names import is_credential
-from cctr.model.settings import Action, Settings
+from cctr.model.settings import Action, Language, Settings
 from cctr.model.source import Invalid, Span
-from cctr.syntax.credentials import credentials_in, secrets_of_login
+from cctr.syntax.credentials import credentials_in, credentials_in_json, secrets_of_login
 from cctr.syntax.json_block import split_status
 from cctr.syntax.literals import REGEX
 from cctr.syntax.request import HEADER, REFERENCE, SCHEME, begins_with_method, parse_request
@@ -129,6 +129,18 @@ def _faults(request: Request[Template], settings: Settings) -> Iterator[Invalid]
         )
 
 
+def _require_status(block: Block) -> None:
+    if block and re.match(r"[ \t]*[{[\n]", str(block[0])):
+        message = "the block of an '%http' case begins with the status"
+        raise Invalid(message, -1, code="no-status")
+
+
+def _credentials_in_response(
+    beginning: str, lines: str, declared: Container[str]
+) -> Iterator[tuple[str, str]]:
+    return credentials_in_json(lines, declared, is_error=beginning.startswith(("4", "5")))
+
+
 def written_credentials(case: Case) -> Iterator[tuple[str, str]]:
     """The secrets that stand in a case's headers or `%auth` as text or cells, with their names."""
     auth, row = case.settings[AUTH], case.row or {}
@@ -195,9 +207,10 @@ def _sends(action: Action) -> bool:
 
 # fmt: off
 REQUEST = Action(
-    "http", "%http", parse_request, has_head=True, split=split_status,
-    channels=_RESPONSE, hiding=_RESPONSE,
-    check=_faults, slips="requests", urls=lambda request: [request.url])
+    "http", "%http", Language.DATA, parse_request, success="a 2xx status",
+    channels=_RESPONSE, hiding=_RESPONSE, check=_faults, slips="requests",
+    urls=lambda request: [request.url] if request else [], split=split_status, status_lines=1,
+    check_json=_require_status, credentials_in=_credentials_in_response)
 HTTP = Entry(
     ("%http",),
     "The command is an HTTP request, and the output is the status and the body.",

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from cctr.directives.arguments import Arguments, one_of
 from cctr.directives.entry import Effect, Entry, Header, Values
-from cctr.directives.shells import COMMAND, TERMINAL
+from cctr.directives.shells import COMMAND, ONE_SHELL, TERMINAL
+from cctr.directives.verdicts import EXIT
+from cctr.model.document import Directive
 from cctr.model.settings import Settings
-from cctr.model.source import Invalid
+from cctr.model.source import Invalid, Span
 
 TITLE = "Output"
 
@@ -38,6 +40,23 @@ def _fits_a_terminal(header: Header, settings: Settings) -> Iterator[Invalid]:
             hint="write '%output interleaved' in this case",
             code="directive-clash",
         )
+
+
+def as_at_a_terminal(
+    given: tuple[Directive, ...], span: Span, is_finished: bool
+) -> tuple[Directive, ...]:
+    """The directives of a transcript's command: those of a session, unless others are `given`.
+
+    A command whose output is still to be filled in may have any exit status.
+    """
+    implied = [ONE_SHELL.directive("", span), OUTPUT.directive("interleaved", span)]
+    implied += [EXIT.directive("0", span)] if is_finished else []
+    names = {directive.name for directive in given}
+    raw = [directive for directive in OUTPUT.among(given) if directive.arguments == "raw"]
+    return (
+        *(directive for directive in implied if directive.name not in names),
+        *(each._replace(arguments="interleaved raw") if each in raw else each for each in given),
+    )
 
 
 def _streams(output: Output) -> set[str]:

@@ -1,11 +1,11 @@
 """Directives about what it takes for a case to pass."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from cctr.directives.arguments import Arguments, flag, one_of, reason
 from cctr.directives.entry import Effect, Entry, Header, Reach, Values, checks, excuses
 from cctr.model.plan import Role
-from cctr.model.settings import Settings
+from cctr.model.settings import Language, Settings
 from cctr.model.source import Invalid
 
 TITLE = "Verdicts"
@@ -20,8 +20,13 @@ def _exit_status(arguments: Arguments) -> int | str:
     return int(word)
 
 
+def exit_statuses_in(lines: Iterable[str]) -> list[str]:
+    """The argument of each `%exit` among these lines of a header."""
+    return [line.removeprefix("%exit ") for line in lines if line.startswith("%exit ")]
+
+
 def _expects_nothing(header: Header, _: Settings) -> Iterator[Invalid]:
-    if header.has_block and header.action and not header.action.has_head:
+    if header.has_block and header.action and not header.action.status_lines:
         yield Invalid("a '%silent' case cannot expect output", code="silent-with-block")
 
 
@@ -29,7 +34,8 @@ def _expects_nothing(header: Header, _: Settings) -> Iterator[Invalid]:
 EXIT = Entry[int | str | None](
     ("%exit 3", "%exit nonzero", "%exit any"),
     "The exit status that the command must have.",
-    _exit_status, None, applies=lambda action: action.is_script and action.ends,
+    _exit_status, None, applies=lambda action: action.language is Language.SHELL and action.ends,
+    is_expectation=True,
     effect=lambda status: Effect.EXCUSES if status == "any" else Effect.CHECKS,
     is_laxer=lambda old, new: new == "nonzero" and old not in (0, "any", new))
 SILENT = Entry(

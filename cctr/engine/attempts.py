@@ -119,8 +119,7 @@ class Attempts:
         if not (wishes and takes_anything):
             wishes.insert(0, text.expected.partition("\n")[0])
         words = ", ".join(filter(None, wishes))
-        success = "a 2xx status" if self.case.action.has_head else "the command to succeed"
-        return self.file.run.redactor.excerpt(words, 120) or success
+        return self.file.run.redactor.excerpt(words, 120) or self.case.action.success
 
     def _once(self, timeout: float | None) -> Try:
         file = self.file
@@ -143,7 +142,7 @@ class Attempts:
         run, info, secrets = self.file.run, self.case.info, self.secrets
         hold = bool(secrets and secrets.may_come)
         stream = LineStream(run.redactor, lambda t: run.emit(Output(info, t)), limits.alarm, hold)
-        feed = learning_tokens(self.task, stream.feed) if self.case.action.has_head else stream.feed
+        feed = learning_tokens(self.task, stream.feed)
         tried = None
         try:
             tried = self._judged(limits._replace(on_output=feed))
@@ -176,8 +175,8 @@ class Attempts:
         withheld = bool(self.secrets and not self.secrets.learn(seen, judgement))
         options = self.file.run.options
         # A response that nobody will see is not searched, since that takes time.
-        if self.case.action.has_head and (judgement.misses or options.stream or options.inspectors):
-            learn_tokens(task, seen.output[:3], seen.output)
+        if judgement.misses or options.stream or options.inspectors:
+            learn_tokens(task, seen.output, seen.output)
         learn_cuts(task, seen, judgement)
         self._keep_values(seen, judgement)
         return Try(

@@ -145,7 +145,7 @@ class _FileRun:
 
 
 def _needs_a_copy(case: Case) -> bool:
-    return any(step.action.is_script for step in case.steps)
+    return any(step.script for step in case.steps)
 
 
 def _copy_failure(scope: FileScope, span: Span) -> NotRun | None:

@@ -40,11 +40,7 @@ class CaseSecrets:
             return True
         if observation.cut_short is Cause.LIMIT:
             return False
-        # The exhibit of a command is its other stream, where the secret may have gone by mistake.
-        is_empty = not observation.output and not (
-            self._task.case.action.is_script and any(observation.exhibits())
-        )
-        return self._learn_values(observation, judgement) or is_empty
+        return self._learn_values(observation, judgement) or observation.is_empty
 
     def _learn_values(self, observation: Observation, judgement: Judgement) -> bool:
         case = self._task.case

@@ -126,6 +126,11 @@ class Case(NamedTuple):
     item: int = 0
 
     @property
+    def script(self) -> Template:
+        """The shell text that it runs. A request has none."""
+        return self.action.script_in(self.command)
+
+    @property
     def steps(self) -> "tuple[Case, ...]":
         """The case itself, and then each step that cleans up after it."""
         return self, *self.debts

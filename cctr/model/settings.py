@@ -1,6 +1,7 @@
 """What the directives that govern a case come to."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
+from enum import Enum
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from cctr.model.document import Block, Template
@@ -33,33 +34,64 @@ class Settings(dict[Setting[Any], Any]):
         return Settings({key: value for key, value in self.items() if key not in keys})
 
 
+class Language(Enum):
+    """What a piece of text is written in. Each value says how to write brackets as text there."""
+
+    SHELL = "if it is shell, put a space after '<<' or before '>>'; quotes can split text: '<''<'"
+    DATA = 'if the text is meant, write <<"<<">> for the brackets, or give it to a %let'
+    EXPRESSION = "if the text is meant, write <\\< for the brackets"
+    NAME = "if the text is meant, put a space between the brackets and the word"
+    BLOCK = 'if the text is meant, put it between <<" and ">>'
+
+    @property
+    def has_marks(self) -> bool:
+        """Whether `<<$NAME>>` and `<<"text">>` count in it. A shell has its own ways for both."""
+        return self not in (Language.SHELL, Language.NAME)
+
+
+def _nothing(*_: object) -> Iterable[Any]:
+    return ()
+
+
 class Action(NamedTuple):
     """A kind of case: what is done with its command, and by which module of `cctr.drivers`."""
 
     driver: str
     # The directive that asks for it, as messages name it.
     directive: str = ""
+    language: Language = Language.SHELL
     # Reads a command that is not shell, given a function that cuts text at its references.
-    read: Callable[[str, Callable[[str], Template]], Any] | None = None
+    read: Callable[[str, Callable[[str], Template]], Any] = lambda *_: None
     # Whether it comes to an end within the case, as a service does not.
     ends: bool = True
-    # Whether the output opens with a line of status.
-    has_head: bool = False
+    # What a case waits for if it expects nothing else.
+    success: str = "the command to succeed"
     # The names by which constraints read the observation, and those that hide an earlier capture.
     channels: frozenset[str] = frozenset()
     hiding: frozenset[str] = frozenset()
     # Any rule on what `read` gave and the settings together. An offset counts in the command.
-    check: Callable[[Any, Settings], Iterable[Invalid]] | None = None
+    check: Callable[[Any, Settings], Iterable[Invalid]] = _nothing
     # The module of `cctr.plan.slips` that looks for mistakes in its command.
     slips: str = "scripts"
     # The URLs in what `read` gave.
-    urls: Callable[[Any], Iterable[Template]] = lambda _: ()
+    urls: Callable[[Any], Iterable[Template]] = _nothing
     # The other runner whose rules it follows. It then has no names and no directives, and
     # `check.NAME_output` and `authoring.update.revise_NAME` compare and revise it.
     foreign: str = ""
     # Cuts a block into its line of status and the rest, which is None if only a status is expected.
     split: Callable[[Block], tuple[Block, Block | None]] = lambda block: ((), block)
+    # How many lines of status open the output.
+    status_lines: int = 0
+    # Raises Invalid if the block of a `%json` case lacks what must stand above the JSON.
+    check_json: Callable[[Block], object] = _nothing
+    # The credentials, with their names, in some lines of the output. It is given the output's
+    # beginning, those lines, and the names that are declared secret.
+    credentials_in: Callable[[str, str, Container[str]], Iterable[tuple[str, str]]] = _nothing
 
     @property
     def is_script(self) -> bool:
-        return self.read is None
+        return self.language is Language.SHELL
+
+    def script_in(self, command: Template) -> Template:
+        """What a shell gets of a command: all of it, or nothing."""
+        return command if self.language is Language.SHELL else ()

@@ -27,7 +27,7 @@ from cctr.plan.load import Loader
 from cctr.sources.strays import read_as_output
 from cctr.syntax.block import TODO, parse_block, seems_to_hold_a_case
 from cctr.syntax.expression import CONSTANTS, TYPE_NAMES, regexes_as_text
-from cctr.syntax.json_block import parse_json_block, split_status
+from cctr.syntax.json_block import parse_json_block
 from cctr.syntax.literals import split_schema_name
 from cctr.syntax.placeholders import split_template
 
@@ -65,7 +65,7 @@ class BodyReader:
             self.read_constraint(constraint, constants)
             if constraint.binds:
                 self.read_let(constraint, constants, block)
-        parsed = self.parsed() if self.action.read else None
+        parsed = self.parsed()
         if self.settings[JSON]:
             self.check_json(block)
         self.doubt()
@@ -83,14 +83,13 @@ class BodyReader:
             self.warnings += (self.loader.quoted(found),)
 
     def is_reference(self, reference: Reference) -> bool:
-        """A shell has its own way to read a variable."""
         name = reference.name
-        return name in self.known or (name[0] == "$" and not self.action.is_script)
+        return name in self.known or (name[0] == "$" and self.action.language.has_marks)
 
     def template(self, source: str) -> Template:
         if "<<" not in source:
             return (source,)
-        return split_template(source, self.is_reference, not self.action.is_script)
+        return split_template(source, self.is_reference, self.action.language.has_marks)
 
     def block(self, constants: frozenset[str]) -> Block:
         expected = self.text.expected
@@ -104,15 +103,15 @@ class BodyReader:
         return block
 
     def parsed(self) -> Any:
-        command, start = self.text.command, Span(self.info.file, self.text.command_line)
-        parsed, read, check = None, self.action.read, self.action.check
+        """What the action reads the command as, or None if it does not parse."""
+        command, parsed = self.text.command, None
         try:
-            parsed = read and read(command, self.template)
-            mistakes = list(check(parsed, self.settings)) if check else []
+            parsed = self.action.read(command, self.template)
+            mistakes = list(self.action.check(parsed, self.settings))
         except Invalid as invalid:
             mistakes = [invalid]
         for found in mistakes:
-            self.tell(found.at(start, command))
+            self.tell(found.at(Span(self.info.file, self.text.command_line), command))
         return parsed
 
     def use_names_in(self, parts: Block, source: str, line: int) -> None:
@@ -169,17 +168,12 @@ class BodyReader:
         self.captures |= {name}
 
     def check_json(self, block: Block) -> None:
-        has_head = self.action.has_head
         try:
-            if has_head and block and re.match(r"[ \t]*[{[\n]", str(block[0])):
-                kind = self.action.directive
-                raise Invalid(
-                    f"the block of an '{kind}' case begins with the status", -1, code="no-status"
-                )
-            if body := split_status(block)[1] if has_head else block:
+            self.action.check_json(block)
+            if body := self.action.split(block)[1]:
                 parse_json_block(body)
         except Invalid as invalid:
-            line = self.text.expected_line + has_head + invalid.offset
+            line = self.text.expected_line + self.action.status_lines + invalid.offset
             self.tell(parse_error(invalid.message, Span(self.info.file, line), code=invalid.code))
 
     def doubt(self) -> None:
@@ -190,7 +184,7 @@ class BodyReader:
         if not (settings[XFAIL] or any(skip.condition is None for skip in settings[SKIP])):
             return
         lines = text.expected.strip().split("\n")
-        if lines[-1].strip() == TODO and len(lines) <= 1 + self.action.has_head:
+        if lines[-1].strip() == TODO and len(lines) <= 1 + self.action.status_lines:
             excuse = "expected to fail" if settings[XFAIL] else "skipped"
             message = f"this case is {excuse}, so nothing will ever show that its block is {TODO}"
             hint = f'write the right output\nif the text is meant, write <<"{TODO}">>'

@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 
+from cctr.directives.cleanup import debt_header, debt_text
 from cctr.directives.entry import Header
 from cctr.directives.placing import placed
 from cctr.directives.resolver import (
@@ -20,7 +21,7 @@ from cctr.model.source import Span
 from cctr.plan import independence
 from cctr.plan.body import BodyReader
 from cctr.plan.cells import CellReader
-from cctr.plan.debts import debt_header, debt_text, undefined_in_debt, variables_lost_to
+from cctr.plan.debts import undefined_in_debt, variables_lost_to
 from cctr.plan.load import Loader
 from cctr.plan.scope import Scope, item_name_taken, loops_in, needed_by_step, undefined_in_lets
 from cctr.plan.tables import TableCase, Tables, expand

@@ -5,13 +5,13 @@ import os
 from cctr.model.document import CaseText
 from cctr.model.limits import FILE_BYTES
 from cctr.model.plan import Case, CaseInfo, File
-from cctr.model.settings import Action, Settings
+from cctr.model.settings import Action, Language, Settings
 from cctr.model.source import Diagnostic, Span, has_error, parse_error, warning
 from cctr.plan.discover import Found
 from cctr.plan.load import Loader
 from cctr.sources import CRAM_SUFFIX, format_of
 
-_CRAM = Action("cram_shell", read=lambda text, _: text, foreign="cram")
+_CRAM = Action("cram_shell", language=Language.DATA, read=lambda text, _: text, foreign="cram")
 _SHELL = "/bin/sh"
 _PROMPT = b"  $ "
 

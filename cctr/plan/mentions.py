@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import expressions_in
-from cctr.directives.verdicts import EXIT
 from cctr.model.document import Capture, CaseText, Directive, Reference
 from cctr.syntax.placeholders import Earlier, Mistyped, scan
+
+_EXPECTATIONS = {name for name, entry in REGISTRY.items() if entry.is_expectation}
 
 
 class Mentions(NamedTuple):
@@ -18,10 +20,10 @@ class Mentions(NamedTuple):
 
 def mentions(text: CaseText, inherited: tuple[Directive, ...]) -> Mentions:
     directives = inherited + text.inherited + text.directives
-    exits = [item.arguments for item in directives if item.name == EXIT.name]
-    others = [item.arguments for item in directives if item.name != EXIT.name]
+    expected = [item.arguments for item in directives if item.name in _EXPECTATIONS]
+    others = [item.arguments for item in directives if item.name not in _EXPECTATIONS]
     cells = [cell for directive in text.directives for row in directive.rows for cell in row.cells]
-    sent, checked = _names(text.command, *others, *cells), _names(text.expected, *exits)
+    sent, checked = _names(text.command, *others, *cells), _names(text.expected, *expected)
     checked.update(name for constraint in text.constraints for name, _ in constraint.names)
     lines = (line for directive in text.directives for line in expressions_in(directive))
     sent.update(name for line in lines for name, _ in line.names)

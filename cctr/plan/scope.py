@@ -1,10 +1,8 @@
 """What a case inherits from all that stands before it."""
 
-import re
 from collections.abc import Container, Iterator, Set
 
 from cctr.directives.entry import Header, Reach, Values
-from cctr.directives.environment import ENV
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import (
     expressions_in,
@@ -88,13 +86,12 @@ class Scope:
 
 
 def needed_by_step(header: Header, command: str) -> Header:
-    """A step of teardown is not lost to a `%env` without a value, unless it reads that variable."""
-
-    def is_needed(directive: Directive) -> bool:
-        name = re.escape(directive.arguments.partition("=")[0].strip())
-        return directive.name != ENV.name or bool(re.search(rf"\$\{{?{name}\b", command))
-
-    return header._replace(inherited=tuple(filter(is_needed, header.inherited)))
+    """The header without the inherited directives that a step of teardown can do without."""
+    inherited = header.inherited
+    needed = (
+        each for each in inherited if REGISTRY[each.name].is_needed_by(each.arguments, command)
+    )
+    return header._replace(inherited=tuple(needed))
 
 
 def undefined_in_lets(

@@ -76,13 +76,13 @@ def _broken(code: str, message: str, span: Span, hint: str = "") -> Unreadable:
 
 def expand(text: CaseText, scope: Scope, loader: Loader, tables: Tables) -> list[TableCase] | None:
     """The cases of a table, which are none if it is wrong. None for a case without one."""
-    directives = {directive.name: directive for directive in text.directives}
-    if EACH.name not in directives:
+    tabled, grids = EACH.among(text.directives), GRID.among(text.directives)
+    if not tabled:
         return None
-    each, names = directives[EACH.name], mentions(text, scope.directives)
+    each, names = tabled[-1], mentions(text, scope.directives)
     mentioned = names.anywhere
     try:
-        grid = _grid(directives[GRID.name]) if GRID.name in directives else None
+        grid = _grid(grids[-1]) if grids else None
         spread = grid.columns if grid else ()
         rows = _rows(each, mentioned.union(spread), loader)
         if rows is None:
@@ -95,7 +95,7 @@ def expand(text: CaseText, scope: Scope, loader: Loader, tables: Tables) -> list
         if not each.rows:
             columns = _as_the_case_spells(columns, mentioned.union(spread) - scope.names)
         if grid:
-            _check_grid(grid, columns, directives[GRID.name])
+            _check_grid(grid, columns, grids[-1])
         offered = {*columns, *(grid[:2] if grid else ())} - {""}
         doubts = _doubts(text, mentioned, scope.names, offered, each.span)
     except Unreadable as broken:

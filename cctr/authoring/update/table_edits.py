@@ -11,7 +11,7 @@ from rich.cells import cell_len
 
 from cctr.directives.resolver import read_arguments
 from cctr.directives.tables import EACH, GRID
-from cctr.model.document import CaseText, Directive, Document, Row
+from cctr.model.document import CaseText, Document, Row
 from cctr.model.observation import Refused
 from cctr.model.plan import Case
 from cctr.model.result import NewCell
@@ -71,7 +71,7 @@ class CellReaders:
                     self._add(text, document)
 
     def _add(self, text: CaseText, document: Document) -> None:
-        if not (each := _directive(text, EACH.name)):
+        if not (each := next(iter(EACH.among(text.directives)), None)):
             return
         path = os.path.realpath(read_arguments(each) or document.path)
         lines = {row.span.line for row in each.rows} or None
@@ -87,13 +87,9 @@ class CellReaders:
         return sum(count for lines, count in readers if lines is None or cell.line in lines)
 
 
-def _directive(text: CaseText, name: str) -> Directive | None:
-    return next((item for item in text.directives if item.name == name), None)
-
-
 def _spread_columns(text: CaseText) -> tuple[str, ...]:
-    grid = _directive(text, GRID.name)
-    return tuple(read_arguments(grid).columns) if grid else ()
+    grids = GRID.among(text.directives)
+    return tuple(read_arguments(grids[0]).columns) if grids else ()
 
 
 def with_cells(content: bytes, path: str, edits: Sequence[CellEdit]) -> bytes:
@@ -125,8 +121,7 @@ def _in_corpus(content: bytes, path: str, edits: Sequence[CellEdit]) -> bytes:
     tables: dict[Span, tuple[tuple[Row, ...], dict[int, dict[int, str]]]] = {}
     new = defaultdict[int, dict[int, str]](dict)
     for edit in edits:
-        each = _directive(edit.case.text, EACH.name)
-        assert each
+        each = EACH.among(edit.case.text.directives)[0]
         number = _column_number(each.rows[0], edit.column)
         columns = tables.setdefault(each.span, (each.rows, {}))[1]
         columns.setdefault(number, {})[edit.line] = new[edit.line][number] = edit.cell.new

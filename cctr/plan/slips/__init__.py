@@ -5,8 +5,10 @@ Most modules here warn of what was likely meant otherwise. Under `%explicit`, th
 """
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
+from functools import cache
 from importlib import import_module
+from typing import cast
 
 from cctr.directives.registry import REGISTRY
 from cctr.model.plan import Case, File, Suite
@@ -60,8 +62,7 @@ def oddities(suite: Suite, paths: Container[str] | None = None) -> Iterator[Diag
         yield from case.warnings
         yield from read_as_output(case.text, case.info.file)
         yield from references.in_block(case, visible, names)
-        if case.action.is_script:
-            yield from references.braces_in_script(case, visible)
+        yield from references.braces_in_script(case, visible)
 
 
 def _in_command(case: Case, visible: Visible, names: Names) -> Iterator[Diagnostic]:
@@ -71,10 +72,13 @@ def _in_command(case: Case, visible: Visible, names: Names) -> Iterator[Diagnost
         message = f"'{found[1]}' is part of the command here, and no directive"
         hint = "it belongs above the rule, below the case's name\nif a command is meant, quote it"
         yield warning("misplaced-directive", message, command_span(case, *found.span(1)), hint)
-    if "<<" in command or case.parsed:
-        yield from references.in_command(case, visible, names)
-    if case.parsed or "!" in command or "\n" in command:
-        yield from import_module(f"{__name__}.{case.action.slips}").in_case(case, visible, names)
+    yield from _finder(case.action.slips)(case, visible, names)
+
+
+@cache
+def _finder(module: str) -> Callable[[Case, Visible, Names], Iterator[Diagnostic]]:
+    """The function that finds the slips in one kind of command."""
+    return cast(Callable[..., Iterator[Diagnostic]], import_module(f"{__name__}.{module}").in_case)
 
 
 def _duplicate_names(file: File) -> Iterator[Diagnostic]:

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Container, Iterator
-from enum import Enum
 from typing import NamedTuple
 
 from cctr.model.document import Capture, Reference
+from cctr.model.settings import Language
 from cctr.model.source import Diagnostic, parse_error
 from cctr.plan.slips.names import Names, Placer
 from cctr.plan.slips.references import meant
@@ -25,16 +25,6 @@ _UNOPENED = re.compile(rf"(?:<[^\s<>]*+)?<[^\s<>]++>>?|(?<![\w$.<-]){_INSIDE}>>"
 _HERE_WORD = re.compile(r"(?<!<)<<([^\W\d][^\s<>;&|()'\"\\]*+)")
 
 
-class Language(Enum):
-    """What a piece of text is written in. Each value says how to write brackets as text there."""
-
-    SHELL = "if it is shell, put a space after '<<' or before '>>'; quotes can split text: '<''<'"
-    DATA = 'if the text is meant, write <<"<<">> for the brackets, or give it to a %let'
-    EXPRESSION = "if the text is meant, write <\\< for the brackets"
-    NAME = "if the text is meant, put a space between the brackets and the word"
-    BLOCK = 'if the text is meant, put it between <<" and ">>'
-
-
 class Passage(NamedTuple):
     """A piece of a corpus in which references may stand, and the names that it can see."""
 
@@ -42,6 +32,24 @@ class Passage(NamedTuple):
     place: Placer
     language: Language
     defined: Container[str]
+
+
+class AnyOf(Container[str]):
+    """The names that any of several containers holds."""
+
+    def __init__(self, *parts: Container[str]) -> None:
+        self.parts = parts
+
+    def __contains__(self, name: object) -> bool:
+        return any(name in part for part in self.parts)
+
+
+def passage_as_read(
+    text: str, place: Placer, language: Language, defined: Container[str]
+) -> Passage:
+    """A command or a row. Whoever reads it as data judges its whole references, so they pass."""
+    whole = {found.name for found in references(text)} if language is Language.DATA else ()
+    return Passage(text, place, language, AnyOf(defined, whole))
 
 
 def broken_references(passage: Passage, names: Names) -> Iterator[Diagnostic]:
@@ -68,18 +76,17 @@ def broken_references(passage: Passage, names: Names) -> Iterator[Diagnostic]:
 def _filled(passage: Passage) -> Iterator[tuple[int, int]]:
     """The start and end of each reference and quotation that stands for something."""
     text, language = passage.text, passage.language
+
+    def is_defined(found: Reference) -> bool:
+        return found.name in passage.defined or (language.has_marks and found.name[0] == "$")
+
     for offset, source, found in scan(text) if language is not Language.EXPRESSION else ():
-        is_plain = language in (Language.SHELL, Language.NAME)
-
-        def is_defined(found: Reference, has_variables: bool = not is_plain) -> bool:
-            return found.name in passage.defined or (has_variables and found.name[0] == "$")
-
         if language is Language.BLOCK:
             is_filled = not isinstance(found, Reference) or found.name in passage.defined
         elif language is Language.NAME and isinstance(found, Capture):
             is_filled = found.name in passage.defined
         else:
-            is_filled = split_template(source, is_defined, not is_plain) != (source,)
+            is_filled = split_template(source, is_defined, language.has_marks) != (source,)
         if is_filled and source[0] == "<":
             yield offset, offset + len(source)
 

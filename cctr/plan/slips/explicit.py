@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from functools import partial
 
 from cctr.directives.choosing import NEEDS, SKIP
-from cctr.directives.entry import Content, Values
+from cctr.directives.entry import Content
 from cctr.directives.environment import ENV, ENV_FILE, SECRET
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import GOVERNING
@@ -13,11 +13,12 @@ from cctr.directives.shells import MEASURES, ONE_SHELL, SOURCE
 from cctr.directives.verdicts import EXIT, EXPLICIT, SILENT, XFAIL
 from cctr.model.document import Capture, Directive, Template, names_of, shape_of, source_of
 from cctr.model.plan import Case, File, Role, Suite
+from cctr.model.settings import Language
 from cctr.model.source import PARSE, Diagnostic, Severity, Span, parse_error
 from cctr.model.spelling import closest
 from cctr.plan.load import Loader
 from cctr.plan.slips import oddities
-from cctr.plan.slips.brackets import CODE, Language, Passage, broken_references
+from cctr.plan.slips.brackets import CODE, AnyOf, Passage, broken_references, passage_as_read
 from cctr.plan.slips.names import (
     Names,
     Placer,
@@ -29,8 +30,8 @@ from cctr.plan.slips.names import (
 )
 from cctr.plan.slips.unread import Definition, definitions, hiding, unread
 from cctr.plan.tables import Tables
-from cctr.syntax.placeholders import references, scan
-from cctr.syntax.request import begins_with_method, end_of_url
+from cctr.syntax.placeholders import scan
+from cctr.syntax.request import end_of_url
 from cctr.syntax.shell import read
 
 UNCHECKED = "unchecked-output"
@@ -99,16 +100,6 @@ class _Governed(Container[Span]):
         return self.is_whole_suite or span.path in self.paths or span[:2] in self.lines
 
 
-class _Defined(Container[str]):
-    """The names that are visible, and some more."""
-
-    def __init__(self, *parts: Container[str]) -> None:
-        self.parts = parts
-
-    def __contains__(self, name: object) -> bool:
-        return any(name in part for part in self.parts)
-
-
 class _Rules:
     """Goes through each piece of text under `%explicit`."""
 
@@ -129,14 +120,15 @@ class _Rules:
                 yield from self.in_case(case, visible)
 
     def in_case(self, case: Case, visible: Visible) -> Iterator[Diagnostic]:
-        own = _Defined(visible, case.defines)
+        own = AnyOf(visible, case.defines)
         for directive in case.text.inherited + case.text.directives:
             yield from self.in_directive(directive, own, visible)
         for passage in self.passages(case, visible):
             yield from broken_references(passage, self.names)
-        if case.action.is_script and "$" in case.text.command:
+        script = source_of(case.script)
+        if "$" in script:
             yield from self.as_variables(case, visible)
-        if case.action.is_script and "{{" in case.text.command:
+        if "{{" in script:
             yield from _variables_in_braces(case, visible)
         for part in case.block:
             if isinstance(part, Capture) and part.source == f"<<{part.name}>>" != "<<_>>":
@@ -145,12 +137,7 @@ class _Rules:
     def passages(self, case: Case, visible: Visible) -> Iterator[Passage]:
         """The pieces of a case besides its directives."""
         text, path, place = case.text, case.info.file, partial(command_span, case)
-        if case.action.is_script:
-            yield Passage(text.command, place, Language.SHELL, visible)
-        else:
-            # Whole references are judged as the command is read, since a mock's may capture.
-            whole = {found.name for found in references(text.command)}
-            yield Passage(text.command, place, Language.DATA, _Defined(visible, whole))
+        yield passage_as_read(text.command, place, case.action.language, visible)
         for number in range(text.line + 1, text.command_line) if "<" in text.name else ():
             if (line := self.loader.line(path, number)).rstrip().endswith(text.name):
                 start = Span(path, number).rest(line, line.rindex(text.name))
@@ -171,19 +158,19 @@ class _Rules:
         if entry is None:
             return
         place = partial(directive.start.part, text)
-        is_request = entry.content is Content.COMMAND and begins_with_method(text)
-        is_condition = entry.values is Values.SCRIPT or text.startswith("if:")
+        content = entry.content_of(text)
         language = Language.EXPRESSION if entry.expressions else Language.DATA
-        if is_condition or (entry.content is Content.COMMAND and not is_request):
+        if content in (Content.COMMAND, Content.CONDITION):
             language = Language.SHELL
         yield from broken_references(Passage(text, place, language, defined), self.names)
-        if is_request or (entry.content is Content.URL and re.match(r"(?i)https?://|<<", text)):
-            yield from _fragments(text[: end_of_url(text) if is_request else None], place)
+        if content is Content.REQUEST:
+            yield from _fragments(text[: end_of_url(text)], place)
+        elif content is Content.URL and re.match(r"(?i)https?://|<<", text):
+            yield from _fragments(text, place)
         for row in directive.rows[1:]:
             line = self.loader.line(*row.span[:2])
             place = partial(Span(*row.span[:2]).part, line)
-            whole = {found.name for found in references(line)}
-            passage = Passage(line, place, Language.DATA, _Defined(before, whole))
+            passage = passage_as_read(line, place, Language.DATA, before)
             # A cell may be secret, so an error does not repeat it.
             for error in broken_references(passage, self.names):
                 yield error._replace(message="this part of a cell is no whole reference")
@@ -237,13 +224,13 @@ class _Rules:
             is_silent = case.settings[SILENT]
             if not (case.block or is_silent or case.channels - MEASURES):
                 yield from self.unchecked_output(case)
-            for url in case.action.urls(case.parsed) if case.parsed else ():
+            for url in case.action.urls(case.parsed):
                 yield from self.in_url(case, url)
 
     def unchecked_output(self, case: Case) -> Iterator[Diagnostic]:
         """The error for a case that says nothing of its output, if it has to."""
         text = case.text
-        if not (case.action.is_script and case.action.ends):
+        if not EXIT.applies(case.action):
             return
         if text.is_transcript:
             # An example that never runs is only shown.

@@ -1,16 +1,19 @@
 """Mistakes in the paths of a `%mock` that make it answer more requests than its author meant."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from cctr.directives.verdicts import EXPLICIT
 from cctr.model.document import Reference, names_of
 from cctr.model.plan import Case
 from cctr.model.source import Diagnostic, parse_error, warning
 from cctr.plan.slips.names import Names, Visible, command_span
+from cctr.plan.slips.references import malformed
 
 
 def in_case(case: Case, visible: Visible, names: Names) -> Iterator[Diagnostic]:
     """In the path of a reply, a name that nothing defines captures any segment."""
+    yield from malformed(case.text.command, partial(command_span, case), visible)
     lines = case.text.command.split("\n")
     for reply in case.parsed or ():
         answer = (reply.body, *(part for header in reply.headers for part in header))

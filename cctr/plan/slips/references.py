@@ -5,19 +5,18 @@ import re
 from collections.abc import Container, Iterator
 from functools import partial
 
-from cctr.directives.entry import Content, Values
+from cctr.directives.entry import Content
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import expressions_in
-from cctr.model.document import Capture, Constraint, Directive, Node, Reference, shape_of
+from cctr.model.document import Capture, Constraint, Directive, Node, Reference, shape_of, source_of
 from cctr.model.plan import Case, Role
 from cctr.model.source import Diagnostic, warning
 from cctr.model.spelling import folded
 from cctr.plan.slips.names import Names, Placer, block_span, command_span
-from cctr.plan.slips.requests import habits
 from cctr.sources.disguise import as_seen
 from cctr.syntax.expression import walk
 from cctr.syntax.placeholders import Earlier, Mistyped, references, scan, split_template
-from cctr.syntax.request import begins_with_method, end_of_url
+from cctr.syntax.request import end_of_url
 from cctr.syntax.shell import read
 
 _IN_TEARDOWN = (
@@ -25,24 +24,45 @@ _IN_TEARDOWN = (
 )
 # A name between brackets that do not pair up, or with something else beside it.
 _MALFORMED = re.compile(r"<<([^<>\n]{1,100})>>?")
+_NAME = r"[^\W\d]\w*"
+# As the key of a query or an object, `$filter` is the server's own word.
+_HABIT = (
+    rf"\$\{{({_NAME})\}}"
+    rf"|\$({_NAME})(?![\w$=\]]|\"\s*:)"
+    rf"|(?<![^\W_])\{{({_NAME})\}}"
+    r"|\{\{ *([A-Z]\w*) *\}\}"
+)
+_VARIABLE = r"[A-Z][A-Z0-9_]+"
+_ODATA = "all|batch|count|crossjoin|each|entity|filter|it|links|metadata|query|ref|root|this|value"
 
 
-def in_command(case: Case, visible: Container[str], names: Names) -> Iterator[Diagnostic]:
-    command, action, place = case.text.command, case.action, partial(command_span, case)
-    filled = {part.source for part in case.command if isinstance(part, Reference)}
-    for found in references(command):
-        if found.source in filled or found.name[0] == "$" or found.name in names.unparsed:
-            continue
-        hint, fix = meant(found, visible, names)
-        in_teardown = _IN_TEARDOWN if case.info.role is Role.TEARDOWN else ""
-        if action.ends and not action.is_script:
-            yield _stays_text(found, place, hint or in_teardown, fix)
-        elif action.is_script and (hint or in_teardown):
+def in_script(case: Case, visible: Container[str], names: Names) -> Iterator[Diagnostic]:
+    """Warnings about references to nothing in a shell command, unless they may be shell."""
+    for found, hint, fix in _undefined(case, visible, names):
+        if hint:
             opens_document, is_arithmetic = _as_shell(found, case)
-            if not opens_document and (hint or not is_arithmetic):
-                yield _stays_text(found, place, hint or in_teardown, fix, in_shell=True)
-    if not action.is_script:
-        yield from _malformed(command, place, visible)
+            if not opens_document and (hint != _IN_TEARDOWN or not is_arithmetic):
+                yield _stays_text(found, partial(command_span, case), hint, fix, in_shell=True)
+
+
+def in_request(case: Case, visible: Container[str], names: Names) -> Iterator[Diagnostic]:
+    """Warnings about references to nothing, and names in the wrong brackets, in a request."""
+    place = partial(command_span, case)
+    for found, hint, fix in _undefined(case, visible, names):
+        yield _stays_text(found, place, hint, fix)
+    yield from malformed(case.text.command, place, visible)
+
+
+def _undefined(
+    case: Case, visible: Container[str], names: Names
+) -> Iterator[tuple[Reference, str, str | None]]:
+    """Each reference to nothing in a command, with any hint and any reference that was meant."""
+    filled = {part.source for part in case.command if isinstance(part, Reference)}
+    in_teardown = _IN_TEARDOWN if case.info.role is Role.TEARDOWN else ""
+    for found in references(case.text.command):
+        if not (found.source in filled or found.name[0] == "$" or found.name in names.unparsed):
+            hint, fix = meant(found, visible, names)
+            yield found, hint or in_teardown, fix
 
 
 def in_directive(
@@ -53,11 +73,12 @@ def in_directive(
     if entry is None:
         return
     place = partial(directive.start.part, text)
-    is_request = entry.content is Content.COMMAND and begins_with_method(text)
-    if is_request or entry.content is Content.SENT:
-        body = end_of_url(text) if is_request else -1
-        yield from habits(text, place, visible, own if is_request else (), body)
-    if entry.content is Content.SECRETS:
+    content = entry.content_of(text)
+    if content is Content.REQUEST:
+        yield from habits(text, place, visible, own, end_of_url(text))
+    elif content is Content.SENT:
+        yield from habits(text, place, visible)
+    elif content is Content.SECRETS:
         yield from _misspelt_secrets(directive, names)
     if "<<" not in text and "{{" not in text:
         return
@@ -66,17 +87,17 @@ def in_directive(
             yield from in_strings(expression, visible)
         return
     # In any other, a name that nothing defines is an error.
-    if entry.values is Values.SCRIPT or text.startswith("if:"):
+    if content is Content.CONDITION:
         for found in references(text):
             name = found.name
             if not (name[0] == "$" or name in visible or name in own or name in names.unparsed):
                 yield _stays_text(found, place, *meant(found, visible, names))
-    yield from _malformed(text, place, visible, own if is_request else ())
+    yield from malformed(text, place, visible, own if content is Content.REQUEST else ())
 
 
 def braces_in_script(case: Case, visible: Container[str]) -> Iterator[Diagnostic]:
     """Warnings about a defined name in double braces, which a command leaves as it is."""
-    for offset, source, found in scan(case.text.command):
+    for offset, source, found in scan(source_of(case.script)):
         if source[0] == "{" and isinstance(found, Capture) and found.name in visible:
             message = f"{source} is left as it is here, and does not stand for the value"
             span, fix = command_span(case, offset, offset + len(source)), f"<<{found.name}>>"
@@ -135,10 +156,10 @@ def _as_shell(found: Reference, case: Case) -> tuple[bool, bool]:
     return bool(document and document.end is not None), script.is_arithmetic(found.offset)
 
 
-def _malformed(
+def malformed(
     text: str, place: Placer, visible: Container[str], own: Container[str] = ()
 ) -> Iterator[Diagnostic]:
-    """Where there is no shell, a defined name in the wrong brackets can only be a slip."""
+    """Warnings about a defined name in the wrong brackets, in text that is not shell."""
     rest, position, slips = [], 0, []
     for offset, source, found in scan(text):
         rest += [text[position:offset], " " * len(source)]
@@ -193,6 +214,52 @@ def _joined(literal: str, offset: int, source: str, found: Capture | Reference) 
 
 def _as_string(pattern: str) -> str:
     return pattern.replace("\\", "\\\\").replace('"', '\\"')
+
+
+def habits(
+    text: str, place: Placer, visible: Container[str], own: Container[str] = (), body: int = -1
+) -> Iterator[Diagnostic]:
+    """Warnings about names that are spelt as a shell or another tool would, and so stay text.
+
+    The text is a URL and headers, and JSON from the offset `body` on.
+    """
+    if "$" not in text and "{" not in text:
+        return
+    for offset, source, _ in scan(text):
+        if source[0] == "<":
+            text = text[:offset] + " " * len(source) + text[offset + len(source) :]
+    for found in re.finditer(_HABIT, text):
+        source, name = found[0], found[found.lastindex or 0]
+        is_defined = name in visible or name in own
+        if 0 <= body <= found.start():
+            is_slip = _is_whole_string(found)
+        else:
+            is_slip = not _has_another_meaning(found, is_defined)
+        if is_slip and (is_defined or re.fullmatch(_VARIABLE, name)):
+            message = f"{source} is left as it is here, and does not stand for the value"
+            # In a credential the text is hidden, so the hint must do without it.
+            way = f"did you mean '<<{name}>>'?" if is_defined else "write a variable as <<$NAME>>"
+            hint = f'{way}\nif the text is meant, put it between <<" and ">>'
+            doubt = warning("malformed-reference", message, place(*found.span()), hint)
+            yield doubt.with_fix(f"<<{name}>>" if is_defined else None)
+
+
+def _is_whole_string(found: re.Match[str]) -> bool:
+    """Whether it fills a JSON string. Within a longer one it may be a variable of GraphQL."""
+    return not found[4] and found.string[found.start() - 1 : found.end() + 1] == f'"{found[0]}"'
+
+
+def _has_another_meaning(found: re.Match[str], is_defined: bool) -> bool:
+    before = found.string[: found.start()].rpartition("\n")[2]
+    if found[2]:
+        # A password or a token may hold a dollar.
+        is_in_word = not is_defined and before[-1:].isalnum()
+        return is_in_word or bool(re.fullmatch(_ODATA, found[2]))
+    if found[3]:
+        # It is a selection of GraphQL.
+        return before.count("{") > before.count("}")
+    # A defined name in double braces is reported with the other wrong brackets.
+    return bool(found[4]) and is_defined
 
 
 def _misspelt_secrets(directive: Directive, names: Names) -> Iterator[Diagnostic]:

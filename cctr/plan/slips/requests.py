@@ -1,15 +1,15 @@
 """Mistakes in a request that make it send something else than its author meant."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from cctr.directives.http import DEFAULT_HEADER
 from cctr.model.document import Request, Template, source_of
 from cctr.model.plan import Case
 from cctr.model.source import Diagnostic, warning
-from cctr.plan.slips.names import Names, Placer, Visible, command_span, rest_of_line
-from cctr.syntax.placeholders import scan
+from cctr.plan.slips.names import Names, Visible, command_span, rest_of_line
+from cctr.plan.slips.references import habits, in_request
 from cctr.syntax.request import body_offset, end_of_url, request_line
 
 _FIELD = r"\s*(?:%header[ \t]+)?([A-Za-z][\w-]*)[ \t]*:"
@@ -26,20 +26,10 @@ _AS_BODY = "if the body is meant, give the request a header such as 'Content-Typ
 _AFTER_QUERY = r"""'?(?:\{\s*["}]|\[\s*[{"])|# |-[dHX] |--[a-z]|HTTP/(?!1\.1\s*$)\d"""
 _AFTER_PATH = rf"{_AFTER_QUERY}|\{{(?!\{{)|\[.*\]\s*$|<[?\w]|[\w-]+(?::?=|: )|-> |\| "
 
-_NAME = r"[^\W\d]\w*"
-# As the key of a query or an object, `$filter` is the server's own word.
-_HABIT = (
-    rf"\$\{{({_NAME})\}}"
-    rf"|\$({_NAME})(?![\w$=\]]|\"\s*:)"
-    rf"|(?<![^\W_])\{{({_NAME})\}}"
-    r"|\{\{ *([A-Z]\w*) *\}\}"
-)
-_VARIABLE = r"[A-Z][A-Z0-9_]+"
-_ODATA = "all|batch|count|crossjoin|each|entity|filter|it|links|metadata|query|ref|root|this|value"
-
 
 def in_case(case: Case, visible: Visible, names: Names) -> Iterator[Diagnostic]:
     command, body = case.text.command, body_offset(case.text.command)
+    yield from in_request(case, visible, names)
     yield from habits(command[:body], partial(command_span, case), visible)
     if not case.parsed:
         return
@@ -94,49 +84,3 @@ def _header_in_body(request: Request[Template]) -> str:
         return ""
     is_plain = source_of(request.method) in _WITHOUT_BODY or re.fullmatch(_HEADER_NAME, field[1])
     return field[1] if is_plain else ""
-
-
-def habits(
-    text: str, place: Placer, visible: Container[str], own: Container[str] = (), body: int = -1
-) -> Iterator[Diagnostic]:
-    """Warnings about names that are spelt as a shell or another tool would, and so stay text.
-
-    The text is a URL and headers, and JSON from the offset `body` on.
-    """
-    if "$" not in text and "{" not in text:
-        return
-    for offset, source, _ in scan(text):
-        if source[0] == "<":
-            text = text[:offset] + " " * len(source) + text[offset + len(source) :]
-    for found in re.finditer(_HABIT, text):
-        source, name = found[0], found[found.lastindex or 0]
-        is_defined = name in visible or name in own
-        if 0 <= body <= found.start():
-            is_slip = _is_whole_string(found)
-        else:
-            is_slip = not _has_another_meaning(found, is_defined)
-        if is_slip and (is_defined or re.fullmatch(_VARIABLE, name)):
-            message = f"{source} is left as it is here, and does not stand for the value"
-            # In a credential the text is hidden, so the hint must do without it.
-            way = f"did you mean '<<{name}>>'?" if is_defined else "write a variable as <<$NAME>>"
-            hint = f'{way}\nif the text is meant, put it between <<" and ">>'
-            doubt = warning("malformed-reference", message, place(*found.span()), hint)
-            yield doubt.with_fix(f"<<{name}>>" if is_defined else None)
-
-
-def _is_whole_string(found: re.Match[str]) -> bool:
-    """Whether it fills a JSON string. Within a longer one it may be a variable of GraphQL."""
-    return not found[4] and found.string[found.start() - 1 : found.end() + 1] == f'"{found[0]}"'
-
-
-def _has_another_meaning(found: re.Match[str], is_defined: bool) -> bool:
-    before = found.string[: found.start()].rpartition("\n")[2]
-    if found[2]:
-        # A password or a token may hold a dollar.
-        is_in_word = not is_defined and before[-1:].isalnum()
-        return is_in_word or bool(re.fullmatch(_ODATA, found[2]))
-    if found[3]:
-        # It is a selection of GraphQL.
-        return before.count("{") > before.count("}")
-    # A defined name in double braces is reported with the other wrong brackets.
-    return bool(found[4]) and is_defined

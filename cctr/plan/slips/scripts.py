@@ -9,13 +9,20 @@ from cctr.model.document import shape_of
 from cctr.model.plan import Case
 from cctr.model.source import Diagnostic, warning
 from cctr.plan.slips.names import Names, Visible, command_span, rest_of_line
+from cctr.plan.slips.references import in_script
 from cctr.syntax.negations import negations
 from cctr.syntax.request import request_line
 from cctr.syntax.shell import read
 
 
 def in_case(case: Case, visible: Visible, names: Names) -> Iterator[Diagnostic]:
-    if case.settings[SHELL] in ("cmd", "powershell"):
+    command = case.text.command
+    if "<<" in command:
+        yield from in_script(case, visible, names)
+    if ("!" not in command and "\n" not in command) or case.settings[SHELL] in (
+        "cmd",
+        "powershell",
+    ):
         return
     script = shape_of(case.command)
     for offset in negations(script) if "!" in script else ():
@@ -25,7 +32,7 @@ def in_case(case: Case, visible: Visible, names: Names) -> Iterator[Diagnostic]:
     if "<<" in script:
         yield from _open_documents(case, script)
     # The settings of a shell command leave the base out, so it is looked for as it is written.
-    if "\n" in script and not case.action.directive and BASE.among(names.directives_over(case)):
+    if "\n" in script and BASE.could_claim(case.action) and BASE.among(names.directives_over(case)):
         yield from _late_requests(case, script)
 
 

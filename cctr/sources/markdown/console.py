@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
+from cctr.directives.output import as_at_a_terminal
+from cctr.directives.verdicts import EXIT, exit_statuses_in
 from cctr.model.document import CaseText, Directive, shape_of
 from cctr.model.result import Revision
 from cctr.model.source import Diagnostic, Shift, Span, parse_error, warning
@@ -95,7 +97,7 @@ def _case(
     block, end = lines[len(command) :], span.line + len(lines) - 1
     own: Directives = ()
     if block and (status := re.match(_STATUS, block[-1])):
-        own = (_directive("exit", status[1], span._replace(line=end)),)
+        own = (EXIT.directive(status[1], span._replace(line=end)),)
         block = _without_blank_end(block[:-1])
     expected = "\n".join(_ANY_LINES if re.match(_ELLIPSIS, line) else line for line in block)
     name = command[0].strip().removesuffix("\\").strip()
@@ -111,26 +113,9 @@ def _case(
         expected_line=span.line + len(command),
         constraints=(),
         delimiter=0,
-        inherited=_with_implied(inherited, expected, span),
+        inherited=as_at_a_terminal(inherited, span, is_finished=expected.strip() != "TODO"),
         shift=Shift(span.path, 0, span.line, margins),
     )
-
-
-def _directive(name: str, arguments: str, span: Span) -> Directive:
-    return Directive(name, arguments, span, span)
-
-
-def _with_implied(inherited: Directives, expected: str, span: Span) -> Directives:
-    """What a session at a terminal is like, unless a comment says otherwise."""
-    implied = {"one-shell": "", "output": "interleaved", "exit": "0"}
-    if expected.strip() == "TODO":
-        del implied["exit"]
-    given = []
-    for directive in inherited:
-        implied.pop(directive.name, None)
-        is_raw = (directive.name, directive.arguments) == ("output", "raw")
-        given.append(directive._replace(arguments="interleaved raw") if is_raw else directive)
-    return (*(_directive(name, text, span) for name, text in implied.items()), *given)
 
 
 def as_written(revision: Revision) -> Revision:
@@ -145,12 +130,12 @@ def as_written(revision: Revision) -> Revision:
             lines[number] = f'<<"{sign}">>{line[len(sign) :]}'
         elif delimiter := re.fullmatch(r'<<"(=+|-+)">>', line):
             lines[number] = delimiter[1]
-    directives = tuple(item for item in revision.directives if item != "%silent")
+    directives = tuple(f"%exit {status}" for status in exit_statuses_in(revision.directives))
     return revision._replace(expected="\n".join(lines), directives=directives)
 
 
 def console_edits(case: CaseText, revision: Revision) -> Iterator[Edit]:
-    statuses = [f"[{item.removeprefix('%exit ')}]" for item in revision.directives]
+    statuses = [f"[{status}]" for status in exit_statuses_in(revision.directives)]
     yield Edit(
         case.expected_line, lines_of(case.expected), [*lines_of(revision.expected), *statuses]
     )

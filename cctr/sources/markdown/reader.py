@@ -3,6 +3,7 @@
 import posixpath
 from collections import Counter
 
+from cctr.directives.choosing import SKIP, always_skips
 from cctr.directives.entry import Reach
 from cctr.directives.registry import REGISTRY
 from cctr.model.document import CaseText, Directive, Document, ShownFile
@@ -70,7 +71,7 @@ class _Reader:
                 self.unused(waiting)
                 self.file(part, part.title)
             else:
-                self.unused(tuple(item for item in waiting if item.name != "skip"))
+                self.unused(tuple(item for item in waiting if item not in SKIP.among(waiting)))
             waiting = ()
         self.unused(waiting)
         cases, diagnostics = tuple(self.cases), tuple(self.diagnostics)
@@ -101,7 +102,7 @@ class _Reader:
         else:
             cases = self.corpus(fence, inherited, found)
         # What is wrong with an example that never runs concerns nobody.
-        if not any(item.name == "skip" and "if:" not in item.arguments for item in inherited):
+        if not always_skips(inherited):
             self.diagnostics += found
         self.cases += (case._replace(directives=own + case.directives) for case in cases)
 
