@@ -1,4 +1,8 @@
-"""Let cctr's own discovery decide which files hold cases, and pytest's which of them to show."""
+"""Let cctr's own discovery decide which files hold cases, and pytest's which of them to show.
+
+A Markdown document or a cram file is collected only if it is named, and Python files in a suite's
+`fixture/` are not collected.
+"""
 
 import os
 from collections import Counter

@@ -1,4 +1,7 @@
-"""The signs by which a service is known to be ready."""
+"""The signs by which a service is known to be ready.
+
+A shorter `%timeout` or `--timeout` also cuts the wait of `within` short.
+"""
 
 from collections.abc import Callable
 

@@ -1,4 +1,7 @@
-"""The variables that a dotenv file sets."""
+"""The variables that a dotenv file sets.
+
+Text in single quotes is literal.
+"""
 
 import io
 import re

@@ -1,4 +1,8 @@
-"""Learn the credentials in a response's JSON, before the response is shown."""
+"""Learn the credentials in a response's JSON, before the response is shown.
+
+A page's token, the words of an error and a value that the case itself spells out are not taken for
+secrets.
+"""
 
 from collections.abc import Callable
 

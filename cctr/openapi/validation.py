@@ -1,4 +1,8 @@
-"""Check a value against a schema, in the dialect of the description's version."""
+"""Check a value against a schema, in the dialect of the description's version.
+
+The formats that are checked are `date`, `date-time`, `email`, `ipv4`, `ipv6`, `uuid`, `int32` and
+`int64`. `readOnly` is never demanded of a request, and is refused there only under Swagger.
+"""
 
 import json
 import re

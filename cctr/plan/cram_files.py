@@ -1,4 +1,8 @@
-"""Plan cram files. Each is one case, since its commands share a shell and any can skip them all."""
+"""Plan cram files. Each is one case, since its commands share a shell and any can skip them all.
+
+A line number or a pattern therefore selects a whole file, and a timeout limits a whole file. A
+`.t` file without a command is an error, though prysk would skip an empty one.
+"""
 
 import os
 

@@ -1,4 +1,7 @@
-"""Plan the step of teardown that a `%defer` stands for."""
+"""Plan the step of teardown that a `%defer` stands for.
+
+If the case itself captures a name, an earlier value of that name never counts for its `%defer`.
+"""
 
 from collections.abc import Iterable, Iterator, Set
 

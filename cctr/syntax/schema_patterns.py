@@ -1,6 +1,9 @@
 """Match the patterns of a JSON Schema as ECMA-262 defines them, within the time limit.
 
 `dialect_with_patterns` gives jsonschema validators whose keywords match in this way.
+
+A pattern in another engine's syntax, such as `(?i)` or `[[:alpha:]]`, is read as `matches` reads
+it.
 """
 
 import atexit
