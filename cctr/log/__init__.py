@@ -1,1 +1,1 @@
-"""The event log: its stored form, and what can be told from it."""
+"""Event logs: their JSON, the input files that they record, their storage and their merging."""

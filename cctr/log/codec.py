@@ -77,22 +77,24 @@ class Misfit(Exception):
         return f"'{'.'.join(self.place)}' {self.problem}"
 
 
-class Field(NamedTuple):
+class StoredField(NamedTuple):
+    """A field of a model value, under the name that it has in a log."""
+
     name: str
     kind: Any
     default: object
 
 
 class _Named(NamedTuple):
-    """How a pair of strings is stored."""
+    """The stored form of a pair of strings."""
 
     name: str
     value: str
 
 
-def fields(kind: Any) -> list[Field]:
+def fields(kind: Any) -> list[StoredField]:
     return [
-        Field(
+        StoredField(
             _STORED_NAMES.get(f"{kind.__name__}.{name}", name),
             hint,
             kind._field_defaults.get(name, REQUIRED),
@@ -103,7 +105,10 @@ def fields(kind: Any) -> list[Field]:
 
 @cache
 def encoder(kind: Any) -> Converter | None:
-    """None if the value is JSON as it is. A field that has its default is left out."""
+    """A function that turns a value of this type into JSON, or None if it is JSON already.
+
+    A field that has its default is left out.
+    """
     origin, arguments = get_origin(kind), get_args(kind)
     if origin is UnionType:
         present = encoder(arguments[0])
@@ -133,7 +138,10 @@ def encode(value: Any) -> dict[str, Any]:
 
 @cache
 def decoder(kind: Any) -> Converter:
-    """It raises Misfit, and passes over fields that it does not know."""
+    """A function that turns JSON into a value of this type, or raises Misfit.
+
+    It passes over fields that it does not know.
+    """
     origin, arguments = get_origin(kind), get_args(kind)
     if origin is UnionType:
         present = decoder(arguments[0])

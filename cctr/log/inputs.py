@@ -1,4 +1,4 @@
-"""The files that a run rests on, each with its SHA-256."""
+"""The files that a run depends on, each with its SHA-256."""
 
 import hashlib
 import os
@@ -18,7 +18,10 @@ _NOT_OF_THE_FIXTURE = {"__pycache__", ".git", ".env"}
 
 
 class SuiteInputs(NamedTuple):
-    """`fixture` is a key of `Inputs.fixtures`, since many suites may share one."""
+    """The digests of the files that one suite reads.
+
+    `fixture` is a key of `Inputs.fixtures`, since many suites may share one.
+    """
 
     name: str
     directory: str
@@ -27,6 +30,8 @@ class SuiteInputs(NamedTuple):
 
 
 class Inputs(NamedTuple):
+    """The commit, suite files and fixtures of a run, which show later whether its log is stale."""
+
     git_commit: str | None
     suites: tuple[SuiteInputs, ...]
     fixtures: dict[str, Digests]
@@ -45,7 +50,10 @@ def inputs_of(plan: Plan) -> Inputs:
 
 
 def env_files(suites: Iterable[Suite]) -> set[str]:
-    """Their real paths. They are never hashed: a digest would let a weak secret be guessed."""
+    """The real paths of the suites' env files.
+
+    They are never hashed, since a digest would let a weak secret be guessed.
+    """
     lists = {case.settings[ENV_FILE] for suite in suites for case in suite.cases()}
     return {os.path.realpath(path) for paths in lists for path in paths}
 
@@ -91,7 +99,10 @@ def _suite_inputs(suite: Suite) -> SuiteInputs:
 
 
 def _tree(root: str, private: set[str]) -> Iterator[tuple[str, str | None]]:
-    """Links are followed. One that leads nowhere, or to a directory again, counts by its text."""
+    """Each file below a directory with its digest, which is None for a `private` file.
+
+    Links are followed. One that leads nowhere, or to a directory again, counts by its text.
+    """
     seen: set[str] = set()
     pending, links = [root], list[str]()
     while pending or links:

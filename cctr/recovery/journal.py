@@ -16,8 +16,7 @@ from typing import Any, BinaryIO, NamedTuple
 from cctr.cache import journal_directory
 from cctr.log.codec import EVENTS, FORMAT, JOURNAL_EVENTS, RECOVERY_EVENTS, Misfit, decoder, encode
 from cctr.log.inputs import Inputs, SuiteInputs, pair_up
-from cctr.log.reader import CUT, Log, read_log
-from cctr.log.writer import json_line
+from cctr.log.storage import CUT, Log, json_line, read_log
 from cctr.model import events
 from cctr.model.plan import Plan, Suite, path_to_run
 from cctr.model.result import CaseResult

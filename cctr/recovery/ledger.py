@@ -9,7 +9,7 @@ from cctr.directives.contracts import service_name
 from cctr.directives.environment import SECRET
 from cctr.directives.services import ORDERS
 from cctr.engine.names import Rank
-from cctr.log.reader import Log
+from cctr.log.storage import Log
 from cctr.model.events import (
     Captured,
     CaseFinished,

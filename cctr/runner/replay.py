@@ -1,7 +1,6 @@
 """Rebuild the reports of a run from its event log."""
 
-from cctr.log.reader import read_log
-from cctr.log.replay import retold
+from cctr.log.storage import read_log, replayed_events
 from cctr.model.plan import Plan, Selection
 from cctr.recovery.ledger import left_by_kill
 from cctr.redact import Redactor
@@ -18,5 +17,5 @@ def main(invocation: Invocation, user: User, replay: str) -> int:
         )
     session = Session(invocation, Planned(Plan((), ()), Redactor()), user, [replay], is_live=False)
     log = read_log(replay)
-    *events, end = retold(log)
+    *events, end = replayed_events(log)
     return session.retell([*events, *(() if log.finished else left_by_kill(log)), end])

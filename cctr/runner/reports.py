@@ -10,7 +10,7 @@ from functools import partial
 from importlib import import_module
 
 from cctr.log.inputs import inputs_of
-from cctr.log.writer import LogWriter
+from cctr.log.storage import LogWriter
 from cctr.model.events import CaseStarted, Event, RunFinished, Subscriber
 from cctr.model.plan import Plan
 from cctr.process.control import Control

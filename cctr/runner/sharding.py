@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 
 from cctr.log.inputs import pair_up
-from cctr.log.reader import CUT, Log, log_paths, read_log
+from cctr.log.storage import CUT, Log, log_paths, read_log
 from cctr.model.events import CaseFinished, SuiteFinished, SuiteStarted
 from cctr.model.plan import Plan, Suite
 from cctr.model.result import CaseResult

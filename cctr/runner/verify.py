@@ -1,7 +1,7 @@
 """Judge a plan by the event logs of its parts."""
 
-from cctr.log.reader import log_paths, read_log
-from cctr.log.verify import Merger
+from cctr.log.merging import Merger
+from cctr.log.storage import log_paths, read_log
 from cctr.model.source import Span
 from cctr.runner.invocation import Invocation, UsageError
 from cctr.runner.planning import planned

@@ -26,7 +26,7 @@ from samples import (
 
 from cctr.log import codec
 from cctr.log.inputs import Inputs
-from cctr.log.reader import read_log
+from cctr.log.storage import read_log
 from cctr.model import events
 
 SCHEMA = json.loads(files("cctr.log").joinpath("schema.json").read_text())

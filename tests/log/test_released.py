@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from cctr.log.reader import read_log
+from cctr.log.storage import read_log
 from cctr.model.events import CaseFinished
 
 

@@ -1,14 +1,12 @@
-"""Merge the logs of many machines into one run, which is green only if they prove the plan."""
+"""The work of `--verify`: many logs merged into one run, green only if they prove the plan."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from cctr.log.inputs import pair_up
-from cctr.log.proof import Results, proofs
-from cctr.log.reader import Log
-from cctr.log.released import is_released
-from cctr.log.replay import NO_RUN, retold
-from cctr.log.staleness import Today
+from cctr.directives.choosing import REQUIRE
+from cctr.directives.shells import ONE_SHELL
+from cctr.log.inputs import Digests, SuiteInputs, env_files, input_digest, inputs_of, pair_up
+from cctr.log.storage import NO_RUN, Log, is_of_version_1_0, replayed_events
 from cctr.model.events import (
     AttemptFailed,
     CaseFinished,
@@ -21,28 +19,31 @@ from cctr.model.events import (
     SuiteOutline,
     SuiteStarted,
 )
-from cctr.model.plan import Case, CaseInfo, CaseKey, Plan, Role, Selection, Suite
-from cctr.model.result import HELD, CaseResult, Status
+from cctr.model.plan import Case, CaseInfo, CaseKey, File, Plan, Role, Selection, Suite
+from cctr.model.result import HELD, PASSING, CaseResult, Reason, Status
 from cctr.model.source import Diagnostic, Severity, Span
 from cctr.model.tally import Tally
 from cctr.model.units import counted
 
 _NAMED = 5
+_CHANGED, _GONE, _NEW = "has changed", "was removed", "was added"
+# A case's results, by the path of their log.
+Results = dict[str, CaseResult]
 
 
-def _some(names: list[str]) -> str:
+def _first_names(names: list[str]) -> str:
     more = [f"… and {len(names) - _NAMED} more"] if len(names) > _NAMED else []
     return "\n".join([*names[:_NAMED], *more])
 
 
 class Merger:
-    """Give it each log, then take the events of the whole."""
+    """Takes each log with `add`, and then gives the `events` of the whole run."""
 
     def __init__(self, plan: Plan, selection: Selection, strict: bool) -> None:
         self._plan = plan = plan.with_shared()
         self._selection = selection
         self._strict = strict
-        self._today = Today(plan)
+        self._today = _CurrentInputs(plan)
         # A suite's name and a file's name are the same in every clone.
         self._paths = {
             (suite.name, os.path.basename(file.path)): file.path
@@ -69,7 +70,7 @@ class Merger:
         suites = pair_up(log.inputs.suites, self._plan.suites)
         self._check_inputs(log, suites)
         self._check_verdict(log)
-        for event in retold(log):
+        for event in replayed_events(log):
             match event:
                 case CaseFinished(result) if here := self._here(result.case, suites):
                     result = result._replace(case=here)
@@ -115,7 +116,7 @@ class Merger:
             self._problems[Problem(note)] = None
 
     def _check_verdict(self, log: Log) -> None:
-        self._is_of_release &= bool(log.started and is_released(log.started))
+        self._is_of_release &= bool(log.started and is_of_version_1_0(log.started))
         if (
             log.started
             and (against := log.started.selection.against)
@@ -137,11 +138,11 @@ class Merger:
         for (suite, file, places), cases in faults.items():
             count = counted(len(cases), "case")
             kind, where = ("doubled", places) if places else ("missing", "no log")
-            hint = _some([f"line {case.line}: {case.name}" for case in cases])
+            hint = _first_names([f"line {case.line}: {case.name}" for case in cases])
             self.error(kind, f"{kind}: {count} in {where}", Span(file), suite, hint)
 
     def _check_splits(self, suite: Suite, proved: list[tuple[Case, Results]]) -> None:
-        """In a whole run, cases that share a work directory might have disturbed one another."""
+        """Warn of cases that share a work directory but ran apart, which may hide a clash."""
         apart = {file.path for file in suite.files if file.independent}
         sharing: dict[str, list[set[str]]] = {}
         for (case, *_), logs in proved:
@@ -187,7 +188,7 @@ class Merger:
         name = suite.name
         if starts := self._starts.get(name):
             yield min(starts, key=lambda event: event.time)._replace(suite=name)
-        proved = list(proofs(suite, self._results))
+        proved = list(_valid_results(suite, self._results))
         self._check_coverage(proved)
         self._check_splits(suite, proved)
         for case, results in proved:
@@ -199,3 +200,123 @@ class Merger:
             logs = tuple(dict.fromkeys(log for end in ends for log in end.logs))
             setup_failed = all(end.setup_failed for end in ends)
             yield SuiteFinished(name, max(end.time for end in ends), setup_failed, logs=logs)
+
+
+class _CurrentInputs:
+    """The input files as they are now, for comparison with those that a log recorded."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.inputs = inputs_of(plan)
+        self._suites = {suite.name: suite for suite in self.inputs.suites}
+        self._env_files = env_files(plan.suites)
+
+    def differences(self, suite: Suite, then: SuiteInputs, log: Log) -> Iterator[tuple[str, str]]:
+        """Each file that differs from the log's record, by today's path, and how it differs."""
+        now = self._suites[suite.name]
+        logged = _moved(then.files, then.directory, now.directory)
+        # A file outside the clone, such as one sourced from /etc, has no steady relative path.
+        outside = {
+            (os.path.basename(path), digest)
+            for path, digest in now.files.items()
+            if path.startswith("../") and path not in logged
+        }
+        for path, digest in logged.items():
+            today = now.files.get(path) or input_digest(suite, path)
+            if today != digest and (os.path.basename(path), digest) not in outside:
+                yield path, _CHANGED if today else _GONE
+        places = {one.name: one.directory for one in log.started.suites} if log.started else {}
+        for _, path, digest in log.reads.get(then.name, ()):
+            path = _in_this_clone(path, places.get(then.name, suite.directory), suite.directory)
+            if digest != (today := input_digest(suite, path)):
+                yield os.path.relpath(path), _CHANGED if today else _GONE
+        ran = [file for file in suite.files if os.path.relpath(file.path) in logged]
+        if ran and all(file.is_foreign for file in ran):
+            return
+        # Any other new file has cases that no log shows, or is named by a file that has changed.
+        for file in filter(
+            None, (f for one in (suite, *suite.outers()) for f in (one.setup, one.teardown))
+        ):
+            if (path := os.path.relpath(file.path)) not in logged:
+                yield path, _NEW
+        root = now.fixture or os.path.join(now.directory, "fixture")
+        fixture = _moved(log.inputs.fixtures.get(then.fixture or "", {}), then.fixture or ".", root)
+        yield from self._fixture_differences(fixture, self.inputs.fixtures.get(root, {}))
+
+    def _fixture_differences(self, then: Digests, now: Digests) -> Iterator[tuple[str, str]]:
+        now = {os.path.normpath(path): digest for path, digest in now.items()}
+        for path in sorted(then.keys() | now.keys()):
+            is_same = path in then and then[path] in (None, now.get(path))
+            if not is_same and os.path.realpath(path) not in self._env_files:
+                yield path, _NEW if path not in then else _CHANGED if path in now else _GONE
+
+
+def _in_this_clone(path: str, then: str, now: str) -> str:
+    """A logged path in this clone, given a directory's place then and now.
+
+    A path outside the clone stays as it is.
+    """
+    while then != now and os.path.basename(then) == os.path.basename(now):
+        then, now = os.path.dirname(then), os.path.dirname(now)
+    path = os.path.normpath(path)
+    return now + path.removeprefix(then) if path.startswith(f"{then}/") else path
+
+
+def _moved(digests: Digests, old_root: str, new_root: str) -> Digests:
+    if old_root == new_root:
+        return {os.path.normpath(path): digest for path, digest in digests.items()}
+    return {
+        os.path.relpath(os.path.join(new_root, os.path.relpath(path or ".", old_root or "."))): sha
+        for path, sha in digests.items()
+    }
+
+
+def _valid_results(
+    suite: Suite, logged: Mapping[CaseKey, Results]
+) -> Iterator[tuple[Case, Results]]:
+    """Each case with those of its logged results that a whole run would also have had."""
+    from_setup: set[str] = set()
+    captured: set[str] = set()
+    for shared in filter(None, (outer.setup for outer in reversed(suite.outers()))):
+        _valid_in_file(shared, logged, from_setup, captured)
+    for file in suite.all_files():
+        lost = from_setup if file is suite.setup else set(from_setup)
+        yield from _valid_in_file(file, logged, lost, captured)
+
+
+def _valid_in_file(
+    file: File, logged: Mapping[CaseKey, Results], lost: set[str], captured: set[str]
+) -> list[tuple[Case, Results]]:
+    """The valid results of one file's cases.
+
+    It updates `captured`, and `lost`: the names that a whole run would lack at this point.
+    """
+    proved = []
+    lacks_a_required_case = False
+    # The logs in which the file's one shell has missed a case.
+    astray: set[str] = set()
+    # The objects that lack a member in a log, since the case that adds it was left out.
+    partial: set[tuple[str, str]] = set()
+    for case in file.cases:
+        if case.info.role is Role.TEARDOWN:
+            lacks_a_value = not case.uses <= captured.union(case.constants)
+        else:
+            lacks_a_value = lacks_a_required_case or not lost.isdisjoint(case.uses)
+        results = {}
+        for log, result in logged.get(case.info.key, {}).items():
+            if result.why is Reason.LEFT_OUT and not case.left_out:
+                astray.update([log] if case.settings[ONE_SHELL] else ())
+                partial.update((log, name) for name in case.extends)
+            elif log in astray or any((log, name) in partial for name in case.uses):
+                continue
+            elif result.why is not Reason.NO_VALUE or lacks_a_value:
+                results[log] = result
+                partial -= {(log, name) for name in case.defines - case.extends}
+        # A `%for` without items passes with no attempt, and captures nothing.
+        if any(result.status in PASSING and result.attempt for result in results.values()):
+            lost -= case.defines
+            captured |= case.defines
+        else:
+            lost |= case.defines - (case.extends & captured)
+            lacks_a_required_case |= lacks_a_value and case.settings[REQUIRE]
+        proved.append((case, results))
+    return proved

@@ -1,27 +1,91 @@
-"""Read an event log as far as it makes sense, and say what is wrong with it."""
+"""Writing an event log, and reading one back as far as it is undamaged."""
 
 import codecs
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
-from cctr.log.codec import CLOSING, EVENTS, FORMAT, JOURNAL_EVENTS, RECOVERY_EVENTS, Misfit, decoder
+from cctr._version import VERSION
+from cctr.log.codec import (
+    CLOSING,
+    EVENTS,
+    FORMAT,
+    JOURNAL_EVENTS,
+    RECOVERY_EVENTS,
+    Misfit,
+    decoder,
+    encode,
+)
 from cctr.log.inputs import Inputs
-from cctr.log.released import with_reason
-from cctr.model.events import CaseFinished, Event, FileRead, RunFinished, RunStarted
+from cctr.model.events import (
+    CaseFinished,
+    CaseStarted,
+    Event,
+    FileRead,
+    Problem,
+    ProcessMark,
+    RunFinished,
+    RunStarted,
+)
+from cctr.model.plan import CaseInfo, CaseKey, Selection
+from cctr.model.result import CaseResult, Reason, Status
 from cctr.model.source import Diagnostic, Invalid, Severity, Span
 
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 CUT = "log-cut"
 _OPENING = b'{"event":"run_started"'
 _KINDS = EVENTS | JOURNAL_EVENTS | RECOVERY_EVENTS
 _NOT_A_LOG = "this is not an event log"
 _WRITTEN_BY = "--events FILE writes one"
+# Version 1.0 stored a reason only as these words, whatever is said today.
+_SKIPPED = {
+    "setup failed": Reason.SETUP_FAILED,
+    "required test '.*' failed": Reason.REQUIRED_FAILED,
+    r"<<\w+>> has no value: .*": Reason.NO_VALUE,
+    "platform: .*": Reason.PLATFORM,
+}
+_LOST_SECRET = "needs a secret, which no log holds"
+NO_RUN = RunStarted(VERSION, 0.0, Selection(), False, (), ProcessMark(0, ""))
+
+
+def json_line(record: dict[str, Any]) -> bytes:
+    return f"{_to_json(record)}\n".encode()
+
+
+class LogWriter:
+    """A subscriber that stores each event at once as a line of JSON, so a kill loses none."""
+
+    def __init__(self, file: BinaryIO, inputs: Inputs) -> None:
+        self._file = file
+        self._inputs = inputs
+        self._names = {kind: name for name, kind in EVENTS.items()}
+        self._digest = hashlib.sha256()
+
+    def __call__(self, event: Event) -> None:
+        if not (name := self._names.get(type(event))):
+            return
+        fields = encode(event)
+        if isinstance(event, RunStarted):
+            fields = {"format": FORMAT, **fields, "inputs": encode(self._inputs)}
+        self._write({"event": name, **fields})
+        if isinstance(event, RunFinished):
+            with self._file:
+                self._write({"event": CLOSING, "sha256": self._digest.hexdigest()})
+
+    def _write(self, record: dict[str, Any]) -> None:
+        line = json_line(record)
+        self._digest.update(line)
+        self._file.write(line)
+        self._file.flush()
 
 
 class Log:
-    """`events` are those of the run, and `recovery` those that `--recover` added.
+    """The content of an event log.
+
+    `events` are those of the run, and `recovery` those that `--recover` added.
 
     Only a log without `damage` is complete and unaltered.
     """
@@ -40,7 +104,7 @@ class Log:
 
 
 def log_paths(arguments: Iterable[str]) -> list[str]:
-    """A directory stands for the `.jsonl` files anywhere below it. No file comes twice."""
+    """The log files that the arguments name, each once, with the `.jsonl` files of a directory."""
     found: dict[str, str] = {}
     for argument in arguments:
         for path in sorted(_below(argument)) if os.path.isdir(argument) else [argument]:
@@ -55,7 +119,7 @@ def _below(root: str) -> Iterator[str]:
 
 
 def read_log(path: str) -> Log:
-    reader = _Reader(Log(path))
+    reader = _LogReader(Log(path))
     try:
         with open(path, "rb") as file:
             reader.read(file)
@@ -66,7 +130,9 @@ def read_log(path: str) -> Log:
     return reader.log
 
 
-class _Reader:
+class _LogReader:
+    """Fills a Log from the lines of its file, and checks their order and their digest."""
+
     def __init__(self, log: Log) -> None:
         self.log = log
         self.number = 0
@@ -162,7 +228,7 @@ class _Reader:
 
 
 def _lines(file: BinaryIO) -> Iterator[bytes]:
-    """What a checkout or an editor does to line ends is no alteration."""
+    """The lines of a log, without the BOM and line ends that a checkout or an editor may change."""
     start = file.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
     # A large file of another kind need not be read to be refused.
     if start.strip()[:1] not in (b"", b"{"):
@@ -171,3 +237,56 @@ def _lines(file: BinaryIO) -> Iterator[bytes]:
     for line in (start + file.readline()).splitlines():
         yield line.strip()
     yield from map(bytes.strip, file)
+
+
+def is_of_version_1_0(started: RunStarted) -> bool:
+    return started.version.startswith("1.0.")
+
+
+def with_reason(result: CaseResult, started: RunStarted) -> CaseResult:
+    """The result with a `Reason`, which is worked out from the words in a log of 1.0.
+
+    There a `SKIP:` guard cannot be told from a `%skip`.
+    """
+    words = result.reason
+    match result.status:
+        case _ if result.why or not is_of_version_1_0(started):
+            return result
+        case Status.SKIPPED if words in (f"tagged {tag}" for tag in started.selection.skip_tags):
+            why = Reason.LEFT_OUT
+        case Status.SKIPPED:
+            why = next((w for p, w in _SKIPPED.items() if re.fullmatch(p, words)), Reason.SKIP)
+        case Status.BLOCKED:
+            why = Reason.LOST_SECRET if words.startswith(_LOST_SECRET) else Reason.LACKING
+        case Status.NOT_RUN | Status.INTERRUPTED:
+            why = Reason.STOPPED
+        case _:
+            return result
+    return result._replace(why=why)
+
+
+def replayed_events(log: Log) -> Iterator[Event]:
+    """The events of a log as a whole run. Those of a damaged log end as a run that failed."""
+    if log.damage is None:
+        yield from log.events
+        return
+    if log.started is None:
+        yield NO_RUN
+    yield from (event for event in log.events if not isinstance(event, RunFinished))
+    for case in unfinished(log.events):
+        yield CaseFinished(
+            CaseResult(case, Status.INTERRUPTED, reason="the log ends here", why=Reason.STOPPED)
+        )
+    yield Problem(log.damage)
+    yield RunFinished(max((getattr(event, "time", 0.0) for event in log.events), default=0.0), 1)
+
+
+def unfinished(events: list[Event]) -> list[CaseInfo]:
+    """The cases that were running when the events ended."""
+    running: dict[CaseKey, CaseInfo] = {}
+    for event in events:
+        if isinstance(event, CaseStarted):
+            running[event.case.key] = event.case
+        elif isinstance(event, CaseFinished):
+            running.pop(event.result.case.key, None)
+    return list(running.values())
