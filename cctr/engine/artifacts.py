@@ -10,7 +10,7 @@ from cctr.directives.environment import ARTIFACT
 from cctr.model.plan import Case
 from cctr.model.source import Span
 from cctr.process.workspace import work_directory
-from cctr.redact import Redactor, Sieve
+from cctr.redact import Redactor, StreamRedactor
 
 _PIECE = 1 << 22
 
@@ -77,7 +77,7 @@ class Artifacts:
         return self._kept[version]
 
     def _copy(self, source: str, target: str) -> None:
-        sieve = Sieve(self._redactor)
+        sieve = StreamRedactor(self._redactor)
         with (
             open(source, encoding="utf-8", errors="surrogateescape", newline="") as reader,
             open(target, "w", encoding="utf-8", errors="surrogateescape", newline="") as writer,

@@ -23,7 +23,7 @@ from cctr.model.document import Constraint, Node, Reference, Template
 from cctr.model.events import Captured
 from cctr.model.observation import Refused
 from cctr.model.plan import Binding, Bindings, Case, Suite
-from cctr.redact.places import TELLING_LENGTH
+from cctr.redact.finders import TELLING_LENGTH
 from cctr.redact.redactor import sounds_secret
 from cctr.syntax.placeholders import references
 

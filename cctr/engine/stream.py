@@ -6,7 +6,7 @@ from queue import SimpleQueue
 
 from cctr.drivers.output import clean
 from cctr.process.control import Alarm
-from cctr.redact import Redactor, Sieve
+from cctr.redact import Redactor, StreamRedactor
 
 # With more pieces than this still to be shown, an interrupt does not wait for them.
 _BACKLOG = 64
@@ -26,7 +26,7 @@ class LineStream:
         self._hold = hold
         self._is_cut = False
         self._pieces: SimpleQueue[tuple[int, bytes] | None] = SimpleQueue()
-        self._streams = [(bytearray(), Sieve(redactor)) for _ in ("stdout", "stderr")]
+        self._streams = [(bytearray(), StreamRedactor(redactor)) for _ in ("stdout", "stderr")]
         self._thread = threading.Thread(target=self._pass_on, daemon=True)
         if not hold:
             self._thread.start()

@@ -1,4 +1,4 @@
-"""The ways in which programs write a value."""
+"""The forms in which programs write a value: escaped, quoted, URL-encoded or in base64."""
 
 import json
 import re
@@ -8,14 +8,14 @@ from contextlib import suppress
 from html import escape
 from urllib.parse import quote
 
-from cctr.redact.places import FRAGMENT_LENGTH, TELLING_LENGTH
+from cctr.redact.finders import FRAGMENT_LENGTH, TELLING_LENGTH
 
 # What the URL encoders of common languages leave as it is.
 _URL_SAFE = ("", "/", "*", "!*'()", "$&+:=@", ";,/?:@&=+$!*'()#")
 
 
 def pieces_of(value: str) -> Iterator[str]:
-    """The lines of a key file, or the strings in a JSON credential, are secrets too."""
+    """The lines of a key file or the strings of a JSON credential, which are secrets too."""
     pieces = value.splitlines() if "\n" in value else []
     if value.lstrip().startswith(("{", "[", '"')):
         with suppress(ValueError):
@@ -36,12 +36,12 @@ def _json_forms(value: str) -> set[str]:
 
 
 def _with_json(forms: set[str]) -> set[str]:
-    """A failed constraint shows its values as JSON, whatever form they hold a secret in."""
+    """The forms and their JSON escapes, since a failed constraint shows values as JSON."""
     return forms.union(*map(_json_forms, forms))
 
 
 def _shell_forms(value: str, shown: str) -> set[str]:
-    """Inside quotes, and as `printf %q` writes it, with octal bytes in the C locale."""
+    """The value inside a shell's quotes, and as `printf %q` writes it in any locale."""
     octal = "".join(chr(byte) if byte < 127 else f"\\{byte:o}" for byte in _raw(value))
     return {
         shown.replace("'", "'\\''"),
@@ -71,7 +71,10 @@ def written_forms(value: str) -> set[str]:
 
 
 def base64_forms(value: str) -> Iterator[str]:
-    """Inside a larger text a value has three encodings, less the letters at their edges."""
+    """The base64 of a value, alone or as a part of a larger text.
+
+    Inside a larger text a value has three encodings, less the letters at their edges.
+    """
     forms = [b64encode(_raw(value) + ending).decode() for ending in (b"", b"\n")]
     forms.append(forms[0].rstrip("="))
     # A JWT is the base64 of JSON.

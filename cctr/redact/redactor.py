@@ -1,4 +1,4 @@
-"""The secrets of a run, and texts and values without them."""
+"""Hiding the secrets of a run in texts, streams and model values."""
 
 import re
 import threading
@@ -6,17 +6,18 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from cctr.model.secret_names import SECRET_ENDINGS
-from cctr.redact.cuts import Cuts, stands_alone
-from cctr.redact.fragments import Fragments
-from cctr.redact.index import Index
-from cctr.redact.places import (
+from cctr.redact.finders import (
     FRAGMENT_LENGTH,
     TELLING_LENGTH,
+    CutFinder,
+    FormFinder,
+    FragmentFinder,
     Place,
-    Squeezed,
+    SqueezedText,
     mask,
     masked,
     squeezed,
+    stands_alone,
 )
 
 # Names, paths and marks that reports are matched up by, and that no command prints.
@@ -32,7 +33,7 @@ def sounds_secret(name: str) -> bool:
 
 
 class Redactor:
-    """Secrets are added while suites run, and stay hidden for the rest of the run.
+    """The secrets of a run. One may be added at any time, and stays hidden from then on.
 
     No secret is spread over more than `reach` characters of a text.
     """
@@ -42,11 +43,11 @@ class Redactor:
         self._shortest = float("inf")
         # Each value, and whether its parts are hidden too.
         self._known: dict[str, bool] = {}
-        self._forms = Index()
-        self._squeezed = Index()
-        self._fragments = Fragments()
+        self._forms = FormFinder()
+        self._squeezed = FormFinder()
+        self._fragments = FragmentFinder()
         # Parts so short that they are hidden only where they stand alone.
-        self._words: Index | None = None
+        self._words: FormFinder | None = None
         self._lock = threading.Lock()
 
     def add_environment(self, environment: Mapping[str, str], declared: Collection[str]) -> None:
@@ -55,7 +56,10 @@ class Redactor:
                 self.add(name, value, in_part=True)
 
     def add(self, name: str, value: str, in_part: bool = False) -> None:
-        """Without `in_part`, only the whole is hidden: a cookie may hold a public id."""
+        """Hide this value from now on, and with `in_part` also random-looking parts of it.
+
+        Parts are not always secret: a cookie may hold a public id.
+        """
         # The encoders take a while to load, and most runs have no secret.
         from cctr.redact.forms import base64_forms, pieces_of, written_forms
 
@@ -83,21 +87,21 @@ class Redactor:
                 self._fragments.add(piece, name)
 
     def add_cuts(self, text: str, values: Iterable[str]) -> None:
-        """These values were taken from the text. What they hold of a secret in it is secret too."""
+        """Hide the parts of secrets that these values took with them out of the text."""
         if not self._known:
             return
-        cuts = Cuts(text, self._places, self.reach)
+        cuts = CutFinder(text, self._places, self.reach)
         for name, part in sorted({part for value in values for part in cuts.parts_in(value)}):
             if len(part) >= FRAGMENT_LENGTH:
                 self.add(name, part)
             elif any(map(str.isalnum, part)):
                 with self._lock:
-                    self._words = self._words or Index()
+                    self._words = self._words or FormFinder()
                     self._words.add(part, name)
                     self._shortest = min(self._shortest, len(part))
 
     def hide(self, text: str) -> str:
-        """The text has as many lines afterwards as before."""
+        """The text with its secrets masked. It keeps its number of lines."""
         if len(text) < self._shortest or not (places := self._places(text)):
             return text
         return masked(text, places, 0, len(text))
@@ -115,7 +119,7 @@ class Redactor:
         return masked(window, places, start - offset, end - offset)
 
     def excerpt(self, text: str, length: int, is_cut: bool = False) -> str:
-        """Both ends of a long text. Only these are searched for secrets."""
+        """The text with its secrets masked, and without its middle if it is too long."""
         end, half = len(text), length // 2
         if end <= length:
             return self.hide_part(text, 0, end, is_cut)
@@ -124,7 +128,7 @@ class Redactor:
         return f"{head}[… {end - 2 * half:,} characters …]{tail}"
 
     def settled(self, lines: str) -> int:
-        """How much of these whole lines cannot turn out to be a secret when more are added."""
+        """The length of the start of these lines that no later line can make part of a secret."""
         # Many a line ends in the first letter of some form. Few such lines are wrapped base64.
         is_wrapped = re.fullmatch(r"[\w+/=-]{16}\n", lines[-17:])
         return min(
@@ -141,7 +145,7 @@ class Redactor:
         if self._words:
             places += (p for p in self._words.find(text) if stands_alone(text, p.start, p.end))
         if "\\" in text or not text.isprintable():
-            tight = Squeezed(text)
+            tight = SqueezedText(text)
             places += map(tight.original, self._squeezed.find(tight.text))
             if "\x1b" in text or "x1b" in text:
                 # Short forms would be found across any two words, so only colours may split them.
@@ -151,7 +155,7 @@ class Redactor:
 
     def _begun(self, text: str) -> Iterator[Place]:
         offset = max(0, len(text) - self.reach)
-        tight = Squeezed(text[offset:])
+        tight = SqueezedText(text[offset:])
         wrapped = map(tight.original, self._squeezed.find_beginnings(tight.text))
         for start, _, name in (*self._forms.find_beginnings(text[offset:]), *wrapped):
             yield Place(offset + start, len(text), name)
@@ -177,7 +181,7 @@ class Redactor:
         return type(value)(*items) if fields else tuple(items)
 
 
-class Sieve:
+class StreamRedactor:
     """Hides the secrets in a text that comes in pieces, by holding back its end."""
 
     def __init__(self, redactor: Redactor) -> None:
@@ -190,7 +194,7 @@ class Sieve:
         return self._give(len(self._text) - self._redactor.reach)
 
     def feed_lines(self, lines: str) -> str:
-        """Takes and gives whole lines, and holds back as few as it can."""
+        """Take whole lines, and return as many masked whole lines as are safe to show."""
         self._text += lines
         return self._give(self._text.rfind("\n", 0, self._redactor.settled(self._text)) + 1)
 

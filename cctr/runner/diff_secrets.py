@@ -7,7 +7,7 @@ from cctr.directives.environment import declared_secrets
 from cctr.directives.shells import SOURCE
 from cctr.model.plan import Plan, Suite
 from cctr.redact import sounds_secret
-from cctr.redact.places import mask
+from cctr.redact.finders import mask
 from cctr.runner.secrets import known_secrets
 from cctr.syntax.shell import first_word, read
 

@@ -10,7 +10,7 @@ from running import examples
 
 from cctr.engine.stream import LineStream
 from cctr.process.control import Alarm
-from cctr.redact import Redactor, Sieve
+from cctr.redact import Redactor, StreamRedactor
 
 AROUND = st.text(" .\n", max_size=9)
 
@@ -46,7 +46,7 @@ def test_a_secret_is_hidden_whole_streamed_or_in_pieces(secret, form, before, af
     assert_unreadable("\n".join(sent))
     assert "\n".join(sent).count("\n") == text.removesuffix("\n").count("\n")
 
-    sieve, margin = Sieve(redactor), "." * redactor.reach
+    sieve, margin = StreamRedactor(redactor), "." * redactor.reach
     copied = "".join(map(sieve.feed, pieces(data, text + margin))) + sieve.finish()
     assert re.sub(r"(\[secret S\])+", r"\1", copied) == re.sub(
         r"(\[secret S\])+", r"\1", whole + margin
