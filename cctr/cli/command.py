@@ -1,20 +1,27 @@
 """The `cctr` command. Modes are flags, because any word may be the name of a directory."""
 
 import os
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 import click
 
 from cctr._version import VERSION
-from cctr.cli.arguments import Arguments
-from cctr.cli.display import Person
-from cctr.cli.flags import FLAGS, GROUPS
+from cctr.cli.flags import FLAGS, GROUPS, CommandLine
 from cctr.directives.registry import FAMILIES
 from cctr.model.observation import Refused
+from cctr.model.result import Revision
+from cctr.process.control import Control
+from cctr.report.console import Console
+from cctr.report.github import inert
+from cctr.report.text import printable
 from cctr.runner.invocation import UsageError
+from cctr.runner.session import Display, Session
 
+_QUESTIONS = "cctr.cli.questions"
+Review = Callable[[list[Revision]], list[Revision]]
 _ABOUT = """Run the contract tests in PATHS: directories, files, FILE:LINE, FILE:1-42, or - for
 standard input. A Markdown file runs if it is named. The default is the current directory."""
 _EXAMPLES = [
@@ -34,7 +41,43 @@ _EXIT_CODES = [
 ]
 
 
+class Person:
+    """The user of the command, whom a mode prints to, asks, and shows a run."""
+
+    def __init__(self, arguments: CommandLine) -> None:
+        self._arguments = arguments
+
+    def say(self, text: str, err: bool = False) -> None:
+        print(text, file=sys.stderr if err else sys.stdout, flush=True)
+
+    def tell(self, text: str) -> None:
+        self.say(inert(printable(text)) if self._arguments.github else printable(text))
+
+    def ask(
+        self, question: str, choices: Mapping[str, str], control: Control, seconds: float
+    ) -> str | None:
+        ask = import_module(_QUESTIONS).ask
+        return cast("str | None", ask(question, choices, control, seconds))
+
+    def display(self, session: Session) -> Display:
+        """The terminal view, or the classic text if the output is no terminal."""
+        arguments = self._arguments
+        if not sys.stdout.isatty():
+            verbose, slowest = arguments.verbose > 0, arguments.slowest or 0
+            return Console(
+                session.run, sys.stdout, verbose, slowest, inert if arguments.github else str
+            )
+        from cctr.cli.terminal import terminal_view
+
+        return terminal_view(arguments, session)
+
+    def reviewer(self, session: Session) -> Review:
+        return cast("Review", import_module(_QUESTIONS).Reviewer(session))
+
+
 class _Command(click.Command):
+    """A click command whose help shows flags in groups, directives, examples and exit codes."""
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         others = [parameter for parameter in self.get_params(ctx) if parameter not in FLAGS]
         sections: dict[str, Sequence[click.Parameter]] = {**GROUPS, "Other": others}
@@ -61,6 +104,7 @@ class _Command(click.Command):
 
 
 def _mode(values: dict[str, Any]) -> str:
+    """The mode that the flags ask for. Flags that do not go with it are wrong usage."""
     given = [flag for flag in FLAGS if flag.is_given(values[str(flag.name)])]
     # In a clash, it is -u that is out of place.
     modes = sorted((flag for flag in given if flag.mode), key=lambda flag: flag.mode == "update")
@@ -86,7 +130,7 @@ def command(context: click.Context, /, **values: Any) -> None:
     except OSError as error:
         raise click.ClickException(f"the current directory is gone: {error.strerror}") from None
     try:
-        arguments, mode = Arguments(**values), _mode(values)
+        arguments, mode = CommandLine(**values), _mode(values)
         flags = [flag for flag in FLAGS if flag.mode == mode]
         own = {str(flag.name): values[str(flag.name)] for flag in flags}
         main = import_module(flags[0].module if flags else "cctr.runner.run").main

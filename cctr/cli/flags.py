@@ -1,17 +1,21 @@
-"""Every flag, in the groups that `--help` shows."""
+"""Every flag, in the groups that `--help` shows, and the values that a command line gives them."""
 
 import re
 from collections.abc import Callable
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import click
 from click import Option
 
+from cctr.engine.options import Options
 from cctr.model.limits import CASE_SECONDS, OUTPUT_BYTES
+from cctr.model.plan import Selection
 from cctr.model.source import Invalid
 from cctr.model.units import parse_duration, parse_size
-from cctr.runner.invocation import tags_in
+from cctr.process.machine import DEFAULT_JOBS
+from cctr.runner.invocation import Invocation, inspectors, tags_in
 from cctr.syntax.literals import compile_regex
 
 Modes = tuple[str, ...]
@@ -49,6 +53,8 @@ class Flag(Option):
 
 
 def _read_by(parse: Callable[[Any], object], default: object = None) -> Callable[..., object]:
+    """A click callback that parses a flag's value, and reports a bad one as wrong usage."""
+
     def callback(_context: click.Context, _parameter: click.Parameter, value: Any) -> object:
         try:
             return default if value is None else parse(value)
@@ -175,3 +181,41 @@ GROUPS = {
 }
 # fmt: on
 FLAGS = [flag for flags in GROUPS.values() for flag in flags]
+
+
+class CommandLine(SimpleNamespace):
+    """A parsed command line: the paths, and the value of each flag under its name."""
+
+    @property
+    def invocation(self) -> Invocation:
+        paths = self.paths or (".",)
+        options = Options(
+            jobs=1 if self.sequential else self.jobs or DEFAULT_JOBS,
+            fail_fast=self.fail_fast,
+            keep=self.keep,
+            strict=self.strict,
+            timeout=self.timeout,
+            max_output=self.max_output,
+            stream=self.verbose > 1,
+            artifacts=self.artifacts,
+            inspectors=inspectors(audit=self.audit, update=self.update or self.review),
+        )
+        reports = {flag.report: getattr(self, flag.report) for flag in FLAGS if flag.report}
+        return Invocation(
+            Selection(
+                paths,
+                self.pattern,
+                self.tag,
+                self.skip_tag,
+                self.shard,
+                self.last_failed,
+                self.against,
+            ),
+            options,
+            self.durations,
+            {name: path for name, path in reports.items() if path is not None},
+            self.events,
+            self.github,
+            self.min_coverage,
+            in_name_order=self.sequential,
+        )

@@ -26,9 +26,9 @@ _REVIEW_CHOICES = {
 def ask(
     question: str, choices: Mapping[str, str], control: Control, seconds: float = math.inf
 ) -> str | None:
-    """One of the choices, which map to their help, or None at the end of input or after a signal.
+    """Ask until the person picks one of the choices, which map to their help, and return it.
 
-    It raises TimeoutError if no choice is made in so many seconds.
+    It returns None at the end of input or after a signal, and raises TimeoutError after `seconds`.
     """
     deadline = time.monotonic() + seconds
     offered = ", ".join(f"[{word[0]}]{word[1:]}" for word in choices)
@@ -52,7 +52,10 @@ def ask(
 
 
 def _read_line(control: Control, deadline: float) -> str | None:
-    """None if no line comes. `input` would outwait a signal, and read what is a shell's."""
+    """A line of standard input, or None if none comes.
+
+    `input` would go on waiting after a signal, and would read ahead into what is meant for a shell.
+    """
     line = bytearray()
     while sys.stdin and not control.signal and time.monotonic() < deadline:
         if select.select([_STDIN], [], [], _WAKE_SECONDS)[0]:

@@ -1,10 +1,10 @@
-"""The display for a terminal."""
+"""Setting up the terminal view from the flags. Only a run on a terminal loads this."""
 
 import os
 import sys
 from functools import cache
 
-from cctr.cli.arguments import Arguments
+from cctr.cli.flags import CommandLine
 from cctr.model.limits import CASE_SECONDS, OUTPUT_BYTES
 from cctr.model.plan import Case, CaseKey
 from cctr.model.units import show_duration
@@ -13,7 +13,7 @@ from cctr.report.terminal.view import Look, TerminalView
 from cctr.runner.session import Session
 
 
-def terminal_view(arguments: Arguments, session: Session) -> TerminalView:
+def terminal_view(arguments: CommandLine, session: Session) -> TerminalView:
     @cache
     def cases() -> dict[CaseKey, Case]:
         return {

@@ -10,7 +10,7 @@ import pytest
 from harness import Outcome, alive, case, require
 from running import journal, note
 
-from cctr.cli.display import Person
+from cctr.cli.command import Person
 
 SUITE = {
     "s/_setup.txt": case(note("up"), name="up"),
