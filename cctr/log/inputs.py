@@ -1,4 +1,8 @@
-"""The files that a run depends on, each with its SHA-256."""
+"""The files that a run depends on, each with its SHA-256.
+
+Env files are left out, and so are `__pycache__`, `.git` and `.env` in a fixture. File modes, and
+files that a command reads by itself, are not recorded.
+"""
 
 import hashlib
 import os
