@@ -2,9 +2,8 @@
 
 from collections.abc import Container
 
-from cctr.authoring.audit.falsify import can_fail
+from cctr.authoring.audit.falsify import can_fail, written_out
 from cctr.authoring.audit.findings import Findings
-from cctr.authoring.audit.lets import written_out
 from cctr.authoring.audit.notes import empty_loops, swallowing, unchecked
 from cctr.authoring.audit.outputs import Outputs
 from cctr.check.context import Context, Hide
