@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from inprocess import answered, cases_of
 
 from cctr.authoring.audit import audit
-from cctr.authoring.audit.regex_examples import example_of
+from cctr.authoring.audit.wrong_values import example_of
 from cctr.check.context import Context
 from cctr.check.verdict import judge
 from cctr.model.observation import Observation

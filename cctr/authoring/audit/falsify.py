@@ -18,9 +18,8 @@ from itertools import chain, islice
 from random import Random
 from typing import Any, NamedTuple
 
-from cctr.authoring.audit.nearby import around, exact, scrambled
 from cctr.authoring.audit.places import LONGEST, Assigner, State, as_captured, as_observed, shrunk
-from cctr.authoring.audit.regex_examples import example_of
+from cctr.authoring.audit.wrong_values import around, exact, example_of, scrambled
 from cctr.check.constraints import Names
 from cctr.check.context import Deadline, layered
 from cctr.check.evaluation import Evaluation

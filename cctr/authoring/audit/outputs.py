@@ -12,10 +12,8 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from cctr.authoring.audit.falsify import patterns_in, strings_in
-from cctr.authoring.audit.nearby import slips
 from cctr.authoring.audit.places import State
-from cctr.authoring.audit.regex_examples import example_of
-from cctr.authoring.audit.survivors import alteration
+from cctr.authoring.audit.wrong_values import alteration, example_of, slips
 from cctr.check.constraints import Names, work_out
 from cctr.check.context import Context, Deadline, Hide, layered
 from cctr.check.references import resolve

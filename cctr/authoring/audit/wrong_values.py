@@ -1,16 +1,22 @@
-"""Values that a faulty program might print in place of the right one."""
+"""Make the values that a faulty program might print, and say how each is wrong."""
 
 import math
+import re
+import string
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Context
 from fractions import Fraction
+from functools import lru_cache
 from itertools import chain, islice
 from random import Random
 from typing import Any
 
 from cctr.check.arithmetic import Number, calculate
-from cctr.check.values import Wrong, bare, number, type_name
+from cctr.check.operations import matches
+from cctr.check.values import Wrong, bare, number, show, type_name
+from cctr.model.source import Invalid
+from cctr.syntax.literals import compile_regex
 
 HUGE = 10**15
 _SLIVER = Fraction(1, 10**9)
@@ -139,3 +145,68 @@ def _arrays(value: list[Any], marks: Sequence[Any]) -> Iterator[list[Any]]:
 def _objects(value: dict[str, Any], words: list[str]) -> Iterator[dict[str, Any]]:
     for key in dict.fromkeys((*words, "wrong", *islice(value, _FIELDS))):
         yield from (value | {key: item} for item in (None, "wrong", *words[:3]))
+
+
+def alteration(place: str, right: Any, wrong: Any, is_secret: bool) -> str:
+    """No text of the output is quoted: a secret that was altered would not be recognised."""
+    if isinstance(right, dict):
+        key = next((key for key in right if key not in wrong or wrong[key] != right[key]), "")
+        below = f"{place}.{key}" if place else key
+        if key not in wrong:
+            return f"{below} is missing"
+        return alteration(below, right[key], wrong[key], is_secret)
+    if isinstance(right, list) and len(right) == len(wrong):
+        return alteration(f"{place}[0]", right[0], wrong[0], is_secret)
+    place = place or "the document"
+    if isinstance(right, list):
+        return f"{place} has one item {'more' if len(wrong) > len(right) else 'less'}"
+    if isinstance(right, str):
+        return f"{place} {'is another text' if wrong == 'wrong' else 'ends differently'}"
+    value = "another value" if is_secret else f"{show(wrong)}, not {show(right)}"
+    return f"{place} is {value}"
+
+
+_PIECE = re.compile(
+    r"(?P<ignored>\(\?[a-zA-Z-]+\)|\\[bBAzZ]|[$^])"
+    r"|(?P<opening>\((?:\?(?:<?[=!]|P?<\w+>|[a-zA-Z-]*:|>))?)"
+    r"|(?P<repeat>(?:[*+?]|\{(?P<least>[0-9]*)(?:,[0-9]*)?\})[?+]?)"
+    r"|\\[pPxN]\{[^}]*\}|\\x..|\\u....|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|.",
+    re.DOTALL,
+)
+_CHARACTERS = "x0X" + string.printable + "éÉжЖ中\x1b\0"
+
+
+@lru_cache(maxsize=256)
+def example_of(pattern: str) -> str | None:
+    """None if the pattern is too clever for a reading from left to right."""
+    try:
+        texts = _alternatives(_PIECE.finditer(pattern))
+        return next((text for text in texts if matches(text, pattern)), None)
+    except (Wrong, Invalid, RecursionError):
+        return None
+
+
+def _alternatives(pieces: Iterator[re.Match[str]]) -> list[str]:
+    """The shortest text of each alternative, up to the bracket that closes the group."""
+    branches: list[list[str]] = [[]]
+    for piece in pieces:
+        text, branch = piece[0], branches[-1]
+        if text == ")":
+            break
+        if text == "|":
+            branches.append([])
+        elif piece["opening"]:
+            inner = _alternatives(pieces)[0]
+            branch.append("" if text.endswith("!") else inner)
+        elif piece["repeat"] and branch:
+            branch[-1] *= int(piece["least"] or text[0] == "+")
+        elif not piece["ignored"]:
+            branch.append(_character(text))
+    return ["".join(branch) for branch in branches]
+
+
+def _character(piece: str) -> str:
+    if len(piece) == 1:
+        return "x" if piece == "." else piece
+    fits = compile_regex(piece).fullmatch
+    return next(filter(fits, chain(_CHARACTERS, piece)), "")
