@@ -18,7 +18,14 @@ from itertools import chain, islice
 from random import Random
 from typing import Any, NamedTuple
 
-from cctr.authoring.audit.places import LONGEST, Assigner, State, as_captured, as_observed, shrunk
+from cctr.authoring.audit.assigning import (
+    LONGEST,
+    Assigner,
+    State,
+    as_captured,
+    as_observed,
+    shrunk,
+)
 from cctr.authoring.audit.wrong_values import around, exact, example_of, scrambled
 from cctr.check.constraints import Names
 from cctr.check.context import Deadline, layered

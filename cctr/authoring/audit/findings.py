@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import takewhile, zip_longest
 from typing import Any, NamedTuple
 
+from cctr.authoring.audit.assigning import Assigner, State, as_captured, as_observed
 from cctr.authoring.audit.outputs import HIDDEN, Outputs
-from cctr.authoring.audit.places import Assigner, State, as_captured, as_observed
 from cctr.check.constraints import Names
 from cctr.check.context import Hide, shorten
 from cctr.check.evaluation import Evaluation

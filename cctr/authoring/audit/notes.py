@@ -5,8 +5,8 @@ from collections.abc import Container, Iterator
 from contextlib import suppress
 from itertools import islice
 
+from cctr.authoring.audit.assigning import State
 from cctr.authoring.audit.outputs import ERRORS, Outputs
-from cctr.authoring.audit.places import State
 from cctr.check.matcher import match
 from cctr.check.values import Wrong, bare
 from cctr.directives.environment import SECRET

@@ -11,8 +11,8 @@ from functools import partial
 from itertools import chain, islice
 from typing import TypeVar
 
+from cctr.authoring.audit.assigning import State
 from cctr.authoring.audit.falsify import patterns_in, strings_in
-from cctr.authoring.audit.places import State
 from cctr.authoring.audit.wrong_values import alteration, example_of, slips
 from cctr.check.constraints import Names, work_out
 from cctr.check.context import Context, Deadline, Hide, layered
