@@ -3,9 +3,8 @@
 from collections.abc import Container
 
 from cctr.authoring.audit.falsify import can_fail, written_out
-from cctr.authoring.audit.findings import Findings
-from cctr.authoring.audit.notes import empty_loops, swallowing, unchecked
 from cctr.authoring.audit.outputs import Outputs
+from cctr.authoring.audit.weaknesses import Findings, empty_loops, swallowing, unchecked
 from cctr.check.context import Context, Hide
 from cctr.check.inspection import Judged, Remarks
 from cctr.model.observation import Observation
