@@ -14,8 +14,8 @@ from cctr.plan.cases import FilePlanner
 from cctr.plan.cram_files import take_cram_files
 from cctr.plan.discover import FIXTURE, STDIN, Found, discover, path_error
 from cctr.plan.drafts import NO_DRAFTS, Drafts
+from cctr.plan.inheritance import Scope
 from cctr.plan.load import Loader
-from cctr.plan.scope import Scope
 from cctr.plan.slips import slips
 from cctr.plan.tables import Tables
 from cctr.sources import SETUPS, TEARDOWNS, is_corpus_name

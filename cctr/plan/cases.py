@@ -18,12 +18,18 @@ from cctr.directives.shells import ONE_SHELL
 from cctr.model.document import CaseText, Directive, Document
 from cctr.model.plan import Binding, Bindings, Case, CaseInfo, File, Role
 from cctr.model.source import Span
-from cctr.plan import independence
+from cctr.plan import inheritance as independence
 from cctr.plan.body import BodyReader
 from cctr.plan.cells import CellReader
 from cctr.plan.debts import undefined_in_debt, variables_lost_to
+from cctr.plan.inheritance import (
+    Scope,
+    item_name_taken,
+    loops_in,
+    needed_by_step,
+    undefined_in_lets,
+)
 from cctr.plan.load import Loader
-from cctr.plan.scope import Scope, item_name_taken, loops_in, needed_by_step, undefined_in_lets
 from cctr.plan.tables import TableCase, Tables, expand
 from cctr.syntax.placeholders import filled_name
 

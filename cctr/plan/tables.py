@@ -13,9 +13,9 @@ from cctr.model.plan import Binding, Cell
 from cctr.model.source import Diagnostic, Invalid, Span, parse_error, warning
 from cctr.model.spelling import folded, likely_spelling, unknown_word
 from cctr.model.units import counted
+from cctr.plan.inheritance import Scope
 from cctr.plan.load import Loader
 from cctr.plan.mentions import Mentions, mentions
-from cctr.plan.scope import Scope
 from cctr.plan.spreadsheet import csv_rows
 from cctr.sources.plain.heading import is_rule
 from cctr.syntax.placeholders import filled_name, references

@@ -19,9 +19,9 @@ from cctr.model.source import Diagnostic, Span, parse_error
 from cctr.model.spelling import folded
 from cctr.plan.discover import is_searched, shown_path
 from cctr.plan.drafts import Drafts
+from cctr.plan.inheritance import loops_in
 from cctr.plan.load import Loader
 from cctr.plan.mentions import mentions
-from cctr.plan.scope import loops_in
 from cctr.plan.slips.names import block_span
 from cctr.plan.tables import Table, Tables
 from cctr.sources import is_source

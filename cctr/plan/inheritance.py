@@ -1,4 +1,4 @@
-"""What a case inherits from all that stands before it."""
+"""What a case inherits from all that stands before it, and what independence forbids it."""
 
 from collections.abc import Container, Iterator, Set
 
@@ -10,9 +10,12 @@ from cctr.directives.resolver import (
     names_in,
     resolve,
 )
+from cctr.directives.scopes import CASES, INDEPENDENT
+from cctr.directives.services import ORDERS
 from cctr.directives.tables import FOR
 from cctr.model.document import Constraint, Directive
 from cctr.model.plan import Case, Role
+from cctr.model.settings import Settings
 from cctr.model.source import Diagnostic, parse_error
 from cctr.model.spelling import undefined_name
 from cctr.syntax.expression import TYPE_NAMES
@@ -124,3 +127,33 @@ def item_name_taken(loop: Constraint, taken: Set[str]) -> Iterator[Diagnostic]:
         message = f"'{loop.binds}' has another value in this case"
         span = loop.span.part(loop.text, 0, len(loop.binds))
         yield parse_error(message, span, "choose another name for the item", code="bound-twice")
+
+
+def is_independent_case(settings: Settings) -> bool:
+    return CASES in settings[INDEPENDENT]
+
+
+def is_independent_file(top: Settings, role: Role) -> bool:
+    """A file whose cases all need nothing from any other needs nothing from other files."""
+    return role is Role.TEST and bool(top[INDEPENDENT])
+
+
+def private_names_in(case: Case, scope: Scope) -> Iterator[Diagnostic]:
+    for name in (
+        sorted(scope.private.keys() & case.uses) if case.info.role is not Role.TEARDOWN else ()
+    ):
+        message = f"'{name}' belongs to the independent case at {scope.private[name]}"
+        hint = "only that case, its %defer and teardown can use what it captures"
+        yield parse_error(message, case.info.span, hint, code="private-name")
+
+
+def shared_services_in(case: Case, shared: Set[str], starts: Set[str]) -> Iterator[Diagnostic]:
+    """For a case of an independent file. `shared` are the services of setup."""
+    for name in sorted(shared & {*starts, *(order.service for order in case.settings[ORDERS])}):
+        message = f"an independent file cannot restart, replace or stop '{name}', which others use"
+        yield parse_error(
+            message,
+            case.info.span,
+            "start a service of the file's own instead",
+            code="shared-service",
+        )
