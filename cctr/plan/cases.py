@@ -1,9 +1,10 @@
-"""Plan the cases of one file: their settings, their names, and a case for each table row."""
+"""Plan the cases of one file: their settings, names and cleanup, and a case for each row."""
 
-from collections.abc import Set
+from collections.abc import Iterable, Iterator, Set
 
 from cctr.directives.cleanup import debt_header, debt_text
 from cctr.directives.entry import Header
+from cctr.directives.environment import ENV
 from cctr.directives.placing import placed
 from cctr.directives.resolver import (
     Resolved,
@@ -15,13 +16,13 @@ from cctr.directives.resolver import (
 )
 from cctr.directives.scopes import DEFER, Deferred
 from cctr.directives.shells import ONE_SHELL
-from cctr.model.document import CaseText, Directive, Document
+from cctr.model.document import CaseText, Directive, Document, shape_of
 from cctr.model.plan import Binding, Bindings, Case, CaseInfo, File, Role
-from cctr.model.source import Span
+from cctr.model.source import Diagnostic, Span, parse_error
+from cctr.model.spelling import undefined_name
 from cctr.plan import inheritance as independence
 from cctr.plan.body import BodyReader
 from cctr.plan.cells import CellReader
-from cctr.plan.debts import undefined_in_debt, variables_lost_to
 from cctr.plan.inheritance import (
     Scope,
     item_name_taken,
@@ -31,7 +32,8 @@ from cctr.plan.inheritance import (
 )
 from cctr.plan.load import Loader
 from cctr.plan.tables import TableCase, Tables, expand
-from cctr.syntax.placeholders import filled_name
+from cctr.syntax.placeholders import filled_name, references
+from cctr.syntax.shell import Script, Word, read
 
 Directives = tuple[Directive, ...]
 
@@ -217,3 +219,37 @@ def _mentioned(directives: Directives) -> frozenset[str]:
 
 def _place(span: Span) -> str:
     return f"{span.path}:{span.line}"
+
+
+def undefined_in_debt(deferred: Deferred, known: Set[str]) -> Iterator[Diagnostic]:
+    """Left as text, a misspelt name would delete nothing, and a 404 would call that done."""
+    for found in references(deferred.command):
+        if found.name[0] != "$" and found.name not in known:
+            yield undefined_name(found.name, known, found.offset).at(
+                deferred.start, deferred.command
+            )
+
+
+def variables_lost_to(debt: Case, cases: Iterable[Case], start: Span) -> Iterator[Diagnostic]:
+    """A debt has a shell of its own, where `rm -rf "$dir/"` would find the variable empty."""
+    given = {variable.name for variable in debt.settings[ENV]}
+    wanted = list(_outside_variables(read(shape_of(debt.script)), given))
+    scripts = (read(shape_of(case.script)) for case in cases if wanted)
+    assigned = {assignment.name for script in scripts for assignment in script.assignments}
+    for name, word in wanted:
+        if name in assigned:
+            message = f"a %defer runs in a shell of its own, which lacks the command's ${name}"
+            hint = f"capture the value, or write '%env {name}=<<${name}>>' if you mean the caller's"
+            span = start.part("", word.start, word.end)
+            yield parse_error(message, span, hint, code="lost-variable")
+
+
+def _outside_variables(script: Script, given: Set[str]) -> Iterator[tuple[str, Word]]:
+    """The variables that a script expands and does not set, each with the word to point at."""
+    given = {"", *given, *(assignment.name for assignment in script.assignments)}
+    for name, offset in script.expansions:
+        if name not in given:
+            end = script.text.find(name, offset) + len(name)
+            yield name, Word(script.text[offset:end], offset)
+    for word, inner in script.scripts_in_arguments():
+        yield from ((name, word) for name, _ in _outside_variables(inner, given))
