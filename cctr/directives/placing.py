@@ -1,13 +1,14 @@
-"""Where each directive may stand."""
+"""Check that each directive exists and may stand where it does."""
 
+import unicodedata
 from collections.abc import Iterable
 
 from cctr.directives.entry import Reach
-from cctr.directives.hints import unknown_directive
 from cctr.directives.output import OUTPUT
 from cctr.directives.registry import REGISTRY
 from cctr.model.document import Directive
 from cctr.model.source import Diagnostic, Invalid
+from cctr.model.spelling import closest, folded
 
 
 def placed(
@@ -51,3 +52,52 @@ def _check_place(directive: Directive, in_case: bool, first: Directive) -> None:
         if entry is OUTPUT and "raw" in (first.arguments, directive.arguments):
             hint += f"\nwrite both on one line: {name} {first.arguments} {directive.arguments}"
         raise Invalid(f"'{name}' is given twice", hint=hint, code="repeated-directive")
+
+
+# How each thing that other runners have a word for is done here.
+_ELSEWHERE = {
+    "stdin input": "give input in the command, with a pipe or a here-document: cmd <<'EOF'",
+    "file files copy write fixture fixtures": (
+        "put the file into the suite's fixture/ folder, or write it in the command: cat > f <<'EOF'"
+    ),
+    "parallel concurrent jobs": (
+        "suites run at once anyway; '%independent files' or '%independent cases' lets these do so"
+    ),
+    "serial sequential": "files and cases run in turn anyway; --sequential makes suites do so",
+    "stdout stderr": "'%output stdout' or '%output stderr' compares one stream",
+    "combined": "'%output interleaved' compares both streams in the order of writing",
+    "cwd cd dir workdir": "begin the command with 'cd DIR'",
+    "setup before beforeall background": "the cases of _setup.txt run before the suite's files",
+    "teardown after afterall cleanup finally": (
+        "'%defer COMMAND' cleans up after a case, and _teardown.txt after the suite"
+    ),
+    "only focus": "choose cases on the command line: -p PATTERN, --tag TAG or FILE:LINE",
+    "ignore disabled pending todo skipif unless": "write '%skip(REASON)' or '%skip if: COMMAND'",
+    "status code exitcode returncode rc fails": "write '%exit 3' or '%exit nonzero'",
+    "sleep delay poll eventually": "'%wait 30s' repeats the command until the case passes",
+    "flaky retries": "'%retry 2' allows two more attempts",
+    "regex re glob match": "write a placeholder in the block, such as <<id: /[a-f0-9]+/>>",
+    "assert asserts expect contains": "constraints follow the block, below '---' and 'where'",
+    "capture captures save": "a placeholder in the block, such as <<id: word>>, captures a value",
+    "set var variable": "'%let NAME = EXPRESSION' defines a name, and '%env NAME=value' a variable",
+    "export setenv environment": "write '%env NAME=value'",
+    "include import load": "'%source lib.sh' loads shell functions, and _setup.txt shares cases",
+    "params parametrize matrix examples foreach table": "write '%each' above a table",
+    "sort sorted": "'%unordered' takes the lines in any order",
+    "tty interactive terminal": "write '%pty', and '%answer' or '%press' to type",
+    "detached daemon server": "'%service NAME' leaves the command running",
+    "snapshot golden": "write TODO as the block, and -u fills it in",
+    "name description": "a case's name is the first line of its header",
+}
+_ADVICE = {word: advice for words, advice in _ELSEWHERE.items() for word in words.split()}
+
+
+def unknown_directive(name: str) -> Invalid:
+    near = ""
+    if foreign := next((letter for letter in name if not letter.isascii()), ""):
+        hint = f"it holds the character U+{ord(foreign):04X} {unicodedata.name(foreign, '')}"
+    elif not (hint := _ADVICE.get(folded(name), "")):
+        near = closest(name, REGISTRY)
+        hint = f"did you mean '%{near}'?" if near else "a comment begins with '#'"
+    message, fix = f"there is no directive '%{name}'", f"%{near}" if near else None
+    return Invalid(message, hint=hint, code="unknown-directive", end=len(name) + 1, fix=fix)

@@ -6,7 +6,7 @@ import pytest
 from harness import case
 from inprocess import said
 
-from cctr.directives import hints
+from cctr.directives import placing as hints
 from cctr.directives.registry import REGISTRY
 
 
