@@ -11,8 +11,14 @@ from cctr.model.source import Diagnostic, Shift, Span, parse_error, warning
 from cctr.sources import plain
 from cctr.sources.markdown.comments import read_comment
 from cctr.sources.markdown.console import console_cases
-from cctr.sources.markdown.fences import CCTR, CONSOLE, Comment, Fence, fences_and_comments
-from cctr.sources.markdown.lost import lost_fences
+from cctr.sources.markdown.fences import (
+    CCTR,
+    CONSOLE,
+    Comment,
+    Fence,
+    fences_and_comments,
+    lost_fences,
+)
 from cctr.sources.markdown.places import shifted_case, shifted_directives
 
 _WHAT_RUNS = "a 'console' fence runs its '$ ' lines, and a 'cctr' fence its cases"
