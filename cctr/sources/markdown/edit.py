@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from cctr.model.result import Revision
 from cctr.sources import plain
 from cctr.sources.edits import Edit, edited, require_read_back
-from cctr.sources.markdown.console import as_written, console_edits
 from cctr.sources.markdown.fences import CONSOLE, Fence, fences_and_comments
 from cctr.sources.markdown.reader import has_examples, parse
+from cctr.sources.markdown.transcripts import as_written, console_edits
 from cctr.sources.plain.edit import plain_edits
 from cctr.syntax.text import decode
 

@@ -10,7 +10,6 @@ from cctr.model.document import CaseText, Directive, Document, ShownFile
 from cctr.model.source import Diagnostic, Shift, Span, parse_error, warning
 from cctr.sources import plain
 from cctr.sources.markdown.comments import read_comment
-from cctr.sources.markdown.console import console_cases
 from cctr.sources.markdown.fences import (
     CCTR,
     CONSOLE,
@@ -20,6 +19,7 @@ from cctr.sources.markdown.fences import (
     lost_fences,
 )
 from cctr.sources.markdown.places import shifted_case, shifted_directives
+from cctr.sources.markdown.transcripts import console_cases
 
 _WHAT_RUNS = "a 'console' fence runs its '$ ' lines, and a 'cctr' fence its cases"
 
