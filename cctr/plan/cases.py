@@ -1,4 +1,7 @@
-"""Plan the cases of one file: their settings, names and cleanup, and a case for each row."""
+"""Plan the cases of one file: their settings, names and cleanup, and a case for each row.
+
+If a case itself captures a name, an earlier value of that name never counts for its `%defer`.
+"""
 
 from collections.abc import Iterable, Iterator, Set
 
@@ -20,14 +23,17 @@ from cctr.model.document import CaseText, Directive, Document, shape_of
 from cctr.model.plan import Binding, Bindings, Case, CaseInfo, File, Role
 from cctr.model.source import Diagnostic, Span, parse_error
 from cctr.model.spelling import undefined_name
-from cctr.plan import inheritance as independence
 from cctr.plan.body import BodyReader
 from cctr.plan.cells import CellReader
 from cctr.plan.inheritance import (
     Scope,
+    is_independent_case,
+    is_independent_file,
     item_name_taken,
     loops_in,
     needed_by_step,
+    private_names_in,
+    shared_services_in,
     undefined_in_lets,
 )
 from cctr.plan.load import Loader
@@ -69,7 +75,7 @@ class FilePlanner:
         known = self.mentioned & scope.names
         header = Header((), self.inherited, None, role, False, known, scope.services)
         self.top = self.resolved(header, scope.names, {}).settings
-        self.is_independent = independence.is_independent_file(self.top, role)
+        self.is_independent = is_independent_file(self.top, role)
 
     def plan(self) -> File:
         document = self.document
@@ -124,9 +130,9 @@ class FilePlanner:
         planned = self.of_rows(case, rows, header, visible) if rows else [case]
         self.cases += planned
         for each in planned if scope.private else ():
-            errors += independence.private_names_in(each, scope)
+            errors += private_names_in(each, scope)
         if own and self.is_independent:
-            errors += independence.shared_services_in(case, self.services_of_setup, services)
+            errors += shared_services_in(case, self.services_of_setup, services)
         if case.defines:
             scope.define(case, services)
 
@@ -139,7 +145,7 @@ class FilePlanner:
             uses = self.resolved(needed_by_step(header, text.command), visible, row).uses
         info = CaseInfo(
             self.suite, self.document.path, len(self.cases), text.line, text.name, header.role,
-            None, "", independence.is_independent_case(settings),
+            None, "", is_independent_case(settings),
         )  # fmt: skip
         constants = self.scope.constants.union(row) if row else self.scope.constants
         case = BodyReader(info, text, settings, header.action, known, self.loader).case(constants)

@@ -1,4 +1,8 @@
-"""What a case inherits from all that stands before it, and what independence forbids it."""
+"""What a case inherits from all that stands before it, and what independence forbids it.
+
+Teardown still sees the captures of independent cases, as if all had run in order. Setup and
+teardown do not inherit `%independent`, but a case of theirs may have its own.
+"""
 
 from collections.abc import Container, Iterator, Set
 

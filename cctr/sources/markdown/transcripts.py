@@ -1,4 +1,8 @@
-"""A `console` fence: commands after `$ `, each with the output below it."""
+"""A `console` fence: commands after `$ `, each with the output below it.
+
+A fence that runs on a terminal, as under `%pty`, gives each command a fresh shell. A command also
+goes on after a line that ends in a backslash, and each line of a here-document begins with `> `.
+"""
 
 import re
 from collections.abc import Iterator
