@@ -10,7 +10,7 @@ from cctr.check.values import parse_json
 from cctr.directives.comparing import JSON, UNORDERED
 from cctr.model.observation import Cause, Observation
 from cctr.model.plan import Case
-from cctr.syntax.json_block import parse_json_block
+from cctr.syntax.block import parse_json_block
 from cctr.syntax.literals import STRING
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")

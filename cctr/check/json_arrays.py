@@ -10,7 +10,7 @@ from cctr.check.context import Deadline
 from cctr.check.pairing import Pairing
 from cctr.check.values import identity
 from cctr.model.document import Capture
-from cctr.syntax.json_block import Hole, Pattern
+from cctr.syntax.block import Hole, Pattern
 
 # The index of an expected element and of an actual one. One is None if it has no partner.
 Pair = tuple[int | None, int | None]

@@ -15,7 +15,7 @@ from cctr.model.observation import Cause
 from cctr.model.plan import Binding
 from cctr.model.result import Failure
 from cctr.model.units import counted
-from cctr.syntax.json_block import Hole, Pattern
+from cctr.syntax.block import Hole, Pattern
 
 _KINDS = {
     "string": Kind.JSON_STRING,

@@ -12,8 +12,8 @@ from cctr.model.plan import Bindings, Case
 from cctr.model.secret_names import is_credential
 from cctr.model.settings import Action, Language, Settings
 from cctr.model.source import Invalid, Span
+from cctr.syntax.block import split_status
 from cctr.syntax.credentials import credentials_in, credentials_in_json, secrets_of_login
-from cctr.syntax.json_block import split_status
 from cctr.syntax.literals import REGEX
 from cctr.syntax.request import HEADER, REFERENCE, SCHEME, begins_with_method, parse_request
 

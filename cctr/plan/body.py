@@ -25,9 +25,8 @@ from cctr.model.source import (
 from cctr.model.spelling import undefined_name
 from cctr.plan.load import Loader
 from cctr.sources.strays import read_as_output
-from cctr.syntax.block import TODO, parse_block, seems_to_hold_a_case
+from cctr.syntax.block import TODO, parse_block, parse_json_block, seems_to_hold_a_case
 from cctr.syntax.expression import CONSTANTS, TYPE_NAMES, regexes_as_text
-from cctr.syntax.json_block import parse_json_block
 from cctr.syntax.literals import split_schema_name
 from cctr.syntax.placeholders import split_template
 

@@ -14,8 +14,7 @@ from cctr.model.document import Block, Capture, Kind, Quoted, Reference, source_
 from cctr.model.plan import Case
 from cctr.model.sequences import hunks
 from cctr.model.source import Invalid, Span
-from cctr.syntax.block import is_todo
-from cctr.syntax.json_block import Hole, Pattern, parse_json_block
+from cctr.syntax.block import Hole, Pattern, is_todo, parse_json_block
 
 # A word, any other character, or a placeholder without the way in which it is spelt.
 Token = str | Capture | Reference | Quoted

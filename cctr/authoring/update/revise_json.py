@@ -13,8 +13,7 @@ from cctr.check.values import show
 from cctr.directives.comparing import JSON, UNORDERED
 from cctr.model.observation import Observation, Refused
 from cctr.model.plan import Case
-from cctr.syntax.block import is_todo
-from cctr.syntax.json_block import Hole, Pattern, parse_json_block
+from cctr.syntax.block import Hole, Pattern, is_todo, parse_json_block
 
 # A new block that would be a longer line is spread over several.
 _LINE_LENGTH = 80

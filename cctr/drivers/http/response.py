@@ -19,8 +19,8 @@ from cctr.drivers.output import visible
 from cctr.model import exchange
 from cctr.model.document import Block, Constraint, Node
 from cctr.model.observation import Cause, JsonText, Observation
+from cctr.syntax.block import split_status
 from cctr.syntax.expression import walk
-from cctr.syntax.json_block import split_status
 
 # These are known before the body is read.
 _OF_THE_HEAD = ("status", "headers", "url", "cookies", "links", "redirects", "ms")
