@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from cctr.syntax.negations import negations
+from cctr.plan.slips.scripts import negations
 
 # In each script, `! true` is the check that ought to fail.
 LOST = [
