@@ -6,8 +6,7 @@ from contextlib import chdir, nullcontext
 
 from cctr.engine.options import Options
 from cctr.model.plan import CaseKey, Plan, Selection, Suite
-from cctr.plan.select import select
-from cctr.plan.shard import share
+from cctr.plan.select import select, share
 from cctr.process.control import Control
 from cctr.report.run import Run
 from cctr.runner.embedded import run_embedded

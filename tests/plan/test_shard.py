@@ -8,7 +8,7 @@ from samples import records, sealed
 
 from cctr.model.plan import File, Suite
 from cctr.model.settings import Settings
-from cctr.plan.shard import share
+from cctr.plan.select import share
 
 
 def suite(name, size, clone="/one"):
