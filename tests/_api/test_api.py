@@ -81,9 +81,10 @@ def test_keyboard_interrupt_is_raised_after_teardown(project, first_step, done):
         "import cctr, os, signal\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "try: cctr.run('s')\n"
-        "except KeyboardInterrupt: print(os.path.exists('done'), os.listdir('tmp'))"
+        "except KeyboardInterrupt: print(os.path.exists('done'), len(os.listdir('tmp')))"
     )
-    assert python(project, script) == f"{done} []\n"
+    # An abandoned teardown keeps its work directory for recovery.
+    assert python(project, script) == f"{done} {int(not done)}\n"
 
 
 def test_importing_the_package_loads_nothing_else(project):
