@@ -20,9 +20,7 @@ from cctr.syntax.literals import REGEX, STRING
 from cctr.syntax.placeholders import scan
 from cctr.syntax.text import decode
 
-_TYPES = (
-    "keyword macro comment class parameter variable function type string regexp number operator"
-)
+_TYPES = "keyword comment class parameter variable function type string regexp number operator"
 LEGEND = lsp.SemanticTokensLegend(_TYPES.split(), [])
 _IN_EXPRESSION = re.compile(
     rf"(?P<string>{STRING})|(?<=matches )(?P<regexp>{REGEX})|(?P<number>[0-9]+(?:\.[0-9]+)?)"
@@ -77,7 +75,7 @@ def _colours(line: LaidOutLine) -> Iterator[Coloured]:
         yield from ((*bar.span(), "operator") for bar in re.finditer(BAR, text))
     elif terminal == "DIRECTIVE" and (name := re.search(r"%([\w-]*)", text)):
         if entry := REGISTRY.get(name[1]):
-            yield *name.span(), "macro"
+            yield *name.span(), "keyword"
             yield from _expression(text, name.end()) if entry.expressions else ()
     elif terminal in ("CONSTRAINT", "LET"):
         if terminal == "CONSTRAINT":

@@ -52,7 +52,8 @@ class Namesakes:
             for name in sorted(filter(is_source, drafts.all_names_in(directory))):
                 path = os.path.join(directory, name)
                 buffer = self._buffers.get(path)
-                if name in SETUPS_AND_TEARDOWNS or (buffer.layout and buffer.document.cases):
+                has_cases = any(line.case for line in buffer.layout.values())
+                if name in SETUPS_AND_TEARDOWNS or has_cases:
                     yield path
 
     def renamed(self, name: str) -> dict[str, list[Edit]]:

@@ -21,10 +21,12 @@ from cctr.plan.build import build_plan
 from cctr.plan.load import Loader
 from cctr.plan.select import select
 from cctr.process.control import Control
+from cctr.report.left_behind import left_behind_lines
 from cctr.report.outcome import outcome_of
 from cctr.report.run import Run
 from cctr.report.text import failure_text
 from cctr.report.wording import failing_place, gist, located
+from cctr.runner.guards import keeping_a_journal
 from cctr.runner.invocation import inspectors
 from cctr.runner.secrets import known_secrets
 
@@ -36,6 +38,8 @@ class Ran(NamedTuple):
     """
 
     summary: str
+    # What belongs to no line, such as what teardown has left behind.
+    remarks: str
     is_green: bool
     diagnostics: list[Diagnostic]
     contents: dict[str, bytes]
@@ -96,10 +100,16 @@ class CaseRun:
             new = self._updater.rewritten(emit, hide)
             accepted.update({os.path.realpath(path): content for path, content in new.items()})
 
-        subscribers: list[Subscriber] = [run, self._updater, tell]
-        code = run_plan(
-            self._plan, self._selection, self._options, subscribers, self._control, finale
-        )
+        remarks: list[str] = []
+        paths = self._selection.paths
+        with keeping_a_journal(self._plan, paths, self._options, remarks.append) as (
+            options,
+            journal,
+        ):
+            subscribers: list[Subscriber] = [*journal, run, self._updater, tell]
+            code = run_plan(
+                self._plan, self._selection, options, subscribers, self._control, finale
+            )
         found = [
             diagnostic
             for result in run.results()
@@ -108,7 +118,9 @@ class CaseRun:
         found += (p.diagnostic for p in run.problems if p.diagnostic not in self._plan.diagnostics)
         outcome = outcome_of(run)
         summary = f"{outcome.state}: {outcome.sentence}"
-        return Ran(summary, code == 0, found, self._contents, accepted)
+        remarks += map(located, outcome.errors)
+        remarks += filter(None, map(str, left_behind_lines(run, verbose=False)))
+        return Ran(summary, "\n".join(remarks), code == 0, found, self._contents, accepted)
 
 
 def _require_saved(plan: Plan, buffers: Buffers) -> None:
@@ -118,7 +130,7 @@ def _require_saved(plan: Plan, buffers: Buffers) -> None:
     planned |= {case.info.origin.rpartition(":")[0] for suite in suites for case in suite.cases()}
     for path in sorted({path for suite in suites for path in suite.inputs} - planned):
         saved = (Loader().read(path, Span(path)) or b"").decode("utf-8-sig", "replace")
-        if buffers.get(path).source.split() != saved.split():
+        if buffers.get(path).source.lstrip("\ufeff").splitlines() != saved.splitlines():
             raise Refused(f"save {path} first, since a run reads it from disk")
 
 

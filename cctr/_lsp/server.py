@@ -250,9 +250,9 @@ class CorpusServer(LanguageServer):
                 progress.end(token, lsp.WorkDoneProgressEnd(message=ran.summary))
             if self._is_current(ran):
                 self.ran[place] = ran
-            self._say(
-                ran.summary, lsp.MessageType.Info if ran.is_green else lsp.MessageType.Warning
-            )
+            is_fine = ran.is_green and not ran.remarks
+            kind = lsp.MessageType.Info if is_fine else lsp.MessageType.Warning
+            self._say(f"{ran.summary}\n{ran.remarks}".rstrip(), kind)
             self._runs_changed()
 
         if token is not None:

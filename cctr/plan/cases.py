@@ -192,7 +192,7 @@ class FilePlanner:
         suite, path, first, line, _, role, _, _, independent, _ = case.info
         diagnostics, cases = self.loader.diagnostics, []
         used = self.tables.by_case[Span(path, line)].names.anywhere
-        cells = CellReader(self.scope.names, used, diagnostics)
+        cells = CellReader(self.scope.names, used, self.loader)
         varies = not header.known.isdisjoint(rows[0].row)
         for number, (name, row, span, cell) in enumerate(rows, first):
             if varies:

@@ -1,13 +1,15 @@
 """The references in the cells of a table, and the cells that are secret."""
 
 import json
+import re
 from collections.abc import Container, Set
 
 from cctr.directives.environment import SECRET
 from cctr.model.document import Quoted, Reference, Template
 from cctr.model.plan import Case
-from cctr.model.source import Diagnostic, Span, warning
-from cctr.model.spelling import folded, likely_spelling
+from cctr.model.source import Span, warning
+from cctr.model.spelling import closest, folded
+from cctr.plan.load import Loader
 from cctr.syntax.placeholders import references, scan, split_template
 
 
@@ -17,10 +19,10 @@ class CellReader:
     `known` are the names that are defined before it, and `used` those that its case mentions.
     """
 
-    def __init__(self, known: Set[str], used: Container[str], doubts: list[Diagnostic]) -> None:
+    def __init__(self, known: Set[str], used: Container[str], loader: Loader) -> None:
         self.known = known
         self.used = used
-        self.doubts = doubts
+        self.loader = loader
         self.doubted: set[str] = set()
 
     def completed(self, case: Case, span: Span) -> Case:
@@ -69,7 +71,7 @@ class CellReader:
                 self.doubted.add(found.name)
                 message = f"a CSV file's cells are text, so {found.source} stays as it is"
                 hint = f"move it into the case, or the table below '%each'\n{_way_out(found)}"
-                self.doubts.append(warning("unknown-reference", message, span, hint))
+                self.loader.diagnostics.append(warning("unknown-reference", message, span, hint))
         for offset, source, mark in reversed(list(scan(cell))):
             if isinstance(mark, Quoted) and lookalikes(mark.text):
                 cell = cell[:offset] + mark.text + cell[offset + len(source) :]
@@ -79,9 +81,14 @@ class CellReader:
         if name not in self.doubted:
             self.doubted.add(name)
             message = f"nothing defines '{name}' here, so {found.source} stays as it is"
-            near = likely_spelling(name, {*self.known, *columns})
-            hint = f"{near}\n{_way_out(found)}".lstrip()
-            self.doubts.append(warning("unknown-reference", message, case.info.span, hint))
+            near, row = closest(name, {*self.known, *columns}), case.info.span
+            hint = (near and f"did you mean '{near}'?\n") + _way_out(found)
+            span = self.loader.find(f"({re.escape(found.source)})", row.path, [row.line])
+            doubt = warning("unknown-reference", message, span or row, hint)
+            if span:
+                doubt = doubt.with_fix(found.source.replace(name, near, 1) if near else None)
+                doubt = doubt.with_fix(f"<<{json.dumps(found.source)}>>")
+            self.loader.diagnostics.append(doubt)
 
 
 def _way_out(found: Reference) -> str:

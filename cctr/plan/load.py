@@ -4,7 +4,7 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from cctr.model.document import Document
 from cctr.model.limits import FILE_BYTES
@@ -123,6 +123,13 @@ class Loader:
         ):
             return diagnostic
         return diagnostic._replace(source=source)
+
+    def find(self, pattern: str, path: str, lines: Iterable[int]) -> Span | None:
+        """The span of the pattern's group where it first matches in these lines of a file."""
+        for number in lines:
+            if found := re.search(pattern, self.line(path, number)):
+                return Span(path, number).part("", *found.span(1))
+        return None
 
     def line(self, path: str, number: int) -> str:
         """A line of a file that has been read, without its end."""

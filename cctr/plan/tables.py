@@ -11,7 +11,7 @@ from cctr.model.document import CaseText, Directive, Row
 from cctr.model.limits import TABLE_CASES
 from cctr.model.plan import Binding, Cell
 from cctr.model.source import Diagnostic, Invalid, Span, parse_error, warning
-from cctr.model.spelling import folded, likely_spelling, unknown_word
+from cctr.model.spelling import closest, folded, unknown_word
 from cctr.model.units import counted
 from cctr.plan.inheritance import Scope
 from cctr.plan.load import Loader
@@ -97,7 +97,7 @@ def expand(text: CaseText, scope: Scope, loader: Loader, tables: Tables) -> list
         if grid:
             _check_grid(grid, columns, grids[-1])
         offered = {*columns, *(grid[:2] if grid else ())} - {""}
-        doubts = _doubts(text, mentioned, scope.names, offered, each.span)
+        doubts = _doubts(text, mentioned, scope.names, offered, each.span, loader)
     except Unreadable as broken:
         loader.diagnostics.append(broken.diagnostic)
         return []
@@ -193,7 +193,12 @@ def _check_grid(grid: Grid, columns: list[str], directive: Directive) -> None:
 
 
 def _doubts(
-    text: CaseText, mentioned: set[str], known: set[str], columns: set[str], span: Span
+    text: CaseText,
+    mentioned: set[str],
+    known: set[str],
+    columns: set[str],
+    span: Span,
+    loader: Loader,
 ) -> list[Diagnostic]:
     """A misspelt column in the expected block would capture anything, and always pass."""
     unused = columns - mentioned
@@ -201,16 +206,25 @@ def _doubts(
     in_name = {reference.name for reference in references(text.name)} - known
     listed = f"the columns are {', '.join(sorted(columns)[:10])}"
     doubts = []
+
+    def respelt(found: Diagnostic, name: str, column: str) -> Diagnostic:
+        pattern = rf"(?:<<=?|\{{\{{ *|^\W*\*.*?\b)({name})\b"
+        place = loader.find(pattern, span.path, range(text.line, text.end + 1))
+        return found.with_fix(column, place) if place and column.isidentifier() else found
+
     for name in sorted(name for name in mentioned - columns if name[0] not in "_$"):
         message = f"the table has no column '{name}'"
         if folded(name) in spellings and name not in known:
-            raise _broken(
-                "unknown-column", message, span, f"its heading says '{spellings[folded(name)]}'"
+            column = spellings[folded(name)]
+            error = parse_error(
+                message, span, f"its heading says '{column}'", code="unknown-column"
             )
+            raise Unreadable(respelt(error, name, column))
         # In a name, where nothing captures, any column may have been meant.
-        hint = likely_spelling(name, columns if name in in_name else unused)
-        if (hint and len(name) > 2) or name in in_name:
-            doubts.append(warning("unused-column", message, span, hint or listed))
+        near = closest(name, columns if name in in_name else unused)
+        if (near and len(name) > 2) or name in in_name:
+            hint = f"did you mean '{near}'?" if near else listed
+            doubts.append(respelt(warning("unused-column", message, span, hint), name, near))
     if not doubts and unused == columns:
         message = "the case uses no column of its table, so every row checks the same"
         doubts.append(warning("unused-column", message, span, listed))

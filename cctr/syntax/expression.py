@@ -301,6 +301,13 @@ def _explained(error: UnexpectedInput, text: str) -> Invalid:
             )
     elif re.match(r"let +\w+(\[.*\])? *=(?!=)", text):
         hint = "a let has no '*' before it"
+    elif quoted := re.match(r"""['“]([^'"“”\\]*)['”]""", text[offset:]):
+        end, fix = offset + quoted.end(), f'"{quoted[1]}"'
+        return Invalid(message, offset, _HABITS[word], end=end, fix=fix, code="bad-expression")
+    elif word == "!":
+        return Invalid(
+            message, offset, _HABITS[word], end=offset + 1, fix="not ", code="bad-expression"
+        )
     elif not (hint := _HABITS.get(word, "")):
         near = _MEANT.get(word) or closest(word, set(_WORDS) - {word})
         hint = near and f"did you mean '{near}'?"

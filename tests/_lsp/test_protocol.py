@@ -216,6 +216,15 @@ def test_a_rename_is_refused_while_an_error_may_hide_a_use(shop):
         shop.ask("rename", T, "and i^d", newName="key")
 
 
+def test_the_item_of_a_loop_belongs_to_its_case(editor):
+    text = case("echo <<x>>", directives=["%for x in [1]"], where=["x > 0"])
+    editor.type("t.cctr", text + case("echo 1", "<<x>>", name="b"))
+    assert "the item of a %for" in editor.ask("hover", "t.cctr", "<<^x")["contents"]["value"]
+    assert "x" in {item["label"] for item in editor.ask("completion", "t.cctr", "echo <<^x")}
+    editor.apply(editor.ask("rename", "t.cctr", "<<^x", newName="y"))
+    assert editor.text("t.cctr") == text.replace("x", "y") + case("echo 1", "<<x>>", name="b")
+
+
 def coloured(editor, path):
     types = editor.capabilities["semanticTokensProvider"]["legend"]["tokenTypes"]
     data, line, column, found = editor.ask("semanticTokens/full", path)["data"], 0, 0, {}
@@ -244,10 +253,9 @@ def test_colours_outline_and_folds(editor, path):
         "> ```cctr\n" + "".join(f"> {line}\n" for line in text.splitlines()) if above else text,
     )
     assert coloured(editor, path) == {
-        "keyword": ["===", "===", "---", "---", "where", "or", "==="],
+        "keyword": ["===", "%each", "===", "---", "---", "where", "or", "===", "%skip"],
         "class": ["é ", "half"],
         "comment": ["# why"],
-        "macro": ["%each", "%skip"],
         "operator": ["|", "|", "|", "|", "*"],
         "parameter": ["n", "<<m: int>>"],
         "variable": ["<<n>>", "<<n>>", "m"],
@@ -336,6 +344,17 @@ def test_a_case_does_not_run_on_other_text_than_is_shown(editor, project, direct
     editor.type("s/t.txt", case("f", directives=[directive]))
     assert editor.answer(start(editor, "s/t.txt", "^f\n")) is None
     assert said in editor.heard[-1][1]["message"]
+
+
+def test_what_a_teardown_leaves_behind_is_told_with_the_way_to_recover_it(editor, project):
+    project.write("s/_teardown.txt", case("false", name="delete"))
+    editor.type("s/t.txt", case("true"))
+    editor.answer(start(editor, "s/t.txt", "^true"))
+    assert (
+        "--recover"
+        in editor.until(lambda: [p for m, p in editor.heard if "showMessage" in m])[0]["message"]
+    )
+    assert editor.codes("s/_teardown.txt")[0] == "failed"
 
 
 @pytest.mark.parametrize("how", ["request", "progress", "lens", "shutdown", "end", "signal"])

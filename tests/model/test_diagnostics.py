@@ -86,6 +86,18 @@ MENDED = [
     (case("echo 1", "1\n\n# Boundaries") + TOKEN, "comment-in-block", "# Boundaries"),
     (TOKEN + case("echo 2", "2").replace("===", "===="), "delimiter-length", "===="),
     (case("true", directives=["\uff05silent"]), "look-alike", "\uff05"),
+    (TOKEN + case("true", where=["token == 'a'"]), "bad-expression", "'a'"),
+    (TOKEN + case("true", where=["!(token == 1)"]), "bad-expression", "!"),
+    (
+        TOKEN + case("echo <<a>>", directives=["%each", "| a |", "| <<tokn>> |"]),
+        "unknown-reference",
+        "<<tokn>>",
+    ),
+    (
+        case("echo 1", "<<Total>>", directives=["%each", "| total |", "| 1 |"]),
+        "unknown-column",
+        "%each",
+    ),
     (case("true", "TODO", directives=["%skip"]), "todo", "TODO"),
 ]
 
@@ -117,6 +129,13 @@ def test_the_range_is_exact_and_the_edit_mends(text, code, covered, path):
 def test_ranges_behind_prompts_and_in_comments(text, covered):
     spans = [found.span for found in found_in(text, "s/t.md")]
     assert {text[slice(*offsets(text, span))] for span in spans} == {covered}
+
+
+def test_a_comment_that_lacks_the_word_cctr_gets_it():
+    text = "  <!-- %skip -->\n```console\n$ true\n```\n"
+    ((span, new),) = found_in(text, "s/t.md")[0].fixes
+    start, end = offsets(text, span)
+    assert text[:start] + new + text[end:] == text.replace("%", "cctr %")
 
 
 def test_a_failing_case_names_the_line_that_was_not_meant_as_output(project, cctr):

@@ -55,7 +55,7 @@ def row_of(expected, **options):
         (case("true", directives=["%secret tokn"]), "did you mean 'token'?"),
         (
             case("a <<p>>", directives=["%each", "| p |", "| /<<di>> |"]),
-            "12:1: nothing defines 'di'",
+            "12:4: nothing defines 'di'",
         ),
     ],
 )

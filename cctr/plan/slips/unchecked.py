@@ -94,7 +94,8 @@ def wildcards(
     for let in text.constraints:
         if let.binds and is_idle(let.binds) and (near := earlier(let.binds, False)):
             message = f"'{let.binds}' is a new name, which nothing checks"
-            yield warning(_WILDCARD, message, let.span, f"did you mean '{near}'?\n{_WAY_OUT}")
+            span, hint = let.span.part("", 0, len(let.binds)), f"did you mean '{near}'?\n{_WAY_OUT}"
+            yield warning(_WILDCARD, message, span, hint).with_fix(near)
 
 
 def _sent(case: Case) -> set[str]:

@@ -25,7 +25,13 @@ def read_comment(
     if not opening:
         if sign and (name in REGISTRY or word == "cctr"):
             hint = f"directives are written as <!-- cctr %{name} -->"
-            diagnostics.append(warning("not-run", "this comment is passed over", span, hint))
+            doubt, lead = (
+                warning("not-run", "this comment is passed over", span, hint),
+                comment.text.find("%"),
+            )
+            if lead >= 0:
+                doubt = doubt.with_fix("<!-- cctr ", span.part(f"<!--{comment.text}", 0, lead + 4))
+            diagnostics.append(Shift(path, 0, comment.line, comment.margins).diagnostic(doubt))
         return ()
     if not sign and name not in REGISTRY:
         return ()
