@@ -1,5 +1,6 @@
 """Turn a command into the arguments of a shell of its own."""
 
+from base64 import b64encode
 from typing import Self
 
 from cctr.drivers.shell.dialects import ZSH
@@ -13,7 +14,6 @@ from cctr.drivers.shell.launching import (
     source,
     split_values,
 )
-from cctr.drivers.shell.powershell import arguments_for
 from cctr.drivers.shell.probes import (
     BEGIN,
     TELL,
@@ -27,6 +27,25 @@ from cctr.drivers.shell.probes import (
 from cctr.drivers.shell.watch import texts_of
 from cctr.process.child import Launch
 from cctr.syntax.shell import Script, read
+
+_STOPS = "$PSNativeCommandUseErrorActionPreference"
+# All on the command's first line, so that PowerShell's line numbers are the author's.
+_POWERSHELL_OPENING = (
+    f"$ErrorActionPreference = 'Stop'; {_STOPS} = $true; "
+    "trap { if ($_.FullyQualifiedErrorId -eq 'ProgramExitedWithNonZeroCode')"
+    " { exit $LASTEXITCODE }; break }; "
+)
+# That preference would also stop `a || b` at `a`. So it is off within each such statement, which
+# PowerShell's own parser finds, and the statement stops the command if it ends in a failure.
+_POWERSHELL_CHAINS = (
+    ". (& { $text = [Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('TEXT'));"
+    " [scriptblock]::Create($text).Ast.FindAll({ $args[0].Operator -and"
+    " $args[0].LhsPipelineChain -and $args[0].Parent.Statements }, $true) | ForEach-Object {"
+    f" @{{ at = $_.Extent.StartOffset; code = '{_STOPS} = $false; try {{ ' }};"
+    " @{ at = $_.Extent.EndOffset; code = '; if (-not $?) { exit [Math]::Max(1, $LASTEXITCODE) } }"
+    f" finally {{ {_STOPS} = $true }}' }} }} | Sort-Object {{ $_.at }} -Descending |"
+    " ForEach-Object { $text = $text.Insert($_.at, $_.code) }; [scriptblock]::Create($text) })"
+)
 
 
 class FreshShell:
@@ -59,7 +78,7 @@ class FreshShell:
         if self._command.shell == "cmd":
             return launch_of(self._command, ["/C", script.partition("\n")[0]])
         if self._command.shell not in UNIX_SHELLS:
-            return launch_of(self._command, arguments_for(script))
+            return launch_of(self._command, _powershell_arguments(script))
         # All on the command's first line, so that the shell's line numbers are the author's.
         script = (self._handed_over(assignments) if assignments else "") + self._with_probes(script)
         arguments = [*self._command.dialect().options.split(), "-c", "--", script]
@@ -76,7 +95,7 @@ class FreshShell:
         )
 
     def _with_probes(self, script: str) -> str:
-        """A command of one line without secrets or sources, the usual kind, stays as it is."""
+        """The script with its sources and probes. The usual command, of one line, needs none."""
         command, is_long = self._command, len(script) > LONG_SCRIPT
         texts = [*texts_of(command.sources), script]
         self._is_followed = bool(command.watch and command.watch.look_over(*texts))
@@ -105,7 +124,7 @@ class FreshShell:
         return code + (self._handed_over(script) if len(script) > LONG_SCRIPT else script)
 
     def _can_take_line_probes(self, scripts: list[Script]) -> bool:
-        """An ERR trap of the script's own would spread to its functions."""
+        """Whether the line that fails can be noted without a change to what the scripts do."""
         is_zsh = self._command.dialect() is ZSH
         # bash quotes the line that has a syntax error, and the probes stand on the first.
         if not (scripts[-1].is_understood or is_zsh):
@@ -115,7 +134,7 @@ class FreshShell:
         return not any(has_trap(s, *conditions) or would_show_probes(s) for s in scripts)
 
     def _handed_over(self, code: str) -> str:
-        """Code that runs this code, which is thus no argument: `ps` does not show it."""
+        """Code that runs this code from a file or the environment, where `ps` does not show it."""
         if sourcing := self._files.sourcing(code):
             return sourcing
         encode(code)
@@ -128,5 +147,13 @@ class FreshShell:
 
 
 def _changes_syntax(script: Script) -> bool:
+    """Whether the script changes how later lines are parsed."""
     options = (word.text for call in script.calls_of("shopt") for word in call.arguments)
     return bool(script.calls_of("alias")) or "extglob" in options
+
+
+def _powershell_arguments(script: str) -> list[str]:
+    """Arguments under which a failing program stops the command, as under `set -e`."""
+    if "||" in script:
+        script = _POWERSHELL_CHAINS.replace("TEXT", b64encode(encode(script)).decode())
+    return ["-NoProfile", "-NonInteractive", "-Command", _POWERSHELL_OPENING + script]

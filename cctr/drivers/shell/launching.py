@@ -1,9 +1,14 @@
-"""A command for a shell, and the parts that every way of running it needs."""
+"""A command for a shell, and how its text and values are handed to that shell.
+
+A value is never part of the script: each reference expands a variable. So a mistake in quoting
+could split a word, but could not make the shell run it.
+"""
 
 import os
+import re
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple, Self
@@ -12,17 +17,26 @@ from cctr.directives.shells import SHELL, SOURCE
 from cctr.directives.verdicts import EXIT
 from cctr.drivers.protocol import Task
 from cctr.drivers.shell.dialects import SH, Dialect, dialect_of
-from cctr.drivers.shell.quoting import with_variables
 from cctr.drivers.shell.watch import Watch, watch_of
 from cctr.model.document import Template
 from cctr.model.observation import Data, Filled, Refused, plain
 from cctr.process.child import Launch
 from cctr.process.workspace import work_directory
+from cctr.syntax.shell import HereDocument, Quoting, Script, read
 
 # Linux takes 128 KiB in one argument or variable, and a character may need four bytes.
 LONG_SCRIPT = 30_000
 UNIX_SHELLS = ("bash", "sh", "zsh")
 _SYSTEM_SPEAKS_UTF8 = sys.getfilesystemencoding() == "utf-8"
+
+# A corpus cannot hold a NUL, so one stands for each reference.
+_HOLE = "\0"
+_FORMS = {Quoting.NONE: '"{}"', Quoting.SINGLE: "'\"{}\"'", Quoting.ANSI: "'\"{}\"$'"}
+_NUMBER = r"[-+]?[0-9]+(?:\.[0-9]+)?"
+_DELIMITER = "__CCTR_END"
+
+# The text between two offsets, and what takes its place.
+_Edit = tuple[int, int, str]
 
 
 class Command(NamedTuple):
@@ -71,6 +85,7 @@ def quote(text: str) -> str:
 
 
 def encode(script: str) -> bytes:
+    """The bytes that a shell gets. A byte that was not UTF-8 goes back as it came."""
     try:
         return script.encode(errors="surrogateescape")
     except UnicodeEncodeError:
@@ -78,6 +93,7 @@ def encode(script: str) -> bytes:
 
 
 def source(path: str) -> str:
+    """Code that sources the file."""
     return f". {quote(os.path.abspath(path))}; "
 
 
@@ -92,7 +108,7 @@ def split_values(command: Command, prefix: str = "__cctr_") -> tuple[str, str]:
         raise Refused(f"references need bash, sh or zsh, not {command.shell}")
     variables = {text: f"{prefix}{number}" for number, text in enumerate(texts)}
     assignments = "".join(f"{name}={quote(text)}; " for text, name in variables.items())
-    return assignments, with_variables(command.text, variables, command.dialect() is not SH)
+    return assignments, _with_variables(command.text, variables, command.dialect() is not SH)
 
 
 @cache
@@ -146,3 +162,50 @@ class PrivateFiles:
                     file.write(encode(code))
                 return source(path)
         return None
+
+
+def _with_variables(command: Filled, variables: dict[str, str], has_ansi_quotes: bool) -> str:
+    """The command, given the name of the variable that holds each value."""
+    text = "".join(part if isinstance(part, str) else _HOLE for part in command)
+    script = read(text, has_ansi_quotes)
+    if script.is_too_deep:
+        raise Refused("the command nests too deeply to put references into it")
+    edits = [edit for document in script.documents for edit in _unquote(script, document)]
+    offset, before = 0, ""
+    for part in command:
+        if isinstance(part, Data):
+            edits += _expand(script, offset, before, part, variables[part.text])
+        before = before + part if isinstance(part, str) else ""
+        offset += len(part) if isinstance(part, str) else 1
+    pieces, done = [], 0
+    for start, end, new in sorted(edits):
+        pieces += [text[done:start], new]
+        done = end
+    return "".join(pieces) + text[done:]
+
+
+def _expand(script: Script, at: int, before: str, value: Data, variable: str) -> Iterator[_Edit]:
+    if script.is_arithmetic(at) and not re.fullmatch(_NUMBER, value.text.strip()):
+        raise Refused(f"{value.source} stands in shell arithmetic but is not a number")
+    quoting = script.quoting_at(at)
+    if quoting not in (Quoting.SINGLE, Quoting.LITERAL_DOCUMENT, Quoting.COMMENT):
+        # A lone backslash or dollar sign is text, and must not act on the expansion after it.
+        lone = re.sub(r"\\.|\$\$", "", before[len(before.rstrip("\\$")) :])
+        if lone.endswith("\\" if quoting is Quoting.ANSI else ("\\", "$")):
+            yield at - 1, at - 1, "\\"
+    yield at, at + 1, _FORMS.get(quoting, "{}").format(f"${{{variable}?}}")
+
+
+def _unquote(script: Script, document: HereDocument) -> Iterator[_Edit]:
+    """Nothing expands in a quoted here-document, so one with references gets escapes instead."""
+    _, delimiter, start, end = document
+    if _HOLE in delimiter.text:
+        raise Refused("a reference cannot be the delimiter of a here-document")
+    body = script.text[start:end]
+    if _HOLE not in body or script.quoting_at(start) is not Quoting.LITERAL_DOCUMENT:
+        return
+    yield delimiter.start, delimiter.end, _DELIMITER
+    for special in re.finditer(r"[\\$`]", body):
+        yield start + special.start(), start + special.start(), "\\"
+    if end is not None:
+        yield end, script.text.index(document.word, end) + len(document.word), _DELIMITER

@@ -1,5 +1,11 @@
-"""Run a file's commands in one shell, for `%one-shell`."""
+"""Run a file's commands in one shell, for `%one-shell`.
 
+That shell runs a loop that reads a case from a socket, runs it and answers. The loop is one line,
+so that the shell's line numbers are the author's. `set -e` is really on during a case. Where it
+would end the shell, a trap turns it off and leaves the case instead.
+"""
+
+import shlex
 import socket
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -10,6 +16,7 @@ from cctr.directives.resolver import GOVERNING
 from cctr.directives.timing import TIMEOUT
 from cctr.drivers.output import clean
 from cctr.drivers.protocol import Task
+from cctr.drivers.shell.dialects import BASH, ZSH, ZSH_END, Dialect, trap, zsh_error_trap
 from cctr.drivers.shell.launching import (
     Command,
     PrivateFiles,
@@ -22,7 +29,6 @@ from cctr.drivers.shell.launching import (
 )
 from cctr.drivers.shell.observer import Observer, ending
 from cctr.drivers.shell.probes import BEGIN, TELL, Noted, Notes, has_trap, would_show_probes
-from cctr.drivers.shell.shared_loop import as_one_line, program
 from cctr.drivers.shell.watch import texts_of
 from cctr.model.document import shape_of
 from cctr.model.observation import Observation
@@ -38,6 +44,54 @@ _SHOWN_LINES = 40
 # With a socket for its input, bash takes itself for a remote shell and reads ~/.bashrc.
 # With -s, zsh begins its messages with its name, and not with "(eval)".
 _FLAGS = {"bash": ("--norc",), "zsh": ("-s",)}
+
+# Only a case's own text gets standard error, so `set -x` traces nothing of the runner's.
+_OPENING = (
+    "exec {out}>&1 {err}>&2 2>/dev/null; __cctr_status= __cctr_follow= __cctr_sources=;"
+    " __cctr_errors={err}; "
+    r"__cctr_nl=$(printf '\n.'); __cctr_nl=${{__cctr_nl%.}}; "
+)
+# The answer goes out as early as it can, so that the runner works while the shell gets ready.
+# Under `set -a` these variables would be exported. Under `set -u`, bash 3.2 dies of `${!:-0}`.
+_LOOP = (
+    "while {recover}__cctr_flags=$-; set +aeu; $__cctr_follow; case $__cctr_status in"
+    ' ?*) {builtin} echo "${{__cctr_failed:-$__cctr_status}} $!" >&0;; esac;'
+    " case $__cctr_flags in *a*) __cctr_a=-a;; *) __cctr_a=+a;; esac;"
+    " case $__cctr_flags in *u*) __cctr_u=-u;; *) __cctr_u=+u;; esac;"
+    " unset __cctr_flags __cctr_status __cctr_failed;"
+    " __cctr_status= __cctr_failed= __cctr_sources=; {arm}"
+    ' IFS= {builtin} read -r __cctr_case; do eval "$__cctr_case"; __cctr_status=1;'
+    ' set "$__cctr_a" "$__cctr_u" {options};'
+    # Sources are evaluated apart, so that their aliases hold from the command's first line on.
+    ' case $__cctr_sources in ?*) eval "$__cctr_sources" {streams};; esac;'
+    ' eval "$__cctr_script" {streams};'
+    " __cctr_status=$?; done; __cctr_exits=1; {disarm}"
+    # A case's EXIT trap runs as in a fresh shell. The status is 1 if a case has left the loop.
+    " set {options}; exec </dev/null >&{out} 2>&{err}; case $__cctr_status in ?*) exit 1;; esac"
+)
+# Each function on the way out returns the status, which springs the trap again in its caller.
+# Whatever `return` says in a trap, bash 3.2 gives the status of the command before it.
+_BASH_UNWIND = (
+    "case $BASH_SUBSHELL:$-:$__cctr_failed in 0:*e*:*|0:*:?*) __cctr_was=($?);"
+    """ [[ -n $__cctr_failed || $BASH_COMMAND = 'eval "$__cctr_s'* ]] || NOTE;"""
+    " __cctr_failed=${__cctr_failed:-$__cctr_was}; set +e;"
+    " [[ -z ${FUNCNAME-} ]] || return $__cctr_failed; continue 9999;; esac"
+)
+# zsh forgets a `continue` as a function returns, and runs `always` blocks. So from the failure on,
+# this trap comes before each command of the case, and skips it by turning `set -e` on.
+_ZSH_SKIP = "if [[ $ZSH_EVAL_CONTEXT = *:eval:* ]]; then set -e; continue 9999; fi"
+# In zsh, `continue` leaves functions too. Nothing leaves a sourced file, so there the shell ends.
+_ZSH_UNWIND = (
+    f"[[ $ZSH_EVAL_CONTEXT != *:file:* ]] || {ZSH_END};"
+    " [[ $ZSH_EVAL_CONTEXT != *:eval:* ]] || NOTE; __cctr_failed=$__cctr_was; set +e +o localtraps;"
+    f" {trap(_ZSH_SKIP, 'DEBUG')}continue 9999"
+)
+_ZSH_RECOVER = '[ -z "${__cctr_failed-}" ] || { trap - DEBUG; eval "${__cctr_refollow-}"; }; '
+# Without an ERR trap, the shell can only be caught as it ends. A copy of it then goes on.
+_RESUME = (
+    '__cctr_status=$?; [ -z "${__cctr_exits-}" ] || exit $__cctr_status;'
+    ' (trap "$__cctr_resume" EXIT; eval "$__cctr_loop"); exit $?'
+)
 
 
 def observe(task: Task, limits: Limits) -> Observation:
@@ -61,7 +115,7 @@ def _runs(case: Case, builtin: str) -> bool:
 
 
 def _advice(case: Case, collected: Collected) -> str:
-    """For the case after this one, which has ended the shell."""
+    """A hint at why this case ended the shell, which the next case shows."""
     if collected.cut_short:
         return "cctr stops the whole shell when it has to stop a case, as at a timeout"
     if (collected.status or 0) >= 0 and _runs(case, "exit"):
@@ -70,7 +124,10 @@ def _advice(case: Case, collected: Collected) -> str:
 
 
 class SharedShell:
-    """`ended_by` is set for the case after one that ended the shell, in each of its attempts."""
+    """A file's shell, which is started anew if a case ends it.
+
+    `ended_by` is that case, during each attempt of the case after it.
+    """
 
     def __init__(self, task: Task) -> None:
         # The case to blame if an EXIT trap fails.
@@ -129,7 +186,7 @@ class SharedShell:
 
 
 class Session:
-    """One shared shell, for as long as it lives."""
+    """One process of a shared shell, and the socket to it."""
 
     def __init__(self, case: Case, command: Command, leftovers: Leftovers) -> None:
         # Whether the last case ended with the shell's answer, and thus with the shell alive.
@@ -145,7 +202,7 @@ class Session:
             self._notes = Notes(self._dialect, command.watch)
             undo.callback(self._notes.close)
             flags = _FLAGS.get(command.shell, ())
-            arguments = [*flags, "-c", program(self._dialect, self._notes, self._files.new_path())]
+            arguments = [*flags, "-c", _program(self._dialect, self._notes, self._files.new_path())]
             launch = launch_of(command, arguments, (self._notes.fd,))
             self._line, theirs = socket.socketpair()
             undo.callback(self._line.close)
@@ -167,7 +224,7 @@ class Session:
             self._is_merged = is_merged
         try:
             # A shell reads its standard input a byte at a time.
-            text = encode(as_one_line(self._case_files.sourcing(code) or code))
+            text = encode(_as_one_line(self._case_files.sourcing(code) or code))
             self._send(self._new_pipes() + text if self._has_new_job else text, limits)
             collected = self._collect(limits)
         finally:
@@ -205,6 +262,9 @@ class Session:
             has_own = any("DEBUG" in text and has_trap(read(text), "DEBUG") for text in texts)
             self._tells_always = has_own or not self._dialect.follow
             code += "__cctr_follow=__cctr_tell; " * self._tells_always
+        if self._dialect.spread_errors and "ERR" in script and has_trap(read(script), "ERR"):
+            # Ours is meant to spread to functions, but the one that replaces it is not.
+            code += "set +E; "
         if command.is_to_fail and "\n" in script and not would_show_probes(read(script)):
             script = self._notes.with_last_noted(script) or script
         script = self._notes.marked(script, self._is_followed)
@@ -215,7 +275,7 @@ class Session:
         return f"{code}__cctr_script={quote(f' {script}')}; "
 
     def _new_pipes(self) -> bytes:
-        """What an earlier case left running keeps the old ones, and is no part of later output."""
+        """Code that gives the shell new pipes. Background jobs of earlier cases keep the old."""
         stdout, stderr = self._case_files.new_path(), self._case_files.new_path()
         try:
             self._child.listen_to(stdout, stderr)
@@ -248,7 +308,7 @@ class Session:
         return Collected(collected.stdout, collected.stderr, int(status), collected.cut_short)
 
     def end(self, limits: Limits) -> Collected | None:
-        """Nothing if it has ended already."""
+        """Let the shell exit. The result is what it wrote then, or None if it had ended before."""
         was_alive = self.is_alive()
         self._line.close()
         collected = self._child.collect(limits) if was_alive else None
@@ -277,7 +337,10 @@ _BRING_BACK = (
 
 
 class SharedVariables:
-    """Only what differs from the last case's is touched, so that what a command exported stays."""
+    """Gives the shell each case's variables, and gives it back its own afterwards.
+
+    Only what differs from the last case's is touched, so that what a command exported stays.
+    """
 
     def __init__(self, environment: Mapping[str, str], settings: Settings) -> None:
         self._environment = environment
@@ -318,3 +381,31 @@ def _places(settings: Settings) -> dict[str, Span]:
 
 def _origin(name: str, environment: Mapping[str, str], given: Mapping[str, Span]) -> _Origin:
     return name, environment.get(name), given.get(name)
+
+
+def _program(dialect: Dialect, notes: Notes, spare_file: str) -> str:
+    out, err = dialect.spare_descriptors
+    opening = _OPENING.format(out=out, err=err) + notes.functions()
+    words = {"builtin": dialect.builtin, "options": dialect.options, "out": out, "err": err}
+    words["streams"] = f"</dev/null >&{out} 2>&$__cctr_errors {out}>&- {err}>&-"
+    if dialect.line == BASH.line:
+        # The other shells expand aliases without being asked.
+        opening += "shopt -s expand_aliases; "
+    words["recover"] = _ZSH_RECOVER if dialect is ZSH else ""
+    if dialect.line:
+        unwind = (_ZSH_UNWIND if dialect is ZSH else _BASH_UNWIND).replace(
+            "NOTE", notes.line_note(2)
+        )
+        arm = zsh_error_trap(unwind, spare_file) if dialect is ZSH else trap(unwind, "ERR")
+        arm = dialect.spread_errors + arm
+        return opening + _LOOP.format(**words, arm=arm, disarm="trap - ERR;")
+    loop = _LOOP.format(**words, arm="", disarm="")
+    return (
+        f"{opening}__cctr_loop={shlex.quote(loop)}; __cctr_resume={shlex.quote(_RESUME)};"
+        """ alias exit='__cctr_exits=1 exit'; trap "$__cctr_resume" EXIT; eval "$__cctr_loop" """
+    )
+
+
+def _as_one_line(code: str) -> str:
+    """The code as one line for the loop to read. Its newlines must all be in single quotes."""
+    return code.replace("\n", """'"$__cctr_nl"'""") + "\n"

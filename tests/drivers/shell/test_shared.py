@@ -134,6 +134,11 @@ def test_a_background_job_is_no_part_of_later_output(project, cctr, shell):
     assert_passes(cctr("s", "--strict"), 5)
 
 
+def test_an_err_trap_of_a_case_does_not_spread_to_its_functions(run):
+    command = "trap 'echo own' ERR; f() { false; true; }; set +e; f; echo end"
+    assert run("%one-shell\n" + case(command, "end")).cases[0].status == "passed"
+
+
 def test_tracing_shows_only_the_case(project, cctr):
     failing = case("false", "++ false", directives=["%exit 1"])
     project.write(
