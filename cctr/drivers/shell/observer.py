@@ -26,7 +26,7 @@ _CRASHES = (signal.SIGILL, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.
 
 
 def ending(output: str, status: int | None, cause: Cause | None, limits: Limits) -> Observation:
-    """A negative `status` is a signal, and `cause` says why the runner ended the command."""
+    """The observation of how a command ended: by a status, a signal (negative) or a `cause`."""
     if cause:
         return Observation(output, None, cause, problem(cause, limits))
     if status is not None and status < 0:
@@ -36,7 +36,7 @@ def ending(output: str, status: int | None, cause: Cause | None, limits: Limits)
 
 
 def past_sources(seen: Observation, noted: Noted) -> Observation:
-    """A sourced file that calls `exit 0` must not pass a command that never ran."""
+    """The observation, made an error if the shell ended in a `%source` file, even by `exit 0`."""
     if noted.began or seen.cut_short:
         return seen
     message = (
@@ -62,14 +62,14 @@ class Observer:
         self._started = time.monotonic()
 
     def may_trap(self) -> Traps:
-        """Where any failure would do, a crash has to stay a death by a signal."""
+        """Where traps are allowed. If any failure would pass, none may hide a death by a signal."""
         wanted = self._case.settings[EXIT]
         if isinstance(wanted, str):
             return Traps.NONE if wanted == "any" else Traps.BEFORE_LAST
         return Traps.ALL
 
     def of_streams(self, collected: Collected, noted: Noted) -> Observation:
-        """Empties the buffers as it goes, so that a large output is not held three times."""
+        """The observation of both streams. It empties them, so that a large one is held once."""
         source, status, guard = self._form.source, collected.status, self._guard(collected)
         # JSON is compared as it was written.
         is_written = bool(self._case.settings[JSON])
@@ -98,7 +98,7 @@ class Observer:
         return seen._replace(skip_reason=guard) if guard else seen
 
     def _guard(self, collected: Collected) -> str | None:
-        """A guard's line is all that is written, and is on standard error if that can be told."""
+        """The reason of a `SKIP:` line, if that is all the output and is on standard error."""
         stdout, stderr, status, cause = collected
         said, other = (stdout, stderr) if self.is_merged else (stderr, stdout)
         if cause or (status or 0) <= 0 or b"SKIP" not in said or clean(other):

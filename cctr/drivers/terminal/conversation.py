@@ -36,10 +36,10 @@ class Prompt(NamedTuple):
 
 
 class View(Protocol):
-    """What is made of a terminal's output."""
+    """A reading of a terminal's output: its transcript or its screen."""
 
     def feed(self, output: bytes) -> bool:
-        """Whether it changed what is seen."""
+        """Take in more output, and say whether that changed the view."""
 
     def take_prompt(self, find: Find, idle: float) -> bool:
         """Whether the prompt has come, given for how many seconds nothing has happened."""
@@ -51,7 +51,10 @@ class _Ended(Exception):
 
 
 class Conversation:
-    """`dialog` holds the prompts not yet answered. Each may take `patience` seconds."""
+    """The exchange with one program on a terminal.
+
+    `dialog` holds the prompts not yet answered. Each may take `patience` seconds to come.
+    """
 
     def __init__(self, view: View, dialog: Iterable[Prompt], limits: Limits, patience: float):
         self.dialog = deque(dialog)
@@ -75,7 +78,10 @@ class Conversation:
         return time.monotonic() - self._changed
 
     def hold(self, pty: Pty, is_done: Callable[[], bool]) -> Cause | None:
-        """Until the program ends, or `is_done` says so once all is typed. Else, why not."""
+        """Answer all prompts, then listen until the program ends or `is_done` says so.
+
+        The result is why the runner gave up before that, if it did.
+        """
         try:
             while self.dialog:
                 self._answer(pty, self.dialog[0])
@@ -89,7 +95,7 @@ class Conversation:
         return self.idle() >= _REST_SECONDS
 
     def is_at_rest(self, pty: Pty) -> bool:
-        """On a busy machine, a quiet program may only be waiting for its turn."""
+        """Whether the program is quiet and idle, and not just waiting for a busy machine."""
         if not self.has_rested() or pty.has_unread_keys():
             return False
         return self.idle() > _REST_PATIENCE or not pty.is_busy()
@@ -136,7 +142,7 @@ _LONGEST_SEQUENCE = 64
 
 
 class Keyboard:
-    """A program chooses, by what it prints, which of two sets of codes the arrows send."""
+    """The codes that keys send. A program's output chooses between two sets for the arrows."""
 
     def __init__(self) -> None:
         self._is_in_application_mode = False

@@ -37,7 +37,7 @@ class OnScreen(transcript.OnTerminal):
         self._is_frozen = self._is_stuck = self._had_rested = False
 
     def command(self) -> Command:
-        """The caller's terminal is not the one that the command draws on."""
+        """The command with TERM set to the terminal that is emulated, unless `%env` sets it."""
         command = super().command()
         if any(variable.name == "TERM" for variable in self.task.case.settings[ENV]):
             return command
@@ -54,7 +54,7 @@ class OnScreen(transcript.OnTerminal):
         return self._text != before
 
     def take_prompt(self, find: Find, idle: float) -> bool:
-        """It may end in spaces, or be wrapped."""
+        """Whether the prompt is on the screen, where it may end in spaces or be wrapped."""
         rows = [row.ljust(self._columns) for row in self._screen.rows()]
         if all(find(text) is None for text in (self._text, "\n".join(rows), "".join(rows))):
             return False
@@ -81,7 +81,7 @@ class OnScreen(transcript.OnTerminal):
         return self.task.accepts(self.observer.of_text(self._text, None, None, Noted(), {}))
 
     def stop(self) -> None:
-        """As when its window is closed. What it draws then is no part of the screen."""
+        """Hang up, as when a window is closed. What is drawn after that does not count."""
         self._is_frozen, self._had_rested = True, self.talk.has_rested()
         self.pty.stop(signal.SIGHUP)
 

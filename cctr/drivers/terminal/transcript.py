@@ -60,7 +60,7 @@ class OnTerminal:
         return seen
 
     def _minding_keys(self, status: int | None, cause: Cause | None, noted: Noted) -> Observation:
-        """A signal that the case's own key caused counts as a status, if `%exit` names that."""
+        """The observation, where a signal from a pressed key is a status if `%exit` names it."""
         case, key = self.task.case, _SIGNAL_KEYS.get(status or 0)
         if cause or not status or key not in self.talk.pressed:
             return self.observation(status, cause, noted)
