@@ -2,6 +2,9 @@
 
 A probe tells the runner what only the shell knows: the value of a secret variable, that the
 `%source` files have been read, or the line that failed. It must not change what the script does.
+
+The line at which `set -e` stopped a command is not noted under `%exit any`, nor if the command has
+its own ERR trap, uses `set -v`, or lists its options or traps.
 """
 
 import os

@@ -3,6 +3,11 @@
 That shell runs a loop that reads a case from a socket, runs it and answers. The loop is one line,
 so that the shell's line numbers are the author's. `set -e` is really on during a case. Where it
 would end the shell, a trap turns it off and leaves the case instead.
+
+Each case starts with `set -e` and `pipefail` on again. Other options, open descriptors and aliases
+last, and a `%source` file is read once. A failure is caught by the ERR trap, or in `sh` by the
+EXIT trap, so it ends the shell if a case replaces that trap. In zsh, so does a failure in a
+sourced file. Since a case runs through `eval`, `set -x` prints `++`.
 """
 
 import shlex

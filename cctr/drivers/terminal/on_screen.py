@@ -1,4 +1,9 @@
-"""Run a command on a terminal until its screen is as expected, for `%output screen`."""
+"""Run a command on a terminal until its screen is as expected, for `%output screen`.
+
+`TERM` is `xterm` unless `%env` sets it, and prompts are looked for on the screen. A case waits for
+the program's end if its block is blank, or if a constraint reads `exit_status` or `seconds`.
+`%wait` watches one run of the program, unless a short `%timeout` ends each attempt.
+"""
 
 import signal
 import time
