@@ -65,7 +65,7 @@ class Occasion(NamedTuple):
 
 
 def generalise(first: str, second: str, taken: Iterable[str], occasion: Occasion) -> str:
-    """`taken` are the names that no placeholder may have."""
+    """A block that both outputs match. `taken` are the names that no placeholder may have."""
     if first == second and first.isspace():
         return f"<<{json.dumps(first)}>>"
     lines = _Block(taken, occasion).lines(shown_lines(first), shown_lines(second))
@@ -101,6 +101,8 @@ def _marks(tokens: list[str]) -> list[str]:
 
 
 class _Block:
+    """Writes the lines of a block, and gives each placeholder a name of its own."""
+
     def __init__(self, taken: Iterable[str], occasion: Occasion) -> None:
         self.taken = set(taken)
         self.uses: Counter[str] = Counter()
@@ -148,7 +150,7 @@ class _Block:
         return "".join([*pieces, self.literal(text)])
 
     def is_lucky(self, token: str, label: str) -> bool:
-        """Today's date and a measured time will be different some other day."""
+        """Whether the text is the same in both runs only by luck, as today's date or a time is."""
         if _DURATION.fullmatch(token):
             is_volatile = label.removesuffix(":") in _BEFORE_A_DURATION
         else:
@@ -178,7 +180,7 @@ def _with_one_middle(left: list[str], right: list[str]) -> tuple[list[str], list
 
 
 def _pads(token: str, left: list[str], right: list[str]) -> bool:
-    """The spaces before a number in a column shrink when it gains a digit."""
+    """Whether these are spaces before a number in a column, which shrink when it gains a digit."""
     return token.startswith("  ") and left != right and "".join(left + right).isdigit()
 
 

@@ -31,25 +31,28 @@ class Arguments(NamedTuple):
     script: Callable[[str], Template]
 
     def read(self, pattern: str) -> re.Match[str]:
+        """The match of the pattern on the whole text. Raises Invalid if there is none."""
         found = re.fullmatch(pattern, self.text)
         if not found:
             raise Invalid("", code="bad-arguments")
         return found
 
     def items(self, pattern: str = WORD) -> tuple[str, ...]:
-        """A list, separated by commas or spaces."""
+        """The words of a list that is separated by commas or spaces."""
         items = tuple(re.findall(r"[^,\s]+", self.text))
         if not items or not all(re.fullmatch(pattern, item) for item in items):
             raise Invalid("", code="bad-arguments")
         return items
 
     def regex(self, pattern: str) -> Template:
+        """A regular expression that may hold references, checked for errors."""
         template = self.template(pattern)
         compile_regex("".join(part if isinstance(part, str) else "x" for part in template))
         return template
 
 
 def one_of(word: str, known: Collection[str], what: str) -> str:
+    """The known word that this one is, in any case of letters. Raises Invalid if it is none."""
     for candidate in known:
         if candidate.lower() == word.lower():
             return candidate
@@ -58,12 +61,17 @@ def one_of(word: str, known: Collection[str], what: str) -> str:
 
 
 def flag(arguments: Arguments) -> bool:
+    """The value of a directive that takes no arguments."""
     arguments.read("")
     return True
 
 
 def reason(text: str | None) -> str:
-    """A reason that closes early has swallowed what followed it, such as a misspelt `if:`."""
+    """The text between a directive's brackets.
+
+    It is an error if they close early, since the text then holds what should follow, such as a
+    misspelt `if:`.
+    """
     text = (text or "").strip()
     depths = accumulate({"(": 1, ")": -1}.get(character, 0) for character in text.rstrip(")"))
     if min(depths, default=0) < 0 and re.search(r"\)\s*if|\(", text):
@@ -72,7 +80,7 @@ def reason(text: str | None) -> str:
 
 
 def paths(arguments: Arguments) -> tuple[str, ...]:
-    """One path, which counts from the folder of the corpus file."""
+    """The one path that is named, which counts from the folder of the corpus file."""
     name = arguments.read(r"\"(.+)\"|[^\0]+")
     beside = os.path.dirname(arguments.span.path)
     return (os.path.normpath(os.path.join(beside, name[1] or name[0])),)

@@ -12,6 +12,8 @@ _PLATFORMS = ("linux", "macos", "unix", "windows")
 
 
 class Skip(NamedTuple):
+    """A `%skip`: its reason, and the command after `if:` if it has one."""
+
     reason: Template
     condition: Template | None
     span: Span

@@ -36,7 +36,7 @@ class Source(NamedTuple):
         return os.path.normpath(os.path.join(os.path.dirname(self.span.path), text))
 
     def known_path(self, location: Template) -> str | None:
-        """The file of a location, if it has one that waits for no value."""
+        """The file that a location names, unless it is a URL or waits for a value."""
         texts = [part for part in location if isinstance(part, str)]
         return self.path_of("".join(texts)) if 0 < len(texts) == len(location) else None
 

@@ -143,6 +143,7 @@ class Entry(Setting[Value]):
 
     @property
     def setting(self) -> Setting[Value]:
+        """The key under which its value is stored."""
         return self.into or self
 
     def among(self, directives: Iterable[Directive]) -> list[Directive]:

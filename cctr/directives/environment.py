@@ -13,6 +13,8 @@ TITLE = "Environment"
 
 
 class Variable(NamedTuple):
+    """A variable that `%env` sets."""
+
     name: str
     value: Template
 
@@ -24,7 +26,7 @@ def _variable(arguments: Arguments) -> tuple[Variable, ...]:
 
 
 def _is_read_by(assignment: str, command: str) -> bool:
-    """A step of teardown is not lost to a `%env` without a value, unless it reads that variable."""
+    """Whether the command expands the variable of this `NAME=value`."""
     name = re.escape(assignment.partition("=")[0].strip())
     return bool(re.search(rf"\$\{{?{name}\b", command))
 
@@ -48,7 +50,7 @@ def _patterns(arguments: Arguments) -> tuple[str, ...]:
 
 
 def declared_secrets(suite: Suite) -> tuple[str, ...]:
-    """A name that is secret anywhere in a suite is secret in all of it."""
+    """The names that any `%secret` of the suite lists, which are secret in all of it."""
     lists = {case.settings[SECRET] for case in suite.cases()}
     lists.add(declared_secrets(suite.outer) if suite.outer else ())
     lists.update(file.settings[SECRET] for file in suite.all_files())

@@ -110,13 +110,14 @@ def _auth(arguments: Arguments) -> Auth | None:
 
 
 def _keys_needed(header: Header, settings: Settings) -> tuple[str, ...]:
-    """A service needs them only if it is asked for a URL."""
+    """The variables that `%auth aws` needs, if the case sends a request or waits for a URL."""
     auth, ready = settings[AUTH], settings[READY]
     sends = header.action is REQUEST or (ready and ready.how == "url")
     return AWS_KEYS if auth and auth.scheme == "aws" and sends else ()
 
 
 def _faults(request: Request[Template], settings: Settings) -> Iterator[Invalid]:
+    """The errors of a request that does not fit its directives."""
     start = request.url[0]
     if isinstance(start, str) and start.startswith("/") and not settings[BASE]:
         yield Invalid(
@@ -186,7 +187,7 @@ def _addresses(case: Case) -> list[Template]:
 
 
 def _written(template: Template, row: Bindings) -> str | None:
-    """The text, unless it waits for a value of the run."""
+    """The text with the row's cells in it, or None if it waits for a value of the run."""
     if any(
         isinstance(part, Reference) and (part.steps or part.name not in row) for part in template
     ):
@@ -201,7 +202,7 @@ def _is_request(action: Action) -> bool:
 
 
 def _sends(action: Action) -> bool:
-    """A service's `%ready URL` is a request too."""
+    """Whether this kind of case sends requests, as a service does for `%ready URL`."""
     return action is REQUEST or action is SERVING
 
 

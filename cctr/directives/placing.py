@@ -14,7 +14,7 @@ from cctr.model.spelling import closest, folded
 def placed(
     directives: Iterable[Directive], in_case: bool, errors: list[Diagnostic]
 ) -> tuple[Directive, ...]:
-    """The directives of one header, or of one file's top, less those that cannot stand there."""
+    """The directives of a header or a file's top that may stand there. The rest go to `errors`."""
     sound = []
     seen: dict[str, Directive] = {}
     for directive in directives:
@@ -93,6 +93,7 @@ _ADVICE = {word: advice for words, advice in _ELSEWHERE.items() for word in word
 
 
 def unknown_directive(name: str) -> Invalid:
+    """The error for a directive that does not exist, with advice on what to write."""
     near = ""
     if foreign := next((letter for letter in name if not letter.isascii()), ""):
         hint = f"it holds the character U+{ord(foreign):04X} {unicodedata.name(foreign, '')}"

@@ -50,6 +50,7 @@ def names_in(directive: Directive) -> list[str]:
 
 
 def names_defined(directives: tuple[Directive, ...], constant: bool) -> set[str]:
+    """The names that these directives define: the constants, or else the services."""
     names: set[str] = set()
     for directive in directives:
         entry = REGISTRY[directive.name]
@@ -70,6 +71,7 @@ def expressions_in(directive: Directive) -> list[Constraint]:
 
 
 def require_defined(reference: Reference, known: Collection[str]) -> bool:
+    """True, if all its names are known. Raises Invalid otherwise."""
     for name in reference.names():
         if name[0] != "$" and name not in known:
             raise undefined_name(name, known)
@@ -107,7 +109,7 @@ def in_arguments(invalid: Invalid, directive: Directive) -> Diagnostic:
 
 
 def action_of(own: tuple[Directive, ...], inherited: tuple[Directive, ...], command: str) -> Action:
-    """The kind of a case. Its own header has the first word."""
+    """The kind of a case. Its own directives are asked before the inherited ones."""
     for directives in filter(None, (own, inherited)):
         latest = {directive.name: directive.arguments for directive in inherited + own}
         nearest = {directive.name: latest[directive.name] for directive in directives}
@@ -118,7 +120,7 @@ def action_of(own: tuple[Directive, ...], inherited: tuple[Directive, ...], comm
 
 
 def resolve(header: Header, known: Collection[str], value_of: ValueOf) -> Resolved:
-    """`known` are all names that references may use."""
+    """The settings that a header gives. `known` are all names that references may use."""
     settings, uses, reads, errors = Settings(), set[str](), [], list(_clashes(header))
     nearest = {}
     for index, directive in enumerate(header.inherited + header.own):
@@ -185,6 +187,7 @@ def _filled(directive: Directive, known: Collection[str], value_of: ValueOf) -> 
 
 
 def _clashes(header: Header) -> Iterator[Diagnostic]:
+    """The errors for directives that lack another, or do not go with the case or each other."""
     own = {directive.name: directive for directive in header.own}
     present = own.keys() | {directive.name for directive in header.inherited}
     for name, directive in own.items():

@@ -22,6 +22,8 @@ _READY_SECONDS = 60.0
 
 
 class Port(NamedTuple):
+    """A name that `%port` defines."""
+
     name: str
     span: Span
 
@@ -43,6 +45,7 @@ class Order(NamedTuple):
 
 
 def tcp_address(text: str) -> tuple[str, int]:
+    """The host and the port of `HOST:PORT` or `PORT`."""
     host, _, port = text.rpartition(":")
     if not re.fullmatch(r"[0-9]{1,5}", port) or not 0 < int(port) < 65536:
         raise Invalid(f"'{text}' is not a port", code="bad-arguments")

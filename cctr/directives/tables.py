@@ -11,6 +11,8 @@ TITLE = "Tables"
 
 
 class Grid(NamedTuple):
+    """A `%grid VALUE by BY: COLUMNS`."""
+
     value: str
     by: str
     columns: tuple[str, ...]

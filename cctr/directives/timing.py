@@ -11,11 +11,15 @@ TITLE = "Time"
 
 
 class Wait(NamedTuple):
+    """A `%wait`: how long to go on, and the pause between attempts if one is given."""
+
     seconds: float
     every: float | None
 
 
 class Retry(NamedTuple):
+    """A `%retry`: how many more attempts there may be, and after which failures."""
+
     times: int
     only_on_timeout: bool
 

@@ -35,7 +35,7 @@ _MATCHES = "did you mean 'matches'?"
 
 
 class BodyReader:
-    """Works out which names a case defines and uses, and refuses those that nothing defines."""
+    """Reads the body of one case, and works out the names that it defines and uses."""
 
     def __init__(
         self,
@@ -56,6 +56,7 @@ class BodyReader:
         self.warnings: tuple[Diagnostic, ...] = ()
 
     def case(self, constants: frozenset[str]) -> Case:
+        """The planned case. `constants` are the names that stand for a value in its block."""
         text = self.text
         command, block = self.template(text.command), self.block(constants)
         self.use_names_in(command, text.command, text.command_line)
@@ -75,6 +76,7 @@ class BodyReader:
         )  # fmt: skip
 
     def tell(self, found: Diagnostic) -> None:
+        """Give an error to the suite, or keep a warning with the case."""
         found = self.text.shift.diagnostic(found)
         if found.severity is Severity.ERROR:
             self.loader.diagnostics.append(found)
@@ -114,6 +116,7 @@ class BodyReader:
         return parsed
 
     def use_names_in(self, parts: Block, source: str, line: int) -> None:
+        """Note the names that these parts refer to, and report those that nothing defines."""
         for part in parts:
             if isinstance(part, Reference):
                 self.uses |= {name for name in part.names() if name[0] != "$"}
@@ -124,6 +127,7 @@ class BodyReader:
                     self.tell(invalid.at(start, part.source))
 
     def read_constraint(self, constraint: Constraint, constants: frozenset[str]) -> None:
+        """Note the names, channels and schemas that a constraint reads."""
         action = self.action
         for name, offset in constraint.names:
             if name in self.captures:
@@ -154,6 +158,7 @@ class BodyReader:
                 _read_referred(schema, self.loader)
 
     def read_let(self, let: Constraint, constants: frozenset[str], block: Block) -> None:
+        """Note the name that a `let` binds, and report one that has a value already."""
         name = let.binds
         if name in constants:
             message = f"'{name}' is a column, a port or a '%let', and cannot get a new value"
@@ -167,6 +172,7 @@ class BodyReader:
         self.captures |= {name}
 
     def check_json(self, block: Block) -> None:
+        """Report a block that is not JSON."""
         try:
             self.action.check_json(block)
             if body := self.action.split(block)[1]:
@@ -176,6 +182,7 @@ class BodyReader:
             self.tell(parse_error(invalid.message, Span(self.info.file, line), code=invalid.code))
 
     def doubt(self) -> None:
+        """Warn of an empty command, and of an odd block in a case that cannot be seen to fail."""
         text, settings = self.text, self.settings
         if not text.command and not settings[ORDERS]:
             self.tell(warning("empty-command", "this case has no command", self.info.span))
@@ -203,7 +210,7 @@ def _is_no_object(name: str, block: Block) -> bool:
 
 @lru_cache(maxsize=32)
 def _read_referred(schema: str, loader: Loader) -> None:
-    """The files that a schema refers to are inputs of the suite too."""
+    """Read the files that a schema refers to, so that they count among the suite's inputs."""
     from cctr.syntax.schema_files import files_of
 
     def read(path: str) -> str:

@@ -47,13 +47,14 @@ class _PlannedTests(NamedTuple):
 
 
 def build_plan(paths: Iterable[str], drafts: Drafts = NO_DRAFTS) -> Plan:
+    """The plan of all suites that the paths lead to."""
     return Planner().plan(*discover(paths, drafts))
 
 
 def plan_suite(
     found: Found, drafts: Mapping[str, bytes] | None = None
 ) -> tuple[Suite, list[Diagnostic]]:
-    """`drafts` stand in for the files at their paths."""
+    """One suite and its diagnostics. `drafts` stand in for the files at their paths."""
     found.drafts = Drafts(drafts)
     return Planner().with_outer_problems(found, {})
 
@@ -97,7 +98,10 @@ class Planner:
     def with_outer_problems(
         self, found: Found, planned: dict[Found, _Planned]
     ) -> tuple[Suite, list[Diagnostic]]:
-        """No suite runs below a shared setup that does not parse. `planned` holds each once."""
+        """A suite with its diagnostics and those of the shared setups above it.
+
+        `planned` holds the suites that are planned already.
+        """
         above = self.with_outer_problems(found.outer, planned)[1] if found.outer else []
         if found not in planned:
             planned[found] = self._suite(found, planned[found.outer] if found.outer else None)
@@ -147,7 +151,10 @@ class Planner:
     def _tests(
         self, found: Found, name: str, shared: Scope, contents: dict[str, bytes]
     ) -> _PlannedTests:
-        """`contents` are the files that the suite has read so far, none of which is read twice."""
+        """The plan of one file of tests, which is the earlier one if nothing has changed.
+
+        `contents` are the files that the suite has read so far, none of which is read twice.
+        """
         path, scope, loader = found.path(name), Scope(shared), Loader(found.drafts, contents)
         given = found.name, found.files.get(name, False), scope.state()
         tests = self._earlier.get(path)
@@ -192,6 +199,7 @@ def _plan_file(
 
 
 def _not_asked_for(found: Found) -> Iterable[str]:
+    """The names of the directory's files of tests that the command line left out."""
     return filter(is_corpus_name, found.drafts.all_names_in(found.directory) - found.files.keys())
 
 

@@ -47,6 +47,8 @@ _NO_NAMES = frozenset[str]()
 
 
 class FilePlanner:
+    """Plans the cases of one file in their order, and adds what they define to its scope."""
+
     def __init__(
         self,
         document: Document,
@@ -152,7 +154,7 @@ class FilePlanner:
         return case._replace(uses=case.uses | uses) if uses else case
 
     def with_debts(self, case: Case, header: Header, visible: Set[str], row: Bindings) -> Case:
-        """A case that lacks what its cleanup needs from earlier ones does not run either."""
+        """The case with a step for each `%defer`. It also needs the names that those steps need."""
         known = visible | case.defines
         header = self.after(case, header, known)
 
@@ -174,6 +176,7 @@ class FilePlanner:
         return header._replace(inherited=inherited, known=header.known | (self.mentioned & known))
 
     def resolved(self, header: Header, known: Set[str], row: Bindings) -> Resolved:
+        """A header's settings. Its errors are reported only the first time that it is seen."""
         key = header, tuple([row[name].text for name in header.known if name in row])
         if (found := self.resolutions.get(key)) is None:
             found = self.resolutions[key] = resolve(
@@ -189,6 +192,7 @@ class FilePlanner:
     def of_rows(
         self, case: Case, rows: list[TableCase], header: Header, known: Set[str]
     ) -> list[Case]:
+        """A copy of the case for each row of its table."""
         suite, path, first, line, _, role, _, _, independent, _ = case.info
         diagnostics, cases = self.loader.diagnostics, []
         used = self.tables.by_case[Span(path, line)].names.anywhere
@@ -228,7 +232,7 @@ def _place(span: Span) -> str:
 
 
 def undefined_in_debt(deferred: Deferred, known: Set[str]) -> Iterator[Diagnostic]:
-    """Left as text, a misspelt name would delete nothing, and a 404 would call that done."""
+    """Errors for undefined names in a `%defer`, which would clean up nothing and still pass."""
     for found in references(deferred.command):
         if found.name[0] != "$" and found.name not in known:
             yield undefined_name(found.name, known, found.offset).at(
@@ -237,7 +241,7 @@ def undefined_in_debt(deferred: Deferred, known: Set[str]) -> Iterator[Diagnosti
 
 
 def variables_lost_to(debt: Case, cases: Iterable[Case], start: Span) -> Iterator[Diagnostic]:
-    """A debt has a shell of its own, where `rm -rf "$dir/"` would find the variable empty."""
+    """Errors for variables that a `%defer` reads, and that only these cases' shells set."""
     given = {variable.name for variable in debt.settings[ENV]}
     wanted = list(_outside_variables(read(shape_of(debt.script)), given))
     scripts = (read(shape_of(case.script)) for case in cases if wanted)

@@ -26,7 +26,10 @@ from cctr.syntax.expression import TYPE_NAMES
 
 
 class Scope:
-    """The names of all `outer` scopes, and the services and directives of the first."""
+    """The names, services and directives that a case can see at one point of a suite.
+
+    It begins with the names of all `outer` scopes, and the services and directives of the first.
+    """
 
     def __init__(self, *outer: "Scope") -> None:
         self.names: set[str] = set().union(*(scope.names for scope in outer))
@@ -44,6 +47,7 @@ class Scope:
         return names, self.constants, self.services, self.directives, dict(self.private)
 
     def for_suite(self) -> tuple[Directive, ...]:
+        """The directives that a scope below this one inherits."""
         return tuple(
             item
             for item in self.directives
@@ -66,7 +70,7 @@ class Scope:
                 self.private.pop(name, None)
 
     def governing(self, known: Set[str]) -> tuple[Directive, ...]:
-        """An inherited directive governs the cases that can see the names it refers to."""
+        """The inherited directives that govern a case, which are those whose names it knows."""
         found = tuple(
             directive
             for directive in self.directives
@@ -77,10 +81,11 @@ class Scope:
         return found
 
     def unapplied(self) -> list[Directive]:
+        """The directives with references that have governed no case so far."""
         return [item for item in self.directives if item not in self.applied and names_in(item)]
 
     def errors(self, names: set[str]) -> Iterator[Diagnostic]:
-        """For the directives that govern nothing. `names` are all that the suite defines."""
+        """Errors for the directives that govern nothing. `names` are all that the suite defines."""
         for directive in self.unapplied():
             header = Header((), (directive,), None, Role.TEST, False, frozenset(), self.services)
             yield from resolve(header, names, lambda _: None).errors or [
@@ -104,7 +109,7 @@ def needed_by_step(header: Header, command: str) -> Header:
 def undefined_in_lets(
     directives: tuple[Directive, ...], known: Set[str], row: Container[str] = ()
 ) -> Iterator[Diagnostic]:
-    """A `%let` or `%for` sees what is defined when its scope begins, and the lines above it."""
+    """Errors for names that a `%let` or `%for` reads, and that nothing above it defines."""
     above: set[str] = set()
     for directive in directives:
         for let in expressions_in(directive):
@@ -138,11 +143,12 @@ def is_independent_case(settings: Settings) -> bool:
 
 
 def is_independent_file(top: Settings, role: Role) -> bool:
-    """A file whose cases all need nothing from any other needs nothing from other files."""
+    """Whether a file needs nothing from other files, as when all its cases are independent."""
     return role is Role.TEST and bool(top[INDEPENDENT])
 
 
 def private_names_in(case: Case, scope: Scope) -> Iterator[Diagnostic]:
+    """Errors for the names that a case uses, and that an independent case has captured."""
     for name in (
         sorted(scope.private.keys() & case.uses) if case.info.role is not Role.TEARDOWN else ()
     ):
@@ -152,7 +158,7 @@ def private_names_in(case: Case, scope: Scope) -> Iterator[Diagnostic]:
 
 
 def shared_services_in(case: Case, shared: Set[str], starts: Set[str]) -> Iterator[Diagnostic]:
-    """For a case of an independent file. `shared` are the services of setup."""
+    """Errors for a case of an independent file that disturbs a `shared` service of setup."""
     for name in sorted(shared & {*starts, *(order.service for order in case.settings[ORDERS])}):
         message = f"an independent file cannot restart, replace or stop '{name}', which others use"
         yield parse_error(

@@ -30,7 +30,7 @@ def _cannot_read(path: str, error: Exception, blame: Span) -> Diagnostic:
 
 
 class Loader:
-    """Collects the diagnostics of one suite, and the paths that it depends on."""
+    """Reads the files of one suite, and collects their paths and the suite's diagnostics."""
 
     def __init__(
         self, drafts: Drafts = NO_DRAFTS, contents: dict[str, bytes] | None = None
@@ -79,6 +79,7 @@ class Loader:
             return None
 
     def document(self, path: str, named: bool) -> Document | None:
+        """The parsed file, or None if it is empty. It is `named` if the command line gave it."""
         if path == STDIN:
             path = STDIN_PATH
             self.contents[path] = sys.stdin.buffer.read(FILE_BYTES + 1) if sys.stdin else b""
@@ -106,7 +107,7 @@ class Loader:
         return None
 
     def distinct(self) -> list[Diagnostic]:
-        """In order of place, and each once however many cases or rows it concerns."""
+        """The diagnostics in order of place, each once however many cases or rows it concerns."""
         unique: dict[tuple[Span, str], Diagnostic] = {}
         for found in self.diagnostics:
             unique.setdefault((found.span, found.message), found)

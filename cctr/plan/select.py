@@ -20,7 +20,7 @@ Filter = Callable[[File, Case], bool]
 
 
 def select(plan: Plan, selection: Selection, extra: Iterable[Filter] = ()) -> Plan:
-    """Setup and teardown are never narrowed. A suite with nothing left is dropped."""
+    """The plan with only the selected cases. Setup and teardown stay, unless no test is left."""
     errors: list[Diagnostic] = []
     filters = [*_filters(selection), *extra]
     arguments = [split_line(path) for path in selection.paths]
@@ -61,7 +61,7 @@ def _filters(selection: Selection) -> list[Filter]:
 def _at_lines(
     plan: Plan, arguments: list[tuple[str, range | None]], errors: list[Diagnostic]
 ) -> Filter:
-    """A file is narrowed only if every path that leads to it names lines."""
+    """The filter for `FILE:LINE`. It narrows a file only if every path to that file names lines."""
     places = [(os.path.realpath(path), lines) for path, lines in arguments]
     chosen: dict[str, set[int]] = {}
     for file in (file for suite in plan.suites for file in suite.files):
@@ -99,6 +99,7 @@ def _narrow_suite(suite: Suite, filters: list[Filter], skip_tags: set[str]) -> S
 
 
 def _narrow_file(file: File, filters: list[Filter], skip_tags: set[str]) -> File:
+    """The file with the selected cases, and the earlier ones that those depend on."""
     kept: dict[int, Case] = {}
     needed: set[str] = set()
     shares_a_shell = False
@@ -117,7 +118,7 @@ def _narrow_file(file: File, filters: list[Filter], skip_tags: set[str]) -> File
 
 
 def _noting_gaps(file: File, kept: dict[int, Case]) -> Iterator[Case]:
-    """The kept cases. One that fails is to say so if cases above it did not run."""
+    """The kept cases, each with a note for its failure if cases above it were left out."""
     gaps = 0
     for info in (case.info for case in file.cases):
         case = kept.get(info.number)
@@ -136,6 +137,7 @@ Piece = tuple[str, str]
 
 
 def longest_first(suites: Sequence[Suite], seconds: Mapping[Piece, float]) -> list[Suite]:
+    """The suites, the slowest first."""
     totals = dict.fromkeys((suite.name for suite in suites), 0.0)
     for (name, _), weight in _weights(suites, seconds).items():
         totals[name] += weight
@@ -163,7 +165,7 @@ def share(
 
 
 def _weights(suites: Sequence[Suite], seconds: Mapping[Piece, float]) -> dict[Piece, float]:
-    """A case that was never timed weighs what the timed ones do on average."""
+    """The seconds that each piece should take. An untimed case counts as an average one."""
     sizes: dict[Piece, int] = {}
     # Ties go by this order. The name of the topmost suite is that of the clone's directory.
     for suite in sorted(suites, key=lambda suite: os.fsencode(suite.directory)):

@@ -88,7 +88,7 @@ def _records(content: str, separator: str) -> Iterator[tuple[tuple[str, ...], in
 
 
 def _with_quoted_spaces(cells: list[str], row: str, separator: str) -> Iterator[str]:
-    """The `csv` module does not say which spaces stood inside quotes."""
+    """The cells with the spaces that stood inside quotes, which `csv` does not tell apart."""
     fields = re.finditer(rf' *(?:"((?:[^"]++|"")*+)")?([^{separator}]*).?', row)
     for cell, field in zip(cells, fields, strict=False):
         is_quoted = field[1] and not field[2].strip()
@@ -97,7 +97,7 @@ def _with_quoted_spaces(cells: list[str], row: str, separator: str) -> Iterator[
 
 
 def _quotes_pair_up(source: list[str], separator: str) -> bool:
-    """A stray quote would swallow the rows up to the next one."""
+    """Whether the row's quotes all close. A stray one would swallow the rows up to the next."""
     lines = (re.sub('" +', '"', line) for line in source)
     try:
         next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))

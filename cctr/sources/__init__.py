@@ -18,6 +18,8 @@ _FORMATS = {**dict.fromkeys(SUFFIXES, "plain"), ".md": "markdown"}
 
 
 class Format(Protocol):
+    """A module that reads one format, and writes new blocks back into it."""
+
     def parse(self, text: str, path: str, may_lack_cases: bool = False) -> Document: ...
 
     def revised(self, content: bytes, path: str, revisions: Iterable[Revision]) -> bytes:
@@ -25,6 +27,7 @@ class Format(Protocol):
 
 
 def format_of(path: str) -> Format:
+    """The module for a file's format, which is loaded only when such a file is read."""
     name = _FORMATS.get(os.path.splitext(path)[1].lower(), "plain")
     return cast(Format, import_module(f"{__name__}.{name}"))
 

@@ -25,7 +25,7 @@ def lines_of(block: str) -> list[str]:
 
 
 def edited(content: bytes, edits: Iterable[Edit]) -> bytes:
-    """A line that stays keeps its bytes, and a new one ends as the line above does."""
+    """The edited content. A kept line keeps its bytes, and a new one ends as the one above."""
     lines = re.findall(rb"[^\n]*\n|[^\n]+", content)
     for line, old, new, margin in sorted(edits, key=lambda edit: edit.line, reverse=True):
         # With the line above in it, the stretch is never empty.
@@ -65,6 +65,7 @@ def require_read_back(
 
 
 def _meaning(document: Document, revisions: Mapping[int, Revision]) -> list[object]:
+    """All that a document says, with these revisions and without its line numbers."""
     meaning: list[object] = [document.directives, [file[1:] for file in document.files]]
     for case in document.cases:
         revision = revisions.get(case.line)

@@ -47,7 +47,7 @@ _FENCES = ("FENCE", "OTHER_FENCE")
 
 
 def layout_of(text: str, document: Document) -> Layout:
-    """By line number. Prose around the examples of a Markdown document is left out."""
+    """The place of each line, by its number. Prose in a Markdown document is left out."""
     source = format_of(document.path)
     if source is markdown:
         parts = list(fences_and_comments(text))

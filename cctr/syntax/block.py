@@ -22,7 +22,10 @@ TODO = "TODO"
 def parse_block(
     text: str, start: Span, constants: Container[str], known: Container[str]
 ) -> tuple[Block, list[Diagnostic]]:
-    """`constants` are the names that capture nothing, and `known` all that are defined."""
+    """A block's parts, and its diagnostics.
+
+    `constants` are the names that capture nothing, and `known` all that are defined.
+    """
     parts: list[str | Capture | Reference | Quoted] = []
     diagnostics = []
     captured: set[str] = set()
@@ -76,7 +79,7 @@ def _is_misplaced(capture: Capture, text: str, offset: int, source: str) -> bool
 
 
 def _numbered(parts: list[str | Capture | Reference | Quoted]) -> Block:
-    """Several captures called `_` each get a name that nothing can refer to."""
+    """The parts, with a name that nothing can refer to for each of several captures called `_`."""
     unnamed = [
         (index, part)
         for index, part in enumerate(parts)
@@ -93,7 +96,7 @@ def is_todo(block: Block) -> bool:
 
 
 def seems_to_hold_a_case(text: str) -> bool:
-    """Delimiters that are indented or of another length are content, and take their case along."""
+    """Whether the text holds a case whose delimiters are indented or of another length."""
     return len(re.findall(r"(?m)^[ \t]*===+[ \t]*$", text)) > 1 and "---" in text
 
 
@@ -135,7 +138,7 @@ def split_status(block: Block) -> tuple[Block, Block | None]:
 
 @lru_cache(maxsize=64)
 def parse_json_block(block: Block) -> Any:
-    """The offset of an error is its line in the block, from 0."""
+    """The block as a JSON value with holes. An error's offset is its line in the block, from 0."""
     if is_todo(block):
         return TODO
     text, in_string = [], False

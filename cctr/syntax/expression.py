@@ -103,7 +103,7 @@ def _node(op: str, args: tuple[Any, ...], first: Any, last: Any, nests: bool = T
 
 @v_args(inline=True)
 class _Nodes(Transformer[Token, Node]):
-    """A run of operators of one rank is one flat node, so its length costs no depth."""
+    """Turns a parse tree into nodes. A run of operators of one rank is one node, to save depth."""
 
     def _chain(self, *items: Any) -> Node:
         args = tuple(item if isinstance(item, Node) else str(item) for item in items)
@@ -241,7 +241,7 @@ def parse_constraint(text: str, span: Span) -> Constraint:
 
 
 def parse_let(text: str, span: Span) -> Constraint:
-    """`NAME = EXPRESSION` or `NAME[KEY] = EXPRESSION`."""
+    """The constraint for `NAME = EXPRESSION` or `NAME[KEY] = EXPRESSION`."""
     head = re.match(rf"\s*([^\W\d]\w*)(\[(?:{STRING}|[^=\"])*\])?\s*=(?!=)", text)
     if not head:
         hint = "write let name = expression, or let name[key] = expression"

@@ -20,6 +20,7 @@ def grammar_text(name: str) -> str:
 
 
 def build_parser(grammar: str, transformer: Any = None) -> lark.Lark:
+    """The parser for a grammar, with its tables from the cache if nobody else can write there."""
     version = f"{lark.__version__}-{sys.implementation.cache_tag}"
     tables = cache_path(f"grammar-{zlib.crc32(grammar.encode()):08x}-{version}")
     build = partial(

@@ -25,7 +25,7 @@ _QUOTABLE = r"<<|\{\{|\A(?:\$\w+|\$?\{\w+\})\Z"
 
 
 class Earlier(NamedTuple):
-    """`<<=reference>>`."""
+    """A `<<=reference>>`, which expects the earlier value of a name."""
 
     reference: Reference
 
@@ -41,11 +41,13 @@ Placeholder = Capture | Reference | Quoted | Earlier | Mistyped
 
 
 class _NotAPlaceholder(Exception):
-    pass
+    """The text has the shape of a placeholder, but is none."""
 
 
 @v_args(inline=True)
 class _Placeholders(Transformer[Token, Any]):
+    """Turns the parse tree of one placeholder into its value."""
+
     def capture(self, name: Token, *words: Token) -> Capture | Mistyped:
         optional = bool(words) and words[0] == "optional"
         kind = " ".join(words[optional:])

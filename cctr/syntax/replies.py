@@ -27,14 +27,14 @@ Cut = Callable[[str], Template]
 
 
 def status_of(text: str) -> int | None:
-    """None stands for `drop`."""
+    """The status that a reply names, or None for `drop`."""
     if text != DROP and not re.fullmatch("[2-5][0-9][0-9]", text):
         raise Invalid(f"'{text}' is not a status from 200 to 599, or '{DROP}'", code="bad-status")
     return None if text == DROP else int(text)
 
 
 def parse_replies(command: str, template: Cut) -> tuple[Reply, ...]:
-    """The offset of an error counts from the start of the command."""
+    """The replies of a `%mock`. The offset of an error counts from the start of the command."""
     lines = command.split("\n")
     starts = [number for number, line in enumerate(lines) if re.match(_MEANT_AS_FIRST, line)]
     first = next((number for number, line in enumerate(lines) if line.strip()), None)
@@ -52,7 +52,7 @@ def parse_replies(command: str, template: Cut) -> tuple[Reply, ...]:
 
 
 def _reply(lines: list[str], start: int, template: Cut) -> Reply:
-    """The offset of an error is the number of its line among these."""
+    """One reply. The offset of an error is the number of its line among these."""
     first = re.fullmatch(_FIRST_LINE, lines[0])
     if not first:
         raise Invalid("this line does not begin a reply", hint=_SHAPE, code="bad-reply")

@@ -35,6 +35,7 @@ def end_of_url(request: str) -> int:
 
 
 def body_offset(request: str) -> int:
+    """Where a request's body begins, or its length if it has none."""
     found = re.search(r"\S[ \t]*\n[ \t]*\n\s*", request)
     return found.end() if found else len(request)
 
@@ -63,7 +64,7 @@ def split_one_line(request: str) -> tuple[str, str]:
 
 
 def parse_request(command: str, template: Callable[[str], Template]) -> Request[Template]:
-    """The offset of an error counts from the start of the command."""
+    """The parts of a request. The offset of an error counts from the start of the command."""
     position = len(command) - len(command.lstrip())
     head, *body = re.split(r"\n[ \t]*\n", command[position:], maxsplit=1)
     first, *lines = head.split("\n")

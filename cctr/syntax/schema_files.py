@@ -87,7 +87,7 @@ class SchemaFiles:
         return self._resource(os.path.normpath(self._locate(uri)), uri)
 
     def _locate(self, uri: str) -> str:
-        """Files lie to one another as their addresses do, whatever host an `$id` names."""
+        """The file for an address. Files lie as addresses do, whatever host an `$id` names."""
         wanted = urlsplit(uri)
         if not wanted.scheme and not wanted.netloc:
             return os.path.join(os.path.dirname(self._path), unquote(wanted.path))

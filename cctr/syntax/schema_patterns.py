@@ -119,7 +119,7 @@ class _EcmaPattern:
 
 @lru_cache(maxsize=1024)
 def _as_ecma(pattern: str) -> _EcmaPattern | None:
-    """JSON Schema asks for the `u` flag, but that forbids such common slips as `\\_`."""
+    """The pattern under the `u` flag, or without it if that flag refuses a common slip."""
     for flags in ("u",) if _FOREIGN.search(pattern.replace("\\\\", "")) else ("u", ""):
         with suppress(regress.RegressError):
             return _EcmaPattern(pattern, flags)

@@ -14,6 +14,7 @@ from cctr.model.source import Diagnostic
 
 
 def inspect(judged: Judged) -> Remarks | None:
+    """The audit's remarks on a case that passed."""
     if judged.status not in PASSING or judged.case.action.foreign:
         return None
     return Remarks(
@@ -24,7 +25,10 @@ def inspect(judged: Judged) -> Remarks | None:
 def audit(
     case: Case, observation: Observation, context: Context, used: Container[str], hide: Hide
 ) -> tuple[tuple[Diagnostic, ...], AuditScore | None]:
-    """`used` are the names that some case of the suite needs. An exit check has no score."""
+    """What weakens a case, and its score if it checks any output.
+
+    `used` are the names that some case of the suite needs.
+    """
     outputs = Outputs(case, observation, context)
     findings = Findings(outputs, hide)
     found, sound = [], []

@@ -62,7 +62,10 @@ def shrunk(value: Any, keys: frozenset[str]) -> Any:
 
 
 class Assigner:
-    """`read` gives None for what has no value. `admit` gives what a name can take, if anything."""
+    """Finds the states in which a part of an expression has a value.
+
+    `read` gives None for what has no value. `admit` gives what a name can take, if anything.
+    """
 
     def __init__(
         self,

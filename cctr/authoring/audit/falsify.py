@@ -48,7 +48,7 @@ _ONE_WAY = ("sha256", "base64", "uuid", "hmac", "unbase64", "round", "css", "xpa
 
 
 class _Scope(NamedTuple):
-    """`own` are the names that the output decides, and `bound` those of a `forall`.
+    """What a search may change: the output's `own` names, and those `bound` by a `forall`.
 
     `jointly` is set where other tests must come out a certain way at the same time.
     """
@@ -59,6 +59,7 @@ class _Scope(NamedTuple):
 
 
 def can_fail(constraint: Constraint, names: Names, captures: Mapping[str, Capture]) -> bool:
+    """Whether some output may make the constraint false. In doubt, it is taken to."""
     search = _Search(constraint, names, captures)
     own = frozenset((*captures, *names.channels))
     keys = frozenset(strings_in(constraint.tree))
@@ -128,7 +129,10 @@ class _Search:
         return None if value is _NO_VALUE else value
 
     def stumbles(self, state: State) -> bool:
-        """Tests that share a name can undo each other's changes, so all is also changed at once."""
+        """Whether changing all names at once, at random, makes the constraint false.
+
+        Tests that share a name can undo each other's changes, which `toward` would not get past.
+        """
         chance = Random(0)
         for _ in range(_SAMPLES):
             sample = {

@@ -46,7 +46,10 @@ Altered = tuple[Callable[[bool], str], Observation]
 
 
 class Outputs:
-    """The true output of a case, and wrong ones. `given` are its `names` before any let."""
+    """The true output of a case, and wrong ones.
+
+    `names` is all that a constraint sees of the true one, and `given` the same before any let.
+    """
 
     def __init__(self, case: Case, observation: Observation, context: Context) -> None:
         self.case = case
@@ -84,6 +87,7 @@ class Outputs:
         return state
 
     def passes(self, observation: Observation, only: Constraint | None = None) -> bool:
+        """Whether the case would pass on this, with all its constraints or `only` one."""
         case = self.case
         if only:
             lines = tuple(line for line in case.text.constraints if line.binds or line is only)
@@ -91,6 +95,7 @@ class Outputs:
         return not judge(case, observation, self.context).misses
 
     def score(self, hide: Hide) -> AuditScore | None:
+        """How many wrong outputs the case catches, or None if it checks no output."""
         case, seen = self.case, self.observation
         if not any((case.block, case.settings[SILENT], case.channels)):
             return None
@@ -107,7 +112,7 @@ class Outputs:
         return AuditScore(tried - len(survivors), tried, tuple(dict.fromkeys(survivors)))
 
     def accepted_error(self) -> Observation | None:
-        """An error message that passes, if the case is deaf also to those with its own words."""
+        """An error message that passes, also when it holds words that the constraints name."""
         settings, with_error = self.case.settings, self.observation.with_error
         # A prompt that does not come, or a service that is never ready, fails the case anyway.
         if not self.case.block or settings[DIALOG] or settings[READY]:
@@ -122,7 +127,7 @@ class Outputs:
         return None
 
     def pointed(self, message: str) -> Iterator[str]:
-        """The message with each text that a constraint may be on the watch for."""
+        """The message, once with each text that a constraint may be looking for."""
         words: list[object] = []
         for constraint in self.case.text.constraints:
             own = {*self.captures, *self.case.channels}
@@ -139,6 +144,7 @@ class Outputs:
         return self.bounded(chain(self.in_document(names), self.in_captures(names)))
 
     def bounded(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The first items, as many as the time and the output's size allow."""
         deadline = Deadline(_SECONDS)
         most = min(_MOST, _CHARACTERS // (len(self.observation.output) + 1))
         with suppress(Refused):

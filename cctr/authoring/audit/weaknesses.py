@@ -41,7 +41,7 @@ _MOST_ELEMENTS = 1000
 
 
 def unchecked(outputs: Outputs, used: Container[str]) -> Iterator[Capture]:
-    """A pattern is a check in itself, and a capture under `%secret` serves to hide its value."""
+    """The captures that nothing checks or uses. One with a pattern or under `%secret` has a use."""
     block = outputs.case.block
     for part, after in zip(block, (*block[1:], ""), strict=False):
         if not isinstance(part, Capture) or part.name.startswith("_") or part.kind is Kind.REGEX:
@@ -124,7 +124,7 @@ class _Subject(NamedTuple):
 
 
 class Findings:
-    """The wording of what was found in one case."""
+    """Puts what the audit found in one case into words."""
 
     def __init__(self, outputs: Outputs, hide: Hide) -> None:
         self.outputs = outputs
@@ -199,7 +199,7 @@ class Findings:
         return ""
 
     def wrong_value(self, constraint: Constraint, subject: _Subject) -> str:
-        """For a value that lies too deep in the output, or in one that is too large to alter."""
+        """A wrong value that passes, for a subject too deep or in an output too large to alter."""
 
         def read(node: Node, state: State) -> Any:
             return _value(constraint, node, state, self.names)
@@ -219,6 +219,7 @@ class Findings:
         return ""
 
     def equation(self, subject: _Subject) -> str:
+        """A constraint that would check the subject."""
         place, value = subject.text, subject.value
         if isinstance(value, list | dict):
             return f"len({place}) == {len(value)}"

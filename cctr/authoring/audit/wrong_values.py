@@ -49,7 +49,7 @@ def slips(value: Any) -> Iterator[Any]:
 
 
 def _misspelt(text: str) -> str:
-    """The last character stays of its class, so that a pattern may still fit."""
+    """The text with another last character of the same class, so that a pattern may still fit."""
     for alphabet in (
         "0123456789",
         "abcdef",
@@ -148,7 +148,10 @@ def _objects(value: dict[str, Any], words: list[str]) -> Iterator[dict[str, Any]
 
 
 def alteration(place: str, right: Any, wrong: Any, is_secret: bool) -> str:
-    """No text of the output is quoted: a secret that was altered would not be recognised."""
+    """A few words on how a value was altered.
+
+    No text of the output is quoted, since a secret that was altered would not be recognised.
+    """
     if isinstance(right, dict):
         key = next((key for key in right if key not in wrong or wrong[key] != right[key]), "")
         below = f"{place}.{key}" if place else key
@@ -178,7 +181,7 @@ _CHARACTERS = "x0X" + string.printable + "éÉжЖ中\x1b\0"
 
 @lru_cache(maxsize=256)
 def example_of(pattern: str) -> str | None:
-    """None if the pattern is too clever for a reading from left to right."""
+    """A text that the pattern matches, or None if reading it from left to right finds none."""
     try:
         texts = _alternatives(_PIECE.finditer(pattern))
         return next((text for text in texts if matches(text, pattern)), None)

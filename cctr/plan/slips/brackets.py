@@ -112,7 +112,7 @@ def _redirections(script: str) -> list[tuple[int, int]]:
 
 
 def _extra_brackets(passage: Passage, rest: str, start: int, end: int) -> Iterator[Diagnostic]:
-    """A third bracket goes into the text beside the value, unless it is one of a pair."""
+    """An error for a third bracket beside a reference, unless it is one of a pair."""
     before, after = rest[max(0, start - 200) : start], rest[end : end + 200]
     if before.endswith("<") and not re.match(r"[^\s<>]*>", after):
         extra = start - 1, end
@@ -167,7 +167,7 @@ def _remains_of(source: str, passage: Passage) -> str:
 def _error(
     passage: Passage, found: re.Match[str], message: str, fix: str | None, hint: str = ""
 ) -> Diagnostic:
-    """Without a `fix` that makes a reference of it, the edit makes it plain text."""
+    """The error for a broken reference. Without a `fix`, its edit makes it plain text."""
     source = found[0].rstrip()
     span = passage.place(found.start(), found.start() + len(source))
     hint = hint or (f"write {fix}" if fix else "a column, a capture or a %let defines a name")

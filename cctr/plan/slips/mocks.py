@@ -12,7 +12,7 @@ from cctr.plan.slips.references import malformed
 
 
 def in_case(case: Case, visible: Visible, names: Names) -> Iterator[Diagnostic]:
-    """In the path of a reply, a name that nothing defines captures any segment."""
+    """Warnings about a mock's references. In a path, an undefined name captures any segment."""
     yield from malformed(case.text.command, partial(command_span, case), visible)
     lines = case.text.command.split("\n")
     for reply in case.parsed or ():

@@ -72,7 +72,7 @@ class Names:
         return {file.path: file for file in self._suite.all_files()}
 
     def directives_over(self, case: Case) -> Iterator[Directive]:
-        """Those of the case, its file and its setups, whether or not they apply to it."""
+        """The directives of the case, its file and its setups, whether or not they apply to it."""
         yield from case.text.directives + case.text.inherited
         yield from self.files[case.info.file].directives
         for suite in (self._suite, *self._suite.outers()):

@@ -263,7 +263,7 @@ def _has_another_meaning(found: re.Match[str], is_defined: bool) -> bool:
 
 
 def _misspelt_secrets(directive: Directive, names: Names) -> Iterator[Diagnostic]:
-    """Any name may be that of a variable, so only a near miss of a defined name is doubted."""
+    """Warnings about names in `%secret` that are nearly defined ones. Others may be variables."""
     listed = {word[0]: word.span() for word in re.finditer(r"[^,\s]+", directive.arguments)}
     for name, offsets in listed.items():
         if not name.isidentifier() or name.isupper() or name in names.everywhere:

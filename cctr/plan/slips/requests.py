@@ -28,6 +28,7 @@ _AFTER_PATH = rf"{_AFTER_QUERY}|\{{(?!\{{)|\[.*\]\s*$|<[?\w]|[\w-]+(?::?=|: )|->
 
 
 def in_case(case: Case, visible: Visible, names: Names) -> Iterator[Diagnostic]:
+    """Warnings about a request's references, and about text in the wrong part of it."""
     command, body = case.text.command, body_offset(case.text.command)
     yield from in_request(case, visible, names)
     yield from habits(command[:body], partial(command_span, case), visible)

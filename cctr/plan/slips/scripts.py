@@ -15,6 +15,7 @@ from cctr.syntax.shell import Script, Statement, read
 
 
 def in_case(case: Case, visible: Visible, names: Names) -> Iterator[Diagnostic]:
+    """Warnings about a script's references, negations, here-documents and misplaced requests."""
     command = case.text.command
     if "<<" in command:
         yield from in_script(case, visible, names)
@@ -76,7 +77,7 @@ def _late_requests(case: Case, script: str) -> Iterator[Diagnostic]:
 
 
 def negations(text: str) -> list[int]:
-    """The offset of each such `!`."""
+    """The offset of each `! command` whose status is lost, since `set -e` passes over it."""
     if "!" not in text:
         return []
     script = read(text)
@@ -91,7 +92,7 @@ def negations(text: str) -> list[int]:
 def _lost(
     script: Script, body: list[Statement], turn_off: set[int], last_counts: bool
 ) -> Iterator[int]:
-    """`turn_off` holds the offset of each `set +e`."""
+    """The lost negations in some statements. `turn_off` holds the offset of each `set +e`."""
     for number, statement in enumerate(body, 1):
         if statement.start in turn_off:
             return

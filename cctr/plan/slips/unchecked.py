@@ -108,7 +108,7 @@ def _sent(case: Case) -> set[str]:
 
 
 def _are_siblings(one: str, other: str) -> bool:
-    """Names such as `line1` and `line2`, or `id` and `pid`, are alike on purpose."""
+    """Whether two names are alike on purpose, as `line1` and `line2`, or `id` and `pid`."""
     stems = {re.sub(r"_?[0-9]+", "", name) for name in (one, other)}
     return len(stems) == 1 or (len(one + other) < 8 and sorted(one) != sorted(other))
 
@@ -180,7 +180,7 @@ def _idle_names(table: Table, grid: Grid) -> Iterator[Diagnostic]:
 
 
 def _left_out(table: Table, grid: Grid) -> Iterator[Diagnostic]:
-    """A column is taken for one of the grid's if it holds the same sort of cells."""
+    """Warnings about columns that hold the same sort of cells as the grid's, and are not in it."""
     spare = _spare(table)
     values = table.cells(*grid.columns) if spare else set()
     sorts = set(map(_sort, values))

@@ -105,6 +105,7 @@ _HOW_TO_SHOW = "to show a fence without running it, put a longer fence around it
 
 
 def lost_fences(text: str, parts: list[Fence | Comment], path: str) -> Iterator[Diagnostic]:
+    """Diagnostics for the fences that look as if they would run, and do not."""
     around: dict[int, Fence | Comment] = {}
     lines = text.split("\n")
     for part in parts:
@@ -118,7 +119,7 @@ def lost_fences(text: str, parts: list[Fence | Comment], path: str) -> Iterator[
 
 
 def _lost(line: str, outer: Fence | None, span: Span) -> Iterator[Diagnostic]:
-    """`outer` is the fence that this line opens or stands in."""
+    """Diagnostics for a line with a fence's marker. `outer` is the fence that it opens or is in."""
     opening = re.match(_OPENING, as_seen(line))
     if outer and outer.line < span.line:
         if disguised := disguise(line, rf"[ \t>]*{outer.marker}+[ \t]*$", "a fence's end", span):
@@ -134,6 +135,7 @@ def _lost(line: str, outer: Fence | None, span: Span) -> Iterator[Diagnostic]:
 
 
 def _misnamed(fence: Fence, opening: str, span: Span) -> Iterator[Diagnostic]:
+    """Warnings about a fence whose language or title is nearly one that would make it run."""
     if fence.title is None:
         for word in re.findall(r"([^\s{,]+)\s*=", fence.info):
             if closest(word, ["title"]) and "-" not in word:

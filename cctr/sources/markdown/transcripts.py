@@ -123,7 +123,7 @@ def _case(
 
 
 def as_written(revision: Revision) -> Revision:
-    """The revision with output quoted that would read as something else. Silence has no sign."""
+    """The revision as a transcript holds it: with look-alike signs quoted, and no `%silent`."""
     lines = lines_of(revision.expected)
     for number, line in enumerate(lines):
         signs = [_PROMPT, _ELLIPSIS]
