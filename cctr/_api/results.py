@@ -5,9 +5,8 @@ from typing import Literal
 
 from cctr.model import result
 from cctr.model.source import Diagnostic, Severity
-from cctr.report.failure import failure_lines
-from cctr.report.run import Run
-from cctr.report.wording import headline
+from cctr.report.failure import failure_lines, headline
+from cctr.report.run_record import Run
 
 Status = Literal[
     "passed", "flaky", "failed", "xfailed", "skipped", "blocked", "interrupted", "not-run"

@@ -21,11 +21,10 @@ from cctr.plan.build import build_plan
 from cctr.plan.load import Loader
 from cctr.plan.select import select
 from cctr.process.control import Control
+from cctr.report.failure import failing_place, failure_text, gist
 from cctr.report.left_behind import left_behind_lines
-from cctr.report.outcome import outcome_of
-from cctr.report.run import Run
-from cctr.report.text import failure_text
-from cctr.report.wording import failing_place, gist, located
+from cctr.report.run_record import Run, outcome_of
+from cctr.report.wording import located
 from cctr.runner.guards import keeping_a_journal
 from cctr.runner.invocation import inspectors
 from cctr.runner.secrets import known_secrets

@@ -27,7 +27,7 @@ from cctr._lsp.running import CaseRun, Ran
 from cctr._version import VERSION
 from cctr.model.observation import Refused
 from cctr.model.source import Diagnostic, Edit, Severity, Span
-from cctr.report.text import printable
+from cctr.report.wording import printable
 from cctr.runner.guards import keeping_exit_statuses
 
 RUN, CANCEL, ACCEPT = "cctr.run", "cctr.cancel", "cctr.accept"

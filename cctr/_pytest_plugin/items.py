@@ -11,10 +11,9 @@ from cctr.directives.choosing import TAG
 from cctr.model.plan import Case, CaseInfo, CaseKey
 from cctr.model.result import GREEN, PASSING, CaseResult, Status
 from cctr.model.source import Diagnostic, Severity
-from cctr.report.failure import failure_lines
-from cctr.report.run import Run
+from cctr.report.failure import failure_lines, headline
+from cctr.report.run_record import Run
 from cctr.report.summary import error_lines
-from cctr.report.wording import headline
 from cctr.runner.embedded import JOURNAL
 from cctr.runner.parts import Part
 

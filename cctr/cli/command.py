@@ -14,9 +14,9 @@ from cctr.directives.registry import FAMILIES
 from cctr.model.observation import Refused
 from cctr.model.result import Revision
 from cctr.process.control import Control
-from cctr.report.console import Console
+from cctr.report.classic import Console
 from cctr.report.github import inert
-from cctr.report.text import printable
+from cctr.report.wording import printable
 from cctr.runner.invocation import UsageError
 from cctr.runner.session import Display, Session
 

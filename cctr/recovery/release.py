@@ -25,7 +25,7 @@ from cctr.process import workspace
 from cctr.process.interrupt import Patience
 from cctr.recovery import orphans
 from cctr.recovery.ledger import Owed
-from cctr.report.wording import headline
+from cctr.report.failure import headline
 
 _NO_SECRET = "needs a secret, which no log holds"
 _WAITS = NotRun(Status.NOT_RUN, Reason.STOPPED, "a suite below is not torn down yet")

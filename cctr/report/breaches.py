@@ -1,4 +1,4 @@
-"""Tell a flaw of an API's description once, with the actions of an overlay that excuse it."""
+"""Breaches of an API's description, each shown once, and the overlay that would excuse them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -20,14 +20,14 @@ def _flaws(failure: Failure) -> list[tuple[str, str]]:
     return [(one.description, one.action or one.place) for one in failure.breaches]
 
 
-class FlawTellers:
+class SeenFlaws:
     """Remembers which case was the first to show each flaw."""
 
     def __init__(self) -> None:
         self._first: dict[tuple[str, str], CaseInfo] = {}
 
     def of(self, result: CaseResult) -> list[CaseInfo | None]:
-        """For each failure of the next case that has no new flaw, an earlier case that told it."""
+        """For each failure of this case, the earlier case that showed its flaws, or None if new."""
         found = [_flaws(failure) for failure in _failures(result)]
         tellers = [
             self._first[flaws[0]] if flaws and all(one in self._first for one in flaws) else None
@@ -38,12 +38,13 @@ class FlawTellers:
         return tellers
 
 
-def told_once(results: Iterable[CaseResult]) -> list[CaseResult]:
-    """The failed cases with each flaw told once. One that has no more is named under the teller.
+def without_repeated_flaws(results: Iterable[CaseResult]) -> list[CaseResult]:
+    """The failed cases, with each flaw described only by the first case that showed it.
 
-    Actions are left out, since `excusing_lines` gives those of all cases together.
+    A case with no flaw of its own is only named there. Actions are left out, since `excusing_lines`
+    gives those of all cases together.
     """
-    flaws, kept = FlawTellers(), []
+    flaws, kept = SeenFlaws(), []
     others = defaultdict(list)
     for result in results:
         case, tellers = result.case, flaws.of(result)

@@ -10,7 +10,7 @@ from cctr.model.source import Span
 from cctr.model.units import counted
 from cctr.report.github import command
 from cctr.report.markdown import code, row, section
-from cctr.report.text import printable
+from cctr.report.wording import printable
 
 _TEXT_LENGTH = 160
 # So much of what both texts begin with is kept before the place where they part.

@@ -8,10 +8,9 @@ from pathlib import Path
 from cctr.check.context import shorten
 from cctr.model.source import Diagnostic, Span
 from cctr.model.units import counted
-from cctr.report.outcome import BROKEN, outcome_of
-from cctr.report.run import Run
-from cctr.report.text import failure_text, one_line, printable
-from cctr.report.wording import excerpt, failing_place, headline
+from cctr.report.failure import failing_place, failure_text, headline
+from cctr.report.run_record import BROKEN, Run, outcome_of
+from cctr.report.wording import excerpt, one_line, printable
 
 # GitHub cuts a message at 4,096 characters and a title at 255.
 _MESSAGE_LENGTH = 4000

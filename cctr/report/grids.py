@@ -1,14 +1,14 @@
-"""Gather the cases of each `%grid` into the matrix that its author drew."""
+"""The results of each `%grid`, arranged as the matrix that its author drew."""
 
 from collections import Counter
 from typing import NamedTuple
 
 from cctr.model.plan import Cell
 from cctr.model.result import GREEN, CaseResult, Status
-from cctr.report.run import Run
+from cctr.report.run_record import Run
 
 
-class Row(NamedTuple):
+class MatrixRow(NamedTuple):
     """A row of a matrix. A cell is None where that case has no result."""
 
     label: str
@@ -26,19 +26,19 @@ class Matrix(NamedTuple):
     line: int
     title: str
     columns: tuple[str, ...]
-    rows: tuple[Row, ...]
+    rows: tuple[MatrixRow, ...]
 
     def counts(self) -> Counter[Status]:
         return Counter(cell.status for row in self.rows for cell in row.cells if cell)
 
 
 def value_of(cell: CaseResult) -> str:
-    """What the table says at the place of a case."""
+    """The text that the table has in a case's cell."""
     return cell.case.cell.value if cell.case.cell else ""
 
 
 def matrices(run: Run) -> list[Matrix]:
-    """In the order of suites and files. A row of which no case was selected is left out."""
+    """The matrices of a run, by suite and file, without rows of which no case was selected."""
     grids: dict[tuple[str, int], list[tuple[Cell, CaseResult]]] = {}
     for result in run.results():
         if cell := result.case.cell:
@@ -52,7 +52,8 @@ def _matrix(placed: list[tuple[Cell, CaseResult]]) -> Matrix:
     for cell, result in placed:
         found.setdefault((cell.row_number, cell.row), {})[cell.column] = result
     rows = tuple(
-        Row(label, tuple(map(found[number, label].get, columns))) for number, label in sorted(found)
+        MatrixRow(label, tuple(map(found[number, label].get, columns)))
+        for number, label in sorted(found)
     )
     first, result = placed[0]
     return Matrix(result.case.suite, result.case.file, first.line, first.title, columns, rows)

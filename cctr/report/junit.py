@@ -12,10 +12,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from cctr.model.result import Attempt, CaseResult, Status
 from cctr.model.source import Diagnostic, Span
-from cctr.report.outcome import STATUS_WORDS, outcome_of
-from cctr.report.run import Run, SuiteRecord
-from cctr.report.text import diagnostic_text, failure_text, one_line, printable
-from cctr.report.wording import gist, located
+from cctr.report.failure import failure_text, gist
+from cctr.report.run_record import STATUS_WORDS, Run, SuiteRecord, outcome_of
+from cctr.report.wording import diagnostic_text, located, one_line, printable
 
 _Names = Counter[tuple[str, str]]
 

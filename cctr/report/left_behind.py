@@ -1,4 +1,4 @@
-"""What a run leaves behind, for the console, the page and the job summary."""
+"""The teardown steps that a run left undone, and the commands that finish or drop them."""
 
 import os
 import re
@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from cctr.model.events import LeftStep
 from cctr.model.plan import path_to_run
-from cctr.report.line import BLANK, Line, Style, signed
-from cctr.report.run import Run
-from cctr.report.wording import quoted
+from cctr.report.run_record import Run
+from cctr.report.wording import BLANK, Style, StyledLine, quoted, signed
 
 _SHOWN_STEPS = 20
 _WORK_DIRECTORY = r"(?s)/(?:.*/)?cctr-[0-9a-f]{12}/work"
@@ -35,7 +34,7 @@ class Leftover(NamedTuple):
 
 
 def recover_command(paths: Iterable[str], log: str | None = None) -> str:
-    """Without a log, it works from the journals."""
+    """The command that recovers these paths from a log, or without one from the journals."""
     places = [f"./{path}" if path.startswith("-") and path != "-" else path for path in paths]
     words = ["cctr", *dict.fromkeys(places), "--recover", *filter(None, [log])]
     return " ".join(map(quoted, words))
@@ -60,18 +59,20 @@ def leftover_of(run: Run) -> Leftover | None:
     return Leftover(steps, kept, recover, give_up)
 
 
-def left_behind_lines(run: Run, verbose: bool) -> Iterator[Line]:
+def left_behind_lines(run: Run, verbose: bool) -> Iterator[StyledLine]:
     if not (left := leftover_of(run)):
         return
-    yield from (BLANK, Line("Left behind:", "", Style.ERROR_TITLE))
+    yield from (BLANK, StyledLine("Left behind:", "", Style.ERROR_TITLE))
     shown = left.steps if verbose else left.steps[:_SHOWN_STEPS]
     for step in shown:
         yield from (BLANK, signed(Style.FAILED, f"{step.step.label} ({step.fate})"))
         for number, line in enumerate(step.command.splitlines()):
-            yield Line("           " if number else "  Command: ", line, Style.CODE)
-        yield from (Line("  With ", f"{name} = {text}", Style.CODE) for name, text in step.values)
+            yield StyledLine("           " if number else "  Command: ", line, Style.CODE)
+        yield from (
+            StyledLine("  With ", f"{name} = {text}", Style.CODE) for name, text in step.values
+        )
     if more := len(left.steps) - len(shown):
-        yield from (BLANK, Line("", f"… and {more:,} more; -v and the reports show them"))
+        yield from (BLANK, StyledLine("", f"… and {more:,} more; -v and the reports show them"))
     if left.facts:
         yield BLANK
-        yield from (Line(f"{label}: ", text, Style.CODE) for label, text in left.facts)
+        yield from (StyledLine(f"{label}: ", text, Style.CODE) for label, text in left.facts)

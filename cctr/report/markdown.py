@@ -10,13 +10,20 @@ from cctr.model.events import LeftStep
 from cctr.model.result import CaseResult, Status
 from cctr.model.source import Diagnostic
 from cctr.model.units import counted
-from cctr.report.failure import Part, sections
-from cctr.report.grids import Matrix, Row, matrices, value_of
+from cctr.report.failure import FailurePart, headline, sections, text_of
+from cctr.report.grids import Matrix, MatrixRow, matrices, value_of
 from cctr.report.left_behind import leftover_of
-from cctr.report.outcome import BROKEN, STATUS_WORDS, State, count_words, outcome_of, scope_of
-from cctr.report.run import Run, SuiteRecord
-from cctr.report.text import diagnostic_text, one_line, printable, text_of
-from cctr.report.wording import headline, located
+from cctr.report.run_record import (
+    BROKEN,
+    STATUS_WORDS,
+    Run,
+    State,
+    SuiteRecord,
+    count_words,
+    outcome_of,
+    scope_of,
+)
+from cctr.report.wording import diagnostic_text, located, one_line, printable
 
 Item = TypeVar("Item")
 
@@ -107,10 +114,10 @@ def _failure(result: CaseResult) -> str:
     text = f"#### {code(result.case.label)}\n\n{word}: {code(headline(result))}\n\n"
     found = sections(result)
     text += _fenced(
-        text_of(result, [each for each in found if each.part is not Part.EXHIBIT]), "diff"
+        text_of(result, [each for each in found if each.part is not FailurePart.EXHIBIT]), "diff"
     )
     # Each exhibit has a block of its own, so that a long one does not push out the others.
-    for exhibit in (each for each in found if each.part is Part.EXHIBIT):
+    for exhibit in (each for each in found if each.part is FailurePart.EXHIBIT):
         content = printable("\n".join(line.text for line in exhibit.lines))
         text += f"\n{code(exhibit.title)}\n\n{_fenced(content)}"
     return text + "\n"
@@ -148,7 +155,7 @@ def _grid(grid: Matrix) -> str:
     """A large grid shows only its rows with a failure."""
     rows = grid.rows
     if len(rows) > _GRID_ROWS:
-        rows = tuple(filter(Row.is_red, rows))[:_GRID_ROWS]
+        rows = tuple(filter(MatrixRow.is_red, rows))[:_GRID_ROWS]
     columns = grid.columns[:_GRID_COLUMNS]
     text = f"{code(grid.title)} at {code(f'{grid.file}:{grid.line}')}"
     if (len(rows), len(columns)) != (len(grid.rows), len(grid.columns)):

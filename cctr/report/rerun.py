@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cctr.model.observation import Cause
 from cctr.model.plan import Case, CaseInfo, Role
 from cctr.model.result import CaseResult
-from cctr.report.run import Run
+from cctr.report.run_record import Run
 from cctr.report.wording import quoted
 
 _STDIN = "stdin"

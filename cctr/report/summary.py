@@ -1,4 +1,4 @@
-"""What the console says once a run is over, in the classic runner's words."""
+"""The summary that the console prints after a run, in the classic runner's words."""
 
 import heapq
 from collections import Counter
@@ -10,20 +10,18 @@ from cctr.model.findings import RANKS
 from cctr.model.plan import Role
 from cctr.model.result import PASSING, CaseResult, Status
 from cctr.model.source import PARSE, Diagnostic, Severity
-from cctr.report.breaches import EXCUSING, excusing_lines, told_once
+from cctr.report.breaches import EXCUSING, excusing_lines, without_repeated_flaws
 from cctr.report.failure import lines_of, sections
 from cctr.report.left_behind import left_behind_lines
-from cctr.report.line import BLANK, Line, Style, block, signed
-from cctr.report.outcome import STATUS_WORDS
-from cctr.report.run import Run, SuiteRecord
-from cctr.report.wording import located, quotation
+from cctr.report.run_record import STATUS_WORDS, Run, SuiteRecord
+from cctr.report.wording import BLANK, Style, StyledLine, block, located, quotation, signed
 
 _PER_KIND = 10
 _OPERATIONS_PER_LACK = 20
 _FURTHER = (Status.XFAILED, Status.BLOCKED, Status.INTERRUPTED, Status.NOT_RUN)
 
 
-def summary_lines(run: Run, verbose: bool, slowest: int) -> Iterator[Line]:
+def summary_lines(run: Run, verbose: bool, slowest: int) -> Iterator[StyledLine]:
     yield from opening_lines(run)
     for title, style, results in failure_groups(run):
         yield from (BLANK, title)
@@ -32,27 +30,31 @@ def summary_lines(run: Run, verbose: bool, slowest: int) -> Iterator[Line]:
             # The classic text has no room for an exit status of 1.
             yield from lines_of(sections(result, verbose=verbose, least_status=2))
     yield from closing_blocks(run, verbose, slowest)
-    yield from (BLANK, Line("", closing_line(run)))
+    yield from (BLANK, StyledLine("", closing_line(run)))
     yield from left_behind_lines(run, verbose)
 
 
-def opening_lines(run: Run) -> Iterator[Line]:
-    """What comes before the failures."""
-    yield from (Line("Updated: ", update.path, Style.UPDATED) for update in run.updates)
+def opening_lines(run: Run) -> Iterator[StyledLine]:
+    """The lines before the failures: updated files, a line for each suite, and errors."""
+    yield from (StyledLine("Updated: ", update.path, Style.UPDATED) for update in run.updates)
     yield from (_suite_line(suite, run) for suite in run.suites)
     yield from _errors(run.diagnostics(Severity.ERROR))
 
 
-def failure_groups(run: Run) -> list[tuple[Line, Style, list[CaseResult]]]:
-    """The cases that are shown in full, under their title and in their style."""
+def failure_groups(run: Run) -> list[tuple[StyledLine, Style, list[CaseResult]]]:
+    """The updated, failed and interrupted cases, each group with its title and style."""
     failed = [result for result in run.results() if result.status is Status.FAILED]
     stopped = [result for result in run.results() if result.status is Status.INTERRUPTED]
     updated = [run.with_revision(result) for result in failed if result.case.key in run.updated]
     left = [result for result in failed if result.case.key not in run.updated]
     groups = [
-        (Line("Updated:", "", Style.TITLE), Style.UPDATED, updated),
-        (Line("Failures:", "", Style.ERROR_TITLE), Style.FAILED, told_once(left)),
-        (Line("Interrupted:", "", Style.ERROR_TITLE), Style.FAILED, stopped),
+        (StyledLine("Updated:", "", Style.TITLE), Style.UPDATED, updated),
+        (
+            StyledLine("Failures:", "", Style.ERROR_TITLE),
+            Style.FAILED,
+            without_repeated_flaws(left),
+        ),
+        (StyledLine("Interrupted:", "", Style.ERROR_TITLE), Style.FAILED, stopped),
     ]
     return [group for group in groups if group[2]]
 
@@ -65,7 +67,7 @@ def _passed(counts: Counter[Status]) -> int:
     return sum(counts[status] for status in PASSING)
 
 
-def _suite_line(suite: SuiteRecord, run: Run) -> Line:
+def _suite_line(suite: SuiteRecord, run: Run) -> StyledLine:
     counts, total = suite.counts(), len(suite.results)
     if suite.setup_failed:
         return signed(Style.SKIPPED, f"{suite.name}: Setup failed ({total} tests skipped)")
@@ -93,31 +95,31 @@ def error_lines(errors: list[Diagnostic]) -> Iterator[str]:
     return map(str, _errors(errors))
 
 
-def _errors(errors: list[Diagnostic]) -> Iterator[Line]:
+def _errors(errors: list[Diagnostic]) -> Iterator[StyledLine]:
     if parse_errors := [error for error in errors if error.kind == PARSE]:
-        yield from (BLANK, Line("Parse Errors:", "", Style.ERROR_TITLE))
+        yield from (BLANK, StyledLine("Parse Errors:", "", Style.ERROR_TITLE))
     for path, in_file in groupby(parse_errors, lambda error: error.span.path):
         yield from (BLANK, signed(Style.FAILED, path))
         for error in in_file:
-            yield Line("  ", f"parse error at line {error.span.line}: {error.message}")
-            yield from (Line("    ", str(error.span)), *_excerpt(error, "    "))
+            yield StyledLine("  ", f"parse error at line {error.span.line}: {error.message}")
+            yield from (StyledLine("    ", str(error.span)), *_excerpt(error, "    "))
     if others := [error for error in errors if error.kind != PARSE]:
-        yield from (BLANK, Line("Errors:", "", Style.ERROR_TITLE))
+        yield from (BLANK, StyledLine("Errors:", "", Style.ERROR_TITLE))
     for error in others:
         yield from (BLANK, signed(Style.FAILED, located(error)), *_excerpt(error, "  "))
 
 
-def _excerpt(error: Diagnostic, margin: str) -> Iterator[Line]:
-    yield from (Line(margin, line, Style.CODE) for line in quotation(error))
-    yield from (Line(margin, line) for line in error.hint.splitlines())
+def _excerpt(error: Diagnostic, margin: str) -> Iterator[StyledLine]:
+    yield from (StyledLine(margin, line, Style.CODE) for line in quotation(error))
+    yield from (StyledLine(margin, line) for line in error.hint.splitlines())
 
 
-def closing_blocks(run: Run, verbose: bool, slowest: int) -> Iterator[Line]:
-    """What comes between the failures and the closing line."""
+def closing_blocks(run: Run, verbose: bool, slowest: int) -> Iterator[StyledLine]:
+    """The blocks between the failures and the closing line, such as warnings and coverage."""
     failed = (r.attempt for r in run.results() if r.status is Status.FAILED)
     if actions := list(excusing_lines(attempt.failures for attempt in failed if attempt)):
-        yield from (BLANK, Line(f"{EXCUSING}:", "", Style.TITLE))
-        yield from (Line("  ", line, Style.CODE) for line in actions)
+        yield from (BLANK, StyledLine(f"{EXCUSING}:", "", Style.TITLE))
+        yield from (StyledLine("  ", line, Style.CODE) for line in actions)
     yield from block("Blocked", _blocked(run), Style.WARNING_TITLE)
     abandoned = (r for r in run.results() if r.case.role is Role.TEARDOWN and _was_left(r, run))
     yield from block(
@@ -129,19 +131,19 @@ def closing_blocks(run: Run, verbose: bool, slowest: int) -> Iterator[Line]:
     kept = (f"{s.name}: {s.finished.kept}" for s in run.suites if s.finished and s.finished.kept)
     yield from block("Kept", kept)
     if coverage := run.coverage():
-        yield from (BLANK, Line("Coverage: ", coverage.summary, Style.TITLE))
+        yield from (BLANK, StyledLine("Coverage: ", coverage.summary, Style.TITLE))
         yield from _lacking_operations(coverage) if verbose else ()
     if run.finished and run.finished.interrupt:
-        yield from (BLANK, Line("", f"Interrupted by {run.finished.interrupt}"))
+        yield from (BLANK, StyledLine("", f"Interrupted by {run.finished.interrupt}"))
     yield from block("Slowest", slowest_lines(run, slowest))
 
 
-def _lacking_operations(coverage: Coverage) -> Iterator[Line]:
+def _lacking_operations(coverage: Coverage) -> Iterator[StyledLine]:
     for lack, group in groupby(coverage.most_urgent_first(), lambda operation: operation.lack):
         names = [operation.name for operation in group if lack]
         if rest := names[_OPERATIONS_PER_LACK + 1 :]:
             names[_OPERATIONS_PER_LACK:] = [f"… and {len(rest) + 1} more; --html lists them all"]
-        yield from (Line(f"  {lack}: ", name, Style.FACT) for name in names)
+        yield from (StyledLine(f"  {lack}: ", name, Style.FACT) for name in names)
 
 
 def slowest_lines(run: Run, count: int) -> Iterator[str]:
@@ -164,6 +166,7 @@ def _blocked(run: Run) -> Iterable[str]:
 
 
 def _gathered(diagnostics: list[Diagnostic], verbose: bool) -> Iterator[str]:
+    """The lines of diagnostics, grouped by kind. Without `verbose`, only the first of each."""
     ordered = sorted(diagnostics, key=lambda found: (RANKS.get(found.kind, 0), found.kind))
     for _, group in groupby(ordered, lambda found: found.kind):
         of_kind = list(group)

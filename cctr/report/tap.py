@@ -6,10 +6,9 @@ from itertools import count
 
 from cctr.model.result import CaseResult, Status
 from cctr.model.source import Span
-from cctr.report.outcome import RED, outcome_of
-from cctr.report.run import Run
-from cctr.report.text import diagnostic_text, failure_text, one_line, printable
-from cctr.report.wording import failing_place, headline, located
+from cctr.report.failure import failing_place, failure_text, headline
+from cctr.report.run_record import RED, Run, outcome_of
+from cctr.report.wording import diagnostic_text, located, one_line, printable
 
 _DIRECTIVES = {Status.SKIPPED: "SKIP", Status.NOT_RUN: "SKIP not run:", Status.XFAILED: "TODO"}
 

@@ -10,7 +10,7 @@ from cctr.model.plan import Plan
 from cctr.model.source import Span, note
 from cctr.process.control import Control
 from cctr.report.left_behind import leftover_of
-from cctr.report.run import Run
+from cctr.report.run_record import Run
 from cctr.runner.guards import keeping_a_journal, keeping_exit_statuses
 from cctr.runner.invocation import Invocation
 

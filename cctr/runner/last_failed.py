@@ -22,7 +22,7 @@ from cctr.model.source import Severity
 from cctr.plan.build import build_plan
 from cctr.plan.drafts import Drafts
 from cctr.plan.select import Filter
-from cctr.report.run import Run
+from cctr.report.run_record import Run
 from cctr.runner import failure_store
 from cctr.runner.failure_store import Failures
 from cctr.sources import is_corpus_name

@@ -8,7 +8,7 @@ from cctr.engine.options import Options
 from cctr.model.plan import CaseKey, Plan, Selection, Suite
 from cctr.plan.select import select, share
 from cctr.process.control import Control
-from cctr.report.run import Run
+from cctr.report.run_record import Run
 from cctr.runner.embedded import run_embedded
 from cctr.runner.guards import handling_signals, is_main_thread
 from cctr.runner.invocation import Invocation

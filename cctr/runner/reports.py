@@ -15,7 +15,7 @@ from cctr.model.events import CaseStarted, Event, RunFinished, Subscriber
 from cctr.model.plan import Plan
 from cctr.process.control import Control
 from cctr.report import github
-from cctr.report.run import Run
+from cctr.report.run_record import Run
 from cctr.runner.destinations import claim, claim_directory, opened, refusing
 from cctr.runner.invocation import Invocation
 

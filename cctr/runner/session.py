@@ -15,8 +15,8 @@ from cctr.model.result import CaseResult, Revision
 from cctr.model.source import Diagnostic, Severity, Span, note
 from cctr.process.control import Control
 from cctr.process.stall import drop_stalled_output
-from cctr.report.run import Run
-from cctr.report.stuck import StuckNotice
+from cctr.report.classic import StuckNotice
+from cctr.report.run_record import Run
 from cctr.runner.guards import keeping_a_journal, owning_the_process
 from cctr.runner.invocation import Invocation
 from cctr.runner.planning import Planned

@@ -12,10 +12,10 @@ from cctr.model.result import Status
 from cctr.model.source import Severity
 from cctr.model.units import show_size
 from cctr.process.control import Control
+from cctr.report.classic import StuckNotice
 from cctr.report.failure import failure_lines
 from cctr.report.left_behind import left_behind_lines
-from cctr.report.run import Run
-from cctr.report.stuck import StuckNotice
+from cctr.report.run_record import Run
 from cctr.report.wording import located
 from cctr.runner.guards import keeping_a_journal
 from cctr.runner.invocation import Invocation

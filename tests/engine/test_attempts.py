@@ -10,8 +10,7 @@ from running import assert_passes, failure, finish, verdicts
 from cctr.model.events import CaseFinished, CaseStarted, RunFinished, RunStarted
 from cctr.model.plan import CaseInfo, Selection
 from cctr.model.result import CaseResult, Status
-from cctr.report.console import time_left
-from cctr.report.stuck import StuckNotice
+from cctr.report.classic import StuckNotice, time_left
 
 
 def counting(file):

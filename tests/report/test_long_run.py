@@ -12,8 +12,8 @@ WRONG = case("expr 4000 + 242", "1", name="wrong")
 def test_through_a_pipe_only_a_long_verbose_run_tells(
     cctr, project, monkeypatch, flags, seconds, is_told
 ):
-    monkeypatch.setattr("cctr.report.console.LONG_RUN_SECONDS", seconds)
-    monkeypatch.setattr("cctr.report.console._FIRST_NEWS_SECONDS", 0.3)
+    monkeypatch.setattr("cctr.report.classic.LONG_RUN_SECONDS", seconds)
+    monkeypatch.setattr("cctr.report.classic._FIRST_NEWS_SECONDS", 0.3)
     waits = case("echo one; echo $API_TOKEN is pending", "ready", directives=["%wait 1500ms"])
     project.write("s/t.txt", WRONG + waits * (seconds == 0.2))
     done = cctr("s", flags, env={"API_TOKEN": "Zk39fjQ81mxPq7Lw"})

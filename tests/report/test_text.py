@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from report import readers
 from report.runs import saying, text_of
 
-from cctr.report.text import printable
+from cctr.report.wording import printable
 
 SYNTAX = [
     *"\n\r\t\0\x1b\x85\u2028\ud800\udcff\uffff#%,:|\\`\"'<>&*_[]$@ ",

@@ -8,7 +8,7 @@ from report import readers
 from report.runs import RENDERERS, problem, result, run_of, text_of
 
 from cctr.model.plan import Role, Selection
-from cctr.report.run import Run
+from cctr.report.run_record import Run
 
 FILES = {"junit": "r.xml", "tap": "r.tap", "markdown": "r.md", "html": "r.html"}
 FLAGS = ["--github", *(f"--{name}={path}" for name, path in FILES.items())]

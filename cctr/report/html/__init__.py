@@ -8,10 +8,10 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from cctr.report.grids import Row
+from cctr.report.grids import MatrixRow
 from cctr.report.html.page import context
-from cctr.report.run import Run
-from cctr.report.text import printable
+from cctr.report.run_record import Run
+from cctr.report.wording import printable
 
 _PIECES_AT_ONCE = 500
 
@@ -37,5 +37,5 @@ def _template() -> Template:
     script = files(__name__).joinpath("templates/page.js").read_text("utf-8")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     templates.globals.update(script=script, script_digest=digest)
-    templates.tests["red"] = Row.is_red
+    templates.tests["red"] = MatrixRow.is_red
     return templates.get_template("page.html")

@@ -11,23 +11,22 @@ from urllib.parse import quote
 from cctr.model.findings import RANKS
 from cctr.model.result import PASSING, Attempt, AuditScore, CaseResult, Status
 from cctr.model.units import counted
-from cctr.report.failure import has_more_output, sections
+from cctr.report.failure import failing_place, gist, has_more_output, headline, sections
 from cctr.report.grids import matrices
 from cctr.report.html.timeline import bars
 from cctr.report.left_behind import leftover_of
-from cctr.report.line import Line
-from cctr.report.outcome import (
+from cctr.report.run_record import (
     BROKEN,
-    SHOWN,
+    STATUS_DISPLAY,
     STATUS_WORDS,
+    Run,
     State,
     count_words,
     outcome_of,
     scope_of,
     worst,
 )
-from cctr.report.run import Run
-from cctr.report.wording import excerpt, failing_place, gist, headline
+from cctr.report.wording import StyledLine, excerpt
 
 # The status whose colour and mark the verdict borrows.
 _TONES = {
@@ -85,7 +84,7 @@ def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
         "findings": [found for found in remarks if found.kind in RANKS],
         "remarks": [found for found in remarks if found.kind not in RANKS],
         "words": STATUS_WORDS,
-        "marks": {status: shown.mark for status, shown in SHOWN.items()},
+        "marks": {status: shown.mark for status, shown in STATUS_DISPLAY.items()},
         "href": href,
         "earlier": lambda result: _repeats(run.earlier.get(result.case.key, [])),
         "duration": _duration,
@@ -103,7 +102,7 @@ def context(run: Run, artifacts_href: str | None) -> dict[str, object]:
     }
 
 
-def _pieces(line: Line) -> list[str]:
+def _pieces(line: StyledLine) -> list[str]:
     """The text of a line, cut so that every second piece is marked."""
     cuts = [
         0,

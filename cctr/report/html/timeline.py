@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from cctr.model.result import CaseResult, Status
 from cctr.model.source import PARSE, Severity
-from cctr.report.outcome import worst
-from cctr.report.run import Run, SuiteRecord
+from cctr.report.run_record import Run, SuiteRecord, worst
 
 # Narrower pieces are joined, so that 100,000 cases make no larger a picture than 300.
 _LEAST_PERCENT = 0.4

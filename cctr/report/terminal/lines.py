@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from rich.text import Text
 
-from cctr.report.line import Line, Style
+from cctr.report.wording import Style, StyledLine
 
 # What a terminal would act on instead of showing it, and what reorders the text around it.
 UNSAFE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -39,7 +39,7 @@ def fitted(text: str, width: int, style: str = "", pad: bool = False) -> Text:
     return line
 
 
-def drawn(lines: Iterable[Line], width: int) -> Iterator[Text]:
+def drawn(lines: Iterable[StyledLine], width: int) -> Iterator[Text]:
     for line in lines:
         if line.style in _DIFF_STYLES:
             text = Text.assemble("  ", plain(str(line), _DIFF_STYLES[line.style]))
@@ -56,7 +56,7 @@ def drawn(lines: Iterable[Line], width: int) -> Iterator[Text]:
             yield from (led(line._replace(text=first[len(line.lead) :])), *map(plain, further))
 
 
-def led(line: Line) -> Text:
+def led(line: StyledLine) -> Text:
     """The line in one piece, with its lead in colour."""
     return Text.assemble(plain(line.lead, _LEAD_STYLES.get(line.style, "")), plain(line.text))
 

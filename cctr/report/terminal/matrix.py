@@ -8,9 +8,9 @@ from rich.text import Text
 from cctr.model.result import CaseResult, Status
 from cctr.model.units import counted
 from cctr.report.grids import Matrix, value_of
-from cctr.report.line import signed
-from cctr.report.outcome import SHOWN
+from cctr.report.run_record import STATUS_DISPLAY
 from cctr.report.terminal.lines import fitted, plain, safe
+from cctr.report.wording import signed
 
 _MOST_ROWS = 50
 _WIDEST_CELL = 16
@@ -58,11 +58,11 @@ def _bands(widths: list[int], room: int) -> list[list[int]]:
 
 
 def _words(cell: CaseResult | None) -> str:
-    return str(signed(SHOWN[cell.status].style, value_of(cell))) if cell else ""
+    return str(signed(STATUS_DISPLAY[cell.status].style, value_of(cell))) if cell else ""
 
 
 def _cell(cell: CaseResult | None, width: int) -> Text:
-    style = SHOWN[cell.status].colour if cell else ""
+    style = STATUS_DISPLAY[cell.status].colour if cell else ""
     if cell and cell.status is Status.FAILED:
         style += " reverse"
     text = fitted(_words(cell), width, style)

@@ -12,8 +12,8 @@ from rich.text import Text
 from cctr.model import events
 from cctr.model.plan import CaseInfo, CaseKey, Role
 from cctr.model.result import CaseResult, Status
-from cctr.report.console import clock, last_line, time_left
-from cctr.report.outcome import SHOWN
+from cctr.report.classic import clock, last_line, time_left
+from cctr.report.run_record import STATUS_DISPLAY
 from cctr.report.terminal.lines import fitted
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
@@ -140,7 +140,7 @@ class Progress:
         for status in _COUNTED:
             if self._statuses[status]:
                 words += Text.assemble(
-                    ", ", (f"{self._statuses[status]} {status}", SHOWN[status].colour)
+                    ", ", (f"{self._statuses[status]} {status}", STATUS_DISPLAY[status].colour)
                 )
         if len(self._totals) > 1:
             words.append(f" · {self._suites_done}/{len(self._totals)} suites")

@@ -16,18 +16,18 @@ from cctr.model.events import (
     RunStarted,
 )
 from cctr.model.result import CaseResult
-from cctr.report.console import Console, EarlyFailures, streamed_text, verbose_lines
+from cctr.report.classic import Console, EarlyFailures, streamed_text, verbose_lines
 from cctr.report.failure import lines_of, sections
 from cctr.report.grids import matrices
 from cctr.report.left_behind import left_behind_lines
-from cctr.report.line import Style, signed
 from cctr.report.rerun import Rerun
-from cctr.report.run import Run
+from cctr.report.run_record import Run
 from cctr.report.summary import closing_blocks, closing_line, failure_groups, opening_lines
 from cctr.report.terminal.lines import drawn, led, plain, safe
 from cctr.report.terminal.matrix import matrix_lines
 from cctr.report.terminal.progress import Progress
 from cctr.report.terminal.screen import Screen
+from cctr.report.wording import Style, signed
 
 _CLOSING_STYLES = {0: "bold green", 2: "bold yellow"}
 

@@ -18,7 +18,7 @@ from cctr.model.events import (
 from cctr.model.plan import CaseInfo, Cell, Role
 from cctr.model.result import Attempt, CaseResult, Status
 from cctr.report.grids import matrices
-from cctr.report.run import Run
+from cctr.report.run_record import Run
 from cctr.report.summary import slowest_lines
 from cctr.report.terminal.lines import UNSAFE, plain
 from cctr.report.terminal.matrix import matrix_lines

@@ -172,7 +172,7 @@ def test_teardown_runs_when_the_terminal_hangs_up(project, terminal, trap):
 def test_other_writers_get_lines_of_their_own(project, terminal, gate):
     project.write("s/t.txt", case(f"{gate}; false"))
     impatient = (
-        "import functools, cctr.report.stuck as stuck, cctr.__main__ as entry;"
+        "import functools, cctr.report.classic as stuck, cctr.__main__ as entry;"
         "stuck.StuckNotice = functools.partial(stuck.StuckNotice, seconds=0.5); entry.main()"
     )
     shown = terminal("s", "--github", command=[sys.executable, "-c", impatient], columns=200)

@@ -1,4 +1,4 @@
-"""The classic console text, which scripts read through a pipe."""
+"""What is printed while a run goes on without a terminal: the classic text, and notices."""
 
 import sys
 import threading
@@ -9,15 +9,24 @@ from typing import TextIO
 
 from cctr.check.context import shorten
 from cctr.model import events
-from cctr.model.plan import CaseKey
+from cctr.model.events import (
+    CaseEnded,
+    CaseFinished,
+    CaseStarted,
+    Event,
+    Held,
+    RunFinished,
+    RunStarted,
+    Stopping,
+)
+from cctr.model.plan import CaseInfo, CaseKey
 from cctr.model.result import Attempt, CaseResult, Reason, Status
-from cctr.report.breaches import FlawTellers
+from cctr.model.units import show_duration
+from cctr.report.breaches import SeenFlaws
 from cctr.report.failure import command_warnings, failure_lines
-from cctr.report.line import Line, Style, signed
-from cctr.report.outcome import SHOWN
-from cctr.report.run import Run
+from cctr.report.run_record import STATUS_DISPLAY, Run
 from cctr.report.summary import summary_lines
-from cctr.report.text import printable
+from cctr.report.wording import Style, StyledLine, printable, signed
 
 Escape = Callable[[str], str]
 _FIRST_NEWS_SECONDS = 0.9
@@ -26,7 +35,7 @@ _NEWS_SECONDS = 10.0
 LONG_RUN_SECONDS = 10.0
 
 
-def verbose_lines(result: CaseResult, proposed: bool = False) -> list[Line]:
+def verbose_lines(result: CaseResult, proposed: bool = False) -> list[StyledLine]:
     remark = {
         Status.FLAKY: "flaky",
         Status.XFAILED: f"failed as expected: {result.reason}",
@@ -35,8 +44,11 @@ def verbose_lines(result: CaseResult, proposed: bool = False) -> list[Line]:
     }.get(result.status, result.reason)
     took = f" {result.seconds:.2f}s" if result.attempt else ""
     text = result.case.label + took + (f" ({remark})" if remark else "")
-    warnings = (Line("  ⚠ Warning: ", message) for message in command_warnings(result))
-    return [signed(Style.UPDATED if proposed else SHOWN[result.status].style, text), *warnings]
+    warnings = (StyledLine("  ⚠ Warning: ", message) for message in command_warnings(result))
+    return [
+        signed(Style.UPDATED if proposed else STATUS_DISPLAY[result.status].style, text),
+        *warnings,
+    ]
 
 
 def streamed_text(event: events.Output) -> str:
@@ -74,7 +86,7 @@ class EarlyFailures:
         self._run = run
         self._show = show
         self._held: CaseKey | None = None
-        self._flaws = FlawTellers()
+        self._flaws = SeenFlaws()
 
     def __call__(self, event: events.Event) -> None:
         match event:
@@ -87,7 +99,7 @@ class EarlyFailures:
 
 
 class Console:
-    """The subscriber that prints the classic text. `inert` disarms what a reader would obey.
+    """A subscriber that prints the classic runner's text, each line passed through `inert`.
 
     Once a verbose run is long, failures and what a `%wait` sees also go to standard error.
     """
@@ -156,7 +168,7 @@ class Console:
                 self._say([*opening, *lines] if opening else lines[1:])
 
     def make_way(self) -> None:
-        """The classic text ends its own line of dots."""
+        """Do nothing, since the classic text has no progress to take off the screen."""
 
     def end_dots(self) -> None:
         if self._in_dots:
@@ -176,7 +188,7 @@ class Console:
             self._next_news.pop(result.case.key, None)
             self._seen.pop(result.case.key, None)
             self._say(list(map(str, verbose_lines(result, proposed))))
-        elif result.why is not Reason.SETUP_FAILED and (dot := SHOWN[result.status].dot):
+        elif result.why is not Reason.SETUP_FAILED and (dot := STATUS_DISPLAY[result.status].dot):
             self._in_dots = True
             self._write("U" if proposed else dot)
 
@@ -207,3 +219,42 @@ class Console:
                 with suppress(OSError):
                     print(f"cctr: cannot write the output: {error.strerror}", file=sys.stderr)
             raise
+
+
+class StuckNotice:
+    """A subscriber that names each case which has run for `seconds`, once, for a silent CI job."""
+
+    def __init__(self, say: Callable[[str], object], seconds: float = 60.0) -> None:
+        self._say = say
+        self._seconds = seconds
+        self._running: dict[CaseKey, tuple[float, CaseInfo]] = {}
+        self._over = threading.Event()
+
+    def __call__(self, event: Event) -> None:
+        match event:
+            case CaseStarted(case):
+                self._running[case.key] = (time.monotonic(), case)
+            case CaseEnded(result) | CaseFinished(result) | Held(result):
+                self._running.pop(result.case.key, None)
+            case Stopping(what, left):
+                with suppress(OSError):
+                    self._say(
+                        f"waiting up to {show_duration(10 * round(left / 10))} for {what} to end;"
+                        " a second interrupt ends the wait"
+                    )
+            case RunStarted():
+                threading.Thread(target=self._watch, daemon=True).start()
+            case RunFinished():
+                self._over.set()
+
+    def _watch(self) -> None:
+        told: set[CaseInfo] = set()
+        while not self._over.wait(self._seconds / 60):
+            for since, case in self._running.copy().values():
+                if time.monotonic() - since >= self._seconds and case not in told:
+                    told.add(case)
+                    with suppress(OSError):
+                        self._say(
+                            f"still running after {show_duration(self._seconds)}:"
+                            f" {case.label} ({case.file}:{case.line})"
+                        )
