@@ -15,7 +15,7 @@ from cctr.model.observation import Refused
 from cctr.model.result import Revision
 from cctr.process.control import Control
 from cctr.report.classic import Console
-from cctr.report.github import inert
+from cctr.report.formats.github import inert
 from cctr.report.wording import printable
 from cctr.runner.invocation import UsageError
 from cctr.runner.session import Display, Session

@@ -28,7 +28,7 @@ class Flag(Option):
     """An option, and what it asks for.
 
     `mode` names the module of `cctr.runner` whose `main` is then called, with the flag's value as
-    a keyword. `report` names the module of `cctr.report` whose `render` writes the flag's file.
+    a keyword. `report` names the module of `cctr.report.formats` that renders the flag's file.
     A mode that is a front end of its own has its `main` in `package`.
     `only_in` are the modes that the flag goes with.
     """

@@ -8,8 +8,8 @@ from cctr.cli.flags import CommandLine
 from cctr.model.limits import CASE_SECONDS, OUTPUT_BYTES
 from cctr.model.plan import Case, CaseKey
 from cctr.model.units import show_duration
-from cctr.report.rerun import Rerun
-from cctr.report.terminal.view import Look, TerminalView
+from cctr.report.terminal.rerun import Rerun
+from cctr.report.terminal.view import TerminalView, ViewOptions
 from cctr.runner.session import Session
 
 
@@ -30,5 +30,5 @@ def terminal_view(arguments: CommandLine, session: Session) -> TerminalView:
     strictness = ["--audit", "--strict"] if arguments.audit else ["--strict"]
     rerun = Rerun(session.run, limits, strictness, lambda info: cases().get(info.key))
     color = not (arguments.no_color or os.environ.get("NO_COLOR"))
-    look = Look(color, arguments.verbose > 0, arguments.slowest or 0, arguments.review)
+    look = ViewOptions(color, arguments.verbose > 0, arguments.slowest or 0, arguments.review)
     return TerminalView(session.run, sys.stdout, look, rerun, lambda: bool(session.control.signal))

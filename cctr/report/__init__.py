@@ -1,4 +1,5 @@
-"""Subscribers that turn events into something to read.
+"""Subscribers that turn the events of a run into something to read.
 
-A report is a module with `render(run, artifacts_href)`, which yields its text in pieces.
+`run_record` gathers the events. `classic` shows them through a pipe, `terminal` on a terminal, and
+`formats` in files. The other modules word what several of these show.
 """

@@ -12,8 +12,8 @@ from cctr.model.plan import CaseInfo, Plan, Selection
 from cctr.model.source import Diagnostic, Severity, Span
 from cctr.plan.build import build_plan
 from cctr.plan.discover import STDIN, split_line
-from cctr.report import changes as forms
-from cctr.report.github import inert
+from cctr.report.formats import changes as forms
+from cctr.report.formats.github import inert
 from cctr.report.summary import error_lines
 from cctr.runner.destinations import claim, refusing
 from cctr.runner.diff_secrets import Hide, hider

@@ -17,7 +17,7 @@ class Invocation(NamedTuple):
     options: Options = Options()
     # Event logs that tell how long suites take.
     durations: tuple[str, ...] = ()
-    # The file for each report, by the name of its module in `cctr.report`.
+    # The file for each report, by the name of its module in `cctr.report.formats`.
     reports: Mapping[str, str] = {}
     events: str | None = None
     github: bool = False

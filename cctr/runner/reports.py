@@ -14,7 +14,7 @@ from cctr.log.storage import LogWriter
 from cctr.model.events import CaseStarted, Event, RunFinished, Subscriber
 from cctr.model.plan import Plan
 from cctr.process.control import Control
-from cctr.report import github
+from cctr.report.formats import github
 from cctr.report.run_record import Run
 from cctr.runner.destinations import claim, claim_directory, opened, refusing
 from cctr.runner.invocation import Invocation
@@ -72,7 +72,7 @@ def _telling_of_failure(path: str) -> Iterator[None]:
 def _write(name: str, path: str, run: Run, artifacts: str | None, event: Event) -> None:
     if isinstance(event, RunFinished):
         with _telling_of_failure(path):
-            render = import_module(f"cctr.report.{name}").render
+            render = import_module(f"cctr.report.formats.{name}").render
             link = artifacts and os.path.relpath(artifacts, os.path.dirname(os.path.abspath(path)))
             with io.TextIOWrapper(opened(path), "utf-8", "backslashreplace") as file:
                 file.writelines(render(run, link))

@@ -17,7 +17,7 @@ from cctr.model.observation import Cause, Exhibit
 from cctr.model.plan import CaseInfo, Cell, Selection
 from cctr.model.result import Attempt, CaseResult, Failure, ServiceLog, Status
 from cctr.model.source import Diagnostic, Severity, Span
-from cctr.report import github, html, junit, markdown, tap
+from cctr.report.formats import github, html, junit, markdown, tap
 from cctr.report.run_record import Run
 
 START = 1_800_000_000.0

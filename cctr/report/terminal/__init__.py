@@ -1,1 +1,1 @@
-"""What a person sees of a run on a terminal. Only this package imports rich."""
+"""The view of a run on a terminal. Only this package imports rich."""

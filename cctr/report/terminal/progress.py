@@ -1,12 +1,19 @@
-"""Where a run stands: a row for each case that is running, and one for the whole."""
+"""The live progress of a run: its rows, and the area of the terminal where they are redrawn."""
 
+import atexit
+import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable
-from itertools import accumulate
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import accumulate, islice
+from typing import NamedTuple, TextIO
 
 from rich.cells import cell_len
+from rich.console import Console
+from rich.control import Control
+from rich.live_render import LiveRender
+from rich.segment import Segments
 from rich.text import Text
 
 from cctr.model import events
@@ -14,7 +21,7 @@ from cctr.model.plan import CaseInfo, CaseKey, Role
 from cctr.model.result import CaseResult, Status
 from cctr.report.classic import clock, last_line, time_left
 from cctr.report.run_record import STATUS_DISPLAY
-from cctr.report.terminal.lines import fitted
+from cctr.report.terminal.drawing import fitted
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _MOST_ROWS = 16
@@ -23,10 +30,14 @@ _COUNTED = (Status.FAILED, Status.BLOCKED, Status.SKIPPED)
 # The cursor rests after the last row, and the terminal's echo of ^C must not wrap there.
 _ECHO_COLUMNS = 5
 _STOPPING = "Interrupted. Teardown is running; Ctrl-C again abandons it."
+_FRAME_SECONDS = 0.1
+_BATCH_LINES = 1000
+# Given the columns and rows that there are, lines that fit them.
+Frame = Callable[[int, int], list[Text]]
 
 
-class _Doing(NamedTuple):
-    """A running case, and what it waits for, and the last line that it saw meanwhile."""
+class _RunningCase(NamedTuple):
+    """A running case, with what it waits for and the last line that it saw meanwhile."""
 
     case: CaseInfo
     since: float
@@ -40,7 +51,10 @@ class _Doing(NamedTuple):
 
 
 class Progress:
-    """A subscriber that knows what is running. `frame` runs on another thread, and only reads."""
+    """A subscriber that keeps a row for each running case, and one for the whole run.
+
+    `frame` runs on another thread, and only reads.
+    """
 
     def __init__(self, is_stopping: Callable[[], bool], lists_failures: bool) -> None:
         self._is_stopping = is_stopping
@@ -50,7 +64,7 @@ class Progress:
         self._done: Counter[str] = Counter()
         self._statuses = dict.fromkeys(Status, 0)
         self._suites: list[str] = []
-        self._running: dict[CaseKey, _Doing] = {}
+        self._running: dict[CaseKey, _RunningCase] = {}
         # Cases that are over and counted, while their results wait for those before them.
         self._ended: set[CaseKey] = set()
         self._suites_done = 0
@@ -59,7 +73,7 @@ class Progress:
     def __call__(self, event: events.Event) -> None:
         match event:
             case events.CaseStarted(case):
-                self._running[case.key] = _Doing(case, time.monotonic())
+                self._running[case.key] = _RunningCase(case, time.monotonic())
             case events.CaseEnded(result):
                 self._count(result)
                 self._ended.add(result.case.key)
@@ -109,9 +123,9 @@ class Progress:
         body = self._rows(running, now, width, room - len(head) - len(foot))
         return [*head, *body, *foot][-room:]
 
-    def _rows(self, running: list[_Doing], now: float, width: int, room: int) -> list[Text]:
-        """Those that started first are shown, since a case that is stuck is among them."""
-        by_suite: dict[str, list[_Doing | None]] = {name: [] for name in self._suites}
+    def _rows(self, running: list[_RunningCase], now: float, width: int, room: int) -> list[Text]:
+        """The rows of the running cases that fit. The oldest lead, since one may be stuck."""
+        by_suite: dict[str, list[_RunningCase | None]] = {name: [] for name in self._suites}
         for each in running:
             by_suite.setdefault(each.case.suite, []).append(each)
         every = [(name, doing) for name, cases in by_suite.items() for doing in cases or [None]]
@@ -154,7 +168,7 @@ class Progress:
         return words
 
 
-def _with_case(start: Text, doing: _Doing, now: float, width: int) -> list[Text]:
+def _with_case(start: Text, doing: _RunningCase, now: float, width: int) -> list[Text]:
     case, seconds = doing.case, now - doing.since
     took = f"  {clock(seconds)}" if seconds >= 1 else ""
     place = f"{case.stem if case.role is Role.TEST else case.role}: "
@@ -168,3 +182,94 @@ def _with_case(start: Text, doing: _Doing, now: float, width: int) -> list[Text]
         if doing.seen:
             lines.append(fitted(f"    last seen: {doing.seen}", width, "dim"))
     return lines
+
+
+class LiveArea:
+    """Lines that scroll up, above a few rows of progress that are drawn over and over.
+
+    It neither hides the cursor nor changes a mode, so even SIGKILL leaves nothing to restore.
+
+    `rich.live.Live` does hide it, redraws for every line printed, and writes from a thread that
+    nobody watches. Here a write that fails is kept in `error`, and is the last one.
+    """
+
+    def __init__(self, out: TextIO, color: bool) -> None:
+        self._console = Console(
+            file=out, force_terminal=True, color_system="auto" if color else None, soft_wrap=True
+        )
+        self.error: OSError | None = None
+        self._lock = threading.RLock()
+        self._pending: list[Text] = []
+        self._frame: Frame | None = None
+        self._is_paused = False
+        self._eraser = Control()
+        self._stopped = threading.Event()
+
+    @property
+    def width(self) -> int:
+        return self._console.width
+
+    @property
+    def can_redraw(self) -> bool:
+        return not self._console.is_dumb_terminal
+
+    def start(self, frame: Frame) -> None:
+        self._frame = frame
+        atexit.register(self.stop)
+        threading.Thread(target=self._animate, daemon=True).start()
+
+    def stop(self) -> None:
+        """Take the progress away, for good."""
+        with self._lock:
+            self._frame = None
+            self._stopped.set()
+            self._draw(None)
+        atexit.unregister(self.stop)
+
+    def pause(self) -> None:
+        """Take the progress away and print what is pending, since the person is about to type."""
+        with self._lock:
+            self._is_paused = True
+            self._draw(None)
+
+    def resume(self) -> None:
+        self._is_paused = False
+
+    def print(self, lines: Iterable[Text]) -> None:
+        """Print lines above the progress, with its next frame if there is one to come."""
+        rest = iter(lines)
+        with self._lock:
+            while batch := list(islice(rest, _BATCH_LINES)):
+                self._pending += batch
+                if self._frame is None or len(self._pending) >= _BATCH_LINES:
+                    self._draw(self._frame)
+
+    @contextmanager
+    def cleared(self) -> Iterator[None]:
+        """Take the progress away while lines are written another way, as to standard error."""
+        with self._lock:
+            self._draw(None)
+            yield
+
+    def _animate(self) -> None:
+        while not self._stopped.wait(_FRAME_SECONDS):
+            with self._lock:
+                if self._frame and not self._is_paused:
+                    self._draw(self._frame)
+
+    def _draw(self, frame: Frame | None) -> None:
+        console, lines, self._pending = self._console, self._pending, []
+        if self.error:
+            return
+        try:
+            # One write, so that nothing flickers.
+            with console:
+                console.control(self._eraser)
+                self._eraser = Control()
+                console.print(Segments(s for line in lines for s in line.render(console, "\n")))
+                if frame:
+                    progress = LiveRender(Text("\n").join(frame(*console.size)))
+                    console.print(progress)
+                    self._eraser = progress.position_cursor()
+        except OSError as error:
+            self.error = error

@@ -20,20 +20,18 @@ from cctr.report.classic import Console, EarlyFailures, streamed_text, verbose_l
 from cctr.report.failure import lines_of, sections
 from cctr.report.grids import matrices
 from cctr.report.left_behind import left_behind_lines
-from cctr.report.rerun import Rerun
 from cctr.report.run_record import Run
 from cctr.report.summary import closing_blocks, closing_line, failure_groups, opening_lines
-from cctr.report.terminal.lines import drawn, led, plain, safe
-from cctr.report.terminal.matrix import matrix_lines
-from cctr.report.terminal.progress import Progress
-from cctr.report.terminal.screen import Screen
+from cctr.report.terminal.drawing import drawn, matrix_lines, plain, safe, with_coloured_lead
+from cctr.report.terminal.progress import LiveArea, Progress
+from cctr.report.terminal.rerun import Rerun
 from cctr.report.wording import Style, signed
 
 _CLOSING_STYLES = {0: "bold green", 2: "bold yellow"}
 
 
-class Look(NamedTuple):
-    """How a run is shown. With `reviewed`, the changes that were written were shown already."""
+class ViewOptions(NamedTuple):
+    """The flags that shape the view. With `reviewed`, written changes were shown already."""
 
     color: bool
     verbose: bool
@@ -42,16 +40,21 @@ class Look(NamedTuple):
 
 
 class TerminalView:
-    """Live progress, and then the summary in colour."""
+    """A subscriber that shows live progress, and then the summary in colour."""
 
     def __init__(
-        self, run: Run, out: TextIO, look: Look, rerun: Rerun, is_stopping: Callable[[], bool]
+        self,
+        run: Run,
+        out: TextIO,
+        look: ViewOptions,
+        rerun: Rerun,
+        is_stopping: Callable[[], bool],
     ) -> None:
         self._run = run
         self._look = look
         self._rerun = rerun
         self._is_stopping = is_stopping
-        self._screen = Screen(out, look.color)
+        self._screen = LiveArea(out, look.color)
         self._progress = Progress(is_stopping, lists_failures=not look.verbose)
         # A terminal that cannot move its cursor follows the run in the classic dots and lines.
         self._dumb = Console(run, out, look.verbose, inert=_safe_lines, is_terminal=True)
@@ -89,11 +92,11 @@ class TerminalView:
                 self._screen.print([Text(), *self._failure(Style.FAILED, result, verbose=True)])
                 self._screen.pause()
             case Held(result):
-                self._screen.print(map(led, verbose_lines(result)))
+                self._screen.print(map(with_coloured_lead, verbose_lines(result)))
                 self._screen.pause()
             case CaseFinished(result) if self._look.verbose:
                 lines = verbose_lines(result, result.case.key in self._run.proposed)
-                self._screen.print(map(led, lines))
+                self._screen.print(map(with_coloured_lead, lines))
             case Output():
                 self._screen.print(plain(line, "dim") for line in streamed_text(event).split("\n"))
             case RunStarted():
@@ -102,7 +105,7 @@ class TerminalView:
             self._early(event)
 
     def _show_early(self, result: CaseResult) -> None:
-        """The failure without its title, since the line of its case stands just above."""
+        """Print a failure without its title, since the line of its case stands just above."""
         self._screen.print([*self._failure(Style.FAILED, result, verbose=True)[1:], Text()])
 
     def _summary(self, end: RunFinished) -> Iterator[Text]:
@@ -115,7 +118,7 @@ class TerminalView:
                 yield from (*matrix_lines(matrix, look.verbose, width), Text())
         yield from drawn(opening_lines(run), width)
         for heading, style, results in failure_groups(run):
-            yield from (Text(), led(heading))
+            yield from (Text(), with_coloured_lead(heading))
             for index, result in enumerate(results):
                 # Thousands take a while to show, and Ctrl-C must not wait for them.
                 if not end.interrupt and self._is_stopping():
@@ -141,7 +144,7 @@ class TerminalView:
 
 
 def _title(style: Style, result: CaseResult) -> Text:
-    return Text.assemble(led(signed(style, result.case.label)), style="bold")
+    return Text.assemble(with_coloured_lead(signed(style, result.case.label)), style="bold")
 
 
 def _safe_lines(text: str) -> str:

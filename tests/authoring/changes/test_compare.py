@@ -8,7 +8,7 @@ from cctr.model.plan import Plan
 from cctr.model.source import has_error
 from cctr.plan.build import plan_suite
 from cctr.plan.discover import Found
-from cctr.report.changes import lines
+from cctr.report.formats.changes import lines
 
 WEAKENED, CHANGED, ADDED, NOTHING = ["weakened"], ["changed"], ["added"], []
 

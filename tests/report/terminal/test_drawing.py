@@ -20,10 +20,8 @@ from cctr.model.result import Attempt, CaseResult, Status
 from cctr.report.grids import matrices
 from cctr.report.run_record import Run
 from cctr.report.summary import slowest_lines
-from cctr.report.terminal.lines import UNSAFE, plain
-from cctr.report.terminal.matrix import matrix_lines
-from cctr.report.terminal.progress import Progress
-from cctr.report.terminal.screen import Screen
+from cctr.report.terminal.drawing import UNSAFE, matrix_lines, plain
+from cctr.report.terminal.progress import LiveArea, Progress
 
 QUICK = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 TEXT = st.text("ab の\t\n\x1b[]\\", max_size=120)
@@ -71,10 +69,10 @@ def test_a_long_matrix_shows_the_rows_that_failed():
 
 
 def test_lines_are_drawn_in_batches_and_none_is_lost(monkeypatch):
-    monkeypatch.setattr("cctr.report.terminal.screen._FRAME_SECONDS", 3600)
+    monkeypatch.setattr("cctr.report.terminal.progress._FRAME_SECONDS", 3600)
     monkeypatch.setenv("TERM", "xterm")
     out, frames = io.StringIO(), []
-    screen = Screen(out, color=False)
+    screen = LiveArea(out, color=False)
     screen.start(lambda *size: frames.append(size) or [plain("progress")])
     for number in range(5500):
         screen.print([plain(f"line {number}")])

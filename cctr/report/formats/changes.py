@@ -1,4 +1,4 @@
-"""What `--diff` found: as lines of text, as a job summary and as annotations."""
+"""The findings of `--diff` as lines of text, as a job summary and as annotations."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,8 +8,8 @@ from cctr.check.context import shorten
 from cctr.model.change import Finding, Impact
 from cctr.model.source import Span
 from cctr.model.units import counted
-from cctr.report.github import command
-from cctr.report.markdown import code, row, section
+from cctr.report.formats.github import command
+from cctr.report.formats.markdown import code, row, section
 from cctr.report.wording import printable
 
 _TEXT_LENGTH = 160
@@ -24,7 +24,7 @@ def lines(findings: Sequence[Finding], revision: str) -> Iterator[str]:
 
 
 def line(found: Finding) -> str:
-    return f"{_place(found.change.span)}: {found.change.impact}: {_story(found)}"
+    return f"{_place(found.change.span)}: {found.change.impact}: {_description(found)}"
 
 
 def summary(findings: Sequence[Finding], revision: str) -> Iterator[str]:
@@ -36,11 +36,17 @@ def summary(findings: Sequence[Finding], revision: str) -> Iterator[str]:
 
 
 def annotations(findings: Sequence[Finding]) -> Iterator[str]:
-    """GitHub shows only a few, so none is spent on what is added."""
+    """An annotation for each weakened or changed contract.
+
+    GitHub shows only a few, so none is spent on what is added.
+    """
     for found in findings:
         impact, span, *_ = found.change
         if impact in _LEVELS:
-            yield "\n" + command(_LEVELS[impact], span, f"cctr: {impact}", _story(found)).rstrip()
+            yield (
+                "\n"
+                + command(_LEVELS[impact], span, f"cctr: {impact}", _description(found)).rstrip()
+            )
 
 
 def _totals(findings: Sequence[Finding], revision: str) -> str:
@@ -65,6 +71,7 @@ def _cases(found: Finding) -> str:
 
 
 def _texts(found: Finding) -> tuple[str, str]:
+    """The old and the new text of a change, shortened around where they first differ."""
     old, new = _inline(found.change.old), _inline(found.change.new)
     start = len(commonprefix([old, new])) - _LEAD_LENGTH  # noqa: RUF071 (these are no paths)
     if start > 0 and max(len(old), len(new)) > _TEXT_LENGTH:
@@ -76,7 +83,7 @@ def _cut(text: str) -> str:
     return text if len(text) <= _TEXT_LENGTH else f"{text[:_TEXT_LENGTH]}…"
 
 
-def _story(found: Finding) -> str:
+def _description(found: Finding) -> str:
     texts = " → ".join(filter(None, _texts(found)))
     story = ": ".join(filter(None, (_inline(found.change.what), texts)))
     return f"{story}  ({cases})" if (cases := _cases(found)) else story

@@ -75,6 +75,7 @@ def section(
     room: int = _SECTION_BYTES,
     heading: str = "",
 ) -> Iterator[str]:
+    """A heading and as many of the items as fit into `room` bytes."""
     if items:
         yield f"\n### {title}\n\n{heading}"
     for index, item in enumerate(items):
@@ -152,7 +153,7 @@ def _operation(operation: OperationCoverage) -> str:
 
 
 def _grid(grid: Matrix) -> str:
-    """A large grid shows only its rows with a failure."""
+    """A matrix as a table. Of a large one, only the rows with a failure are shown."""
     rows = grid.rows
     if len(rows) > _GRID_ROWS:
         rows = tuple(filter(MatrixRow.is_red, rows))[:_GRID_ROWS]

@@ -20,7 +20,7 @@ _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
 def render(run: Run, artifacts_href: str | None = None) -> Iterator[str]:
-    """GitHub shows only the first few of each level, so what concerns the whole run leads."""
+    """The annotations of a run. Its own errors lead, since GitHub shows only the first few."""
     outcome = outcome_of(run)
     yield from (_remark("error", error) for error in outcome.errors)
     for result in run.results():
@@ -42,6 +42,7 @@ def _remark(level: str, diagnostic: Diagnostic) -> str:
 
 
 def command(level: str, span: Span, title: str, message: str) -> str:
+    """The workflow command for one annotation."""
     properties = {
         "file": _from_workspace(span.path),
         "line": str(span.line or ""),
@@ -67,5 +68,5 @@ def _from_workspace(path: str) -> str:
 
 
 def inert(text: str) -> str:
-    """Console text with a backslash in whatever Actions would obey as a command."""
+    """The text with a backslash in whatever Actions would obey as a command."""
     return re.sub(r"(?m)^([^\S\n]*)(?=::)|(##)(?=\[)", r"\1\2\\", text)

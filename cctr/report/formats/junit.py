@@ -58,7 +58,7 @@ def _opening(tag: str, **facts: str) -> str:
 
 
 def _suite(cases: Iterable[Element], **facts: str) -> Iterator[str]:
-    """Only one case at a time is a tree, so that memory does not grow with their number."""
+    """The text of a `testsuite`, written a case at a time so that memory does not grow."""
     yield "  " + _opening("testsuite", **facts)
     for case in cases:
         indent(case, level=2)
@@ -82,7 +82,7 @@ def _add(parent: Element, tag: str, text: str, **facts: str) -> Element:
 
 
 def _testcase(group: str, name: str, span: Span, seconds: float, seen: _Names) -> Element:
-    """GitLab keeps only one of the cases that share a name, so a later one gets a number."""
+    """A `testcase` element. A repeated name gets a number, since GitLab would keep only one."""
     name = unique = one_line(name)
     while seen[group, unique]:
         seen[group, name] += 1
@@ -94,7 +94,7 @@ def _testcase(group: str, name: str, span: Span, seconds: float, seen: _Names) -
 
 
 def _errors(errors: list[Diagnostic]) -> Iterator[Element]:
-    """Readers count only test cases, so what belongs to no case becomes one."""
+    """A `testcase` for each error that belongs to no case, since readers count nothing else."""
     seen: _Names = Counter()
     for error in errors:
         element = _testcase(_RUN_SUITE, located(error), error.span, 0.0, seen)

@@ -10,7 +10,7 @@ from report.runs import DIFFERS, problem, result, run_of, saying, text_of
 from cctr.model.events import AttemptFailed
 from cctr.model.limits import MIB
 from cctr.model.plan import Cell, Selection
-from cctr.report import junit
+from cctr.report.formats import junit
 from cctr.report.grids import matrices
 
 

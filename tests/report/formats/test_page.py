@@ -14,7 +14,7 @@ from report.runs import START, covered, problem, result, run_of, saying, text_of
 from cctr.model.observation import Cause
 from cctr.model.plan import Cell
 from cctr.model.result import Attempt, AuditScore, Failure, Mark
-from cctr.report import html
+from cctr.report.formats import html
 
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(not (CHROMIUM or os.environ.get("CI")), reason="needs chromium")

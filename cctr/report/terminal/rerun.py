@@ -27,7 +27,7 @@ class Rerun(NamedTuple):
     planned: Callable[[CaseInfo], Case | None]
 
     def __call__(self, result: CaseResult) -> tuple[str, str] | None:
-        """A label and the command. There is none for a corpus that came from `<(...)`."""
+        """A label and the command, or None for a corpus that came from `<(...)`."""
         case = result.case
         if re.match(r"/dev/(fd/|stdin$)|/proc/", case.file):
             return None
@@ -64,7 +64,7 @@ class Rerun(NamedTuple):
         return [place, *(self._by_name(case) if shares_its_line else ())]
 
     def _by_name(self, case: CaseInfo) -> list[str]:
-        """Nothing for a name that was shown with a port filled in or a secret hidden."""
+        """The flag that picks the case by name, unless a port or a secret changed that name."""
         if not _stands_alone(case):
             return []
         planned = self.planned(case)
@@ -74,7 +74,7 @@ class Rerun(NamedTuple):
 
 
 def _stands_alone(case: CaseInfo) -> bool:
-    """Any other case may need what the earlier ones of its file left behind."""
+    """Whether the case needs nothing that earlier cases of its file left behind."""
     return case.independent or case.number == 0
 
 
@@ -88,5 +88,5 @@ def _telling_column(case: CaseInfo) -> str:
 
 
 def _literal(text: str) -> str:
-    """Unlike `re.escape`, this leaves spaces and dashes readable."""
+    """A regex for exactly this text. Unlike `re.escape`, it leaves spaces and dashes alone."""
     return re.sub(r"[\\^$.|?*+()[\]{}]", r"\\\g<0>", text)
