@@ -5,10 +5,10 @@ import re
 from cctr.directives.registry import REGISTRY
 from cctr.model.document import Directive
 from cctr.model.source import Diagnostic, Shift, Span, parse_error, warning
+from cctr.sources import plain
 from cctr.sources.disguise import as_seen, disguise
 from cctr.sources.markdown.fences import Comment
 from cctr.sources.markdown.places import shifted_directives
-from cctr.sources.plain.reader import parse
 
 OPENING = re.compile(r"\s*cctr:?(?:\s+|(?=%))")
 
@@ -46,6 +46,6 @@ def read_comment(
             diagnostics.append(shift._replace(down=0).diagnostic(cause or stray))
             return ()
     # They read just as in a case's header.
-    document = parse(f"===\nname\n{body}\n===\n---\n", path)
+    document = plain.parse(f"===\nname\n{body}\n===\n---\n", path)
     diagnostics += map(shift.diagnostic, document.diagnostics)
     return shifted_directives(document.cases[0].directives, shift)
