@@ -17,7 +17,7 @@ from cctr.plan.drafts import NO_DRAFTS, Drafts
 from cctr.plan.inheritance import Scope
 from cctr.plan.load import Loader
 from cctr.plan.slips import slips
-from cctr.plan.tables import Tables
+from cctr.plan.table_cases import Tables
 from cctr.sources import SETUPS, TEARDOWNS, is_corpus_name
 
 _PATIENCE_SECONDS = 0.15

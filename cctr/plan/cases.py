@@ -24,7 +24,6 @@ from cctr.model.plan import Binding, Bindings, Case, CaseInfo, File, Role
 from cctr.model.source import Diagnostic, Span, parse_error
 from cctr.model.spelling import undefined_name
 from cctr.plan.body import BodyReader
-from cctr.plan.cells import CellReader
 from cctr.plan.inheritance import (
     Scope,
     is_independent_case,
@@ -37,7 +36,7 @@ from cctr.plan.inheritance import (
     undefined_in_lets,
 )
 from cctr.plan.load import Loader
-from cctr.plan.tables import TableCase, Tables, expand
+from cctr.plan.table_cases import CellReader, TableCase, Tables, expand
 from cctr.syntax.placeholders import filled_name, references
 from cctr.syntax.shell import Script, Word, read
 

@@ -15,7 +15,7 @@ from cctr.model.document import Capture, Kind, Reference, names_of
 from cctr.model.observation import Observation, Refused
 from cctr.model.plan import Binding, Case
 from cctr.model.result import NewCell
-from cctr.plan.mentions import mentions
+from cctr.plan.table_cases import mentions
 from cctr.syntax.placeholders import scan
 
 _NOT_A_CELL = "the text that differs is not a cell's, and the rows of a table share one block"

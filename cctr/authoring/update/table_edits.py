@@ -17,8 +17,8 @@ from cctr.model.plan import Case
 from cctr.model.result import NewCell
 from cctr.model.source import Invalid, Span
 from cctr.model.spelling import folded
-from cctr.plan.mentions import mentions
 from cctr.plan.spreadsheet import csv_layout, csv_rows
+from cctr.plan.table_cases import mentions
 from cctr.sources import format_of
 from cctr.sources.plain.heading import BAR, is_rule
 from cctr.syntax.text import Unreadable, decode

@@ -15,7 +15,7 @@ from cctr.model.plan import Case, File, Suite
 from cctr.model.source import Diagnostic, Span, warning
 from cctr.plan.slips import references, unchecked
 from cctr.plan.slips.names import Names, Visible, chosen_files, command_span, with_names
-from cctr.plan.tables import Tables
+from cctr.plan.table_cases import Tables
 from cctr.sources.strays import read_as_output
 
 _DIRECTIVE = r"(?:[ \t]*(?:#.*)?\n)*+[ \t]*(%([a-z-]+))(?![^\s(])"

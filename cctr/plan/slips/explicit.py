@@ -29,7 +29,7 @@ from cctr.plan.slips.names import (
     with_names,
 )
 from cctr.plan.slips.unread import Definition, definitions, hiding, unread
-from cctr.plan.tables import Tables
+from cctr.plan.table_cases import Tables
 from cctr.syntax.placeholders import scan
 from cctr.syntax.request import end_of_url
 from cctr.syntax.shell import read

@@ -13,7 +13,7 @@ from cctr.model.plan import Case
 from cctr.model.source import Diagnostic, note, parse_error, warning
 from cctr.model.spelling import closest, folded
 from cctr.plan.slips.names import Names, Visible, block_span
-from cctr.plan.tables import Table
+from cctr.plan.table_cases import Table
 from cctr.syntax.expression import walk
 from cctr.syntax.placeholders import references
 

@@ -21,9 +21,8 @@ from cctr.plan.discover import is_searched, shown_path
 from cctr.plan.drafts import Drafts
 from cctr.plan.inheritance import loops_in
 from cctr.plan.load import Loader
-from cctr.plan.mentions import mentions
 from cctr.plan.slips.names import block_span
-from cctr.plan.tables import Table, Tables
+from cctr.plan.table_cases import Table, Tables, mentions
 from cctr.sources import is_source
 from cctr.syntax.expression import TYPE_NAMES
 

@@ -1,25 +1,66 @@
-"""Turn `%each` and `%grid` into one row of constants per case."""
+"""Turn `%each` and `%grid` into one row of constants for each case."""
 
+import json
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Set
 from functools import cache
 from typing import NamedTuple
 
-from cctr.directives.resolver import in_arguments, read_arguments
+from cctr.directives.environment import SECRET
+from cctr.directives.registry import REGISTRY
+from cctr.directives.resolver import expressions_in, in_arguments, read_arguments
 from cctr.directives.tables import EACH, GRID, Grid
-from cctr.model.document import CaseText, Directive, Row
+from cctr.model.document import Capture, CaseText, Directive, Quoted, Reference, Row, Template
 from cctr.model.limits import TABLE_CASES
-from cctr.model.plan import Binding, Cell
+from cctr.model.plan import Binding, Case, Cell
 from cctr.model.source import Diagnostic, Invalid, Span, parse_error, warning
 from cctr.model.spelling import closest, folded, unknown_word
 from cctr.model.units import counted
 from cctr.plan.inheritance import Scope
 from cctr.plan.load import Loader
-from cctr.plan.mentions import Mentions, mentions
 from cctr.plan.spreadsheet import csv_rows
 from cctr.sources.plain.heading import is_rule
-from cctr.syntax.placeholders import filled_name, references
+from cctr.syntax.placeholders import (
+    Earlier,
+    Mistyped,
+    filled_name,
+    references,
+    scan,
+    split_template,
+)
 from cctr.syntax.text import Unreadable
+
+_EXPECTATIONS = {name for name, entry in REGISTRY.items() if entry.is_expectation}
+
+
+class Mentions(NamedTuple):
+    """Those that may shape what is run, those that judge it, and all, also in the case's name."""
+
+    sent: set[str]
+    checked: set[str]
+    anywhere: set[str]
+
+
+def mentions(text: CaseText, inherited: tuple[Directive, ...]) -> Mentions:
+    directives = inherited + text.inherited + text.directives
+    expected = [item.arguments for item in directives if item.name in _EXPECTATIONS]
+    others = [item.arguments for item in directives if item.name not in _EXPECTATIONS]
+    cells = [cell for directive in text.directives for row in directive.rows for cell in row.cells]
+    sent, checked = _names(text.command, *others, *cells), _names(text.expected, *expected)
+    checked.update(name for constraint in text.constraints for name, _ in constraint.names)
+    lines = (line for directive in text.directives for line in expressions_in(directive))
+    sent.update(name for line in lines for name, _ in line.names)
+    return Mentions(sent, checked, sent | checked | _names(text.name))
+
+
+def _names(*texts: str) -> set[str]:
+    names = set()
+    for _, _, found in scan("\n".join(texts)):
+        inner = found[0] if isinstance(found, Earlier | Mistyped) else found
+        if isinstance(inner, Reference | Capture):
+            names.update(inner.names() if isinstance(inner, Reference) else [inner.name])
+    return names
 
 
 class TableCase(NamedTuple):
@@ -264,3 +305,96 @@ def _told_apart(entries: list[TableCase]) -> list[TableCase]:
         return TableCase(" ".join(name.splitlines()), row, span, cell)
 
     return list(map(named, entries))
+
+
+class CellReader:
+    """Completes the cases of one table.
+
+    `known` are the names that are defined before it, and `used` those that its case mentions.
+    """
+
+    def __init__(self, known: Set[str], used: Container[str], loader: Loader) -> None:
+        self.known = known
+        self.used = used
+        self.loader = loader
+        self.doubted: set[str] = set()
+
+    def completed(self, case: Case, span: Span) -> Case:
+        case = _with_secret_columns(case)
+        row = dict(case.row or {})
+        marked = {name: cell.text for name, cell in row.items() if cell.text and "<<" in cell.text}
+        if not marked:
+            return case
+        plain, uses = row.keys() - marked.keys(), set(case.uses)
+        if case.info.origin:
+            for name in filter(self.used.__contains__, marked):
+                row[name] = row[name]._replace(text=self.as_text(marked[name], plain, span))
+            return case._replace(row=row)
+
+        def is_reference(found: Reference) -> bool:
+            names = [name for name in found.names() if name[0] != "$" and name not in plain]
+            if unknown := [name for name in names if name not in self.known]:
+                self.doubt(unknown[0], found, case, plain)
+                return False
+            uses.update(names)
+            return True
+
+        cells: dict[str, Template] = {}
+        for name, text in marked.items():
+            parts = split_template(text, is_reference)
+            if any(isinstance(part, Reference) for part in parts):
+                cells[name] = parts
+            else:
+                row[name] = row[name]._replace(text="".join(map(str, parts)))
+        return case._replace(row=row, cells=cells, uses=frozenset(uses))
+
+    def as_text(self, cell: str, columns: Set[str], span: Span) -> str:
+        """A CSV file's cells stay text. Only the quotes that avoid the warning are taken off."""
+
+        def lookalikes(text: str) -> list[Reference]:
+            return [
+                found
+                for found in references(text)
+                if found.name[0] == "$"
+                or found.name in self.known
+                or folded(found.name) in map(folded, columns)
+            ]
+
+        for found in lookalikes(cell):
+            if found.name not in self.doubted:
+                self.doubted.add(found.name)
+                message = f"a CSV file's cells are text, so {found.source} stays as it is"
+                hint = f"move it into the case, or the table below '%each'\n{_way_out(found)}"
+                self.loader.diagnostics.append(warning("unknown-reference", message, span, hint))
+        for offset, source, mark in reversed(list(scan(cell))):
+            if isinstance(mark, Quoted) and lookalikes(mark.text):
+                cell = cell[:offset] + mark.text + cell[offset + len(source) :]
+        return cell
+
+    def doubt(self, name: str, found: Reference, case: Case, columns: Set[str]) -> None:
+        if name not in self.doubted:
+            self.doubted.add(name)
+            message = f"nothing defines '{name}' here, so {found.source} stays as it is"
+            near, row = closest(name, {*self.known, *columns}), case.info.span
+            hint = (near and f"did you mean '{near}'?\n") + _way_out(found)
+            span = self.loader.find(f"({re.escape(found.source)})", row.path, [row.line])
+            doubt = warning("unknown-reference", message, span or row, hint)
+            if span:
+                doubt = doubt.with_fix(found.source.replace(name, near, 1) if near else None)
+                doubt = doubt.with_fix(f"<<{json.dumps(found.source)}>>")
+            self.loader.diagnostics.append(doubt)
+
+
+def _way_out(found: Reference) -> str:
+    return f"if the text is meant, write <<{json.dumps(found.source)}>>"
+
+
+def _with_secret_columns(case: Case) -> Case:
+    """`%secret password` covers a column however its heading spells that."""
+    if not (declared := case.settings[SECRET]):
+        return case
+    wanted = set(map(folded, declared))
+    more = [name for name in case.row or () if name not in declared and folded(name) in wanted]
+    if not more:
+        return case
+    return case._replace(settings=case.settings.changed(SECRET, (*declared, *more)))
