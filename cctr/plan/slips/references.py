@@ -13,7 +13,7 @@ from cctr.model.plan import Case, Role
 from cctr.model.source import Diagnostic, warning
 from cctr.model.spelling import folded
 from cctr.plan.slips.names import Names, Placer, block_span, command_span
-from cctr.sources.disguise import as_seen
+from cctr.sources.disguises import as_seen
 from cctr.syntax.expression import walk
 from cctr.syntax.placeholders import Earlier, Mistyped, references, scan, split_template
 from cctr.syntax.request import end_of_url

@@ -6,7 +6,7 @@ from cctr.directives.registry import REGISTRY
 from cctr.model.document import Directive
 from cctr.model.source import Diagnostic, Shift, Span, parse_error, warning
 from cctr.sources import plain
-from cctr.sources.disguise import as_seen, disguise
+from cctr.sources.disguises import as_seen, disguise
 from cctr.sources.markdown.fences import Comment
 from cctr.sources.markdown.places import shifted_directives
 

@@ -10,7 +10,7 @@ from markdown_it.token import Token
 from cctr.model.limits import NESTING
 from cctr.model.source import Diagnostic, Span, warning
 from cctr.model.spelling import Spellings, closest
-from cctr.sources.disguise import as_seen, disguise
+from cctr.sources.disguises import as_seen, disguise
 
 CONSOLE, CCTR = "console", "cctr"
 

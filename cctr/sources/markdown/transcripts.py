@@ -13,7 +13,7 @@ from cctr.directives.verdicts import EXIT, exit_statuses_in
 from cctr.model.document import CaseText, Directive, shape_of
 from cctr.model.result import Revision
 from cctr.model.source import Diagnostic, Shift, Span, parse_error, warning
-from cctr.sources.disguise import disguise
+from cctr.sources.disguises import disguise
 from cctr.sources.edits import Edit, lines_of
 from cctr.sources.markdown.fences import Fence
 from cctr.syntax.placeholders import split_template

@@ -9,7 +9,7 @@ from lark import Lark, Token, Tree
 from cctr.model.document import CaseText, Constraint, Directive, Document
 from cctr.model.source import Diagnostic, Invalid, Span, parse_error, warning
 from cctr.model.spelling import closest
-from cctr.sources.plain.disguises import explained, in_prose
+from cctr.sources.disguises import explained, in_prose
 from cctr.sources.plain.heading import read_directive, read_heading, span_of
 from cctr.syntax.expression import parse_constraint, parse_let
 from cctr.syntax.grammars import build_parser, grammar_text
