@@ -8,9 +8,8 @@ from lark import Token
 
 from cctr.model.document import Document
 from cctr.sources import format_of, markdown, plain
-from cctr.sources.markdown.comments import OPENING
+from cctr.sources.markdown.examples import OPENING, has_examples
 from cctr.sources.markdown.fences import CCTR, Comment, Fence, fences_and_comments
-from cctr.sources.markdown.reader import has_examples
 from cctr.sources.plain.reader import FIRST_FENCE, file_parser
 
 

@@ -1,6 +1,5 @@
 """Markdown documents, whose examples are cases."""
 
-from cctr.sources.markdown.edit import revised
-from cctr.sources.markdown.reader import parse
+from cctr.sources.markdown.examples import parse, revised
 
 __all__ = ["parse", "revised"]

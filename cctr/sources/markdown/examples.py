@@ -1,15 +1,20 @@
-"""Parse a Markdown document into the cases of its examples and the files that it shows."""
+"""Read a Markdown document's examples and files, and write new blocks back into it."""
 
 import posixpath
+import re
+from bisect import bisect
 from collections import Counter
+from collections.abc import Iterable
 
 from cctr.directives.choosing import SKIP, always_skips
 from cctr.directives.entry import Reach
 from cctr.directives.registry import REGISTRY
 from cctr.model.document import CaseText, Directive, Document, ShownFile
+from cctr.model.result import Revision
 from cctr.model.source import Diagnostic, Shift, Span, parse_error, warning
 from cctr.sources import plain
-from cctr.sources.markdown.comments import read_comment
+from cctr.sources.disguises import as_seen, disguise
+from cctr.sources.edits import Edit, edited, require_read_back
 from cctr.sources.markdown.fences import (
     CCTR,
     CONSOLE,
@@ -18,8 +23,9 @@ from cctr.sources.markdown.fences import (
     fences_and_comments,
     lost_fences,
 )
-from cctr.sources.markdown.places import shifted_case, shifted_directives
-from cctr.sources.markdown.transcripts import console_cases
+from cctr.sources.markdown.transcripts import as_written, console_cases, console_edits
+from cctr.sources.plain.edit import plain_edits
+from cctr.syntax.text import decode
 
 _WHAT_RUNS = "a 'console' fence runs its '$ ' lines, and a 'cctr' fence its cases"
 
@@ -141,3 +147,98 @@ def _governs_document(directive: Directive) -> bool:
 def _belongs_in_a_header(directive: Directive) -> bool:
     entry = REGISTRY.get(directive.name)
     return entry is not None and entry.reach is Reach.CASE
+
+
+OPENING = re.compile(r"\s*cctr:?(?:\s+|(?=%))")
+
+
+def read_comment(
+    comment: Comment, path: str, diagnostics: list[Diagnostic]
+) -> tuple[Directive, ...]:
+    """Its directives, each on a line of its own. Most comments have none."""
+    span = Span(path, comment.line)
+    first = re.match(r"\s*(?:([^\s%]*)\s*)?(%?)([\w-]*)", as_seen(comment.text.replace("\n", " ")))
+    assert first
+    word, sign, name = first.groups()
+    opening = OPENING.match(comment.text)
+    if not opening:
+        if sign and (name in REGISTRY or word == "cctr"):
+            hint = f"directives are written as <!-- cctr %{name} -->"
+            doubt, lead = (
+                warning("not-run", "this comment is passed over", span, hint),
+                comment.text.find("%"),
+            )
+            if lead >= 0:
+                doubt = doubt.with_fix("<!-- cctr ", span.part(f"<!--{comment.text}", 0, lead + 4))
+            diagnostics.append(Shift(path, 0, comment.line, comment.margins).diagnostic(doubt))
+        return ()
+    if not sign and name not in REGISTRY:
+        return ()
+    body = re.sub(r"[^\n]", " ", "<!--" + opening[0]) + comment.text[opening.end() :]
+    shift = Shift(path, comment.line - 3, comment.line, comment.margins)
+    for number, line in enumerate(body.split("\n")):
+        if not re.match(r"[ \t]*(?:[%|#]|$)", line):
+            span = Span(path, comment.line + number)
+            hint = "a directive begins with '%', and a remark with '#'"
+            stray = parse_error("stray text among these directives", span, hint, code="stray-text")
+            cause = disguise(line, r"[ \t]*[%|]", "a directive or a row", span)
+            diagnostics.append(shift._replace(down=0).diagnostic(cause or stray))
+            return ()
+    # They read just as in a case's header.
+    document = plain.parse(f"===\nname\n{body}\n===\n---\n", path)
+    diagnostics += map(shift.diagnostic, document.diagnostics)
+    return shifted_directives(document.cases[0].directives, shift)
+
+
+def shifted_directives(directives: tuple[Directive, ...], shift: Shift) -> tuple[Directive, ...]:
+    return tuple(
+        item._replace(
+            span=shift.span(item.span),
+            start=shift.span(item.start),
+            rows=tuple(row._replace(span=shift.span(row.span)) for row in item.rows),
+        )
+        for item in directives
+    )
+
+
+def shifted_case(case: CaseText, shift: Shift) -> CaseText:
+    first = case.command_line + shift.down
+    last = case.expected_line + shift.down + case.expected.count("\n")
+    margins = tuple(map(shift.margin, range(first, last + 1)))
+    return case._replace(
+        line=case.line + shift.down,
+        command_line=first,
+        expected_line=case.expected_line + shift.down,
+        directives=shifted_directives(case.directives, shift),
+        constraints=tuple(item._replace(span=shift.span(item.span)) for item in case.constraints),
+        shift=shift._replace(down=0, first=first, margins=margins),
+    )
+
+
+def revised(content: bytes, path: str, revisions: Iterable[Revision]) -> bytes:
+    text = decode(content, path)
+    parts = list(fences_and_comments(text))
+    if not has_examples(parts):
+        return plain.revised(content, path, revisions)
+    fences = [part for part in parts if isinstance(part, Fence)]
+    before = parse(text, path)
+    cases = {case.line: case for case in before.cases}
+    written: dict[int, Revision] = {}
+    edits: list[Edit] = []
+    for revision in revisions:
+        case = cases[revision.case.line]
+        fence = fences[bisect(fences, case.line, key=lambda fence: fence.line) - 1]
+        is_console = fence.language == CONSOLE
+        revision = _inside(fence, as_written(revision) if is_console else revision)
+        written[case.line] = revision
+        found = (console_edits if is_console else plain_edits)(case, revision)
+        edits += (edit._replace(margin=fence.margin) for edit in found)
+    result = edited(content, edits)
+    require_read_back(result, before, written, parse)
+    return result
+
+
+def _inside(fence: Fence, revision: Revision) -> Revision:
+    """The revision with output quoted that would close the fence, or seem to open another."""
+    closing = rf"(?m)^([ \t]*)({fence.marker}+)"
+    return revision._replace(expected=re.sub(closing, r'\1<<"\2">>', revision.expected))
