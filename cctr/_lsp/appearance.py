@@ -14,7 +14,7 @@ from cctr.model.document import CaseText, Document, Quoted, Row
 from cctr.model.source import Edit, Span
 from cctr.sources import format_of
 from cctr.sources.layout import LaidOutLine, Zone
-from cctr.sources.plain.heading import BAR, is_rule
+from cctr.sources.plain import BAR, is_rule
 from cctr.syntax.expression import CONSTANTS, FUNCTIONS, KEYWORDS, TYPE_NAMES
 from cctr.syntax.literals import REGEX, STRING
 from cctr.syntax.placeholders import scan

@@ -20,7 +20,7 @@ from cctr.model.units import counted
 from cctr.plan.inheritance import Scope
 from cctr.plan.load import Loader
 from cctr.plan.spreadsheet import csv_rows
-from cctr.sources.plain.heading import is_rule
+from cctr.sources.plain import is_rule
 from cctr.syntax.placeholders import (
     Earlier,
     Mistyped,

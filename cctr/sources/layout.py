@@ -10,7 +10,7 @@ from cctr.model.document import Document
 from cctr.sources import format_of, markdown, plain
 from cctr.sources.markdown.examples import OPENING, has_examples
 from cctr.sources.markdown.fences import CCTR, Comment, Fence, fences_and_comments
-from cctr.sources.plain.reader import FIRST_FENCE, file_parser
+from cctr.sources.plain import FIRST_FENCE, file_parser
 
 
 class Zone(Enum):

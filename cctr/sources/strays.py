@@ -7,7 +7,7 @@ from cctr.directives.registry import REGISTRY
 from cctr.model.document import CaseText
 from cctr.model.source import Diagnostic, Span, note
 from cctr.model.spelling import most_alike
-from cctr.sources.plain.reader import swallowed_header
+from cctr.sources.plain import swallowed_header
 
 _COMMENT = re.compile(r"[ \t]*#")
 _DIRECTIVE = r"[ \t]*(?:<!--[ \t]*cctr:?[ \t]*)?%([\w-]+)"

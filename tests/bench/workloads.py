@@ -126,7 +126,7 @@ def listing(folder):
     small = write(folder / "small/t.txt", echo_cases(2000))
     large = write(folder / "large/t.txt", echo_cases(20_000))
     parse = (
-        "import sys; from cctr.sources.plain.reader import file_parser;"
+        "import sys; from cctr.sources.plain import file_parser;"
         "file_parser(3).parse(open(sys.argv[1]).read())"
     )
     jobs = [

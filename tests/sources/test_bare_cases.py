@@ -3,7 +3,7 @@
 import random
 
 from cctr.model.source import Severity
-from cctr.sources.plain import reader
+from cctr.sources import plain as reader
 
 LINES = ["===", "---", "--- ", "====", "", "a", "b c ", "%exit 1", "# c", "where", "* a"]
 PIECES = [*LINES, *["===\nn\n===\nc\n---", "===\nn\n===\n---", "===\nn\n==="] * 3]

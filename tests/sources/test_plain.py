@@ -5,7 +5,7 @@ from harness import case
 from inprocess import cases_of, said
 
 from cctr.directives.choosing import REQUIRE
-from cctr.sources.plain.reader import parse
+from cctr.sources.plain import parse
 
 OK = case("echo hi", "hi")
 HEADER_HINT = "a name takes one line; below it come directives, and comments that begin with '#'"

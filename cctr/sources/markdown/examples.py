@@ -24,7 +24,7 @@ from cctr.sources.markdown.fences import (
     lost_fences,
 )
 from cctr.sources.markdown.transcripts import as_written, console_cases, console_edits
-from cctr.sources.plain.edit import plain_edits
+from cctr.sources.plain import plain_edits
 from cctr.syntax.text import decode
 
 _WHAT_RUNS = "a 'console' fence runs its '$ ' lines, and a 'cctr' fence its cases"

@@ -1,18 +1,111 @@
-"""Parse a corpus file into a document. Every line gets a meaning or a diagnostic."""
+"""The classic format: read the cases between lines of `===` and `---`, and write new blocks."""
 
 import re
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
 from lark import Lark, Token, Tree
 
-from cctr.model.document import CaseText, Constraint, Directive, Document
+from cctr.directives.registry import REGISTRY
+from cctr.model.document import CaseText, Constraint, Directive, Document, Row
+from cctr.model.result import Revision
 from cctr.model.source import Diagnostic, Invalid, Span, parse_error, warning
 from cctr.model.spelling import closest
 from cctr.sources.disguises import explained, in_prose
-from cctr.sources.plain.heading import read_directive, read_heading, span_of
+from cctr.sources.edits import Edit, edited, lines_of, require_read_back
 from cctr.syntax.expression import parse_constraint, parse_let
 from cctr.syntax.grammars import build_parser, grammar_text
+from cctr.syntax.text import decode
+
+# What separates the cells of a row.
+BAR = r"(?<!\\)\|"
+
+
+def span_of(token: Token, path: str) -> Span:
+    """The span of a token of one line, without the white space around it."""
+    line, column = token.line or 0, (token.column or 1) + len(token) - len(token.lstrip(" \t"))
+    return Span(path, line, column, line, column + len(token.strip()))
+
+
+def read_directive(node: Tree[Any], path: str) -> Directive:
+    name, arguments = node.children
+    assert isinstance(name, Token) and isinstance(arguments, Token)
+    span, start = span_of(name, path), span_of(arguments, path)
+    if arguments.strip():
+        span = span._replace(end_column=start.end_column)
+    return Directive(name.strip()[1:], arguments.strip(), span, start)
+
+
+def read_heading(
+    items: list[Any], path: str, errors: list[Diagnostic]
+) -> tuple[str, tuple[Directive, ...]]:
+    """`items` are the lines that are not blank, of which there is at least one."""
+    name, items = _name(items, path, errors)
+    directives: list[tuple[Directive, list[Row]]] = []
+    previous = ""
+    for item in items:
+        kind = _kind(item)
+        if kind == "directive":
+            directives.append((read_directive(item, path), []))
+        elif kind == "ROW" and directives:
+            directives[-1][1].append(Row(_cells(item), span_of(item, path)))
+        elif kind == "ROW" and previous != kind:
+            errors.append(
+                parse_error(
+                    "a table needs '%each' above it", span_of(item, path), code="table-without-each"
+                )
+            )
+        elif kind == "TEXT" and previous != kind:
+            errors.append(_stray(item.strip(), span_of(item, path)))
+        previous = kind
+    return name, tuple(directive._replace(rows=tuple(rows)) for directive, rows in directives)
+
+
+def _kind(item: Token | Tree[Any]) -> str:
+    return item.type if isinstance(item, Token) else "directive"
+
+
+def _name(items: list[Any], path: str, errors: list[Diagnostic]) -> tuple[str, list[Any]]:
+    """The first line is the name whatever it looks like, unless it is plainly not."""
+    place = next((n for n, item in enumerate(items) if _kind(item) != "COMMENT"), 0)
+    if _kind(items[place]) != "TEXT":
+        place = 0
+    first = items[place]
+    if isinstance(first, Token):
+        return first.strip(), items[place + 1 :]
+    directive = read_directive(first, path)
+    if directive.name not in REGISTRY:
+        return "".join(first.children).strip(), items[1:]
+    hint = "the name comes first, and directives below it"
+    errors.append(
+        parse_error(
+            "a directive stands where the name belongs", directive.span, hint, code="no-name"
+        )
+    )
+    return "", [item for item in items if _kind(item) != "TEXT"]
+
+
+def _stray(line: str, span: Span) -> Diagnostic:
+    word = re.split(r"[\s(]", line, maxsplit=1)[0]
+    hint = "a name takes one line; below it come directives, and comments that begin with '#'"
+    error = parse_error("stray text in a case's header", span, hint, code="stray-text")
+    if word in REGISTRY:
+        return error._replace(hint=f"did you mean '%{word}'?").with_fix(f"%{line}")
+    return error
+
+
+def _cells(row: str) -> tuple[str, ...]:
+    cells = re.split(BAR, row.strip()[1:])
+    if len(cells) > 1 and not cells[-1]:
+        cells.pop()
+    return tuple(cell.strip().replace("\\|", "|") for cell in cells)
+
+
+def is_rule(cells: Sequence[str]) -> bool:
+    """Whether a table's second row is Markdown's rule below a heading. A lone dash is data."""
+    return list(cells) != ["-"] and all(re.fullmatch(r":?-+:?", cell) for cell in cells)
+
 
 FIRST_FENCE = re.compile(r"^(===+)[ \t]*$", re.MULTILINE)
 _LOST_WHERE = r"(?m)^[ \t]*where[ \t]*\n(?:[ \t]*(?:#.*)?\n)*+[ \t]*(?:\*|let[ \t])"
@@ -263,3 +356,20 @@ class _Reader:
         except Invalid as invalid:
             self.diagnostics.append(invalid.at(span, text))
             return None
+
+
+def revised(content: bytes, path: str, revisions: Iterable[Revision]) -> bytes:
+    by_line = {revision.case.line: revision for revision in revisions}
+    before = parse(decode(content, path), path)
+    cases = (case for case in before.cases if case.line in by_line)
+    result = edited(content, (e for case in cases for e in plain_edits(case, by_line[case.line])))
+    require_read_back(result, before, by_line, parse)
+    return result
+
+
+def plain_edits(case: CaseText, revision: Revision) -> Iterator[Edit]:
+    yield Edit(case.command_line - 1, (), revision.directives)
+    yield Edit(case.expected_line, lines_of(case.expected), lines_of(revision.expected))
+
+
+__all__ = ["parse", "revised"]
