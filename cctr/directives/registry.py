@@ -7,8 +7,8 @@ from cctr.directives.entry import Entry
 
 # Where two directives ask for different kinds of case, the earlier family wins.
 _MODULES = """
-    choosing shells verdicts comparing timing environment http services contracts tables
-    terminals output scopes
+    choosing shells verdicts timing environment http services contracts tables
+    terminals comparing scopes
 """
 
 REGISTRY: dict[str, Entry[Any]] = {}

@@ -4,8 +4,7 @@ import signal
 import time
 from collections.abc import Callable
 
-from cctr.directives.comparing import JSON
-from cctr.directives.output import OUTPUT
+from cctr.directives.comparing import JSON, OUTPUT
 from cctr.directives.shells import ONE_SHELL, SHELL, SOURCE, TERMINAL
 from cctr.directives.verdicts import EXIT
 from cctr.drivers.output import clean, decoded, problem, skip_reason, spelt_out, visible
