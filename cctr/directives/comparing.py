@@ -13,20 +13,6 @@ from cctr.model.source import Invalid, Span
 
 TITLE = "Comparing"
 
-# fmt: off
-JSON = Entry[str | None](
-    ("%json", "%json subset"),
-    "Compare as JSON. With `subset`, objects may have further keys.",
-    lambda arguments: arguments.read(r"(?:subset)?")[0] or "exact", None,
-    values=Values.NONE, is_inherited=lambda header: header.has_block,
-    effect=lambda how: Effect.EXCUSES if how == "subset" else Effect.NONE)
-UNORDERED = Entry(
-    ("%unordered",),
-    "Compare lines in any order, each of them once. With `%json`, arrays may be in any order.",
-    flag, False, values=Values.NONE, is_inherited=lambda header: header.has_block,
-    effect=excuses)
-
-
 _SOURCES = ("stdout", "stderr", "interleaved", "screen")
 
 
@@ -79,6 +65,17 @@ def _streams(output: Output) -> set[str]:
 
 
 # fmt: off
+JSON = Entry[str | None](
+    ("%json", "%json subset"),
+    "Compare as JSON. With `subset`, objects may have further keys.",
+    lambda arguments: arguments.read(r"(?:subset)?")[0] or "exact", None,
+    values=Values.NONE, is_inherited=lambda header: header.has_block,
+    effect=lambda how: Effect.EXCUSES if how == "subset" else Effect.NONE)
+UNORDERED = Entry(
+    ("%unordered",),
+    "Compare lines in any order, each of them once. With `%json`, arrays may be in any order.",
+    flag, False, values=Values.NONE, is_inherited=lambda header: header.has_block,
+    effect=excuses)
 OUTPUT: Entry[Output] = Entry(
     ("%output stdout", "%output stderr", "%output interleaved", "%output raw", "%output screen"),
     "Compare one stream, both in the order of writing, or what a terminal shows. `raw` keeps "

@@ -370,6 +370,3 @@ def revised(content: bytes, path: str, revisions: Iterable[Revision]) -> bytes:
 def plain_edits(case: CaseText, revision: Revision) -> Iterator[Edit]:
     yield Edit(case.command_line - 1, (), revision.directives)
     yield Edit(case.expected_line, lines_of(case.expected), lines_of(revision.expected))
-
-
-__all__ = ["parse", "revised"]

@@ -3,20 +3,20 @@
 import random
 
 from cctr.model.source import Severity
-from cctr.sources import plain as reader
+from cctr.sources import plain
 
 LINES = ["===", "---", "--- ", "====", "", "a", "b c ", "%exit 1", "# c", "where", "* a"]
 PIECES = [*LINES, *["===\nn\n===\nc\n---", "===\nn\n===\n---", "===\nn\n==="] * 3]
 
 
 def test_both_grammars_give_the_same_document(monkeypatch):
-    chance, by_line = random.Random(1), reader.file_parser(3)
+    chance, by_line = random.Random(1), plain.file_parser(3)
     texts = ["\n".join([PIECES[-3], *chance.choices(PIECES, k=4)]) for _ in range(600)]
-    documents = [reader.parse(text, "t.txt") for text in texts]
-    monkeypatch.setattr(reader, "file_parser", lambda *_, **__: by_line)
+    documents = [plain.parse(text, "t.txt") for text in texts]
+    monkeypatch.setattr(plain, "file_parser", lambda *_, **__: by_line)
     sound = 0
     for text, document in zip(texts, documents, strict=True):
-        other = reader.parse(text, "t.txt")
+        other = plain.parse(text, "t.txt")
         if any(found.severity is Severity.ERROR for found in other.diagnostics):
             assert any(found.severity is Severity.ERROR for found in document.diagnostics), text
         else:
