@@ -17,7 +17,7 @@ _SOURCES = ("stdout", "stderr", "interleaved", "screen")
 
 
 class Output(NamedTuple):
-    """Without a `source`, standard error follows standard output."""
+    """The output that `%output` chooses. Without a `source`, standard error follows the rest."""
 
     source: str = ""
     is_raw: bool = False

@@ -35,7 +35,7 @@ _EXPECTATIONS = {name for name, entry in REGISTRY.items() if entry.is_expectatio
 
 
 class Mentions(NamedTuple):
-    """Those that may shape what is run, those that judge it, and all, also in the case's name."""
+    """The names in a case: those that shape what is run, those that judge it, and all of them."""
 
     sent: set[str]
     checked: set[str]
@@ -43,6 +43,7 @@ class Mentions(NamedTuple):
 
 
 def mentions(text: CaseText, inherited: tuple[Directive, ...]) -> Mentions:
+    """The names that a case mentions, before it is known which of them are columns."""
     directives = inherited + text.inherited + text.directives
     expected = [item.arguments for item in directives if item.name in _EXPECTATIONS]
     others = [item.arguments for item in directives if item.name not in _EXPECTATIONS]
@@ -116,7 +117,7 @@ def _broken(code: str, message: str, span: Span, hint: str = "") -> Unreadable:
 
 
 def expand(text: CaseText, scope: Scope, loader: Loader, tables: Tables) -> list[TableCase] | None:
-    """The cases of a table, which are none if it is wrong. None for a case without one."""
+    """The cases of a table. The list is empty if the table is wrong, and None if there is none."""
     tabled, grids = EACH.among(text.directives), GRID.among(text.directives)
     if not tabled:
         return None
@@ -207,7 +208,7 @@ def _columns(rows: list[Row], each: Directive) -> list[str]:
 
 
 def _as_the_case_spells(columns: list[str], names: set[str]) -> list[str]:
-    """A spreadsheet's `Unit price` is `<<unit_price>>`, if nothing else could be."""
+    """The columns under the case's own names, such as `unit_price` for `Unit price`."""
     spellings = {folded(name): name for name in sorted(names.difference(columns))}
     counts = Counter(map(folded, columns))
     return [
@@ -241,7 +242,7 @@ def _doubts(
     span: Span,
     loader: Loader,
 ) -> list[Diagnostic]:
-    """A misspelt column in the expected block would capture anything, and always pass."""
+    """Warnings about names that may be misspelt columns, which in a block would match anything."""
     unused = columns - mentioned
     spellings = {folded(column): column for column in unused}
     in_name = {reference.name for reference in references(text.name)} - known
@@ -294,7 +295,7 @@ def _entries(
 
 
 def _told_apart(entries: list[TableCase]) -> list[TableCase]:
-    """Rows that the case's name does not tell apart get their cells added to it."""
+    """The cases, with their cells added to the names that would otherwise be the same."""
     counts = Counter(entry.name for entry in entries)
 
     def named(entry: TableCase) -> TableCase:
@@ -320,6 +321,7 @@ class CellReader:
         self.doubted: set[str] = set()
 
     def completed(self, case: Case, span: Span) -> Case:
+        """The case of one row, with its secret columns and the references in its cells."""
         case = _with_secret_columns(case)
         row = dict(case.row or {})
         marked = {name: cell.text for name, cell in row.items() if cell.text and "<<" in cell.text}
@@ -349,7 +351,7 @@ class CellReader:
         return case._replace(row=row, cells=cells, uses=frozenset(uses))
 
     def as_text(self, cell: str, columns: Set[str], span: Span) -> str:
-        """A CSV file's cells stay text. Only the quotes that avoid the warning are taken off."""
+        """The text of a CSV file's cell, in which nothing is filled. A reference gets a warning."""
 
         def lookalikes(text: str) -> list[Reference]:
             return [
@@ -390,7 +392,7 @@ def _way_out(found: Reference) -> str:
 
 
 def _with_secret_columns(case: Case) -> Case:
-    """`%secret password` covers a column however its heading spells that."""
+    """The case with each column secret that `%secret` names in another spelling."""
     if not (declared := case.settings[SECRET]):
         return case
     wanted = set(map(folded, declared))

@@ -39,6 +39,7 @@ def as_seen(line: str) -> str:
 
 
 def named(character: str) -> str:
+    """A character's code point and its name in Unicode."""
     return f"U+{ord(character):04X} {unicodedata.name(character, '(a control character)')}"
 
 
@@ -70,7 +71,7 @@ _MARKUP = {
 
 
 def in_prose(line: str, span: Span) -> Iterator[Diagnostic]:
-    """Above the first case any text is allowed, so nothing else would notice."""
+    """An error if a line above the first case, where any text may stand, seems to be a directive."""
     pieces = line.splitlines(keepends=True)
     # An editor may show a form feed or a line separator as the end of a line.
     tails = (before[-1] + after for before, after in pairwise(pieces))

@@ -40,7 +40,7 @@ def read_directive(node: Tree[Any], path: str) -> Directive:
 def read_heading(
     items: list[Any], path: str, errors: list[Diagnostic]
 ) -> tuple[str, tuple[Directive, ...]]:
-    """`items` are the lines that are not blank, of which there is at least one."""
+    """A case's name and directives, from the lines of its header that are not blank."""
     name, items = _name(items, path, errors)
     directives: list[tuple[Directive, list[Row]]] = []
     previous = ""
@@ -67,7 +67,7 @@ def _kind(item: Token | Tree[Any]) -> str:
 
 
 def _name(items: list[Any], path: str, errors: list[Diagnostic]) -> tuple[str, list[Any]]:
-    """The first line is the name whatever it looks like, unless it is plainly not."""
+    """The name and the lines below it. The name is the first line, unless that plainly is none."""
     place = next((n for n, item in enumerate(items) if _kind(item) != "COMMENT"), 0)
     if _kind(items[place]) != "TEXT":
         place = 0
@@ -120,7 +120,10 @@ _HEADER_LENGTH = 2000
 
 @cache
 def file_parser(delimiter: int, takes_bare_cases: bool = False) -> Lark:
-    """With `takes_bare_cases`, the usual case is one token, and its lines are not told apart."""
+    """The parser for files with delimiters of this length.
+
+    With `takes_bare_cases`, the usual case is one token, and its lines are not told apart.
+    """
     grammar = grammar_text("file").replace("{3}", f"{{{delimiter}}}")
     if takes_bare_cases:
         grammar = grammar.replace("preamble case*", "preamble (case | BARE_CASE)*")
@@ -142,7 +145,7 @@ def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
 
 
 def _near_fences(text: str, path: str) -> list[Diagnostic]:
-    """A file without a fence is no corpus, unless it was plainly meant to be one."""
+    """Errors for a file without a fence that was plainly meant to be a corpus."""
     if re.search(r"(?:^|\r)===+[ \t]*\r", text):
         return [
             parse_error(
@@ -262,7 +265,7 @@ class _Reader:
         )  # fmt: skip
 
     def mismatch(self, line: int, text: str, indent: int = 0) -> None:
-        """`text` stands at that line, and begins and ends with a delimiter of the wrong length."""
+        """Report `text`, which begins and ends with a delimiter of the wrong length."""
         found = text.split()[0]
         message = (
             f"delimiter length mismatch: expected {self.delimiter} '{found[0]}' characters"
@@ -291,7 +294,7 @@ class _Reader:
         return read_heading(items, self.path, self.diagnostics)
 
     def unclosed(self, opening: Token) -> None:
-        """Often this is the closing line, and the opening one was not quite a delimiter."""
+        """Report a header that never closes. Often the opening line was not quite a delimiter."""
         fence, rule = "=" * self.delimiter, "-" * self.delimiter
         start = opening.start_pos or 0
         above = self.text[max(0, start - _HEADER_LENGTH) : start].rpartition(f"\n{rule}")[2]
@@ -368,5 +371,6 @@ def revised(content: bytes, path: str, revisions: Iterable[Revision]) -> bytes:
 
 
 def plain_edits(case: CaseText, revision: Revision) -> Iterator[Edit]:
+    """The edits that give a case its new directives and block."""
     yield Edit(case.command_line - 1, (), revision.directives)
     yield Edit(case.expected_line, lines_of(case.expected), lines_of(revision.expected))

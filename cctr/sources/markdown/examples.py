@@ -119,7 +119,7 @@ class _Reader:
         self.cases += (case._replace(directives=own + case.directives) for case in cases)
 
     def numbered(self, case: CaseText) -> CaseText:
-        """A command is its case's name, and a document may well repeat one."""
+        """The case, with a number after its name if an earlier command was the same."""
         self.commands[case.name] += 1
         count = self.commands[case.name]
         return case._replace(name=f"{case.name} ({count})") if count > 1 else case
@@ -127,7 +127,7 @@ class _Reader:
     def corpus(
         self, fence: Fence, inherited: Directives, found: list[Diagnostic]
     ) -> list[CaseText]:
-        """What stands above a fence's first case governs that fence alone."""
+        """The cases of a `cctr` fence. What stands above the first of them governs that fence alone."""
         document = plain.parse(fence.text, self.path)
         shift = Shift(self.path, fence.line, fence.line + 1, fence.margins, fence.margin)
         found += map(shift.diagnostic, document.diagnostics)
@@ -155,7 +155,7 @@ OPENING = re.compile(r"\s*cctr:?(?:\s+|(?=%))")
 def read_comment(
     comment: Comment, path: str, diagnostics: list[Diagnostic]
 ) -> tuple[Directive, ...]:
-    """Its directives, each on a line of its own. Most comments have none."""
+    """The directives in `<!-- cctr %skip -->`, each on a line of its own. Most comments have none."""
     span = Span(path, comment.line)
     first = re.match(r"\s*(?:([^\s%]*)\s*)?(%?)([\w-]*)", as_seen(comment.text.replace("\n", " ")))
     assert first
@@ -202,6 +202,7 @@ def shifted_directives(directives: tuple[Directive, ...], shift: Shift) -> tuple
 
 
 def shifted_case(case: CaseText, shift: Shift) -> CaseText:
+    """A case of a fence, with its places counted in the whole document."""
     first = case.command_line + shift.down
     last = case.expected_line + shift.down + case.expected.count("\n")
     margins = tuple(map(shift.margin, range(first, last + 1)))
