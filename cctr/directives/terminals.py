@@ -16,7 +16,7 @@ from cctr.syntax.literals import REGEX, STRING, unquote
 TITLE = "Terminals"
 
 
-class Exchange(NamedTuple):
+class DialogStep(NamedTuple):
     """A prompt to wait for on a terminal, the text to type then, and the keys to press after it."""
 
     prompt: Template
@@ -30,13 +30,13 @@ def _size(arguments: Arguments) -> tuple[int, int]:
     return int(columns or 80), int(rows or 24)
 
 
-def _exchange(arguments: Arguments, prompt: str, text: Template, *keys: str) -> tuple[Exchange]:
+def _exchange(arguments: Arguments, prompt: str, text: Template, *keys: str) -> tuple[DialogStep]:
     is_regex = prompt.startswith("/")
     template = arguments.regex(prompt[1:-1]) if is_regex else arguments.template(unquote(prompt))
-    return (Exchange(template, is_regex, text, keys),)
+    return (DialogStep(template, is_regex, text, keys),)
 
 
-def _answer(arguments: Arguments) -> tuple[Exchange, ...]:
+def _answer(arguments: Arguments) -> tuple[DialogStep, ...]:
     prompt, reply = arguments.read(rf"({STRING}|{REGEX})\s+({STRING})").groups()
     return _exchange(arguments, prompt, arguments.template(unquote(reply)), "enter")
 
@@ -47,7 +47,7 @@ def _key(word: str) -> str:
     return modifier + (key if len(key) == 1 else one_of(key, KEYS, "key"))
 
 
-def _press(arguments: Arguments) -> tuple[Exchange, ...]:
+def _press(arguments: Arguments) -> tuple[DialogStep, ...]:
     prompt, keys = arguments.read(rf"({STRING}|{REGEX})\s+(\S.*)").groups()
     return _exchange(arguments, prompt, (), *map(_key, arguments._replace(text=keys).items(".+")))
 
@@ -66,7 +66,7 @@ PTY = Entry(
     ("%pty", "%pty 120x40"),
     "Run the command on a pseudo-terminal, of 80 by 24 unless given.",
     _size, (80, 24), makes=TERMINAL, applies=lambda action: action is TERMINAL)
-DIALOG = Setting[tuple[Exchange, ...]](())
+DIALOG = Setting[tuple[DialogStep, ...]](())
 ANSWER = Entry(
     ('%answer "PROMPT" "TEXT"', '%answer /REGEX/ "TEXT"'),
     "Wait for the prompt, then type a line.",

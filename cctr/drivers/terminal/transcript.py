@@ -3,7 +3,7 @@
 import re
 import signal
 
-from cctr.directives.terminals import DIALOG, PTY, Exchange
+from cctr.directives.terminals import DIALOG, PTY, DialogStep
 from cctr.directives.verdicts import EXIT
 from cctr.drivers.output import clean
 from cctr.drivers.protocol import Task
@@ -109,7 +109,7 @@ class OnTerminal:
         return self.observer.of_streams(collected, noted)
 
 
-def _prompt(exchange: Exchange, task: Task) -> Prompt:
+def _prompt(exchange: DialogStep, task: Task) -> Prompt:
     prompt, text = task.fill(exchange.prompt), task.fill(exchange.text)
     for part in text:
         if isinstance(part, Data) and re.search(r"[\x00-\x08\x0a-\x1f\x7f]", part.text):
