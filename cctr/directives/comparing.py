@@ -16,20 +16,20 @@ TITLE = "Comparing"
 _SOURCES = ("stdout", "stderr", "interleaved", "screen")
 
 
-class Output(NamedTuple):
+class OutputChoice(NamedTuple):
     """The output that `%output` chooses. Without a `source`, standard error follows the rest."""
 
     source: str = ""
     is_raw: bool = False
 
 
-def _output(arguments: Arguments) -> Output:
+def _output(arguments: Arguments) -> OutputChoice:
     words = {one_of(word, (*_SOURCES, "raw"), "kind of output") for word in arguments.items()}
     source, *others = [source for source in _SOURCES if source in words] or [""]
     if others or words == {"screen", "raw"}:
         other = others[0] if others else "raw"
         raise Invalid(f"'%output' cannot be both '{source}' and '{other}'", code="directive-clash")
-    return Output(source, "raw" in words)
+    return OutputChoice(source, "raw" in words)
 
 
 def _fits_a_terminal(header: Header, settings: Settings) -> Iterator[Invalid]:
@@ -59,7 +59,7 @@ def as_at_a_terminal(
     )
 
 
-def _streams(output: Output) -> set[str]:
+def _streams(output: OutputChoice) -> set[str]:
     both = {"stdout", "stderr"}
     return {output.source} if output.source in both else both
 
@@ -76,11 +76,11 @@ UNORDERED = Entry(
     "Compare lines in any order, each of them once. With `%json`, arrays may be in any order.",
     flag, False, values=Values.NONE, is_inherited=lambda header: header.has_block,
     effect=excuses)
-OUTPUT: Entry[Output] = Entry(
+OUTPUT: Entry[OutputChoice] = Entry(
     ("%output stdout", "%output stderr", "%output interleaved", "%output raw", "%output screen"),
     "Compare one stream, both in the order of writing, or what a terminal shows. `raw` keeps "
     "control characters, and combines with the first three.",
-    _output, Output(), values=Values.NONE, makes=TERMINAL,
+    _output, OutputChoice(), values=Values.NONE, makes=TERMINAL,
     claims=lambda arguments, _: "screen" in arguments.lower(),
     applies=lambda action: action in (COMMAND, TERMINAL), check=_fits_a_terminal,
     effect=lambda output: Effect.CHECKS if output.is_raw else Effect.NONE,
