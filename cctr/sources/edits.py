@@ -11,7 +11,7 @@ from cctr.model.source import has_error
 from cctr.syntax.text import Unreadable, decode
 
 
-class Edit(NamedTuple):
+class LineEdit(NamedTuple):
     """From `line` on, the lines `old` give way to `new`. `margin` goes before each new line."""
 
     line: int
@@ -24,7 +24,7 @@ def lines_of(block: str) -> list[str]:
     return block.split("\n") if block else []
 
 
-def edited(content: bytes, edits: Iterable[Edit]) -> bytes:
+def edited(content: bytes, edits: Iterable[LineEdit]) -> bytes:
     """The edited content. A kept line keeps its bytes, and a new one ends as the one above."""
     lines = re.findall(rb"[^\n]*\n|[^\n]+", content)
     for line, old, new, margin in sorted(edits, key=lambda edit: edit.line, reverse=True):

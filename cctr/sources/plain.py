@@ -13,7 +13,7 @@ from cctr.model.result import Revision
 from cctr.model.source import Diagnostic, Invalid, Span, parse_error, warning
 from cctr.model.spelling import closest
 from cctr.sources.disguises import explained, in_prose
-from cctr.sources.edits import Edit, edited, lines_of, require_read_back
+from cctr.sources.edits import LineEdit, edited, lines_of, require_read_back
 from cctr.syntax.expression import parse_constraint, parse_let
 from cctr.syntax.grammars import build_parser, grammar_text
 from cctr.syntax.text import decode
@@ -370,7 +370,7 @@ def revised(content: bytes, path: str, revisions: Iterable[Revision]) -> bytes:
     return result
 
 
-def plain_edits(case: CaseText, revision: Revision) -> Iterator[Edit]:
+def plain_edits(case: CaseText, revision: Revision) -> Iterator[LineEdit]:
     """The edits that give a case its new directives and block."""
-    yield Edit(case.command_line - 1, (), revision.directives)
-    yield Edit(case.expected_line, lines_of(case.expected), lines_of(revision.expected))
+    yield LineEdit(case.command_line - 1, (), revision.directives)
+    yield LineEdit(case.expected_line, lines_of(case.expected), lines_of(revision.expected))

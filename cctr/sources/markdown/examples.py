@@ -14,7 +14,7 @@ from cctr.model.result import Revision
 from cctr.model.source import Diagnostic, Shift, Span, parse_error, warning
 from cctr.sources import plain
 from cctr.sources.disguises import as_seen, disguise
-from cctr.sources.edits import Edit, edited, require_read_back
+from cctr.sources.edits import LineEdit, edited, require_read_back
 from cctr.sources.markdown.fences import (
     CCTR,
     CONSOLE,
@@ -225,7 +225,7 @@ def revised(content: bytes, path: str, revisions: Iterable[Revision]) -> bytes:
     before = parse(text, path)
     cases = {case.line: case for case in before.cases}
     written: dict[int, Revision] = {}
-    edits: list[Edit] = []
+    edits: list[LineEdit] = []
     for revision in revisions:
         case = cases[revision.case.line]
         fence = fences[bisect(fences, case.line, key=lambda fence: fence.line) - 1]

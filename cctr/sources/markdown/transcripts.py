@@ -14,7 +14,7 @@ from cctr.model.document import CaseText, Directive, shape_of
 from cctr.model.result import Revision
 from cctr.model.source import Diagnostic, Shift, Span, parse_error, warning
 from cctr.sources.disguises import disguise
-from cctr.sources.edits import Edit, lines_of
+from cctr.sources.edits import LineEdit, lines_of
 from cctr.sources.markdown.fences import Fence
 from cctr.syntax.placeholders import split_template
 from cctr.syntax.shell import read
@@ -138,8 +138,8 @@ def as_written(revision: Revision) -> Revision:
     return revision._replace(expected="\n".join(lines), directives=directives)
 
 
-def console_edits(case: CaseText, revision: Revision) -> Iterator[Edit]:
+def console_edits(case: CaseText, revision: Revision) -> Iterator[LineEdit]:
     statuses = [f"[{status}]" for status in exit_statuses_in(revision.directives)]
-    yield Edit(
+    yield LineEdit(
         case.expected_line, lines_of(case.expected), [*lines_of(revision.expected), *statuses]
     )
