@@ -14,7 +14,7 @@ from cctr.directives.registry import REGISTRY
 from cctr.model.plan import Case, File, Suite
 from cctr.model.source import Diagnostic, Span, warning
 from cctr.plan.slips import references, unchecked
-from cctr.plan.slips.names import Names, Visible, chosen_files, command_span, with_names
+from cctr.plan.slips.names import SuiteNames, Visible, chosen_files, command_span, with_names
 from cctr.plan.table_cases import Tables
 from cctr.sources.strays import read_as_output
 
@@ -25,7 +25,7 @@ def slips(
     suite: Suite, tables: Tables, paths: Container[str] | None = None
 ) -> Iterator[Diagnostic]:
     """What every run says about the text of a suite, or of its files at `paths`."""
-    names = Names(suite)
+    names = SuiteNames(suite)
     for file in chosen_files(suite, paths):
         yield from unchecked.bound_twice(file.directives)
         for directive in file.directives:
@@ -55,7 +55,7 @@ def slips(
 
 def oddities(suite: Suite, paths: Container[str] | None = None) -> Iterator[Diagnostic]:
     """The warnings that `--check` gives beyond `slips`."""
-    names = Names(suite)
+    names = SuiteNames(suite)
     for file in chosen_files(suite, paths):
         yield from _duplicate_names(file)
     for case, visible in with_names(suite, paths):
@@ -65,7 +65,7 @@ def oddities(suite: Suite, paths: Container[str] | None = None) -> Iterator[Diag
         yield from references.braces_in_script(case, visible)
 
 
-def _in_command(case: Case, visible: Visible, names: Names) -> Iterator[Diagnostic]:
+def _in_command(case: Case, visible: Visible, names: SuiteNames) -> Iterator[Diagnostic]:
     command = case.text.command
     found = re.match(_DIRECTIVE, command) if "%" in command else None
     if found and found[2] in REGISTRY:
@@ -76,7 +76,7 @@ def _in_command(case: Case, visible: Visible, names: Names) -> Iterator[Diagnost
 
 
 @cache
-def _finder(module: str) -> Callable[[Case, Visible, Names], Iterator[Diagnostic]]:
+def _finder(module: str) -> Callable[[Case, Visible, SuiteNames], Iterator[Diagnostic]]:
     """The function that finds the slips in one kind of command."""
     return cast(Callable[..., Iterator[Diagnostic]], import_module(f"{__name__}.{module}").in_case)
 

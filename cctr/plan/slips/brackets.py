@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cctr.model.document import Capture, Reference
 from cctr.model.settings import Language
 from cctr.model.source import Diagnostic, parse_error
-from cctr.plan.slips.names import Names, Placer
+from cctr.plan.slips.names import Placer, SuiteNames
 from cctr.plan.slips.references import meant
 from cctr.syntax.placeholders import references, scan, split_template
 from cctr.syntax.shell import read
@@ -52,7 +52,7 @@ def passage_as_read(
     return Passage(text, place, language, AnyOf(defined, whole))
 
 
-def broken_references(passage: Passage, names: Names) -> Iterator[Diagnostic]:
+def broken_references(passage: Passage, names: SuiteNames) -> Iterator[Diagnostic]:
     """An error for all that begins like a reference or is the rest of one, and is not filled."""
     text, language = passage.text, passage.language
     if "<" not in text and ">>" not in text:
@@ -126,7 +126,7 @@ def _extra_brackets(passage: Passage, rest: str, start: int, end: int) -> Iterat
     yield parse_error(message, passage.place(*extra), hint, code=CODE).with_fix(source)
 
 
-def _not_filled(passage: Passage, found: re.Match[str], names: Names) -> Diagnostic:
+def _not_filled(passage: Passage, found: re.Match[str], names: SuiteNames) -> Diagnostic:
     source, language = found[0], passage.language
     inside = re.search(_INSIDE, source)
     reference = next(references(f"<<{inside[0]}>>"), None) if inside else None

@@ -20,8 +20,8 @@ from cctr.plan.load import Loader
 from cctr.plan.slips import oddities
 from cctr.plan.slips.brackets import CODE, AnyOf, Passage, broken_references, passage_as_read
 from cctr.plan.slips.names import (
-    Names,
     Placer,
+    SuiteNames,
     Visible,
     block_span,
     chosen_files,
@@ -106,7 +106,7 @@ class _Rules:
     def __init__(self, suite: Suite, loader: Loader, defined: list[Definition]) -> None:
         self.suite = suite
         self.loader = loader
-        self.names = Names(suite)
+        self.names = SuiteNames(suite)
         self._assigned: dict[str, set[str]] = {}
         self.unread = {found.span[:3] for found in defined if not found.is_read}
 

@@ -7,11 +7,11 @@ from cctr.directives.verdicts import EXPLICIT
 from cctr.model.document import Reference, names_of
 from cctr.model.plan import Case
 from cctr.model.source import Diagnostic, parse_error, warning
-from cctr.plan.slips.names import Names, Visible, command_span
+from cctr.plan.slips.names import SuiteNames, Visible, command_span
 from cctr.plan.slips.references import malformed
 
 
-def in_case(case: Case, visible: Visible, names: Names) -> Iterator[Diagnostic]:
+def in_case(case: Case, visible: Visible, names: SuiteNames) -> Iterator[Diagnostic]:
     """Warnings about a mock's references. In a path, an undefined name captures any segment."""
     yield from malformed(case.text.command, partial(command_span, case), visible)
     lines = case.text.command.split("\n")

@@ -17,7 +17,7 @@ _SEARCHED = 200
 Placer = Callable[[int, int], Span]
 
 
-class Names:
+class SuiteNames:
     """What a suite defines and uses. Each part is worked out when it is first needed."""
 
     def __init__(self, suite: Suite) -> None:

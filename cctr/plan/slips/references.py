@@ -12,7 +12,7 @@ from cctr.model.document import Capture, Constraint, Directive, Node, Reference,
 from cctr.model.plan import Case, Role
 from cctr.model.source import Diagnostic, warning
 from cctr.model.spelling import folded
-from cctr.plan.slips.names import Names, Placer, block_span, command_span
+from cctr.plan.slips.names import Placer, SuiteNames, block_span, command_span
 from cctr.sources.disguises import as_seen
 from cctr.syntax.expression import walk
 from cctr.syntax.placeholders import Earlier, Mistyped, references, scan, split_template
@@ -36,7 +36,7 @@ _VARIABLE = r"[A-Z][A-Z0-9_]+"
 _ODATA = "all|batch|count|crossjoin|each|entity|filter|it|links|metadata|query|ref|root|this|value"
 
 
-def in_script(case: Case, visible: Container[str], names: Names) -> Iterator[Diagnostic]:
+def in_script(case: Case, visible: Container[str], names: SuiteNames) -> Iterator[Diagnostic]:
     """Warnings about references to nothing in a shell command, unless they may be shell."""
     for found, hint, fix in _undefined(case, visible, names):
         if hint:
@@ -45,7 +45,7 @@ def in_script(case: Case, visible: Container[str], names: Names) -> Iterator[Dia
                 yield _stays_text(found, partial(command_span, case), hint, fix, in_shell=True)
 
 
-def in_request(case: Case, visible: Container[str], names: Names) -> Iterator[Diagnostic]:
+def in_request(case: Case, visible: Container[str], names: SuiteNames) -> Iterator[Diagnostic]:
     """Warnings about references to nothing, and names in the wrong brackets, in a request."""
     place = partial(command_span, case)
     for found, hint, fix in _undefined(case, visible, names):
@@ -54,7 +54,7 @@ def in_request(case: Case, visible: Container[str], names: Names) -> Iterator[Di
 
 
 def _undefined(
-    case: Case, visible: Container[str], names: Names
+    case: Case, visible: Container[str], names: SuiteNames
 ) -> Iterator[tuple[Reference, str, str | None]]:
     """Each reference to nothing in a command, with any hint and any reference that was meant."""
     filled = {part.source for part in case.command if isinstance(part, Reference)}
@@ -66,7 +66,7 @@ def _undefined(
 
 
 def in_directive(
-    directive: Directive, visible: Container[str], names: Names, own: Container[str] = ()
+    directive: Directive, visible: Container[str], names: SuiteNames, own: Container[str] = ()
 ) -> Iterator[Diagnostic]:
     """`own` are the names that its case captures, which a step of cleanup may use."""
     text, entry = directive.arguments, REGISTRY.get(directive.name)
@@ -106,7 +106,7 @@ def braces_in_script(case: Case, visible: Container[str]) -> Iterator[Diagnostic
             )
 
 
-def in_block(case: Case, visible: Container[str], names: Names) -> Iterator[Diagnostic]:
+def in_block(case: Case, visible: Container[str], names: SuiteNames) -> Iterator[Diagnostic]:
     """Warnings about a `<<name.key>>` in a block whose name is nearly a defined one."""
     for found in references(case.text.expected):
         if found.steps and found.name not in visible:
@@ -115,7 +115,7 @@ def in_block(case: Case, visible: Container[str], names: Names) -> Iterator[Diag
                 yield _stays_text(found, partial(block_span, case), hint, fix)
 
 
-def meant(found: Reference, visible: Container[str], names: Names) -> tuple[str, str | None]:
+def meant(found: Reference, visible: Container[str], names: SuiteNames) -> tuple[str, str | None]:
     """A hint at the name that was likely meant, and the reference with that name, if any."""
     if home := names.homes.get(found.name):
         place = f"{home.info.file}:{home.text.line}"
@@ -262,7 +262,7 @@ def _has_another_meaning(found: re.Match[str], is_defined: bool) -> bool:
     return bool(found[4]) and is_defined
 
 
-def _misspelt_secrets(directive: Directive, names: Names) -> Iterator[Diagnostic]:
+def _misspelt_secrets(directive: Directive, names: SuiteNames) -> Iterator[Diagnostic]:
     """Warnings about names in `%secret` that are nearly defined ones. Others may be variables."""
     listed = {word[0]: word.span() for word in re.finditer(r"[^,\s]+", directive.arguments)}
     for name, offsets in listed.items():

@@ -8,7 +8,7 @@ from cctr.directives.http import DEFAULT_HEADER
 from cctr.model.document import Request, Template, source_of
 from cctr.model.plan import Case
 from cctr.model.source import Diagnostic, warning
-from cctr.plan.slips.names import Names, Visible, command_span, rest_of_line
+from cctr.plan.slips.names import SuiteNames, Visible, command_span, rest_of_line
 from cctr.plan.slips.references import habits, in_request
 from cctr.syntax.request import body_offset, end_of_url, request_line
 
@@ -27,7 +27,7 @@ _AFTER_QUERY = r"""'?(?:\{\s*["}]|\[\s*[{"])|# |-[dHX] |--[a-z]|HTTP/(?!1\.1\s*$
 _AFTER_PATH = rf"{_AFTER_QUERY}|\{{(?!\{{)|\[.*\]\s*$|<[?\w]|[\w-]+(?::?=|: )|-> |\| "
 
 
-def in_case(case: Case, visible: Visible, names: Names) -> Iterator[Diagnostic]:
+def in_case(case: Case, visible: Visible, names: SuiteNames) -> Iterator[Diagnostic]:
     """Warnings about a request's references, and about text in the wrong part of it."""
     command, body = case.text.command, body_offset(case.text.command)
     yield from in_request(case, visible, names)

@@ -8,13 +8,13 @@ from cctr.directives.shells import SHELL
 from cctr.model.document import shape_of
 from cctr.model.plan import Case
 from cctr.model.source import Diagnostic, warning
-from cctr.plan.slips.names import Names, Visible, command_span, rest_of_line
+from cctr.plan.slips.names import SuiteNames, Visible, command_span, rest_of_line
 from cctr.plan.slips.references import in_script
 from cctr.syntax.request import request_line
 from cctr.syntax.shell import Script, Statement, read
 
 
-def in_case(case: Case, visible: Visible, names: Names) -> Iterator[Diagnostic]:
+def in_case(case: Case, visible: Visible, names: SuiteNames) -> Iterator[Diagnostic]:
     """Warnings about a script's references, negations, here-documents and misplaced requests."""
     command = case.text.command
     if "<<" in command:

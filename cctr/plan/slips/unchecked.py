@@ -12,7 +12,7 @@ from cctr.model.document import Capture, Constraint, Directive, Kind, Node
 from cctr.model.plan import Case
 from cctr.model.source import Diagnostic, note, parse_error, warning
 from cctr.model.spelling import closest, folded
-from cctr.plan.slips.names import Names, Visible, block_span
+from cctr.plan.slips.names import SuiteNames, Visible, block_span
 from cctr.plan.table_cases import Table
 from cctr.syntax.expression import walk
 from cctr.syntax.placeholders import references
@@ -38,7 +38,7 @@ _FORMS = {
 
 
 def wildcards(
-    case: Case, visible: Visible, names: Names, table: Table | None
+    case: Case, visible: Visible, names: SuiteNames, table: Table | None
 ) -> Iterator[Diagnostic]:
     """Warnings about captures that match anything, and were likely meant to be compared."""
     text, sent = case.text, _sent(case)
