@@ -23,7 +23,7 @@ _NESTED = """additionalItems additionalProperties allOf anyOf contains disallow 
 NOT_FOUND = (Unresolvable, AttributeError, LookupError, TypeError, ValueError)
 
 
-class Part(NamedTuple):
+class Subschema(NamedTuple):
     """A schema that validation can reach, by `reference` unless it is written in place."""
 
     contents: Any
@@ -50,14 +50,14 @@ class SchemaFiles:
         registry = cast(Any, Registry)(retrieve=self._retrieve)
         self.registry = registry.with_resources([(uri, self.root), (self.address, self.root)])
 
-    def parts(self, fragment: str = "") -> Iterator[Part]:
+    def parts(self, fragment: str = "") -> Iterator[Subschema]:
         """Every reachable schema. A reference that leads nowhere is passed over."""
         seen: set[int] = set()
         start = {"$ref": f"{self.address}#{fragment}"}
         stack = [(start, self.registry.resolver(), "")]
         while stack:
             schema, resolver, reference = stack.pop()
-            yield Part(schema, reference)
+            yield Subschema(schema, reference)
             if not isinstance(schema, dict) or id(schema) in seen:
                 continue
             seen.add(id(schema))
