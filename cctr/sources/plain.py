@@ -134,7 +134,7 @@ def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
     first = FIRST_FENCE.search(text)
     if not first and ((near := _near_fences(text, path)) or not may_lack_cases):
         return Document(path, (), (), explained(near, text, path, 0), 0)
-    reader = _Reader(text, path, len(first[1]) if first else 3)
+    reader = _CorpusReader(text, path, len(first[1]) if first else 3)
     parser = file_parser(reader.delimiter, takes_bare_cases=True)
     tree = parser.parse(text if text.endswith("\n") else text + "\n")
     preamble: Any = tree.children[0]
@@ -175,7 +175,7 @@ def _trimmed(block: str) -> str:
     return block[: block.index("\n", end)] if end else ""
 
 
-class _Reader:
+class _CorpusReader:
     """Turns the tree of one file into cases and diagnostics."""
 
     def __init__(self, text: str, path: str, delimiter: int) -> None:
