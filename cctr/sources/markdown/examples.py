@@ -39,7 +39,7 @@ def has_examples(parts: list[Fence | Comment]) -> bool:
 def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
     parts = list(fences_and_comments(text))
     if has_examples(parts):
-        document = _Reader(path).read(parts)
+        document = _ExampleReader(path).read(parts)
     else:
         document = plain.parse(text, path, may_lack_cases)
         if document.cases:
@@ -58,7 +58,7 @@ def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
     return document._replace(diagnostics=tuple(found))
 
 
-class _Reader:
+class _ExampleReader:
     """Collects the cases, files and diagnostics of one document."""
 
     def __init__(self, path: str) -> None:
