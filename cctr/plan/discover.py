@@ -92,7 +92,7 @@ def discover(
     paths: Iterable[str], drafts: Drafts = NO_DRAFTS, is_deep: bool = True
 ) -> tuple[list[Found], list[Diagnostic]]:
     """Unless the search `is_deep`, it does not enter the directories below those given."""
-    search = _Search(drafts, is_deep)
+    search = _Discovery(drafts, is_deep)
     for argument in paths:
         search.argument(split_line(argument)[0])
     suites = list(search.suites.values())
@@ -124,7 +124,7 @@ def _make_names_unique(suites: list[Found]) -> None:
                 suite.name = suite.directory if suite.name == relative else relative
 
 
-class _Search:
+class _Discovery:
     def __init__(self, drafts: Drafts, is_deep: bool) -> None:
         self.drafts = drafts
         self.is_deep = is_deep
