@@ -60,7 +60,7 @@ class _Scope(NamedTuple):
 
 def can_fail(constraint: Constraint, names: Names, captures: Mapping[str, Capture]) -> bool:
     """Whether some output may make the constraint false. In doubt, it is taken to."""
-    search = _Search(constraint, names, captures)
+    search = _Falsifier(constraint, names, captures)
     own = frozenset((*captures, *names.channels))
     keys = frozenset(strings_in(constraint.tree))
     try:
@@ -99,7 +99,7 @@ def _members(value: Any) -> Iterator[Any]:
             yield from _members(item)
 
 
-class _Search:
+class _Falsifier:
     """The search for one constraint. It is `in_doubt` once it has met what it cannot explore."""
 
     def __init__(self, constraint: Constraint, names: Names, captures: Mapping[str, Capture]):
