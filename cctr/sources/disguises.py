@@ -71,7 +71,7 @@ _MARKUP = {
 
 
 def in_prose(line: str, span: Span) -> Iterator[Diagnostic]:
-    """An error if a line above the first case, where any text may stand, seems to be a directive."""
+    """An error if a line of the free text above the first case only seems to be a directive."""
     pieces = line.splitlines(keepends=True)
     # An editor may show a form feed or a line separator as the end of a line.
     tails = (before[-1] + after for before, after in pairwise(pieces))

@@ -127,7 +127,7 @@ class _ExampleReader:
     def corpus(
         self, fence: Fence, inherited: Directives, found: list[Diagnostic]
     ) -> list[CaseText]:
-        """The cases of a `cctr` fence. What stands above the first of them governs that fence alone."""
+        """The cases of a `cctr` fence. Directives above the first govern that fence alone."""
         document = plain.parse(fence.text, self.path)
         shift = Shift(self.path, fence.line, fence.line + 1, fence.margins, fence.margin)
         found += map(shift.diagnostic, document.diagnostics)
@@ -155,7 +155,7 @@ OPENING = re.compile(r"\s*cctr:?(?:\s+|(?=%))")
 def read_comment(
     comment: Comment, path: str, diagnostics: list[Diagnostic]
 ) -> tuple[Directive, ...]:
-    """The directives in `<!-- cctr %skip -->`, each on a line of its own. Most comments have none."""
+    """The directives in a comment such as `<!-- cctr %skip -->`. Most comments have none."""
     span = Span(path, comment.line)
     first = re.match(r"\s*(?:([^\s%]*)\s*)?(%?)([\w-]*)", as_seen(comment.text.replace("\n", " ")))
     assert first
