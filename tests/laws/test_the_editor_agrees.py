@@ -113,8 +113,9 @@ def test_any_text_gets_what_check_says_and_any_position_an_answer(bench, editor,
             for found in lint(build_plan(asked).with_shared())
             if found.span.path == path and found.code != "no-cases"
         ]
-        # Only a file's name cannot be mended by an edit of its text.
-        assert all(f.fixes for f in said if "did you mean" in f.hint and f.span.line), said
+        # No edit of the text can rename its file, or spell a heading that is no name.
+        spelt_out = (f for f in said if re.match(r"did you mean [%<=>'\w]+\?", f.hint))
+        assert all(found.fixes for found in spelt_out if found.span.line), said
         _await_same(editor, path, [(found.code, found.span.line or 1) for found in said])
         save(bench.root / name, corpus.texts[name])
         editor.close(path)
