@@ -23,8 +23,8 @@ from cctr.model.document import Constraint, Node, Reference, Template
 from cctr.model.events import Captured
 from cctr.model.observation import Refused
 from cctr.model.plan import Binding, Bindings, Case, Suite
+from cctr.model.secret_names import sounds_secret
 from cctr.redact.finders import TELLING_LENGTH
-from cctr.redact.redactor import sounds_secret
 from cctr.syntax.placeholders import references
 
 # The keys and indexes that lead to a part of a value. Without any, it is the whole.

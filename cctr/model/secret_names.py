@@ -20,6 +20,11 @@ _PLACE_IN_A_LIST = (
 )
 
 
+def sounds_secret(name: str) -> bool:
+    """Whether a variable of this name is secret without being declared."""
+    return name.upper().endswith(SECRET_ENDINGS)
+
+
 @lru_cache(maxsize=256)
 def is_credential(header: str) -> bool:
     return bool(re.search(_CREDENTIAL, header.lower()))

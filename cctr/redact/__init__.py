@@ -1,5 +1,5 @@
 """Hide the values of secrets, in each form that they commonly take."""
 
-from cctr.redact.redactor import Redactor, StreamRedactor, sounds_secret
+from cctr.redact.redactor import Redactor, StreamRedactor
 
-__all__ = ["Redactor", "StreamRedactor", "sounds_secret"]
+__all__ = ["Redactor", "StreamRedactor"]

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
-from cctr.model.secret_names import SECRET_ENDINGS
+from cctr.model.secret_names import sounds_secret
 from cctr.redact.finders import (
     FRAGMENT_LENGTH,
     TELLING_LENGTH,
@@ -26,10 +26,6 @@ _IDENTIFIERS = _PATHS | {"birth", "journal", "kind", "log", "service", "suite", 
 _ROOM_FOR_COLOURS = 64
 
 Value = TypeVar("Value")
-
-
-def sounds_secret(name: str) -> bool:
-    return name.upper().endswith(SECRET_ENDINGS)
 
 
 class Redactor:

@@ -16,9 +16,10 @@ from cctr.report.formats import changes as forms
 from cctr.report.formats.github import inert
 from cctr.report.summary import error_lines
 from cctr.runner.destinations import claim, refusing
-from cctr.runner.diff_secrets import Hide, hider
 from cctr.runner.invocation import Invocation, UsageError
+from cctr.runner.quoted_secrets import Hide, hider
 from cctr.runner.revision import GitRevision, git_revision
+from cctr.runner.secrets import known_secrets
 from cctr.runner.session import User
 
 _MOST_EDITS = 10
@@ -79,7 +80,8 @@ def _paths(selection: Selection) -> list[str]:
 
 
 def _hider(old: GitRevision, earlier: Plan, plan: Plan) -> Hide:
-    return hider(plan, _content, then=hider(earlier, old.content))
+    hide_earlier = hider(earlier, known_secrets(earlier), old.content)
+    return hider(plan, known_secrets(plan), _content, then=hide_earlier)
 
 
 def _errors(plan: Plan) -> list[Diagnostic]:

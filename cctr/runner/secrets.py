@@ -30,9 +30,9 @@ def known_secrets(plan: Plan, earlier: Redactor | None = None) -> Redactor:
             if ENV in case.settings:
                 redactor.add_environment(_written_variables(case), declared)
     if plan.diagnostics:
-        from cctr.runner.excerpts import quoted_secrets
+        from cctr.runner.quoted_secrets import secrets_in_diagnostics
 
-        written += quoted_secrets(plan, declared_anywhere)
+        written += secrets_in_diagnostics(plan, declared_anywhere)
     for name, value in written:
         if not re.fullmatch(_STAND_IN, value):
             redactor.add(name, value)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from cctr.directives.shells import ONE_SHELL, SOURCE
 from cctr.drivers.protocol import Task
-from cctr.model.secret_names import SECRET_ENDINGS
+from cctr.model.secret_names import SECRET_ENDINGS, sounds_secret
 from cctr.syntax.shell import Assignment, Quoting, read
 
 # Builtins that run code which the text does not spell out as statements.
@@ -72,7 +72,7 @@ class Watch(NamedTuple):
         return assignment.value is None and self.covers(assignment.name)
 
     def covers(self, name: str) -> bool:
-        return name in self.declared or name.upper().endswith(SECRET_ENDINGS)
+        return name in self.declared or sounds_secret(name)
 
     def name_pattern(self) -> str:
         """For a shell's `case`."""
