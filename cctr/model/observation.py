@@ -162,6 +162,10 @@ class Observation(NamedTuple):
         """What would have been seen if the program had answered with this error message."""
         return self.with_output(message)
 
+    def could_hold(self, value: Any) -> bool:
+        """Whether a channel that holds a value of this type could have held this one."""
+        return True
+
     def advice_on_errors(self) -> str:
         """How a block can tell this from an error, if it has a better way than by its text."""
         return ""

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from itertools import cycle, islice
 from typing import Any
 
+from cctr.check.constraints import Names
 from cctr.check.matcher import match
 from cctr.check.values import bare, show, type_name, typed
 from cctr.model.document import Capture, Kind, Node
@@ -30,24 +31,11 @@ def as_captured(capture: Capture, value: Any) -> Iterator[Any]:
         yield value if is_bare and capture.kind is Kind.UNTYPED and bare(seen) != value else seen
 
 
-def as_observed(true: Any, value: Any) -> Iterator[Any]:
+def as_observed(names: Names, channel: str, value: Any) -> Iterator[Any]:
     """The value, if a channel such as `stderr`, `seconds` or `response` could have held it."""
     kind = type_name(value)
-    if kind == type_name(true) and (_is_response(value) if kind == "object" else True):
+    if kind == type_name(names[channel]) and names.observation.could_hold(value):
         yield from () if kind == "number" and value < 0 else [value]
-
-
-def _is_response(value: Any) -> bool:
-    """Whether a server could have given this answer."""
-    types = {"status": int, "ms": int, "text": str, "headers": dict}
-    return (
-        isinstance(value, dict)
-        and "json" in value
-        and all(type(value.get(key)) is kind for key, kind in types.items())
-        and 100 <= value["status"] < 600
-        and value["ms"] >= 0
-        and all(isinstance(header, str) for header in value["headers"].values())
-    )
 
 
 def shrunk(value: Any, keys: frozenset[str]) -> Any:

@@ -275,7 +275,7 @@ class _Falsifier:
             elif name in self.captures:
                 yield from as_captured(self.captures[name], value)
             else:
-                yield from as_observed(self.names[name], value)
+                yield from as_observed(self.names, name, value)
 
         return Assigner(self.read, admit)
 

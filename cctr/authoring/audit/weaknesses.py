@@ -206,7 +206,7 @@ class Findings:
 
         def admit(name: str, value: Any) -> Iterator[Any]:
             capture = self.outputs.placeholders.get(name)
-            return as_captured(capture, value) if capture else as_observed(self.names[name], value)
+            return as_captured(capture, value) if capture else as_observed(self.names, name, value)
 
         state = self.outputs.state(constraint)
         for value in _PLAINLY_WRONG:

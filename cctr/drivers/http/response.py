@@ -84,6 +84,17 @@ class Answered(Observation):
     def with_error(self, message: str) -> Observation:
         return self.with_output(f"{404 if self.is_server_error else 500}\n{message}")
 
+    def could_hold(self, value: Any) -> bool:
+        types = {"status": int, "ms": int, "text": str, "headers": dict}
+        return (
+            isinstance(value, dict)
+            and "json" in value
+            and all(type(value.get(key)) is kind for key, kind in types.items())
+            and 100 <= value["status"] < 600
+            and value["ms"] >= 0
+            and all(isinstance(header, str) for header in value["headers"].values())
+        )
+
     def advice_on_errors(self) -> str:
         return f"expect the status itself, which is {self.head}"
 
