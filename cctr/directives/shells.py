@@ -1,4 +1,8 @@
-"""Directives about the shell that runs a command."""
+"""Directives about the shell that runs a command.
+
+In PowerShell, a command that wants to read `$LASTEXITCODE` itself begins with
+`$PSNativeCommandUseErrorActionPreference = $false`.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,8 @@
-"""Judge a plan by the event logs of its parts."""
+"""Judge a plan by the event logs of its parts.
+
+A log of another commit is accepted, with a note, if the files are the same. `-p` and tags narrow
+what the logs must cover.
+"""
 
 from cctr.log.merging import Merger
 from cctr.log.storage import log_paths, read_log
