@@ -15,10 +15,10 @@ from cctr.model.source import Edit, Span
 from cctr.sources import format_of
 from cctr.sources.layout import LaidOutLine, Zone
 from cctr.sources.plain import BAR, is_rule
+from cctr.syntax.decoding import decode
 from cctr.syntax.expression import CONSTANTS, FUNCTIONS, KEYWORDS, TYPE_NAMES
 from cctr.syntax.literals import REGEX, STRING
 from cctr.syntax.placeholders import scan
-from cctr.syntax.text import decode
 
 _TYPES = "keyword comment class parameter variable function type string regexp number operator"
 LEGEND = lsp.SemanticTokensLegend(_TYPES.split(), [])

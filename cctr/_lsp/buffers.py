@@ -11,21 +11,20 @@ from lsprotocol import types as lsp
 from pygls.uris import from_fs_path
 from pygls.workspace import PositionCodec
 
-from cctr.authoring.lint import lint
 from cctr.directives.environment import SECRET
 from cctr.model.document import SUFFIXES, Document
 from cctr.model.plan import Plan, Suite
 from cctr.model.source import Diagnostic, Edit, Span
 from cctr.plan.build import Planner
-from cctr.plan.discover import discover, shown_path
+from cctr.plan.discover import discover, is_shared, shown_path
 from cctr.plan.drafts import Drafts
 from cctr.plan.load import Loader
-from cctr.plan.sharing import is_shared
+from cctr.plan.slips import lint
 from cctr.redact import Redactor
 from cctr.runner.secrets import known_secrets
 from cctr.sources import SETUPS, SETUPS_AND_TEARDOWNS, format_of, is_source
 from cctr.sources.layout import Layout, layout_of
-from cctr.syntax.text import Unreadable, decode
+from cctr.syntax.decoding import Unreadable, decode
 
 LANGUAGE = "cctr"
 _BOM = "\ufeff"

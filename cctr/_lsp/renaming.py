@@ -7,14 +7,13 @@ from collections.abc import Iterable, Iterator
 
 from cctr._lsp.buffers import Buffer, Buffers, suites_of, target_of
 from cctr._lsp.occurrences import Index
-from cctr.authoring.lint import lint
 from cctr.directives.arguments import NAME
 from cctr.model.observation import Refused
 from cctr.model.plan import Plan
 from cctr.model.source import Diagnostic, Edit, Severity, Span
 from cctr.plan.build import build_plan
-from cctr.plan.discover import is_searched
-from cctr.plan.sharing import is_shared
+from cctr.plan.discover import is_searched, is_shared
+from cctr.plan.slips import lint
 from cctr.report.wording import located
 from cctr.sources import SETUPS_AND_TEARDOWNS, is_source
 

@@ -1,1 +1,1 @@
-"""Tools for those who write cases: audit, lint, recording and updating."""
+"""Tools for those who write cases: the audit, `--diff`, `--record` and `-u`."""

@@ -19,8 +19,8 @@ from cctr.model.observation import Refused
 from cctr.model.source import has_error
 from cctr.sources import format_of
 from cctr.sources.strays import is_directive
+from cctr.syntax.decoding import decode
 from cctr.syntax.expression import CONSTANTS, FUNCTIONS, TYPE_NAMES
-from cctr.syntax.text import decode
 
 _NAME_LENGTH = 60
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"

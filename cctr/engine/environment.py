@@ -22,7 +22,7 @@ from cctr.model.plan import Bindings, Suite
 from cctr.model.settings import Settings
 from cctr.process.workspace import work_directory
 from cctr.redact import Redactor
-from cctr.syntax.text import Unreadable, decode
+from cctr.syntax.decoding import Unreadable, decode
 
 # What `%env` gives a variable whose reference has no value. It is not empty, and names nothing.
 NO_VALUE = "cctr-this-variable-has-no-value"

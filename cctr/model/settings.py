@@ -88,10 +88,6 @@ class Action(NamedTuple):
     # beginning, those lines, and the names that are declared secret.
     credentials_in: Callable[[str, str, Container[str]], Iterable[tuple[str, str]]] = _nothing
 
-    @property
-    def is_script(self) -> bool:
-        return self.language is Language.SHELL
-
     def script_in(self, command: Template) -> Template:
         """What a shell gets of a command: all of it, or nothing."""
         return command if self.language is Language.SHELL else ()

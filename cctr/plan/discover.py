@@ -1,21 +1,30 @@
-"""Find the suites that the paths on the command line lead to.
+"""Find the suites that the paths on the command line lead to, and their shared setups.
 
 The search follows links. A `.txt` file with no `===` line, such as `requirements.txt`, is passed
 over.
+
+Shared setups nest. Test files beside one work in its directory, after the suites below. If it
+fails, is blocked or skips itself, so do those suites, and their own setups and teardowns do not
+run.
 """
 
+import math
 import os
 import re
+import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 
-from cctr.model.document import SUFFIXES
+from cctr.directives.registry import REGISTRY
+from cctr.directives.scopes import SHARED
+from cctr.model.document import SUFFIXES, Document
 from cctr.model.source import Diagnostic, Severity, Span, note, parse_error, warning
 from cctr.model.spelling import likely_spelling
 from cctr.plan.drafts import NO_DRAFTS, Drafts
-from cctr.plan.sharing import dropped_setups, is_shared, shared_above
-from cctr.sources import SETUPS_AND_TEARDOWNS, is_corpus_name, is_source
+from cctr.sources import SETUPS, SETUPS_AND_TEARDOWNS, format_of, is_corpus_name, is_source
+from cctr.syntax.decoding import Unreadable, decode
 
 STDIN = "-"
 FIXTURE = "fixture"
@@ -76,7 +85,7 @@ def _absolute(path: str) -> str:
 
 
 def split_line(argument: str) -> tuple[str, range | None]:
-    """`file.txt:42` names a line and `file.txt:1-42` several, unless a file has that very name."""
+    """The path and the lines of `file.txt:42` or `file.txt:1-42`, unless a file has that name."""
     found = re.fullmatch(r"(.+?):([0-9]{1,9})(?:-([0-9]{1,9})|:[0-9]+)?", argument)
     if found and not os.path.lexists(argument) and not os.path.isdir(found[1]):
         # The file may be gone, and still be run as a revision had it.
@@ -91,7 +100,7 @@ def path_error(message: str, path: str, hint: str = "") -> Diagnostic:
 def discover(
     paths: Iterable[str], drafts: Drafts = NO_DRAFTS, is_deep: bool = True
 ) -> tuple[list[Found], list[Diagnostic]]:
-    """Unless the search `is_deep`, it does not enter the directories below those given."""
+    """The suites at these paths. Unless it `is_deep`, the search enters no directory below."""
     search = _Discovery(drafts, is_deep)
     for argument in paths:
         search.argument(split_line(argument)[0])
@@ -108,6 +117,7 @@ def discover(
 
 
 def _unused(found: Found) -> Iterator[Diagnostic]:
+    """Warnings about a setup and a teardown that serve no suite."""
     hint = "it serves the tests beside it, or with %shared in _setup.txt the suites below it too"
     if is_shared(found.directory, found.drafts):
         hint = "no suite below reaches it: the search upwards stops at a repository's root,"
@@ -125,6 +135,8 @@ def _make_names_unique(suites: list[Found]) -> None:
 
 
 class _Discovery:
+    """One search of the paths on the command line, with all that it has found so far."""
+
     def __init__(self, drafts: Drafts, is_deep: bool) -> None:
         self.drafts = drafts
         self.is_deep = is_deep
@@ -149,6 +161,7 @@ class _Discovery:
         return list(every.values())
 
     def tell_passed_over(self, suites: list[Found]) -> None:
+        """Warn of files that never run, and of setups above a suite that do not serve it."""
         by_directory = {os.path.realpath(found.directory): found for found in suites}
         for directory, name in self.hidden:
             suite = by_directory.get(os.path.realpath(directory))
@@ -227,7 +240,7 @@ def is_searched(directory_name: str) -> bool:
 
 
 def _never_run(path: str, drafts: Drafts) -> Iterator[Diagnostic]:
-    """What to say of a source whose name begins with `_`. A lost teardown can cost money."""
+    """What to say of a source whose name begins with `_`, which may be a misspelt teardown."""
     stem, suffix = os.path.splitext(os.path.basename(path))
     if hint := likely_spelling(stem, ("_setup", "_teardown")):
         yield warning("ignored-file", "this file never runs", Span(path), hint)
@@ -235,3 +248,79 @@ def _never_run(path: str, drafts: Drafts) -> Iterator[Diagnostic]:
         message = "this file holds cases and never runs, since its name begins with '_'"
         hint = f"call it _setup{suffix} or _teardown{suffix}, or drop the '_'"
         yield note("ignored-file", message, Span(path), hint)
+
+
+def shared_above(directory: str, drafts: Drafts) -> str | None:
+    """The nearest directory above this one whose setup is shared, and safe to run."""
+    safe = (above for above, is_safe in _directories_above(directory) if is_safe)
+    return next((above for above in safe if is_shared(above, drafts)), None)
+
+
+def dropped_setups(directory: str, drafts: Drafts) -> Iterator[Diagnostic]:
+    """Warnings about the setups above a directory that may be meant to serve it, and do not."""
+    for above, is_safe in _directories_above(directory):
+        if is_safe and is_shared(above, drafts):
+            return
+        for path in _setups_in(above, drafts):
+            if _says_shared(path, drafts):
+                cause = "others may write to its directory, or to one between it and the suite"
+                hint = "give those directories to the suite's owner, and run chmod o-w on them"
+            elif line := _unreadable_line(path, drafts):
+                cause = f"it does not say '%shared', and its line {line} has a mistake"
+                hint = "mend that line; '%shared' stands above the first case"
+            else:
+                continue
+            message = f"this setup and its teardown do not run for the suites below, since {cause}"
+            yield warning("dropped-setup", message, Span(path), hint)
+
+
+def _directories_above(directory: str) -> Iterator[tuple[str, bool]]:
+    """Each up to a repository's root, and whether no stranger could have put a setup there."""
+    with suppress(OSError):
+        trusted, is_safe = {0, os.geteuid(), _nearest_status(directory).st_uid}, True
+        while not os.path.lexists(f"{directory}/.git") and directory != "/":
+            about = _nearest_status(directory := os.path.dirname(directory))
+            is_safe &= about.st_uid in trusted and not about.st_mode & stat.S_IWOTH
+            yield directory, is_safe
+
+
+def _nearest_status(directory: str) -> os.stat_result:
+    """The status of a directory or, if it does not exist yet, of the nearest one above it."""
+    while not os.path.lexists(directory) and directory != os.path.dirname(directory):
+        directory = os.path.dirname(directory)
+    return os.stat(directory)
+
+
+def is_shared(directory: str, drafts: Drafts) -> bool:
+    return any(_says_shared(path, drafts) for path in _setups_in(directory, drafts))
+
+
+def _setups_in(directory: str, drafts: Drafts) -> Iterator[str]:
+    return filter(drafts.is_file, (os.path.join(directory, name) for name in SETUPS))
+
+
+def _says_shared(path: str, drafts: Drafts) -> bool:
+    if SHARED.forms[0].encode() not in (content := drafts.read(path)).replace(b"\0", b""):
+        return False
+    document = _parsed(content, path)
+    # Planning an unreadable one says what is wrong, so that no suite runs without it unnoticed.
+    return document is None or bool(SHARED.among(document.directives))
+
+
+def _unreadable_line(path: str, drafts: Drafts) -> int:
+    """The first line that has a mistake and may be meant as `%shared`, or 0."""
+    document = _parsed(drafts.read(path), path)
+    if document is None:
+        return 0
+    first = document.cases[0].line if document.cases else math.inf
+    lines = [found.span.line for found in document.diagnostics if found.span.line < first]
+    lines += (item.span.line for item in document.directives if item.name not in REGISTRY)
+    lines += (item.span.line for case in document.cases for item in SHARED.among(case.directives))
+    return min(lines, default=0)
+
+
+def _parsed(content: bytes, path: str) -> Document | None:
+    try:
+        return format_of(path).parse(decode(content, path), path, may_lack_cases=True)
+    except Unreadable:
+        return None

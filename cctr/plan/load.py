@@ -13,7 +13,7 @@ from cctr.model.source import Diagnostic, Span, parse_error, warning
 from cctr.plan.discover import STDIN
 from cctr.plan.drafts import NO_DRAFTS, Drafts
 from cctr.sources import SETUPS, SETUPS_AND_TEARDOWNS, format_of
-from cctr.syntax.text import Unreadable, decode
+from cctr.syntax.decoding import Unreadable, decode
 
 _FENCE_IN_ANY_ENCODING = rb"(?m)^(?:\xef\xbb\xbf)?===+[ \t]*\r?$|=\0{1,3}=\0{1,3}="
 

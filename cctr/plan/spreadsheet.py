@@ -14,7 +14,7 @@ from cctr.model.document import Row
 from cctr.model.limits import TABLE_CASES
 from cctr.model.source import Diagnostic, Span, parse_error, warning
 from cctr.model.spelling import folded
-from cctr.syntax.text import Unreadable
+from cctr.syntax.decoding import Unreadable
 
 _SEPARATORS = ",;\t|"
 # How far down a title may push the heading row.

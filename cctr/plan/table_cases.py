@@ -21,6 +21,7 @@ from cctr.plan.inheritance import Scope
 from cctr.plan.load import Loader
 from cctr.plan.spreadsheet import csv_rows
 from cctr.sources.plain import is_rule
+from cctr.syntax.decoding import Unreadable
 from cctr.syntax.placeholders import (
     Earlier,
     Mistyped,
@@ -29,7 +30,6 @@ from cctr.syntax.placeholders import (
     scan,
     split_template,
 )
-from cctr.syntax.text import Unreadable
 
 _EXPECTATIONS = {name for name, entry in REGISTRY.items() if entry.is_expectation}
 

@@ -3,9 +3,9 @@
 import os
 from collections import Counter
 
-from cctr.authoring.lint import lint
 from cctr.model.source import Diagnostic, Severity
 from cctr.model.units import counted
+from cctr.plan.slips import lint
 from cctr.report.wording import located
 from cctr.runner.invocation import Invocation
 from cctr.runner.planning import planned

@@ -30,8 +30,8 @@ from cctr.runner.secrets import known_secrets
 from cctr.runner.session import User
 from cctr.runner.trial import try_out
 from cctr.sources import is_corpus_name
+from cctr.syntax.decoding import Unreadable, decode
 from cctr.syntax.placeholders import references
-from cctr.syntax.text import Unreadable, decode
 
 _SHOWN_LINES = 40
 

@@ -8,7 +8,7 @@ from cctr.model.document import Document
 from cctr.model.observation import Refused
 from cctr.model.result import Revision
 from cctr.model.source import has_error
-from cctr.syntax.text import Unreadable, decode
+from cctr.syntax.decoding import Unreadable, decode
 
 
 class LineEdit(NamedTuple):

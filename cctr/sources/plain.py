@@ -14,9 +14,9 @@ from cctr.model.source import Diagnostic, Invalid, Span, parse_error, warning
 from cctr.model.spelling import closest
 from cctr.sources.disguises import explained, in_prose
 from cctr.sources.edits import LineEdit, edited, lines_of, require_read_back
+from cctr.syntax.decoding import decode
 from cctr.syntax.expression import parse_constraint, parse_let
 from cctr.syntax.grammars import build_parser, grammar_text
-from cctr.syntax.text import decode
 
 # What separates the cells of a row.
 BAR = r"(?<!\\)\|"

@@ -14,8 +14,8 @@ from laws.seeds import seeds
 from laws.verdicts import of_log
 from running import IS_SOAK
 
-from cctr.authoring.lint import lint
 from cctr.plan.build import build_plan
+from cctr.plan.slips import lint
 
 EDITS, RENAMES = (60, 30) if IS_SOAK else (10, 5)
 PIECES = [

@@ -4,9 +4,9 @@ import textwrap
 
 import pytest
 
-from cctr.authoring.lint import lint
 from cctr.model.source import Severity
 from cctr.plan.build import build_plan
+from cctr.plan.slips import lint
 
 
 def case(command, block="", *header, name="a case", where=()):

@@ -8,7 +8,7 @@ from harness import case
 from cctr.model.plan import CaseInfo
 from cctr.model.result import Revision
 from cctr.sources.markdown import parse, revised
-from cctr.syntax.text import decode
+from cctr.syntax.decoding import decode
 
 
 def fence(text, info="console", marker="```"):

@@ -21,7 +21,7 @@ from cctr.plan.spreadsheet import csv_layout, csv_rows
 from cctr.plan.table_cases import mentions
 from cctr.sources import format_of
 from cctr.sources.plain import BAR, is_rule
-from cctr.syntax.text import Unreadable, decode
+from cctr.syntax.decoding import Unreadable, decode
 
 _NO_READ_BACK = "the table would not read back with just these cells changed"
 

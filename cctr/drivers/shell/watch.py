@@ -102,7 +102,7 @@ def may_set_secret(task: Task) -> bool:
     scripts = (*texts_of(case.settings[SOURCE]), command)
     # In a shared shell, a function of an earlier case may do it.
     earlier = task.file.resource(Watch, list[bool]) if case.settings[ONE_SHELL] else []
-    if case.action.is_script and any(map(watch.may_be_set_by, scripts)):
+    if case.script and any(map(watch.may_be_set_by, scripts)):
         earlier.append(True)
     return bool(earlier)
 

@@ -11,8 +11,8 @@ from importlib import import_module
 from typing import cast
 
 from cctr.directives.registry import REGISTRY
-from cctr.model.plan import Case, File, Suite
-from cctr.model.source import Diagnostic, Span, warning
+from cctr.model.plan import Case, File, Plan, Suite
+from cctr.model.source import Diagnostic, Severity, Span, warning
 from cctr.plan.slips import references, unchecked
 from cctr.plan.slips.names import SuiteNames, Visible, chosen_files, command_span, with_names
 from cctr.plan.table_cases import Tables
@@ -96,3 +96,15 @@ def _name_span(case: Case) -> Span:
     """The line that names a case. That may be a row of its table, or a transcript's command."""
     has_own_line = case.info.line == case.text.line and not case.text.is_transcript
     return Span(case.info.file, case.info.line + has_own_line)
+
+
+def lint(plan: Plan, paths: Container[str] | None = None) -> list[Diagnostic]:
+    """Each diagnostic once, in the order of their places. `paths` limits the further search."""
+    found = list(plan.diagnostics)
+    # Under `%explicit`, the plan has made errors of them already.
+    places = {item.span[:3] for item in found if item.severity is Severity.ERROR}
+    for suite in (*plan.suites, *plan.broken):
+        own = tuple(file for file in suite.files if not file.is_foreign)
+        odd = oddities(suite._replace(files=own), paths)
+        found += (item for item in odd if item.span[:3] not in places)
+    return sorted(dict.fromkeys(found), key=lambda diagnostic: diagnostic.span)

@@ -25,7 +25,7 @@ from cctr.sources.markdown.fences import (
 )
 from cctr.sources.markdown.transcripts import as_written, console_cases, console_edits
 from cctr.sources.plain import plain_edits
-from cctr.syntax.text import decode
+from cctr.syntax.decoding import decode
 
 _WHAT_RUNS = "a 'console' fence runs its '$ ' lines, and a 'cctr' fence its cases"
 

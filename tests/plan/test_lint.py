@@ -6,8 +6,8 @@ import shlex
 import pytest
 from harness import ROOT, case
 
-from cctr.authoring.lint import lint
 from cctr.plan.build import build_plan
+from cctr.plan.slips import lint
 
 TOKEN = case("echo t", "<<token>>", name="first")
 TABLE = ["%each", "| status |", "| 200 |", "| 404 |"]

@@ -1,4 +1,4 @@
-"""From the bytes of a user's file to its text."""
+"""Turn the bytes of a user's file into its text."""
 
 from cctr.model.limits import FILE_BYTES
 from cctr.model.source import Diagnostic, Span, parse_error
@@ -6,6 +6,8 @@ from cctr.model.units import show_size
 
 
 class Unreadable(Exception):
+    """A file or a table cannot be read. `diagnostic` says why."""
+
     def __init__(self, diagnostic: Diagnostic) -> None:
         super().__init__(diagnostic.message)
         self.diagnostic = diagnostic
