@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from cctr._lsp.buffers import Buffer
 from cctr._lsp.occurrences import Index, Use
-from cctr.directives.arguments import NAME
+from cctr.directives.entry import NAME
 from cctr.directives.registry import REGISTRY
 from cctr.model.document import CaseText, Document, Quoted, Row
 from cctr.model.source import Edit, Span

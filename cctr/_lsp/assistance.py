@@ -10,8 +10,7 @@ from lsprotocol import types as lsp
 
 from cctr._lsp.buffers import Buffer
 from cctr._lsp.occurrences import Index, Occurrence, Use
-from cctr.directives.arguments import NAME
-from cctr.directives.entry import Entry, Reach, Values
+from cctr.directives.entry import NAME, Entry, Reach, Values
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import action_of
 from cctr.model.document import Capture, CaseText

@@ -11,8 +11,7 @@ from functools import cache, partial
 from itertools import groupby
 
 from cctr._lsp.buffers import Buffer, suites_of
-from cctr.directives.arguments import NAME
-from cctr.directives.entry import Content
+from cctr.directives.entry import NAME, Content
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import GOVERNING, expressions_in, read_arguments
 from cctr.directives.tables import EACH, GRID

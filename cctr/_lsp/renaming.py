@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from cctr._lsp.buffers import Buffer, Buffers, suites_of, target_of
 from cctr._lsp.occurrences import Index
-from cctr.directives.arguments import NAME
+from cctr.directives.entry import NAME
 from cctr.model.observation import Refused
 from cctr.model.plan import Plan
 from cctr.model.source import Diagnostic, Edit, Severity, Span

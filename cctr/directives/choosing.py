@@ -2,8 +2,18 @@
 
 from typing import NamedTuple
 
-from cctr.directives.arguments import VARIABLE, WORD, Arguments, flag, one_of, reason
-from cctr.directives.entry import Entry, Reach, Values, excuses
+from cctr.directives.entry import (
+    VARIABLE,
+    WORD,
+    Arguments,
+    Entry,
+    Reach,
+    Values,
+    excuses,
+    flag,
+    one_of,
+    reason,
+)
 from cctr.model.document import Directive, Template, source_of
 from cctr.model.source import Span
 

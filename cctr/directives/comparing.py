@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cctr.directives.arguments import Arguments, flag, one_of
-from cctr.directives.entry import Effect, Entry, Header, Values, excuses
+from cctr.directives.entry import Arguments, Effect, Entry, Header, Values, excuses, flag, one_of
 from cctr.directives.shells import COMMAND, ONE_SHELL, TERMINAL
 from cctr.directives.verdicts import EXIT
 from cctr.model.document import Directive

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cctr.directives.arguments import NAME, Arguments
-from cctr.directives.entry import Content, Effect, Entry, Reach, Values
+from cctr.directives.entry import NAME, Arguments, Content, Effect, Entry, Reach, Values
 from cctr.directives.http import REQUEST
 from cctr.directives.services import SERVICE
 from cctr.model.document import Template

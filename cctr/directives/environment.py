@@ -3,8 +3,7 @@
 import re
 from typing import NamedTuple
 
-from cctr.directives.arguments import NAME, VARIABLE, Arguments, paths
-from cctr.directives.entry import Content, Entry, Values
+from cctr.directives.entry import NAME, VARIABLE, Arguments, Content, Entry, Values, paths
 from cctr.model.document import Template
 from cctr.model.plan import Suite
 from cctr.model.source import Invalid

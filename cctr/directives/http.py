@@ -4,8 +4,7 @@ import re
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from cctr.directives.arguments import Arguments, flag
-from cctr.directives.entry import Content, Entry, Header, Reach, Values, checks
+from cctr.directives.entry import Arguments, Content, Entry, Header, Reach, Values, checks, flag
 from cctr.directives.services import READY, SERVING
 from cctr.model.document import Block, Reference, Request, Template, shape_of, source_of
 from cctr.model.plan import Bindings, Case

@@ -5,9 +5,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from cctr.directives.arguments import Arguments
 from cctr.directives.choosing import NEEDS
-from cctr.directives.entry import Header, Values
+from cctr.directives.entry import Arguments, Header, Values
 from cctr.directives.registry import REGISTRY
 from cctr.directives.shells import COMMAND
 from cctr.model.document import Constraint, Directive, Reference, Template

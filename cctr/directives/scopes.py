@@ -3,9 +3,18 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cctr.directives.arguments import Arguments, flag, one_of
 from cctr.directives.choosing import REQUIRE
-from cctr.directives.entry import Content, Entry, Header, Reach, Values, checks
+from cctr.directives.entry import (
+    Arguments,
+    Content,
+    Entry,
+    Header,
+    Reach,
+    Values,
+    checks,
+    flag,
+    one_of,
+)
 from cctr.directives.http import REQUEST
 from cctr.directives.services import ORDERS
 from cctr.directives.shells import COMMAND, ONE_SHELL

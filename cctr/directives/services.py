@@ -5,8 +5,17 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from cctr.directives.arguments import NAME, Arguments, one_of
-from cctr.directives.entry import Content, Entry, Header, Reach, Values, checks
+from cctr.directives.entry import (
+    NAME,
+    Arguments,
+    Content,
+    Entry,
+    Header,
+    Reach,
+    Values,
+    checks,
+    one_of,
+)
 from cctr.model.document import Template
 from cctr.model.settings import Action, Setting, Settings
 from cctr.model.source import Invalid, Span

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from cctr.directives.arguments import NAME, Arguments, paths
-from cctr.directives.entry import Entry, Reach, Values
+from cctr.directives.entry import NAME, Arguments, Entry, Reach, Values, paths
 from cctr.model.document import Constraint
 from cctr.syntax.expression import parse_let
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from cctr.directives.arguments import Arguments, one_of
-from cctr.directives.entry import Entry, Header, Reach, Values
+from cctr.directives.entry import Arguments, Entry, Header, Reach, Values, one_of
 from cctr.directives.shells import COMMAND, TERMINAL
 from cctr.model.document import Template
 from cctr.model.keys import KEYS

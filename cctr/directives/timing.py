@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from cctr.directives.arguments import Arguments
-from cctr.directives.entry import Entry, Values, checks, excuses
+from cctr.directives.entry import Arguments, Entry, Values, checks, excuses
 from cctr.model.document import Template
 from cctr.model.units import parse_duration
 

@@ -2,8 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 
-from cctr.directives.arguments import Arguments, flag, one_of, reason
-from cctr.directives.entry import Effect, Entry, Header, Reach, Values, checks, excuses
+from cctr.directives.entry import (
+    Arguments,
+    Effect,
+    Entry,
+    Header,
+    Reach,
+    Values,
+    checks,
+    excuses,
+    flag,
+    one_of,
+    reason,
+)
 from cctr.model.plan import Role
 from cctr.model.settings import Language, Settings
 from cctr.model.source import Invalid

@@ -141,12 +141,13 @@ class FilePlanner:
         self, text: CaseText, header: Header, known: Set[str], visible: Set[str], row: Bindings
     ) -> Case:
         assert header.action
-        settings, uses, *_ = self.resolved(header, visible, row)
+        resolved = self.resolved(header, visible, row)
+        settings, uses = resolved.settings, resolved.uses
         if header.role is Role.TEARDOWN:
             uses = self.resolved(needed_by_step(header, text.command), visible, row).uses
         info = CaseInfo(
             self.suite, self.document.path, len(self.cases), text.line, text.name, header.role,
-            None, "", is_independent_case(settings),
+            independent=is_independent_case(settings),
         )  # fmt: skip
         constants = self.scope.constants.union(row) if row else self.scope.constants
         case = BodyReader(info, text, settings, header.action, known, self.loader).case(constants)
@@ -192,12 +193,12 @@ class FilePlanner:
         self, case: Case, rows: list[TableCase], header: Header, known: Set[str]
     ) -> list[Case]:
         """A copy of the case for each row of its table."""
-        suite, path, first, line, _, role, _, _, independent, _ = case.info
+        written = case.info
         diagnostics, cases = self.loader.diagnostics, []
-        used = self.tables.by_case[Span(path, line)].names.anywhere
+        used = self.tables.by_case[written.span].names.anywhere
         cells = CellReader(self.scope.names, used, self.loader)
         varies = not header.known.isdisjoint(rows[0].row)
-        for number, (name, row, span, cell) in enumerate(rows, first):
+        for number, (name, row, span, cell) in enumerate(rows, written.number):
             if varies:
                 before = len(diagnostics)
                 case = self.with_cells(case, header, known, row)
@@ -205,8 +206,9 @@ class FilePlanner:
                     found._replace(hint=f"with the row at {_place(span)}\n{found.hint}".strip())
                     for found in diagnostics[before:]
                 )
-            at, origin = (span.line, "") if span.path == path else (line, _place(span))
-            info = CaseInfo(suite, path, number, at, name, role, cell, origin, independent)
+            is_inline = span.path == written.file
+            line, origin = (span.line, "") if is_inline else (written.line, _place(span))
+            info = written._replace(number=number, line=line, name=name, cell=cell, origin=origin)
             cases.append(cells.completed(case._replace(info=info, row=row), span))
         return cases
 

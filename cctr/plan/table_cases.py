@@ -138,7 +138,7 @@ def expand(text: CaseText, scope: Scope, loader: Loader, tables: Tables) -> list
             columns = _as_the_case_spells(columns, mentioned.union(spread) - scope.names)
         if grid:
             _check_grid(grid, columns, grids[-1])
-        offered = {*columns, *(grid[:2] if grid else ())} - {""}
+        offered = {*columns, *((grid.value, grid.by) if grid else ())} - {""}
         doubts = _doubts(text, mentioned, scope.names, offered, each.span, loader)
     except Unreadable as broken:
         loader.diagnostics.append(broken.diagnostic)

@@ -38,7 +38,12 @@ def in_case(case: Case, visible: Visible, names: SuiteNames) -> Iterator[Diagnos
 
 def _open_documents(case: Case, script: str) -> Iterator[Diagnostic]:
     for document in read(script).documents:
-        word, opener, first, end = document.word, document.delimiter.start, *document[2:]
+        word, opener, first, end = (
+            document.word,
+            document.delimiter.start,
+            document.start,
+            document.end,
+        )
         # These are references that nothing defines.
         if not re.fullmatch(r"[\w.-]+", word) or re.match(r"[\w.-]+>>", script[opener:]):
             continue

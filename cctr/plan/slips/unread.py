@@ -210,7 +210,7 @@ class _Flow:
             read |= labels
         spans = {name: self.heading_span(table, name) for name in table.columns if name}
         for grid in GRID.among(case.text.directives) if table.grid else ():
-            for name in table.grid[:2] if table.grid else ():
+            for name in (table.grid.value, table.grid.by) if table.grid else ():
                 spans[name] = _name_span(name, grid.arguments, grid.start)
         compares_types = any("type(" in line.text for line in case.text.constraints)
         built_ins = case.action.channels | (TYPE_NAMES if compares_types else frozenset())
