@@ -25,7 +25,7 @@ def test_every_error_and_warning_is_listed_and_nothing_runs(project):
         "s/t.txt:10:1: error",
         "s/t.txt:12:6: warning",
         "s/u.txt:6:1: warning",
-        "s/u.txt:9:7: error",
+        "s/u.txt:9:5: error",
     ]
     assert len(outcome.out.splitlines()) == 5
     assert outcome.err == "Checked 4 cases: 2 errors, 3 warnings\n"
