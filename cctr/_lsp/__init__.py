@@ -1,9 +1,9 @@
 """`cctr --lsp`: a language server over the planner, which has no rules of its own.
 
-`server` speaks the protocol, and `buffers` keeps the unsaved text and plans it. The other modules
-each answer one kind of request.
+`handlers` take the protocol's messages, `corpus_server` publishes diagnostics, and `buffers` keeps
+the unsaved text and plans it. The other modules each answer one kind of request.
 """
 
-from cctr._lsp.server import main
+from cctr._lsp.handlers import main
 
 __all__ = ["main"]
