@@ -146,7 +146,7 @@ def test_a_failed_setup_counts_the_suite_as_skipped(project):
     assert code == 1
     assert "⊘ s: Setup failed (3 tests skipped)" in text
     assert text.index("✗ s/_setup: up") < text.index("✗ s/_teardown: down")
-    assert text.endswith("Summary: 0 passed, 0 failed, 3 skipped in 0.00s\n")
+    assert "\nSummary: 0 passed, 0 failed, 3 skipped in 0.00s\n\nLeft behind:\n" in text
 
 
 def test_blocked_cases_and_known_bugs_are_counted_apart(project):
