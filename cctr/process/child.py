@@ -42,7 +42,8 @@ class Launch(NamedTuple):
 class Limits(NamedTuple):
     """`on_output` gets the number of the stream, from 0, and each piece that is read.
 
-    `on_start` gets the id of the process. With `patience`, it is interrupted before it is stopped.
+    `on_start` gets the id of a process that does not end at once. With `patience`, a process is
+    interrupted before it is stopped.
     """
 
     seconds: float
@@ -164,13 +165,13 @@ class Child:
         """
         self._buffers = (bytearray(), bytearray())
         deadline = time.monotonic() + limits.seconds
-        if limits.on_start:
-            limits.on_start(self.process.pid)
         watched = [self._ended, limits.alarm.fd, *([] if until is None else [until])]
         is_over = False
         if limits.patience or (until is None and limits.on_output is None):
             # Most commands end at once, and then one waking is cheaper than one for each piece.
             is_over = bool(poll(watched, min(limits.seconds, _QUIET_SECONDS)))
+        if limits.on_start and not is_over:
+            limits.on_start(self.process.pid)
         with _spare_reader(self._streams) if limits.patience and not is_over else nullcontext():
             if cut_short := self._await_end(limits, deadline, watched, until, to_the_end):
                 self.stop(limits, until)

@@ -18,10 +18,10 @@ from cctr.log.codec import EVENTS, FORMAT, JOURNAL_EVENTS, RECOVERY_EVENTS, Misf
 from cctr.log.inputs import Inputs, SuiteInputs, pair_up
 from cctr.log.storage import CUT, Log, json_line, read_log
 from cctr.model import events
-from cctr.model.plan import Plan, Suite, path_to_run
-from cctr.model.result import CaseResult
+from cctr.model.plan import Plan, Role, Suite, path_to_run
+from cctr.model.result import CaseResult, Status
 from cctr.recovery import orphans
-from cctr.recovery.ledger import owed_by
+from cctr.recovery.ledger import follows, owed_by
 from cctr.report.left_behind import give_up_command, recover_command
 from cctr.report.wording import located
 
@@ -44,14 +44,16 @@ class Heading(NamedTuple):
     log: str | None = None
 
 
-def _record(event: events.Event) -> dict[str, Any] | None:
+def _record(event: events.Event) -> dict[str, Any]:
     """What a journal holds of an event. It never holds a command's output."""
-    if type(event) not in _KEPT:
-        return None
     if isinstance(event, events.CaseFinished):
         result = event.result
         event = events.CaseFinished(CaseResult(result.case, result.status, why=result.why))
     return {"event": _NAMES[type(event)], **encode(event)}
+
+
+def _is_plain_pass(result: CaseResult) -> bool:
+    return result.status is Status.PASSED and result.case.role is Role.TEST
 
 
 class Journal:
@@ -73,13 +75,14 @@ class Journal:
         self._complain = complain
         self._is_broken = self._is_owed = False
         self._unfinished: set[str] = set()
+        self._passed: events.CaseFinished | None = None
 
     def __call__(self, event: events.Event) -> None:
         try:
             if isinstance(event, events.RunStarted):
                 self._begin(event)
-            elif not self._is_broken and (record := _record(event)):
-                self._write(record)
+            elif not self._is_broken and type(event) in _KEPT:
+                self._add(event)
         except OSError as error:
             self._is_broken = True
             self._complain(error)
@@ -96,6 +99,18 @@ class Journal:
         more = {"journal": encode(self._heading), "inputs": encode(self._inputs)}
         self._write({"event": "run_started", "format": FORMAT, **encode(started), **more})
         os.rename(self._draft, self.path)
+
+    def _add(self, event: events.Event) -> None:
+        """That a test has passed goes without saying if the next of its file starts."""
+        passed, self._passed = self._passed, None
+        if passed and not (
+            isinstance(event, events.CaseStarted) and follows(event.case, passed.result.case)
+        ):
+            self._write(_record(passed))
+        if isinstance(event, events.CaseFinished) and _is_plain_pass(event.result):
+            self._passed = event
+        else:
+            self._write(_record(event))
 
     def _write(self, record: dict[str, Any]) -> None:
         line = json_line(record)
@@ -172,7 +187,7 @@ class StoredRun(ExitStack[None]):
         return self._file.read(1) == b"\n"
 
     def __call__(self, event: events.Event) -> None:
-        record = _record(event) if self.heading else None
+        record = _record(event) if self.heading and type(event) in _KEPT else None
         for name, kind in (RECOVERY_EVENTS if self.heading else EVENTS | RECOVERY_EVENTS).items():
             if type(event) is kind:
                 record = {"event": name, **encode(event)}

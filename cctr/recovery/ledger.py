@@ -124,6 +124,8 @@ class Owed:
                 self.done.pop(_key(step), None)
             case CaseStarted(case):
                 self.in_use = self.scratches[-1]
+                for earlier in [each for each in self.running.values() if follows(case, each)]:
+                    self._add_result(CaseResult(earlier, Status.PASSED))
                 self.running[_key(case)] = case
             case CommandStarted(case, process):
                 self.commands[_key(case)] = process
@@ -146,6 +148,12 @@ class Owed:
             # The step that failed to capture the missing value may pass next time.
             if case.debt or result.why is not Reason.NO_VALUE:
                 (self.undone if is_still_owed(result) else self.done)[key] = result
+
+
+def follows(case: CaseInfo, earlier: CaseInfo) -> bool:
+    """Whether the start of this test shows that an earlier one is over."""
+    is_in_turn = not (case.independent or earlier.independent)
+    return is_in_turn and case.file == earlier.file and case.role is earlier.role is Role.TEST
 
 
 def _key(step: CaseInfo) -> StepKey:

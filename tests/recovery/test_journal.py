@@ -245,3 +245,10 @@ def test_a_step_that_passed_late_fails_a_strict_run_and_is_not_owed(project, cct
     late = case("test -e again || { touch again; false; }", directives=["%retry 1"])
     write(project, teardown=late)
     assert (cctr("s", "--strict").code, kept(project, journals)) == (1, [])
+
+
+def test_only_the_case_that_was_running_is_called_cut_off(project, cctr):
+    passing = case("true", name="first") + case("true", name="second")
+    write(project, test=passing + case("kill -KILL $PPID", name="third"))
+    project.run("s")
+    assert re.findall(r"'(\w+)' was cut off", cctr("s", "--recover").out) == ["third"]
