@@ -36,7 +36,7 @@ bench: $(VENV)/.dev compiled
 
 # A sample of the tests that uses every dependency, on the lowest version that we declare of each.
 LOWEST := build/lowest
-LOWEST_TESTS := _lsp cli/test_command.py check/test_functions.py check/test_schema.py \
+LOWEST_TESTS := _lsp cli/test_command.py check/expressions/test_functions.py check/expressions/test_schema.py \
 	drivers/http/test_auth.py drivers/http/test_decoding.py drivers/http/test_until.py \
 	drivers/mock/test_server.py drivers/terminal/test_emulator.py \
 	drivers/terminal/test_transcript.py engine/test_environment.py openapi/test_overlay.py \

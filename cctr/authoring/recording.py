@@ -13,7 +13,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from cctr.authoring.update.revise_text import literal_line
-from cctr.check.text import shown_lines
+from cctr.check.matching.in_order import shown_lines
 from cctr.model.document import SUFFIXES, Document
 from cctr.model.observation import Refused
 from cctr.model.source import has_error

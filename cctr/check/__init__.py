@@ -1,1 +1,1 @@
-"""The assertion engine: a pure function of case, observation and bindings."""
+"""The judge: pure functions from a case and an observation to a verdict."""

@@ -1,4 +1,4 @@
-"""What judging may know besides the case and the observation."""
+"""The values, limits and failures that all parts of the judge share."""
 
 import time
 from collections import ChainMap
@@ -17,7 +17,7 @@ Hide = Callable[[str], str]
 
 
 class Context(NamedTuple):
-    """`read` gives the text of a schema file."""
+    """The names and environment that a case sees. `read` gives the text of a schema file."""
 
     bindings: Bindings
     environment: Mapping[str, str]
@@ -27,7 +27,7 @@ class Context(NamedTuple):
 
 
 def layered(nearer: Mapping[str, Any], farther: Mapping[str, Any]) -> Mapping[str, Any]:
-    """A view of both, which costs the same however many names a file has captured."""
+    """One mapping laid over another, without copying either."""
     return ChainMap(cast(Any, nearer), cast(Any, farther))
 
 
@@ -39,6 +39,8 @@ class Miss(NamedTuple):
 
 
 def miss(cause: Cause, message: str = "", *details: str) -> Miss:
+    """A failure with a fixed message."""
+
     def explain(hide: Hide) -> Failure:
         return Failure(
             cause, shorten(hide(message)), details=tuple(shorten(hide(d)) for d in details)
@@ -64,6 +66,8 @@ def window(text: str, start: int, length: int) -> str:
 
 
 class Deadline:
+    """The moment at which judging one output is given up."""
+
     def __init__(self, seconds: float = JUDGING_SECONDS) -> None:
         self.seconds = seconds
         self.end = time.monotonic() + seconds

@@ -1,17 +1,18 @@
 """Decide whether one observation passes one case."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Container, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from cctr.check.context import Context, Miss, layered, miss
-from cctr.check.text import Compared, compare
+from cctr.check.context import Context, Hide, Miss, layered, miss
+from cctr.check.matching.in_order import Compared, compare
 from cctr.directives.comparing import JSON
 from cctr.directives.shells import ONE_SHELL
 from cctr.directives.verdicts import EXIT, SILENT
 from cctr.model.document import Capture
 from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.plan import Binding, Case
+from cctr.model.result import AuditScore, Revision, Status
 from cctr.model.source import Diagnostic, warning
 
 _CANNOT_RUN = {126: "a command could not be executed", 127: "a command was not found"}
@@ -24,7 +25,10 @@ _CLOSED_PIPE_HINT = (
 
 
 class Judgement(NamedTuple):
-    """The verdict on one observation, which passes without `misses`. Any may have captures."""
+    """The verdict on one observation. It passes if there are no `misses`.
+
+    A failed one may have captures too, since cleanup needs them.
+    """
 
     misses: tuple[Miss, ...]
     # Those of the block, and plain lets.
@@ -36,6 +40,7 @@ class Judgement(NamedTuple):
 
 
 def judge(case: Case, observation: Observation, context: Context) -> Judgement:
+    """Check how the command ended, its output against the block, and then the constraints."""
     try:
         compared = compare(case, observation, context)
     except Refused as refused:
@@ -57,10 +62,10 @@ def judge(case: Case, observation: Observation, context: Context) -> Judgement:
 def salvaged(
     case: Case, observation: Observation, context: Context, judgement: Judgement
 ) -> Judgement:
-    """With what can still be captured from text that does not match, and the lets made of that."""
+    """A failed judgement, with the captures and lets that can still be had from the output."""
     if not judgement.misses or case.settings[JSON] or not _lacking(case, judgement.captures):
         return judgement
-    from cctr.check.salvage import salvage
+    from cctr.check.matching.salvage import salvage
 
     try:
         captures = salvage(case, observation, context)
@@ -70,17 +75,18 @@ def salvaged(
 
 
 def _lacking(case: Case, captures: dict[str, Binding]) -> set[str]:
+    """The names of the block's captures that have no value."""
     return {part.name for part in case.block if isinstance(part, Capture)} - captures.keys()
 
 
 def _with_where(
     case: Case, observation: Observation, context: Context, judgement: Judgement
 ) -> Judgement:
-    from cctr.check.constraints import Names, go_through
+    from cctr.check.expressions.constraints import NameValues, go_through
 
     misses, captures, warnings, *_ = judgement
     context = context._replace(bindings=layered(captures, context.bindings))
-    names = Names(context, observation, case.channels)
+    names = NameValues(context, observation, case.channels)
     names.own = captures = dict(captures)
     names.unbound = _lacking(case, captures) if misses else set()
     if failed := go_through(case.text.constraints, names, bool(misses)):
@@ -96,14 +102,14 @@ def _with_where(
 
 
 def why_not_to_expect(status: int) -> str:
-    """What is wrong with a command that exits so, if no tool should write it into `%exit`."""
+    """Why `-u` and `--record` must not write this status into `%exit`, or nothing if they may."""
     if status in _CANNOT_RUN:
         return f"{_CANNOT_RUN[status]} (exit status {status})"
     return _CLOSED_PIPE_HINT if status == CLOSED_PIPE else ""
 
 
 def why_too_early(observation: Observation) -> str:
-    """What to say if its status is not that of the command's last statement."""
+    """The message for a command that `set -e` ended before its last statement, or nothing."""
     place = observation.stopped_early
     return f"'set -e' stopped the command at line {place.line}, before its end" if place else ""
 
@@ -147,3 +153,31 @@ def _warnings(case: Case, observation: Observation, compared: Compared) -> tuple
         message = "the output matches only once its tabs are deleted"
         found.append(warning("tabs", message, case.info.span, "put the tabs into the block"))
     return tuple(found)
+
+
+class Judged(NamedTuple):
+    """The last attempt of a case, with its secrets, as `--audit` and `-u` are shown it."""
+
+    case: Case
+    status: Status
+    observation: Observation
+    context: Context
+    judgement: Judgement
+    hide: Hide
+    # The names that some case of the suite needs.
+    used: Container[str]
+    # Whether the output may hold a secret that could not be made out.
+    is_withheld: bool
+
+
+class Remarks(NamedTuple):
+    """What an inspector adds to a case's result."""
+
+    diagnostics: tuple[Diagnostic, ...] = ()
+    audit: AuditScore | None = None
+    revision: Revision | None = None
+    # The judgement of the revised case, if later cases are to go on with what that captures.
+    mended: Judgement | None = None
+
+
+Inspector = Callable[[Judged], Remarks | None]

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from cctr.check.inspection import Judged
-from cctr.check.verdict import Judgement
+from cctr.check.verdict import Judged, Judgement
 from cctr.directives.environment import ARTIFACT
 from cctr.directives.tables import FOR
 from cctr.directives.verdicts import XFAIL

@@ -6,8 +6,7 @@ from contextlib import suppress
 from itertools import count
 
 from cctr.check.context import Context
-from cctr.check.members import with_members
-from cctr.check.references import fill, text_of
+from cctr.check.expressions.bindings import fill, text_of, with_members
 from cctr.check.verdict import Judgement
 from cctr.directives.environment import ENV
 from cctr.directives.http import address_variables

@@ -12,7 +12,7 @@ from contextlib import suppress
 from copy import copy
 
 from cctr.check.context import Context
-from cctr.check.references import fill
+from cctr.check.expressions.bindings import fill
 from cctr.directives.choosing import NEEDS
 from cctr.directives.environment import ENV, ENV_FILE, ISOLATE
 from cctr.model.document import names_of

@@ -9,8 +9,8 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from cctr.check.members import binding_of
-from cctr.check.values import bare, type_name, typed
+from cctr.check.expressions.bindings import binding_of
+from cctr.check.expressions.values import bare, type_name, typed
 from cctr.directives.choosing import SKIP
 from cctr.directives.scopes import LET
 from cctr.directives.tables import FOR

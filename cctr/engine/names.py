@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from cctr.check.members import reads_earlier_members, with_members
+from cctr.check.expressions.bindings import reads_earlier_members, with_members
 from cctr.directives.environment import ENV
 from cctr.directives.resolver import GOVERNING
 from cctr.directives.scopes import LET

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol
 
-from cctr.check.inspection import Inspector
+from cctr.check.verdict import Inspector
 from cctr.model.events import Subscriber
 from cctr.model.limits import CASE_SECONDS, OUTPUT_BYTES
 from cctr.model.plan import Case

@@ -3,7 +3,7 @@
 from functools import partial
 
 from cctr.check.context import Context
-from cctr.check.references import text_of
+from cctr.check.expressions.bindings import text_of
 from cctr.directives.choosing import NEEDS, PLATFORM, SKIP, Skip
 from cctr.directives.environment import ENV, ENV_FILE
 from cctr.directives.resolver import UNSETTLED, settle

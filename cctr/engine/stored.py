@@ -8,8 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from cctr.check.context import Context
-from cctr.check.members import binding_of, member_value
-from cctr.check.references import text_of
+from cctr.check.expressions.bindings import binding_of, member_value, text_of
 from cctr.directives.environment import ENV
 from cctr.directives.http import credential_templates
 from cctr.directives.registry import REGISTRY

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import cast
 
 from cctr.check.context import Context
-from cctr.check.references import fill
+from cctr.check.expressions.bindings import fill
 from cctr.check.verdict import judge
 from cctr.drivers.protocol import Driver, Service, Task
 from cctr.drivers.shell import run_condition

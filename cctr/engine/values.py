@@ -1,7 +1,7 @@
 """Give a case the values that it has before it runs: ports, `%let`s and its row's cells."""
 
 from cctr.check.context import Context
-from cctr.check.references import fill
+from cctr.check.expressions.bindings import fill
 from cctr.directives.environment import ENV
 from cctr.directives.scopes import LET
 from cctr.directives.services import PORT
@@ -82,7 +82,7 @@ def context_of(settings: Settings, scope: FileScope, bindings: Bindings) -> Cont
 
 def worked_out(expression: Constraint, context: Context) -> Binding:
     """The value of a `%let` or the array of a `%for`. Raises Refused if there is none."""
-    from cctr.check.constraints import evaluate
+    from cctr.check.expressions.constraints import evaluate
 
     return evaluate(expression, context)
 

@@ -9,7 +9,7 @@ import re
 import time
 
 from cctr.authoring.update import Updater, inspect
-from cctr.check.inspection import Judged, Remarks
+from cctr.check.verdict import Judged, Remarks
 from cctr.engine.names import names_for_step
 from cctr.engine.options import HeldCase
 from cctr.engine.stream import LineStream

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from importlib import import_module
 from typing import NamedTuple
 
-from cctr.check.inspection import Inspector
+from cctr.check.verdict import Inspector
 from cctr.engine.options import Options
 from cctr.model.plan import Selection
 

@@ -10,8 +10,7 @@ from cctr.authoring.audit import audit
 from cctr.authoring.recording import Appender, Occasion, generalise, in_like_order
 from cctr.authoring.update.revise_text import temporary_directories
 from cctr.authoring.update.updater import replace_file
-from cctr.check.inspection import Judged
-from cctr.check.verdict import judge
+from cctr.check.verdict import Judged, judge
 from cctr.directives.comparing import UNORDERED
 from cctr.directives.environment import SECRET
 from cctr.directives.verdicts import EXIT, EXPLICIT, SILENT, XFAIL

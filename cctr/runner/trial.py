@@ -1,7 +1,6 @@
 """A trial run of a file, to see what its last case prints."""
 
-from cctr.check.inspection import Judged
-from cctr.check.verdict import why_not_to_expect, why_too_early
+from cctr.check.verdict import Judged, why_not_to_expect, why_too_early
 from cctr.directives.timing import RETRY, WAIT
 from cctr.engine.run import run_plan
 from cctr.model.events import Subscriber

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from cctr.authoring.recording import Occasion, generalise
 from cctr.check.context import Context
-from cctr.check.matcher import match
-from cctr.check.references import resolve
+from cctr.check.expressions.bindings import resolve
+from cctr.check.matching.matcher import match
 from cctr.model.source import Span
 from cctr.syntax.block import parse_block
 

@@ -3,7 +3,7 @@
 import pytest
 from inprocess import PATH, answered, failures, judged, situation
 
-from cctr.check.salvage import salvage
+from cctr.check.matching.salvage import salvage
 from cctr.check.verdict import judge, why_too_early
 from cctr.directives.shells import ONE_SHELL
 from cctr.drivers.http import noting_if_gone

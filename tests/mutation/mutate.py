@@ -21,11 +21,15 @@ from mutants import changes
 
 ROOT = Path(__file__).resolve().parents[2]
 FLOOR = 90
-CHECK = """verdict text as_json any_order matcher unordered pairing salvage json_match
-    json_arrays constraints evaluation operations functions arithmetic values members"""
-MUTATED = [*(f"cctr.check.{name}" for name in CHECK.split()), "cctr.model.tally"]
-TESTED = "verdict salvage matcher json_match constraints evaluation members unordered pairing keys"
-TESTS = [ROOT / f"tests/check/test_{name}.py" for name in TESTED.split()]
+MATCHING = "in_order as_json any_order matcher pairing salvage"
+EXPRESSIONS = "constraints evaluation operators functions values bindings"
+MUTATED = [
+    "cctr.check.verdict",
+    *(f"cctr.check.matching.{name}" for name in MATCHING.split()),
+    *(f"cctr.check.expressions.{name}" for name in EXPRESSIONS.split()),
+    "cctr.model.tally",
+]
+TESTS = [ROOT / "tests/check" / name for name in ("test_verdict.py", "matching", "expressions")]
 MEMORY_BYTES = 1024**3
 # A test that takes this many times as long as it did without a mutant has met an endless loop.
 SLOWDOWN, LEAST_SECONDS = 10, 1.0
@@ -39,8 +43,16 @@ def _source(module):
     return Path(module.__file__).read_text()
 
 
+def _parameters(item):
+    return dict(item.callspec.params) if hasattr(item, "callspec") else {}
+
+
+def _needs_no_fixture(item):
+    return {*inspect.signature(item.function).parameters} <= {*_parameters(item), "monkeypatch"}
+
+
 def _call(item):
-    arguments = dict(item.callspec.params) if hasattr(item, "callspec") else {}
+    arguments = _parameters(item)
     with pytest.MonkeyPatch.context() as patch:
         if "monkeypatch" in inspect.signature(item.function).parameters:
             arguments["monkeypatch"] = patch
@@ -75,7 +87,8 @@ class Mutation:
     """A pytest plugin that takes over once the tests are collected."""
 
     def pytest_runtestloop(self, session):
-        self.items = session.items
+        # A fixture needs pytest's own run of a test, which costs more than a mutant does.
+        self.items = [item for item in session.items if _needs_no_fixture(item)]
         # The test that killed a mutant is likely to kill its neighbour.
         self.last_kill = multiprocessing.RawArray("d", len(self.items))
         self.trees = {name: ast.parse(_source(importlib.import_module(name))) for name in MUTATED}

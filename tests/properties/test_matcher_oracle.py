@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from running import examples
 
-from cctr.check.matcher import match
+from cctr.check.matching.matcher import match
 from cctr.model.document import Capture, Kind
 
 PATTERN = r"a+1?|\n"

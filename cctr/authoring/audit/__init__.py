@@ -6,7 +6,7 @@ from cctr.authoring.audit.falsify import can_fail, written_out
 from cctr.authoring.audit.outputs import Outputs
 from cctr.authoring.audit.weaknesses import Findings, empty_loops, swallowing, unchecked
 from cctr.check.context import Context, Hide
-from cctr.check.inspection import Judged, Remarks
+from cctr.check.verdict import Judged, Remarks
 from cctr.model.observation import Observation
 from cctr.model.plan import Case
 from cctr.model.result import PASSING, AuditScore

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from itertools import cycle, islice
 from typing import Any
 
-from cctr.check.constraints import Names
-from cctr.check.matcher import match
-from cctr.check.values import bare, show, type_name, typed
+from cctr.check.expressions.constraints import NameValues
+from cctr.check.expressions.values import bare, show, type_name, typed
+from cctr.check.matching.matcher import match
 from cctr.model.document import Capture, Kind, Node
 
 # The value of each name, and under `$NAME` that of a variable which was changed.
@@ -31,7 +31,7 @@ def as_captured(capture: Capture, value: Any) -> Iterator[Any]:
         yield value if is_bare and capture.kind is Kind.UNTYPED and bare(seen) != value else seen
 
 
-def as_observed(names: Names, channel: str, value: Any) -> Iterator[Any]:
+def as_observed(names: NameValues, channel: str, value: Any) -> Iterator[Any]:
     """The value, if a channel such as `stderr`, `seconds` or `response` could have held it."""
     kind = type_name(value)
     if kind == type_name(names[channel]) and names.observation.could_hold(value):

@@ -27,10 +27,10 @@ from cctr.authoring.audit.assigning import (
     shrunk,
 )
 from cctr.authoring.audit.wrong_values import around, exact, example_of, scrambled
-from cctr.check.constraints import Names
 from cctr.check.context import Deadline, layered
-from cctr.check.evaluation import Evaluation
-from cctr.check.values import Wrong, bare, parse_json, type_name
+from cctr.check.expressions.constraints import NameValues
+from cctr.check.expressions.evaluation import Evaluation
+from cctr.check.expressions.values import Wrong, bare, parse_json, type_name
 from cctr.model.document import Capture, Constraint, Node
 from cctr.model.observation import Refused
 from cctr.syntax.expression import LOOPS, TYPE_NAMES, walk
@@ -58,7 +58,7 @@ class _Scope(NamedTuple):
     jointly: bool = False
 
 
-def can_fail(constraint: Constraint, names: Names, captures: Mapping[str, Capture]) -> bool:
+def can_fail(constraint: Constraint, names: NameValues, captures: Mapping[str, Capture]) -> bool:
     """Whether some output may make the constraint false. In doubt, it is taken to."""
     search = _Falsifier(constraint, names, captures)
     own = frozenset((*captures, *names.channels))
@@ -102,7 +102,7 @@ def _members(value: Any) -> Iterator[Any]:
 class _Falsifier:
     """The search for one constraint. It is `in_doubt` once it has met what it cannot explore."""
 
-    def __init__(self, constraint: Constraint, names: Names, captures: Mapping[str, Capture]):
+    def __init__(self, constraint: Constraint, names: NameValues, captures: Mapping[str, Capture]):
         self.constraint = constraint
         self.context = names.context
         self.names = names

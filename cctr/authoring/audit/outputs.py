@@ -14,11 +14,11 @@ from typing import TypeVar
 from cctr.authoring.audit.assigning import State
 from cctr.authoring.audit.falsify import patterns_in, strings_in
 from cctr.authoring.audit.wrong_values import alteration, example_of, slips
-from cctr.check.constraints import Names, work_out
 from cctr.check.context import Context, Deadline, Hide, layered
-from cctr.check.references import resolve
-from cctr.check.text import compare
-from cctr.check.values import Wrong, bare, parse_json, show, typed
+from cctr.check.expressions.bindings import resolve
+from cctr.check.expressions.constraints import NameValues, work_out
+from cctr.check.expressions.values import Wrong, bare, parse_json, show, typed
+from cctr.check.matching.in_order import compare
 from cctr.check.verdict import judge
 from cctr.directives.comparing import JSON, UNORDERED
 from cctr.directives.services import READY
@@ -69,10 +69,12 @@ class Outputs:
     def text_of(self, capture: Capture) -> str:
         return (found.text or "") if (found := self.captures.get(capture.name)) else ""
 
-    def names_of(self, observation: Observation, lets: bool = True) -> Names:
+    def names_of(self, observation: Observation, lets: bool = True) -> NameValues:
         """All that a constraint can see, given an output that matches."""
         bindings = layered(self.captured(observation), self.context.bindings)
-        names = Names(self.context._replace(bindings=bindings), observation, self.case.channels)
+        names = NameValues(
+            self.context._replace(bindings=bindings), observation, self.case.channels
+        )
         for line in self.case.text.constraints:
             if lets and line.binds:
                 work_out(line, names)

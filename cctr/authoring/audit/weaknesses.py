@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from cctr.authoring.audit.assigning import Assigner, State, as_captured, as_observed
 from cctr.authoring.audit.outputs import ERRORS, HIDDEN, Outputs
-from cctr.check.constraints import Names
 from cctr.check.context import Hide, shorten
-from cctr.check.evaluation import Evaluation
-from cctr.check.matcher import match
-from cctr.check.values import Wrong, bare, equal, show, type_name
+from cctr.check.expressions.constraints import NameValues
+from cctr.check.expressions.evaluation import Evaluation
+from cctr.check.expressions.values import Wrong, bare, equal, show, type_name
+from cctr.check.matching.matcher import match
 from cctr.directives.environment import SECRET
 from cctr.model.document import Capture, Constraint, Kind, Node
 from cctr.model.findings import Finding
@@ -263,7 +263,7 @@ class Findings:
         return Diagnostic(Severity.NOTE, Finding.UNCHECKED, message, span, hint)
 
 
-def _value(constraint: Constraint, node: Node, state: State, names: Names) -> Any:
+def _value(constraint: Constraint, node: Node, state: State, names: NameValues) -> Any:
     return bare(Evaluation(constraint, names.context).value(node, state))
 
 

@@ -12,9 +12,8 @@ from itertools import chain, islice
 from random import Random
 from typing import Any
 
-from cctr.check.arithmetic import Number, calculate
-from cctr.check.operations import matches
-from cctr.check.values import Wrong, bare, number, show, type_name
+from cctr.check.expressions.operators import Number, calculate, matches
+from cctr.check.expressions.values import Wrong, bare, number, show, type_name
 from cctr.model.source import Invalid
 from cctr.syntax.literals import compile_regex
 

@@ -14,9 +14,16 @@ from cctr.authoring.update.revise_text import (
     refuse_to_delete_a_command,
 )
 from cctr.check.context import Context, Hide
-from cctr.check.inspection import Judged, Remarks
-from cctr.check.text import compared_text
-from cctr.check.verdict import CLOSED_PIPE, Judgement, judge, why_not_to_expect, why_too_early
+from cctr.check.matching.in_order import compared_text
+from cctr.check.verdict import (
+    CLOSED_PIPE,
+    Judged,
+    Judgement,
+    Remarks,
+    judge,
+    why_not_to_expect,
+    why_too_early,
+)
 from cctr.directives.comparing import JSON, UNORDERED
 from cctr.directives.timing import WAIT
 from cctr.directives.verdicts import EXIT, EXPLICIT, SILENT

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cctr.authoring.update.revise_text import holds_part_of_a_directory, refuse_to_delete_a_command
 from cctr.check.context import Context, Hide
-from cctr.check.cram_output import Signed, run_of, sections_compared, without_secrets
+from cctr.check.matching.cram_output import Signed, run_of, sections_compared, without_secrets
 from cctr.check.verdict import judge, why_not_to_expect
 from cctr.model.observation import Observation, Refused
 from cctr.model.plan import Case

@@ -4,12 +4,11 @@ from typing import Any
 
 from cctr.authoring.update.revise_text import slots_of, split_at_directories
 from cctr.authoring.update.reword import reword
-from cctr.check.as_json import written_json
 from cctr.check.context import Context, Hide
-from cctr.check.json_match import Comparison, may_be_absent
-from cctr.check.matcher import match
-from cctr.check.references import resolve
-from cctr.check.values import show
+from cctr.check.expressions.bindings import resolve
+from cctr.check.expressions.values import show
+from cctr.check.matching.as_json import JsonComparison, may_be_absent, written_json
+from cctr.check.matching.matcher import match
 from cctr.directives.comparing import JSON, UNORDERED
 from cctr.model.observation import Observation, Refused
 from cctr.model.plan import Case
@@ -34,7 +33,7 @@ def revised_json(case: Case, observation: Observation, context: Context, hide: H
         except ValueError:
             raise Refused("the output is not JSON") from None
         subset, unordered = case.settings[JSON] == "subset", case.settings[UNORDERED]
-        writer = _Writer(Comparison(context, subset, unordered), hide)
+        writer = _Writer(JsonComparison(context, subset, unordered), hide)
         spread = "\n" in case.text.expected.split("\n", len(lines))[-1]
         spread |= is_todo(body) and len(show(actual)) > _LINE_LENGTH
         lines += writer.write(parse_json_block(body), actual, "\n" if spread else "").split("\n")
@@ -44,7 +43,7 @@ def revised_json(case: Case, observation: Observation, context: Context, hide: H
 class _Writer:
     """Writes a value in the order, and with the placeholders, of the one that was expected."""
 
-    def __init__(self, comparison: Comparison, hide: Hide) -> None:
+    def __init__(self, comparison: JsonComparison, hide: Hide) -> None:
         self.hide = hide
         self.comparison = comparison
         self.context = comparison.context

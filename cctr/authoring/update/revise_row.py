@@ -6,7 +6,7 @@ from typing import TypeGuard
 
 from cctr.authoring.update.revise_text import holds_part_of_a_directory
 from cctr.check.context import Context, Hide, layered
-from cctr.check.text import compare
+from cctr.check.matching.in_order import compare
 from cctr.directives.comparing import JSON, UNORDERED
 from cctr.directives.environment import SECRET
 from cctr.directives.resolver import GOVERNING

@@ -7,19 +7,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 
 from cctr.authoring.update.reword import Slot, may_be_a_message, reword
-from cctr.check.align import Line, Stretch, align, block_lines
 from cctr.check.context import Context, Deadline, Hide
-from cctr.check.matcher import match, may_take_no_line
-from cctr.check.references import literal
-from cctr.check.unordered import (
+from cctr.check.expressions.bindings import literal
+from cctr.check.matching.alignment import AlignedLines, BlockLine, align, block_lines, nearest
+from cctr.check.matching.any_order import (
+    BlockRow,
     Paired,
-    Row,
-    nearest,
+    _with_near_lines,
     pair_lines,
     rows_of,
     text_of_row,
-    with_near_misses,
 )
+from cctr.check.matching.matcher import match, may_take_no_line
 from cctr.model.document import Block, Capture, Kind, Reference
 from cctr.model.observation import Refused
 from cctr.syntax.placeholders import scan
@@ -126,7 +125,7 @@ class TextReviser:
 
     def __init__(self, block: Block, context: Context, delimiter: int, hide: Hide) -> None:
         self.hide = hide
-        self.expected: list[Line] = block_lines(block, context)
+        self.expected: list[BlockLine] = block_lines(block, context)
         self.slots = slots_of(block, context)
         self.environment = context.environment
         self.delimiter = delimiter
@@ -148,7 +147,7 @@ class TextReviser:
         actual, numbers = actual[fixed:], range(fixed, len(self.expected))
         rows = [(number, row) for number in numbers for row in rows_of(self.expected[number].parts)]
         wanted = [row for _, row in rows]
-        paired = with_near_misses(pair_lines(wanted, actual), wanted, actual)
+        paired = _with_near_lines(pair_lines(wanted, actual), wanted, actual)
         _refuse_if_swallowed_in_any_order(wanted, actual, paired)
         missing, surplus = paired.missing, paired.surplus
         gone = {rows[index][0]: None for index in missing}
@@ -185,19 +184,19 @@ class TextReviser:
 
 
 def _refuse_if_swallowed_in_order(
-    expected: list[Line], actual: list[str], stretches: list[Stretch]
+    expected: list[BlockLine], actual: list[str], stretches: list[AlignedLines]
 ) -> None:
     """Refuse if a placeholder may have taken the line that replaced a checked one.
 
     The checked line would just be deleted, and the case would pass whatever stood in its place.
     """
 
-    def is_open(stretch: Stretch) -> bool:
+    def is_open(stretch: AlignedLines) -> bool:
         rows = expected[stretch.expected.start : stretch.expected.stop]
         is_wider = len(stretch.actual) > len(rows)
         return stretch.captures is not None and (is_wider or any(_alone(r.parts) for r in rows))
 
-    def taken(run: Iterable[Stretch]) -> list[str]:
+    def taken(run: Iterable[AlignedLines]) -> list[str]:
         return [
             actual[column]
             for rows, columns, _ in run
@@ -216,7 +215,9 @@ def _refuse_if_swallowed_in_order(
             _refuse_if_swallowed(lost, new, taken(above + below), not (above and below))
 
 
-def _refuse_if_swallowed_in_any_order(rows: list[Row], actual: list[str], paired: Paired) -> None:
+def _refuse_if_swallowed_in_any_order(
+    rows: list[BlockRow], actual: list[str], paired: Paired
+) -> None:
     taken = [actual[number] for number in paired.taken]
     for row in rows:
         capture = _alone(row)

@@ -12,7 +12,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from cctr.check.context import Deadline, Hide
-from cctr.check.matcher import match
+from cctr.check.matching.matcher import match
 from cctr.model.document import Capture, Kind
 
 _TOKEN = re.compile(r"[0-9]+(?:\.[0-9]+)*|[^\W0-9]+|\s+|.")

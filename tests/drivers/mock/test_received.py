@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cctr.check.values import parse_json, show
+from cctr.check.expressions.values import parse_json, show
 from cctr.drivers.mock import received
 
 

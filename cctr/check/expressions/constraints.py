@@ -5,9 +5,17 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from cctr.check.context import Context, Hide, Miss, shorten
-from cctr.check.evaluation import Evaluation
-from cctr.check.members import binding_of, member_value, with_members
-from cctr.check.values import Undecided, Wrong, key_text, number, parse_json, show, typed
+from cctr.check.expressions.bindings import binding_of, member_value, with_members
+from cctr.check.expressions.evaluation import Evaluation
+from cctr.check.expressions.values import (
+    Undecided,
+    Wrong,
+    key_text,
+    number,
+    parse_json,
+    show,
+    typed,
+)
 from cctr.model.document import Constraint, Node
 from cctr.model.observation import Cause, JsonText, Observation, Refused
 from cctr.model.plan import Binding
@@ -16,7 +24,7 @@ from cctr.model.source import Diagnostic, warning
 from cctr.syntax.expression import TYPE_NAMES, walk
 
 
-class Names(dict[str, Any]):
+class NameValues(dict[str, Any]):
     """The value of each name, worked out when a constraint first reads it.
 
     `own` and `members` are what the case has bound so far. The names in `unbound` should have got
@@ -87,8 +95,8 @@ def _as_value(content: Any) -> Any:
         return None
 
 
-def go_through(lines: Sequence[Constraint], names: Names, is_failed: bool) -> Miss | None:
-    """The first line that fails. Lets are still bound after that, since cleanup may need them."""
+def go_through(lines: Sequence[Constraint], names: NameValues, is_failed: bool) -> Miss | None:
+    """The failure of the first line that fails. Later lets are still bound, for cleanup."""
     first = None
     for line in lines:
         if line.binds:
@@ -101,7 +109,7 @@ def go_through(lines: Sequence[Constraint], names: Names, is_failed: bool) -> Mi
 
 
 def check_constraint(
-    constraint: Constraint, names: Names, beside: Sequence[Constraint] = ()
+    constraint: Constraint, names: NameValues, beside: Sequence[Constraint] = ()
 ) -> Miss | None:
     evaluation = names.evaluation(constraint)
 
@@ -114,7 +122,7 @@ def check_constraint(
     return _attempt(check, evaluation, names)
 
 
-def work_out(let: Constraint, names: Names) -> Miss | None:
+def work_out(let: Constraint, names: NameValues) -> Miss | None:
     """Give the name its value, for the lines below."""
     evaluation = names.evaluation(let)
 
@@ -130,7 +138,7 @@ def work_out(let: Constraint, names: Names) -> Miss | None:
 
 def evaluate(let: Constraint, context: Context) -> Binding:
     """The value that a `%let` gives its name. Raises Refused if there is none."""
-    names = Names(context, Observation(), ())
+    names = NameValues(context, Observation(), ())
     if failed := work_out(let, names):
         failure = failed.explain(str)
         raise Refused("; ".join([failure.message, *failure.details]))
@@ -138,9 +146,9 @@ def evaluate(let: Constraint, context: Context) -> Binding:
 
 
 def _attempt(
-    action: Callable[[], list[str] | None], evaluation: Evaluation, names: Names
+    action: Callable[[], list[str] | None], evaluation: Evaluation, names: NameValues
 ) -> Miss | None:
-    """`action` gives the reasons if the line does not hold."""
+    """Run one line, and turn its errors into a failure. `action` gives reasons if it is false."""
     line = evaluation.constraint
     try:
         outcome, details = "not satisfied", action()
@@ -186,7 +194,7 @@ def _is_negative(walked: tuple[Node, object]) -> bool:
 
 
 def _overlooked(evaluation: Evaluation) -> Iterator[Diagnostic]:
-    """A constraint that denies some text held only because the text happened to be JSON."""
+    """Warnings for a denial of some text that held only because the text happened to be JSON."""
     line = evaluation.constraint
     if not evaluation.overlooked or not any(map(_is_negative, walk(line.tree))):
         return
@@ -199,7 +207,7 @@ def _overlooked(evaluation: Evaluation) -> Iterator[Diagnostic]:
 
 
 def _miscased(evaluation: Evaluation, lines: Sequence[Constraint]) -> Iterator[Diagnostic]:
-    """A constraint denies a key that is there in another case, and no line knows of that one."""
+    """Warnings for a denial of a key that is there in another case, unless a line names that."""
     line = evaluation.constraint
     if not evaluation.keys.missed or not any(map(_is_negative, walk(line.tree))):
         return

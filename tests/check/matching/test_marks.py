@@ -3,7 +3,7 @@
 import pytest
 from inprocess import failures
 
-from cctr.check.marks import contrast
+from cctr.check.matching.marks import contrast
 
 HASH = "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b"
 FIELDS = ", ".join(f'"key{n}": {n}' for n in range(200))

@@ -1,4 +1,4 @@
-"""Work out the value of an expression, and why it is false."""
+"""Work out the value of an expression, why it is false, and which keys it missed by case alone."""
 
 import os
 import time
@@ -9,12 +9,10 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
-from cctr.check.arithmetic import calculate
 from cctr.check.context import Context, Deadline, layered
-from cctr.check.functions import FUNCTIONS
-from cctr.check.keys import Keys
-from cctr.check.operations import operate
-from cctr.check.values import (
+from cctr.check.expressions.functions import FUNCTIONS
+from cctr.check.expressions.operators import calculate, operate
+from cctr.check.expressions.values import (
     Undecided,
     Untyped,
     Wrong,
@@ -30,12 +28,90 @@ from cctr.check.values import (
 from cctr.model.document import Constraint, Node
 from cctr.syntax.expression import walk
 
+_TESTS = ("==", "contains", "startswith", "endswith", "matches")
+
+
+class Miscased(Undecided):
+    """The error of a test that misses a header's name only by its case, which HTTP ignores."""
+
+    def __init__(self, left: Any, right: Any) -> None:
+        super().__init__(left, right)
+        self.args = ("the names of headers are in lower case, and this differs in case alone",)
+        self.details = (f"write {show(_lowered(right if isinstance(right, str) else left))}",)
+
+
+class Keys:
+    """The keys that one constraint has looked at.
+
+    `missed` has each test that missed a key of another object than headers, with that key.
+    """
+
+    def __init__(self) -> None:
+        self.missed: dict[Node, str] = {}
+        self._headers: set[str] = set()
+        self._lists: list[list[str]] = []
+        # With the owner itself, so that its id stays its own.
+        self._spellings: dict[int, tuple[Any, dict[str, str]]] = {}
+
+    def listed(self, owner: Node, keys: list[str]) -> None:
+        """Note the result of `keys(owner)`."""
+        if _are_headers(owner, keys):
+            self._headers.update(keys)
+        elif owner.op != "object":
+            self._lists = [keys]
+
+    def check(self, test: Node, symbol: str, left: Any, right: Any, result: Any) -> None:
+        """Note or refuse a comparison that would have come out otherwise in another case."""
+        is_negated = symbol == "!=" or symbol.startswith("not ")
+        symbol = "==" if symbol == "!=" else symbol.removeprefix("not ")
+        if symbol not in _TESTS or result is not is_negated:
+            return
+        left, right = bare(left), bare(right)
+        if not isinstance(right, str):
+            return
+        if isinstance(left, dict) or any(left is keys for keys in self._lists):
+            key = self._spelling(left, right) if symbol == "contains" else None
+            if key and _are_headers(test.args[0], left):
+                raise Miscased(left, right)
+            if key:
+                self.missed[test] = key
+        elif self._headers and (self._is_header(left) or self._is_header(right)):
+            sought = f"(?i){right}" if symbol == "matches" else right.lower()
+            if isinstance(left, str | list) and operate(symbol, _lowered(left), sought):
+                raise Miscased(left, right)
+
+    def _is_header(self, value: Any) -> bool:
+        names = value if isinstance(value, list) else [value]
+        return all(isinstance(name, str) and name in self._headers for name in names)
+
+    def _spelling(self, owner: Any, key: str) -> str | None:
+        if id(owner) not in self._spellings:
+            self._spellings[id(owner)] = owner, {name.lower(): name for name in owner}
+        return self._spellings[id(owner)][1].get(key.lower())
+
+
+def _are_headers(owner: Node, keys: Any) -> bool:
+    """Whether the keys are the headers of a response, or of a request to a mock."""
+    is_named = owner.op == "index" and owner.args[1].args == ("headers",)
+    return is_named and all(key == key.lower() for key in keys)
+
+
+def _lowered(value: Any) -> Any:
+    value = bare(value)
+    if isinstance(value, list):
+        return list(map(_lowered, value))
+    return value.lower() if isinstance(value, str) else value
+
+
 Scope = Mapping[str, Any]
 Added = Mapping[tuple[str, str], Any]
 
 
 def _decide(parts: Iterable[Any], holds: Callable[[Any], bool], decisive: bool) -> bool:
-    """`or` if true is `decisive`, else `and`. An undecided part counts only if none decides."""
+    """The `or` of the parts if `decisive` is true, and else their `and`.
+
+    A part that is undecided counts only if no other decides.
+    """
     undecided = None
     for part in parts:
         try:
@@ -161,7 +237,7 @@ class Evaluation:
         )
 
     def violations(self, args: list[Any]) -> list[str]:
-        from cctr.check.schema import violations
+        from cctr.check.expressions.conformance import violations
 
         schema = os.path.join(os.path.dirname(self.constraint.span.path), args[1])
         return violations(args[0], schema, self.context.read)

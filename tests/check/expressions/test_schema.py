@@ -9,8 +9,8 @@ import pytest
 from referencing import Registry, Resource
 from referencing.jsonschema import specification_with
 
-from cctr.check.schema import violations
-from cctr.check.values import Wrong, parse_json
+from cctr.check.expressions.conformance import violations
+from cctr.check.expressions.values import Wrong, parse_json
 from cctr.model.observation import Refused
 from cctr.syntax.schema_files import files_of
 

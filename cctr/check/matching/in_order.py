@@ -1,10 +1,10 @@
-"""Compare a case's output with its expected block."""
+"""Compare a case's output with its block line by line, unless the case asks for another way."""
 
 from importlib import import_module
 from typing import NamedTuple, cast
 
 from cctr.check.context import Context, Hide, Miss
-from cctr.check.references import resolve
+from cctr.check.expressions.bindings import resolve
 from cctr.directives.comparing import JSON, UNORDERED
 from cctr.model.document import Block
 from cctr.model.observation import Cause, Observation
@@ -13,7 +13,10 @@ from cctr.model.result import Failure
 
 
 class Compared(NamedTuple):
-    """How a block fits. After a miss, `captures` holds those that are certain nevertheless."""
+    """The result of comparing an output with a block.
+
+    After a miss, `captures` holds those that are certain nevertheless.
+    """
 
     captures: dict[str, Binding]
     miss: Miss | None = None
@@ -32,7 +35,7 @@ def compare_status(line: Block, observation: Observation, context: Context) -> C
 
 
 def compare(case: Case, observation: Observation, context: Context) -> Compared:
-    """Another way to compare is looked up, so that a plain run does not load it."""
+    """Compare in the way that the case asks for. Other ways are loaded only when they are used."""
     way = "as_json" if case.settings[JSON] else "any_order" if case.settings[UNORDERED] else ""
     if case.action.foreign:
         way = f"{case.action.foreign}_output"
@@ -40,7 +43,8 @@ def compare(case: Case, observation: Observation, context: Context) -> Compared:
         return Compared({})
     if way:
         return cast(
-            Compared, import_module(f"cctr.check.{way}").compare(case, observation, context)
+            Compared,
+            import_module(f"cctr.check.matching.{way}").compare(case, observation, context),
         )
     return compare_lines(case.block, compared_text(case, observation), context)
 
@@ -48,7 +52,7 @@ def compare(case: Case, observation: Observation, context: Context) -> Compared:
 def compare_lines(block: Block, output: str, context: Context) -> Compared:
     if block == (output,):
         return Compared({})
-    from cctr.check.matcher import match
+    from cctr.check.matching.matcher import match
 
     parts = resolve(block, context)
     for without_tabs in (False, True) if "\t" in output else (False,):
@@ -62,13 +66,13 @@ def compare_lines(block: Block, output: str, context: Context) -> Compared:
             return Compared(captures, None, without_tabs)
 
     def explain(hide: Hide) -> Failure:
-        from cctr.check import align, diff
+        from cctr.check.matching import alignment, block_diff
 
-        return diff.difference(align.block_lines(block, context), output, hide)
+        return block_diff.difference(alignment.block_lines(block, context), output, hide)
 
     return Compared({}, Miss(Cause.TEXT, explain))
 
 
 def shown_lines(output: str) -> list[str]:
-    """A block cannot end in blank lines, so it need not account for them."""
+    """The lines of an output, without the blank ones at its end, which no block can hold."""
     return output.split("\n")[: output.rstrip().count("\n") + 1] if output.strip() else []

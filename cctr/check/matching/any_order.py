@@ -1,32 +1,40 @@
-"""Match the lines of an output with those of a block in any order, each of them once.
+"""Compare an output with its block under `%unordered`: each line counts once, in any order.
 
 The case passes if there is any way to pair the lines. Lines that could stand for one another are
 captured in the order in which they came, and the status of a response stays first.
 """
 
 import re
-from collections import defaultdict, deque
-from collections.abc import Sequence
-from difflib import get_close_matches
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from itertools import islice
 from typing import NamedTuple
 
-from cctr.check.context import Deadline
-from cctr.check.matcher import match, may_take_no_line
-from cctr.check.pairing import Pairing
+from cctr.check.context import Context, Deadline, Hide, Miss, shorten
+from cctr.check.expressions.bindings import resolve
+from cctr.check.expressions.values import show
+from cctr.check.matching.alignment import BlockLine, nearest
+from cctr.check.matching.block_diff import unmatched
+from cctr.check.matching.in_order import Compared, compare_status, shown_lines
+from cctr.check.matching.matcher import match, may_take_no_line
+from cctr.check.matching.pairing import Pairing
 from cctr.model.document import Capture, Kind
-from cctr.model.plan import Binding
+from cctr.model.observation import Cause, Observation
+from cctr.model.plan import Binding, Case
+from cctr.model.result import Failure
+from cctr.model.units import counted
 
 # A line of the block is its text, or if it has placeholders, its parts.
-Row = str | tuple[str | Capture, ...]
+BlockRow = str | tuple[str | Capture, ...]
 
-_COMPARED_ROWS, _COMPARED_LINES, _COMPARED_LENGTH = 10, 1000, 200
+_COMPARED_ROWS = 10
 _WORD = re.compile(r"\w+")
 _WHOLE_WORD = re.compile(r"(?<=[^\w\0])\w+(?=[^\w\0])")
 
 
 class Paired(NamedTuple):
-    """The rows of the block that found no line, and the lines that found no row, by number."""
+    """The captures, the rows that found no line and the lines that found no row, by number."""
 
     captures: dict[str, Binding]
     missing: list[int]
@@ -35,9 +43,9 @@ class Paired(NamedTuple):
     taken: Sequence[int] = ()
 
 
-def rows_of(parts: Sequence[str | Capture]) -> list[Row]:
-    """A value of several lines makes several rows."""
-    rows: list[Row] = []
+def rows_of(parts: Sequence[str | Capture]) -> list[BlockRow]:
+    """The lines of a block whose references are filled. A value may make several."""
+    rows: list[BlockRow] = []
     begun: list[str | Capture] = [""]
     for part in (*parts, "\n"):
         if isinstance(part, Capture):
@@ -51,26 +59,19 @@ def rows_of(parts: Sequence[str | Capture]) -> list[Row]:
     return rows
 
 
-def lone_capture(row: Row) -> Capture | None:
-    """The placeholder of a row that may be absent."""
+def lone_capture(row: BlockRow) -> Capture | None:
+    """The row's placeholder, if it stands alone and its line may be absent."""
     if isinstance(row, str) or len(row) != 3 or f"{row[0]}{row[2]}".strip():
         return None
     return row[1] if isinstance(row[1], Capture) and may_take_no_line(row[1]) else None
 
 
-def text_of_row(row: Row) -> str:
+def text_of_row(row: BlockRow) -> str:
     return "".join(part if isinstance(part, str) else part.source for part in row)
 
 
-def nearest(text: str, lines: list[str]) -> int | None:
-    """The number of the line that may be this text with a change."""
-    short = [line[:_COMPARED_LENGTH] for line in lines[:_COMPARED_LINES]]
-    found = get_close_matches(text[:_COMPARED_LENGTH], short, n=1)
-    return short.index(found[0]) if found else None
-
-
-def with_near_misses(paired: Paired, rows: list[Row], lines: list[str]) -> Paired:
-    """Of the lines that a `lines` took, those that are like a missing row count as surplus."""
+def _with_near_lines(paired: Paired, rows: list[BlockRow], lines: list[str]) -> Paired:
+    """The pairing, with the lines that `lines` took as surplus if they are like a missing row."""
     taken, surplus = list(paired.taken), list(paired.surplus)
     for number in paired.missing[:_COMPARED_ROWS]:
         if (near := nearest(text_of_row(rows[number]), [lines[n] for n in taken])) is not None:
@@ -78,7 +79,8 @@ def with_near_misses(paired: Paired, rows: list[Row], lines: list[str]) -> Paire
     return paired._replace(surplus=surplus, taken=taken)
 
 
-def pair_lines(rows: list[Row], lines: list[str]) -> Paired:
+def pair_lines(rows: list[BlockRow], lines: list[str]) -> Paired:
+    """Give as many rows as possible a line of their own."""
     # Equal lines are interchangeable, so a row of plain text loses nothing by choosing first.
     places: defaultdict[str, list[int]] = defaultdict(list)
     for number in reversed(range(len(lines))):
@@ -99,7 +101,7 @@ def pair_lines(rows: list[Row], lines: list[str]) -> Paired:
 
 
 class _Patterns:
-    """Rows that differ only in their names form one group."""
+    """Pairs the rows that have placeholders. Those that differ only in names form one group."""
 
     def __init__(self, rows: dict[int, tuple[str | Capture, ...]], lines: dict[int, str]) -> None:
         self.rows = rows
@@ -164,3 +166,49 @@ class _Patterns:
 
 def _nameless(part: str | Capture) -> str | Capture:
     return part if isinstance(part, str) else Capture("", part.kind, part.optional, part.pattern)
+
+
+_SHOWN_REPEATS = 5
+
+
+def compare(case: Case, observation: Observation, context: Context) -> Compared:
+    line, body = observation.split(case.block)
+    first, status = len(observation.status_lines), compare_status(line, observation, context)
+    if status.miss or not body:
+        return status
+    rows, lines = rows_of(resolve(body, context)), observation.output.split("\n")[first:]
+    shown = shown_lines(observation.output)[first:]
+    paired = pair_lines(rows, shown)
+    if paired.missing and len(lines) > len(shown) and observation.output:
+        paired = pair_lines(rows, lines)
+        paired = paired._replace(surplus=[n for n in paired.surplus if n < len(shown)])
+    if not (paired.missing or paired.surplus):
+        return Compared(status.captures | paired.captures)
+
+    def explain(hide: Hide) -> Failure:
+        _, missing, surplus, _ = _with_near_lines(paired, rows, lines)
+        hidden = hide(observation.output).split("\n")[first:]
+        failure = unmatched(
+            [_as_line(rows[n]) for n in missing], [hidden[n] for n in surplus], hide
+        )
+        counts = f"{counted(len(missing), 'line')} missing, {len(surplus)} not expected"
+        odd = [*(rows[n] for n in missing), *(lines[n] for n in surplus)]
+        repeats = (shorten(hide(remark), 200) for remark in _repeats(odd, rows, lines))
+        message = f"the lines differ, whatever their order: {counts}"
+        return failure._replace(message=message, details=tuple(islice(repeats, _SHOWN_REPEATS)))
+
+    return Compared({}, Miss(Cause.TEXT, explain))
+
+
+def _as_line(row: BlockRow) -> BlockLine:
+    parts = (row,) if isinstance(row, str) else row
+    text = text_of_row(parts)
+    return BlockLine(text, text, parts, tuple(part for part in parts if isinstance(part, Capture)))
+
+
+def _repeats(odd: list[BlockRow], rows: list[BlockRow], lines: list[str]) -> Iterator[str]:
+    """A remark for each line that is on both sides, but not equally often."""
+    wanted, came = Counter(rows), Counter[BlockRow](lines)
+    for line in dict.fromkeys(odd):
+        if wanted[line] and came[line]:
+            yield f"{show(line)} came {counted(came[line], 'time')}, not {wanted[line]}"

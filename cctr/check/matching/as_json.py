@@ -1,21 +1,25 @@
-"""Compare JSON by structure, and report each difference by its path."""
+"""Compare an output with its block under `%json`, and report each difference by its path."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable
 from typing import Any
 
-from cctr.check.context import Context, Deadline, Hide, shorten
-from cctr.check.json_arrays import Pair, in_any_order, in_order, with_near_misses
-from cctr.check.marks import contrast
-from cctr.check.matcher import match
-from cctr.check.references import resolve, value_of
-from cctr.check.values import bare, equal, identity, show, type_name
+from cctr.check.context import Context, Deadline, Hide, Miss, miss, shorten
+from cctr.check.expressions.bindings import resolve, value_of
+from cctr.check.expressions.values import bare, equal, identity, parse_json, show, type_name
+from cctr.check.matching.in_order import Compared, compare_status
+from cctr.check.matching.marks import contrast
+from cctr.check.matching.matcher import match
+from cctr.check.matching.pairing import Pair, in_any_order, in_order, with_near_misses
+from cctr.directives.comparing import JSON, UNORDERED
 from cctr.model.document import Capture, Kind, Quoted, Reference
-from cctr.model.observation import Cause
-from cctr.model.plan import Binding
+from cctr.model.observation import Cause, Observation
+from cctr.model.plan import Binding, Case
 from cctr.model.result import Failure
 from cctr.model.units import counted
-from cctr.syntax.block import Hole, Pattern
+from cctr.syntax.block import Hole, Pattern, parse_json_block
+from cctr.syntax.literals import STRING
 
 _KINDS = {
     "string": Kind.JSON_STRING,
@@ -28,8 +32,8 @@ _WANTED = {kind: name for name, kind in _KINDS.items()} | {Kind.INT: "number"}
 _SHOWN = 20
 
 
-class Comparison:
-    """Captures what it can, also from a document that differs elsewhere."""
+class JsonComparison:
+    """One walk through expected and actual JSON, which collects differences and captures."""
 
     def __init__(self, context: Context, subset: bool, unordered: bool = False) -> None:
         self.context = context
@@ -40,7 +44,7 @@ class Comparison:
         self.differences: list[tuple[str, str | tuple[str, str]]] = []
 
     def differ(self, path: str, how: str | tuple[str, str]) -> None:
-        """`how` is in words, or two strings, which may be cut only once secrets are hidden."""
+        """Note a difference, in words or as two strings, which are cut once secrets are hidden."""
         if len(self.differences) <= _SHOWN:
             self.differences.append((path.removeprefix(".") or "the top", how))
 
@@ -95,7 +99,7 @@ class Comparison:
                 self.differ(f"{path}[{column}]", f"not expected, got {show(actual[column])}")
 
     def members(self, expected: dict[Any, Any]) -> list[tuple[str, Any]]:
-        """Two keys with references may come to the same text, and both still count."""
+        """An object's members with their keys filled in. Two keys may come to the same text."""
         return [(self.spelt(key), item) for key, item in expected.items()]
 
     def further_keys(self, members: list[tuple[str, Any]], actual: dict[str, Any]) -> list[str]:
@@ -142,14 +146,14 @@ class Comparison:
         return {} if self.is_same(expected, actual) else None
 
     def is_same(self, value: Any, actual: Any) -> bool:
-        """For a value without placeholders."""
+        """Whether a value without placeholders equals the actual one."""
         return equal(value, actual) or (self.unordered and _bag(bare(value)) == _bag(actual))
 
     def earlier(self, part: Reference | Quoted) -> Any:
         return value_of(part, self.context) if isinstance(part, Reference) else part.text
 
     def spelt(self, text: str | Pattern) -> str:
-        """With the values of its references, and its captures as they are written."""
+        """A string with its references filled, and its captures as they are written."""
         if isinstance(text, str):
             return text
         parts = resolve(text.block, self.context)
@@ -201,3 +205,42 @@ def _bag(value: Any) -> Hashable:
 
 def _below(path: str, key: str) -> str:
     return f"{path}.{key}" if key.isidentifier() else f"{path}[{show(key)}]"
+
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def written_json(observation: Observation) -> Any:
+    """The output's value. Raises ValueError if it has none.
+
+    A command may colour its JSON, but what stands within its strings counts as it was written.
+    """
+    text = observation.written
+    if observation.styled is None:
+        return parse_json(text)
+    text = _COLOUR.sub("", text)
+    try:
+        return parse_json(text)
+    except ValueError:
+        if any(map(_CONTROL.search, re.findall(STRING, text))):
+            raise
+    return parse_json(observation.output)
+
+
+def compare(case: Case, observation: Observation, context: Context) -> Compared:
+    line, body = observation.split(case.block)
+    status = compare_status(line, observation, context) if line else Compared({})
+    # A request that succeeded in another way may still have made what its body names.
+    if body is None or (status.miss and not observation.is_success):
+        return status
+    try:
+        actual = written_json(observation)
+    except ValueError as error:
+        return Compared({}, status.miss or miss(Cause.TEXT, f"the output is not JSON: {error}"))
+    comparison = JsonComparison(context, case.settings[JSON] == "subset", case.settings[UNORDERED])
+    is_plain = body and all(isinstance(part, str) for part in body)
+    if body and not (is_plain and comparison.is_same(parse_json_block(body), actual)):
+        comparison.compare(parse_json_block(body), actual)
+    failure = Miss(Cause.TEXT, comparison.explain) if comparison.differences else None
+    return Compared(status.captures | comparison.captures, status.miss or failure)

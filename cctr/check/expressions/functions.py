@@ -16,8 +16,8 @@ from fractions import Fraction
 from typing import Any
 from uuid import uuid4
 
-from cctr.check.arithmetic import calculate
-from cctr.check.values import (
+from cctr.check.expressions.operators import calculate
+from cctr.check.expressions.values import (
     Untyped,
     Wrong,
     bare,
@@ -72,7 +72,7 @@ def _json(text: Any) -> Any:
 
 
 def _type(value: Any) -> Any:
-    """The type of null equals both `null` and `"null"`."""
+    """The name of a value's type. That of null equals both `null` and `"null"`."""
     return Untyped("null") if bare(value) is None else type_name(value)
 
 
@@ -105,7 +105,7 @@ def _moment(text: str) -> datetime | None:
 
 
 def _time(text: Any) -> Any:
-    """A time without a zone is in UTC, so that a corpus means the same on every machine."""
+    """The seconds since 1970 of a date. Without a zone it is in UTC, on every machine."""
     written = bare(text) if type_name(text) == "string" else text_in(text)
     moment = _moment(written.strip())
     if not moment:
@@ -134,7 +134,7 @@ def _unbase64(text: Any) -> str:
 
 
 def _round(value: Any, places: Any) -> Any:
-    """Halves go away from zero."""
+    """The number rounded to so many places, with halves away from zero."""
     if calculate("%", places, 1):
         raise Wrong(f"type error: expected a whole number of places, got {show(places)}")
     scale = calculate("^", 10, places)

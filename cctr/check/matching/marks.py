@@ -8,7 +8,7 @@ from operator import ne
 from typing import NamedTuple
 
 from cctr.check.context import window
-from cctr.check.matcher import match
+from cctr.check.matching.matcher import match
 from cctr.model.document import Capture
 from cctr.model.observation import Refused
 
@@ -25,7 +25,7 @@ _STEPS_OF_A_MATCH = 20
 Stretch = tuple[int, int]
 
 
-class Change(NamedTuple):
+class ChangedStretch(NamedTuple):
     """A stretch of the expected line, and what stands for it in the output. One may be empty."""
 
     old: Stretch
@@ -44,7 +44,7 @@ def contrast(expected: str, actual: str, reach: int = 30) -> tuple[str, str]:
 
 
 class Marker:
-    """Compares the lines of one diff. `placeholders` are those of its block, by their source."""
+    """Finds the changed words in a diff. `placeholders` are those of its block, by their source."""
 
     def __init__(self, placeholders: Mapping[str, Capture]) -> None:
         self._placeholders = placeholders
@@ -52,7 +52,7 @@ class Marker:
 
     def pairs(
         self, removed: Sequence[str], added: Sequence[str]
-    ) -> Iterator[tuple[int, int, list[Change]]]:
+    ) -> Iterator[tuple[int, int, list[ChangedStretch]]]:
         """Each removed line that is like an added line near it, that line, and their changes."""
         reach = 1 if len(removed) == len(added) else _NEARBY_LINES
         start = 0
@@ -64,25 +64,25 @@ class Marker:
                 start += options.index(best) + 1
                 yield row, start - 1, best[1]
 
-    def _compare(self, old_line: str, new_line: str) -> tuple[float, list[Change]]:
+    def _compare(self, old_line: str, new_line: str) -> tuple[float, list[ChangedStretch]]:
         """How much of the two lines is shared, and where the rest is."""
         if not self._affords((len(old_line) + len(new_line) + len(self._placeholders)) // 10):
             return 0, []
         old, new = self._words(old_line, new_line)
         old_at, new_at = (list(accumulate(map(len, words), initial=0)) for words in (old, new))
-        changes: list[Change] = []
+        changes: list[ChangedStretch] = []
         for rows, columns in self._differing(old, new):
             a, b, c, d = (*(old_at[n] for n in rows), *(new_at[n] for n in columns))
             # A space between two changes is part of one change.
             if changes and old_line[changes[-1].old[1] : a].isspace():
                 (a, _), (c, _) = changes.pop()
-            changes.append(Change((a, b), (c, d)))
+            changes.append(ChangedStretch((a, b), (c, d)))
         changes = [_narrowed(change, old_line, new_line) for change in changes]
         changed = sum(end - start for change in changes for start, end in change)
         return 1 - changed / max(len(old_line) + len(new_line), 1), changes
 
     def _words(self, old: str, new: str) -> tuple[list[str], list[str]]:
-        """A placeholder is one word. So is a text that touches one, as in `<<n>>ms`."""
+        """Both lines cut into words. A placeholder is one, and so is the `ms` of `<<n>>ms`."""
         sources = [re.escape(source) for source in self._placeholders if source in old]
         touching = [text for s in sources for text in re.findall(rf"\w{{1,20}}(?={s})", old)]
         touching += [text for s in sources for text in re.findall(rf"{s}(\w{{1,20}})", old)]
@@ -90,7 +90,7 @@ class Marker:
         words = re.compile("|".join([*sources, *touching, rf"{letter}+(?:\.[0-9]+\b)?|\s+|."]))
         return words.findall(old), words.findall(new)
 
-    def _differing(self, old: list[str], new: list[str]) -> Iterator[Change]:
+    def _differing(self, old: list[str], new: list[str]) -> Iterator[ChangedStretch]:
         """The changes, counted in words."""
         head = shared(old, new)
         tail = shared(old[head:][::-1], new[head:][::-1])
@@ -103,14 +103,17 @@ class Marker:
         for a, b, size in (*anchors, (len(old) - tail, len(new) - tail, 0)):
             for i, j, i_end, j_end in self._kept(old[row:a], new[column:b], row, column):
                 if (i, j) != (row, column):
-                    yield Change((row, i), (column, j))
+                    yield ChangedStretch((row, i), (column, j))
                 row, column = i_end, j_end
             if (a, b) != (row, column):
-                yield Change((row, a), (column, b))
+                yield ChangedStretch((row, a), (column, b))
             row, column = a + size, b + size
 
     def _affords(self, steps: int) -> bool:
-        """A refusal costs something too, so that a diff of many long lines comes to an end."""
+        """Spend these steps if there are enough left.
+
+        A refusal costs some too, so that a diff of many long lines comes to an end.
+        """
         is_affordable = steps <= self._steps
         self._steps -= steps if is_affordable else _STEPS // 100
         return is_affordable
@@ -151,12 +154,12 @@ class Marker:
             return False
 
 
-def _narrowed(change: Change, old_line: str, new_line: str) -> Change:
-    """Within a long word that is mostly the same, such as a hash, only the place itself."""
+def _narrowed(change: ChangedStretch, old_line: str, new_line: str) -> ChangedStretch:
+    """The change cut down to the letters that differ, if it is in a long word such as a hash."""
     (a, b), (c, d) = change
     old, new = old_line[a:b], new_line[c:d]
     head = shared(old, new)
     tail = shared(old[head:][::-1], new[head:][::-1])
     if min(len(old), len(new)) < _LONG_WORD or 3 * (head + tail) < min(len(old), len(new)):
         return change
-    return Change((a + head, b - tail), (c + head, d - tail))
+    return ChangedStretch((a + head, b - tail), (c + head, d - tail))

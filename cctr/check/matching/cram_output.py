@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from cctr.check.context import Context, Hide, Miss, miss, shorten
-from cctr.check.text import Compared
+from cctr.check.matching.in_order import Compared
 from cctr.model.observation import Cause, Observation
 from cctr.model.plan import Case
 from cctr.model.result import Failure

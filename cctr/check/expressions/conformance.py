@@ -17,8 +17,8 @@ from jsonschema import Draft202012Validator, FormatChecker, SchemaError, validat
 from jsonschema.exceptions import UnknownType
 from referencing.exceptions import Unresolvable
 
-from cctr.check.arithmetic import calculate
-from cctr.check.values import Wrong, bare, parse_json, show
+from cctr.check.expressions.operators import calculate
+from cctr.check.expressions.values import Wrong, bare, parse_json, show
 from cctr.model.limits import DIGITS, REGEX_SECONDS
 from cctr.model.observation import Refused
 from cctr.model.source import Invalid

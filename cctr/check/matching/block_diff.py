@@ -4,9 +4,9 @@ import re
 import unicodedata
 from itertools import groupby
 
-from cctr.check.align import Line, Stretch, align
 from cctr.check.context import Hide, window
-from cctr.check.marks import Marker, shared
+from cctr.check.matching.alignment import AlignedLines, BlockLine, align
+from cctr.check.matching.marks import Marker, shared
 from cctr.model.observation import Cause
 from cctr.model.result import Failure, Mark
 
@@ -20,19 +20,20 @@ _SPARE_LINES = 2000
 
 
 def output_lines(output: str, expected: int) -> list[str]:
-    """The middle of a huge output stays in one piece, as if it were one line."""
+    """The lines of an output. The middle of a huge one stays in one piece."""
     if not output:
         return []
     *head, rest = output.split("\n", expected + _SPARE_LINES)
     return head + rest.rsplit("\n", expected + _SPARE_LINES)
 
 
-def difference(expected: list[Line], output: str, hide: Hide) -> Failure:
+def difference(expected: list[BlockLine], output: str, hide: Hide) -> Failure:
+    """The failure that shows an output against its block, as a diff."""
     stretches = align(expected, output_lines(output, len(expected)))
     old = [hide(line.text) for line in expected]
     new = output_lines(hide(output), len(expected))
     if all(stretch.captures is not None for stretch in stretches):
-        stretches = [Stretch(range(len(old)), range(len(new)), None)]
+        stretches = [AlignedLines(range(len(old)), range(len(new)), None)]
     runs = [list(run) for _, run in groupby(stretches, lambda stretch: stretch.captures is None)]
     diff = _Diff(expected)
     for index, run in enumerate(runs):
@@ -47,7 +48,7 @@ def difference(expected: list[Line], output: str, hide: Hide) -> Failure:
     return diff.failure()
 
 
-def unmatched(missing: list[Line], extra: list[str], hide: Hide) -> Failure:
+def unmatched(missing: list[BlockLine], extra: list[str], hide: Hide) -> Failure:
     """The lines of a block and of an output that found no partner, where order does not count.
 
     `extra` is hidden already, since a secret of several lines is found only in the whole output.
@@ -60,7 +61,7 @@ def unmatched(missing: list[Line], extra: list[str], hide: Hide) -> Failure:
 class _Diff:
     """The lines of a diff so far, and the places that are marked in them."""
 
-    def __init__(self, expected: list[Line]) -> None:
+    def __init__(self, expected: list[BlockLine]) -> None:
         self.lines: list[str] = []
         self._marks: list[Mark] = []
         self._marker = Marker({part.source: part for line in expected for part in line.captures})

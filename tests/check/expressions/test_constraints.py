@@ -313,7 +313,7 @@ def test_a_case_that_names_something_response_means_that():
 
 
 def test_a_regular_expression_that_would_never_end_is_stopped(monkeypatch):
-    monkeypatch.setattr("cctr.check.operations.REGEX_SECONDS", 0.02)
+    monkeypatch.setattr("cctr.check.expressions.operators.REGEX_SECONDS", 0.02)
     found = failure("v not matches /^(a|a)+$/", earlier={"v": "a" * 60 + "b"})
     assert found.message.endswith("failed: the regular expression ran past the limit of 20ms")
 

@@ -1,16 +1,84 @@
-"""Decide which element of an array answers to which of the expected ones."""
+"""Decide which line or array element answers to which of the expected ones."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import zip_longest
 from typing import Any
 
 from cctr.check.context import Deadline
-from cctr.check.pairing import Pairing
-from cctr.check.values import identity
+from cctr.check.expressions.values import identity
 from cctr.model.document import Capture
 from cctr.syntax.block import Hole, Pattern
+
+
+class Pairing:
+    """A maximum matching between groups of like wishes and numbered items.
+
+    `candidates(group)` are the items that may suit a group, and `fits(group, item)` decides.
+    `owners` has the group of each item that is taken.
+    """
+
+    def __init__(
+        self,
+        candidates: Callable[[int], Sequence[int]],
+        fits: Callable[[int, int], bool],
+        deadline: Deadline,
+    ) -> None:
+        self.owners: dict[int, int] = {}
+        self._candidates = candidates
+        self._fits = fits
+        self._deadline = deadline
+        self._free: dict[int, Iterator[int]] = {}
+
+    def serve(self, wishes: Iterable[int]) -> None:
+        """Find an item for each wish, given as its group. An earlier wish never loses its item."""
+        waiting = [group for group in wishes if not self._take_free(group)]
+        while waiting:
+            # The searches of one round share what they have seen, so a round costs one pass.
+            seen: set[int] = set()
+            options: dict[int, Iterator[int]] = {}
+            unserved = [group for group in waiting if not self._make_room(group, seen, options)]
+            if len(unserved) == len(waiting):
+                return
+            waiting = unserved
+
+    def _suits(self, group: int, item: int) -> bool:
+        self._deadline.check()
+        return self._fits(group, item)
+
+    def _take_free(self, group: int) -> bool:
+        """Give the group an item that nobody has. Each group looks at each item only once."""
+        if group not in self._free:
+            self._free[group] = iter(self._candidates(group))
+        for item in self._free[group]:
+            if item not in self.owners and self._suits(group, item):
+                self.owners[item] = group
+                return True
+        return False
+
+    def _make_room(self, first: int, seen: set[int], options: dict[int, Iterator[int]]) -> bool:
+        """Take an item from a group that can take another, or one from a third, and so on."""
+        path: list[int] = []
+        while True:
+            group = self.owners[path[-1]] if path else first
+            if path and self._take_free(group):
+                takers = [first, *(self.owners[item] for item in path)]
+                self.owners.update(zip(path, takers, strict=False))
+                return True
+            if group not in options:
+                options[group] = iter(self._candidates(group))
+            for item in options[group]:
+                is_new = item not in seen and self.owners.get(item, group) != group
+                if is_new and self._suits(group, item):
+                    seen.add(item)
+                    path.append(item)
+                    break
+            else:
+                if not path:
+                    return False
+                path.pop()
+
 
 # The index of an expected element and of an actual one. One is None if it has no partner.
 Pair = tuple[int | None, int | None]
@@ -96,7 +164,7 @@ def in_any_order(
 def with_near_misses(
     pairs: list[Pair], expected: list[Any], actual: list[Any], distance: Distance
 ) -> list[Pair]:
-    """Each expected object without a partner takes the spare one that is most like it."""
+    """The pairs, with each expected object that has no partner beside the likest spare one."""
     spare = [at for row, at in pairs if row is None and at is not None]
     lacking = [row for row, at in pairs if at is None and row is not None]
     partners: dict[int | None, int] = {}

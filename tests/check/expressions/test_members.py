@@ -5,9 +5,9 @@ import json
 import pytest
 from inprocess import answered, situation
 
-from cctr.check.constraints import evaluate
 from cctr.check.context import Context
-from cctr.check.members import reads_earlier_members, with_members
+from cctr.check.expressions.bindings import reads_earlier_members, with_members
+from cctr.check.expressions.constraints import evaluate
 from cctr.check.verdict import judge, salvaged
 from cctr.model.document import Kind
 from cctr.model.observation import Refused

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from cctr.check.align import align, block_lines
 from cctr.check.context import Context
-from cctr.check.diff import output_lines
-from cctr.check.matcher import match
-from cctr.check.references import resolve
-from cctr.check.unordered import pair_lines, rows_of
+from cctr.check.expressions.bindings import resolve
+from cctr.check.matching.alignment import align, block_lines
+from cctr.check.matching.any_order import pair_lines, rows_of
+from cctr.check.matching.block_diff import output_lines
+from cctr.check.matching.matcher import match
 from cctr.directives.comparing import UNORDERED
 from cctr.model.document import Capture, Kind
 from cctr.model.observation import Observation
@@ -57,7 +57,10 @@ def _from_beginnings(rows: Sequence[Parts], lines: list[str]) -> dict[str, Bindi
 
 
 def _beginnings(row: Parts) -> Iterator[Parts]:
-    """Ever longer ones. The row's own text stands before each placeholder, and a word after it."""
+    """Ever longer beginnings of a row, each ending one word after a placeholder.
+
+    A row that opens with a placeholder has none, since that could take anything.
+    """
     if not (isinstance(row[0], str) and row[0].strip()):
         return
     for index, (part, after) in enumerate(pairwise(row)):

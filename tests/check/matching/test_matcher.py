@@ -4,7 +4,7 @@ import pytest
 from inprocess import failures, judged
 
 from cctr.check.context import Deadline
-from cctr.check.matcher import match
+from cctr.check.matching.matcher import match
 from cctr.model.document import Capture, Kind
 from cctr.model.plan import Binding
 
@@ -144,7 +144,7 @@ def test_a_part_that_does_not_exist_fails_the_case():
 
 
 def test_a_regex_placeholder_that_would_never_end_is_stopped(monkeypatch):
-    monkeypatch.setattr("cctr.check.matcher.REGEX_SECONDS", 0.02)
+    monkeypatch.setattr("cctr.check.matching.matcher.REGEX_SECONDS", 0.02)
     for pattern in ("(a|a)+", "(?=a)(a|a)+"):
         (found,) = failures(f"<<x: /{pattern}/>>", "a" * 60 + "b")
         assert found.message == f"/{pattern}/ ran past the limit of 20ms"

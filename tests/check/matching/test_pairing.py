@@ -3,7 +3,7 @@
 import random
 
 from cctr.check.context import Deadline
-from cctr.check.pairing import Pairing
+from cctr.check.matching.pairing import Pairing
 
 
 def most(wishes, suited, taken=frozenset()):

@@ -11,7 +11,7 @@ from json import JSONDecodeError
 from typing import TYPE_CHECKING, NamedTuple
 
 from cctr.check.context import Deadline
-from cctr.check.values import json_at, parse_json
+from cctr.check.expressions.values import json_at, parse_json
 from cctr.model.document import Capture, Kind
 from cctr.model.limits import REGEX_SECONDS
 from cctr.model.observation import Refused
@@ -113,6 +113,8 @@ def _searchable(capture: Capture) -> "Pattern[str] | None":
 
 
 class _Search:
+    """One search for the values of a block's placeholders in one text."""
+
     def __init__(self, head: str, steps: list[_Step], text: str) -> None:
         self.head = head
         self.steps = steps
@@ -131,6 +133,7 @@ class _Search:
             self.next_open[index - 1] = index if self.is_open(index) else self.next_open[index]
 
     def is_open(self, index: int) -> bool:
+        """Whether this step's placeholder takes any text."""
         step = self.steps[index]
         return step.capture.kind in _ANYTHING and (step.margins is None or _takes_lines(step))
 
@@ -157,6 +160,7 @@ class _Search:
         return None
 
     def choices(self, index: int, start: int) -> Iterator[_Choice]:
+        """Each value that this step may take from `start`, in the order of preference."""
         capture, after, margins = self.steps[index]
         if self.is_open(index):
             for end in self.stops(index, start, self.ceilings[index] - 1):
@@ -182,7 +186,7 @@ class _Search:
     def line_choices(
         self, capture: Capture, after: str, margins: tuple[str, str], start: int
     ) -> Iterator[_Choice]:
-        """The line if it has text, then no line, then an empty line."""
+        """The choices for an optional line: the line if it has text, no line, an empty line."""
         text, (indent, trail) = self.text, margins
         options: list[_Choice] = [(None, start)]
         end = text.find("\n", start)
@@ -226,6 +230,7 @@ class _Search:
         return start
 
     def ends(self, index: int, start: int) -> Iterator[int]:
+        """The places at which a value of this step's type may end."""
         text, capture = self.text, self.steps[index].capture
         if capture.kind in _RUNS:
             run = _RUNS[capture.kind].match(text, start)

@@ -26,7 +26,7 @@ _KEEP_AS_TEXT = "a capture without a type is typed by its looks; <<name: string>
 
 
 class Wrong(Exception):
-    """An expression has no value. `details` are further lines for its author."""
+    """The error of an expression that has no value. `details` are further lines for its author."""
 
     def __init__(self, message: str, *details: str) -> None:
         super().__init__(message)
@@ -60,6 +60,7 @@ class Untyped:
 
 
 def bare(value: Any) -> Any:
+    """The value itself, or what an untyped one looks like."""
     return value.value if isinstance(value, Untyped) else value
 
 
@@ -123,7 +124,7 @@ def _guess(text: str) -> Any:
 
 
 def typed(binding: Binding) -> Any:
-    """Each row of a table may read the same large value, so the last few are kept."""
+    """The value of a binding. The last few large ones are cached, since each row may read them."""
     return (_large if len(binding.text or "") > _LARGE else _typed)(binding)
 
 
@@ -162,7 +163,7 @@ def text_in(value: Any) -> str:
 
 
 def equal(left: Any, right: Any, across_types: bool = False) -> bool:
-    """`across_types`, a value also equals the string that spells it."""
+    """Whether two values are equal. With `across_types`, a value also equals its own text."""
     for one, other in ((left, right), (right, left)):
         if isinstance(one, Untyped) and one.text == getattr(other, "text", other):
             return True
@@ -207,6 +208,7 @@ def key_text(key: Any) -> str:
 
 
 def item_of(owner: Any, key: Any) -> Any:
+    """The member, element or character `owner[key]`."""
     owner = expect(owner, "object") if type_name(key) == "string" else bare(owner)
     if isinstance(owner, dict):
         if isinstance(key, Untyped) or (type_name(key) == "number" and show(key) in owner):
@@ -225,7 +227,7 @@ def item_of(owner: Any, key: Any) -> Any:
 
 
 def show(value: Any, compact: bool = False) -> str:
-    """JSON. For people, objects are in key order; compact, they keep the order they came in."""
+    """A value as JSON. Keys are sorted for people, and keep their order if it is `compact`."""
     value = bare(value)
     comma, colon = (",", ":") if compact else (", ", ": ")
     if isinstance(value, list):

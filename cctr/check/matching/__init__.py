@@ -1,0 +1,1 @@
+"""Compare an output with its expected block, and show how the two differ."""
