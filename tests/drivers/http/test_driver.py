@@ -177,11 +177,12 @@ def test_a_pattern_selects_one_row(project, server):
     assert list(server.visits) == ["/third/cache"]
 
 
-def test_update_rewrites_a_response_and_leaves_a_table_alone(project, server):
+def test_update_rewrites_a_response_and_a_cell_that_holds_its_status(project, server):
     request = f"GET {server.url}/status/201"
     table = http(request, "<<code>>", directives=["%each", "| code |", "| 200 |"])
+    mended = table.replace("| 200 |", "| 201 |")
     outcome = project.corpus(http(request, "200\nold") + http(request, "200") + table, "-u")
-    assert outcome.code == 1
-    assert "not updated" in outcome.out
-    wanted = http(request, "201\nsome\nbody") + http(request, "201") + table
+    assert "not updated" not in outcome.out
+    wanted = http(request, "201\nsome\nbody") + http(request, "201") + mended
     assert (project / "s/t.txt").read_text() == wanted
+    assert project.run("s", "--strict").code == 0
