@@ -41,7 +41,7 @@ LOWEST_TESTS := _lsp cli/test_command.py check/expressions/test_functions.py che
 	drivers/mock/test_server.py drivers/terminal/test_emulator.py \
 	drivers/terminal/test_transcript.py engine/test_environment.py openapi/test_overlay.py \
 	openapi/test_validation.py report/terminal/test_drawing.py report/test_coverage.py \
-	runner/test_watch.py sources/test_markdown.py syntax/test_schema_patterns.py
+	runner/modes/test_watch.py sources/test_markdown.py syntax/test_schema_patterns.py
 
 lowest: $(VENV)/pyvenv.cfg
 	$(BIN)/pip install --quiet uv

@@ -21,7 +21,7 @@ from cctr.plan.drafts import Drafts
 from cctr.plan.load import Loader
 from cctr.plan.slips import lint
 from cctr.redact import Redactor
-from cctr.runner.secrets import known_secrets
+from cctr.runner.planning import known_secrets
 from cctr.sources import SETUPS, SETUPS_AND_TEARDOWNS, format_of, is_source
 from cctr.sources.layout import Layout, layout_of
 from cctr.syntax.decoding import Unreadable, decode

@@ -27,7 +27,7 @@ from cctr.report.run_record import Run, outcome_of
 from cctr.report.wording import located
 from cctr.runner.guards import keeping_a_journal
 from cctr.runner.invocation import inspectors
-from cctr.runner.secrets import known_secrets
+from cctr.runner.planning import known_secrets
 
 
 class Ran(NamedTuple):

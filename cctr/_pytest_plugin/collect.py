@@ -22,7 +22,7 @@ from cctr.model.plan import File, Role
 from cctr.model.source import Severity
 from cctr.redact import Redactor
 from cctr.report.summary import error_lines
-from cctr.runner.parts import parts_of
+from cctr.runner.embedded import parts_of
 from cctr.runner.planning import Planned, found_in
 from cctr.sources import is_source
 

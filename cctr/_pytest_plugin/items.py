@@ -14,8 +14,7 @@ from cctr.model.source import Diagnostic, Severity
 from cctr.report.failure import failure_lines, headline
 from cctr.report.run_record import Run
 from cctr.report.summary import error_lines
-from cctr.runner.embedded import JOURNAL
-from cctr.runner.parts import Part
+from cctr.runner.embedded import JOURNAL, Part
 
 
 def warn(found: Diagnostic) -> None:

@@ -133,7 +133,7 @@ def command(context: click.Context, /, **values: Any) -> None:
         arguments, mode = CommandLine(**values), _mode(values)
         flags = [flag for flag in FLAGS if flag.mode == mode]
         own = {str(flag.name): values[str(flag.name)] for flag in flags}
-        main = import_module(flags[0].module if flags else "cctr.runner.run").main
+        main = import_module(flags[0].module if flags else "cctr.runner.modes").main
         context.exit(main(arguments.invocation, Person(arguments), **own))
     except UsageError as error:
         raise click.UsageError(str(error)) from None

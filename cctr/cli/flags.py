@@ -44,7 +44,7 @@ class Flag(Option):
     ) -> None:
         super().__init__(names, **more)
         self.mode = mode
-        self.module = package or f"cctr.runner.{mode}"
+        self.module = package or f"cctr.runner.modes.{mode}"
         self.report = report
         self.only_in = (mode,) if mode else only_in
 

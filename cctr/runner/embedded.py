@@ -1,17 +1,30 @@
-"""Run a plan inside another program, whose signals and standard streams stay its own."""
+"""Run a plan inside another program, whole or in parts that its test runner schedules.
 
+The signals and the standard streams of that program stay its own.
+"""
+
+import os
 import signal
 import threading
+from collections.abc import Container, Iterator
 from concurrent.futures import Future, wait
+from contextlib import chdir, nullcontext
 
+from cctr.engine.options import Options
 from cctr.engine.run import run_plan
 from cctr.model.events import Problem
-from cctr.model.plan import Plan
+from cctr.model.plan import CaseKey, Plan, Selection, Suite
 from cctr.model.source import Span, note
+from cctr.plan.select import select, share
 from cctr.process.control import Control
 from cctr.report.left_behind import leftover_of
 from cctr.report.run_record import Run
-from cctr.runner.guards import keeping_a_journal, keeping_exit_statuses
+from cctr.runner.guards import (
+    handling_signals,
+    is_main_thread,
+    keeping_a_journal,
+    keeping_exit_statuses,
+)
 from cctr.runner.invocation import Invocation
 
 # The code of the notes on what is left behind.
@@ -63,3 +76,42 @@ def run_embedded(invocation: Invocation, plan: Plan, control: Control | None = N
 def _await(outcome: "Future[int]") -> None:
     while not outcome.done():
         wait([outcome], _WAKE_SECONDS)
+
+
+class Part:
+    """Suites that run together, so that a setup which they share runs once."""
+
+    def __init__(self, suites: list[Suite], options: Options) -> None:
+        self.plan = Plan(tuple(suites), ())
+        self.options = options
+        # The plan's paths start here, wherever other tests move to.
+        self._directory = os.getcwd()
+
+    def run(self, keys: Container[CaseKey]) -> Run:
+        """Run these cases. After a signal and teardown, it raises KeyboardInterrupt."""
+        selection, control = Selection(tuple(s.directory for s in self.plan.suites)), Control()
+        signals = handling_signals(control) if is_main_thread() else nullcontext()
+        with chdir(self._directory), signals:
+            plan = select(self.plan, selection, [lambda _, case: case.info.key in keys])
+            served = {suite.name for suite in plan.with_shared().suites}
+            # Of these, nothing but setup or teardown is asked for.
+            bare = (
+                suite._replace(files=())
+                for suite in self.plan.with_shared().suites
+                if suite.name not in served and any(c.info.key in keys for c in suite.cases())
+            )
+            plan = plan._replace(suites=(*plan.suites, *bare))
+            run = run_embedded(Invocation(selection, self.options), plan, control)
+        if control.signal:
+            raise KeyboardInterrupt(f"interrupted by {control.signal.name}, after teardown")
+        return run
+
+
+def parts_of(plan: Plan, options: Options, workers: int) -> Iterator[Part]:
+    """What shares a setup is cut into one part for each worker, as it would be into shards."""
+    families: dict[str, list[Suite]] = {}
+    for suite in plan.suites:
+        families.setdefault([suite, *suite.outers()][-1].directory, []).append(suite)
+    for family in families.values():
+        shares = (share(family, {}, number + 1, workers) for number in range(workers))
+        yield from (Part(suites, options) for suites in shares if suites)

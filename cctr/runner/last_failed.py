@@ -7,15 +7,21 @@ since that of a row may hold a secret.
 A case is forgotten when it passes or skips itself, and keeps its earlier result if it was not
 selected, blocked or not reached. A failed teardown or a dead service stands for all files of that
 run, and a parse error for its suite.
+
+The failures are kept in the user's cache. Trouble with it never changes a run.
 """
 
+import fcntl
 import hashlib
+import json
 import os
+import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
+from cctr.cache import cache_path, failures_path
 from cctr.model.plan import CaseInfo, CaseKey, File, Plan, Role, Suite
 from cctr.model.result import GREEN, CaseResult, Reason, Status
 from cctr.model.source import Severity
@@ -23,10 +29,12 @@ from cctr.plan.build import build_plan
 from cctr.plan.drafts import Drafts
 from cctr.plan.select import Filter
 from cctr.report.run_record import Run
-from cctr.runner import failure_store
-from cctr.runner.failure_store import Failures
 from cctr.sources import is_corpus_name
 
+_KEPT_SECONDS = 30 * 24 * 3600
+
+# By the name of a file in the suite's directory, the names of its cases that failed.
+Failures = dict[str, set[str]]
 Results = dict[CaseKey, CaseResult]
 # No case has this name.
 _WHOLE_FILE = "\n"
@@ -42,7 +50,7 @@ def failed_before(plan: Plan, with_earlier: bool) -> Filter:
     """`with_earlier` adds the cases above those that failed, which may make what these print."""
     chosen: set[CaseKey] = set()
     for suite in plan.suites:
-        failures = failure_store.load(suite.identity)
+        failures = stored_failures(suite.identity)
         for file in suite.files:
             if names := failures.get(os.path.basename(file.path)):
                 cases = [case.info for case in file.cases if _name(case.info) in names]
@@ -68,8 +76,8 @@ def remember(plan: Plan, run: Run) -> None:
             names = [one.name for one in (suite, *suite.outers())]
             ran = {key: result for name in names for key, result in results.get(name, {}).items()}
             is_troubled = not troubled.isdisjoint(names)
-            failure_store.change(suite.identity, partial(_after, suite, ran, is_troubled, ignored))
-    failure_store.forget_old()
+            change_failures(suite.identity, partial(_after, suite, ran, is_troubled, ignored))
+    forget_old_failures()
 
 
 def _after(
@@ -123,3 +131,47 @@ def _still_failing(file: File, names: set[str], verdicts: list[tuple[str, bool]]
     bearers = Counter(_name(case.info) for case in whole[0].files[0].cases)
     is_partial = len(verdicts) < bearers.total()
     return {n for n in names if (green[n] < bearers[n] if n in bearers else is_partial)}
+
+
+def stored_failures(directory: str) -> Failures:
+    return _read(failures_path(directory)).get(os.path.realpath(directory), {})
+
+
+def change_failures(directory: str, changed: Callable[[Failures], Failures]) -> None:
+    """Change what is stored for a directory, one process at a time."""
+    path, key = failures_path(directory), os.path.realpath(directory)
+    with suppress(OSError), open(cache_path("failed.lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        stored = _read(path)
+        stored[key] = {file: names for file, names in changed(stored.get(key, {})).items() if names}
+        _write(path, {key: failures for key, failures in stored.items() if failures})
+
+
+def forget_old_failures() -> None:
+    """Suites in temporary directories never come back to clear their own."""
+    with suppress(OSError):
+        for entry in os.scandir(os.path.dirname(failures_path("."))):
+            if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                os.unlink(entry)
+
+
+def _read(path: str) -> dict[str, Failures]:
+    try:
+        with open(path, "rb") as file:
+            return {
+                directory: {name: set(map(str, cases)) for name, cases in files.items()}
+                for directory, files in json.load(file).items()
+            }
+    except (OSError, ValueError, TypeError, AttributeError, RecursionError):
+        return {}
+
+
+def _write(path: str, stored: dict[str, Failures]) -> None:
+    if not stored:
+        os.unlink(path)
+        return
+    # Readers take no lock.
+    with open(f"{path}.new", "w") as file:
+        json.dump(stored, file, default=sorted)
+    os.replace(file.name, path)

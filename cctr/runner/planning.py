@@ -1,18 +1,21 @@
-"""The plan that an invocation asks for."""
+"""The plan that an invocation asks for, and the secrets that are known before it runs."""
 
+import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from importlib import import_module
 from typing import NamedTuple
 
+from cctr.directives.environment import ENV, declared_secrets
+from cctr.directives.http import written_credentials
 from cctr.engine.names import names_used
-from cctr.model.plan import Plan, Selection, Suite
+from cctr.model.plan import Case, Plan, Selection, Suite
 from cctr.model.source import Diagnostic, Severity, Span, has_error
 from cctr.plan.build import build_plan
 from cctr.plan.select import select
 from cctr.redact import Redactor
 from cctr.runner.invocation import Invocation
-from cctr.runner.secrets import known_secrets
 
 NOTHING_FOUND = "nothing-found"
 _NOTHING_FAILED = "no case that is asked for failed the last time it ran, so nothing was run"
@@ -30,7 +33,7 @@ def found_in(paths: Iterable[str], of: Selection | None = None) -> Planned:
     if of is None or of.against is None:
         plan = build_plan(paths)
     else:
-        against = import_module("cctr.runner.against")
+        against = import_module("cctr.runner.history.against")
         plan = against.promised_plan(tuple(paths), of.against, of.against_tree)
     return Planned(plan, known_secrets(plan))
 
@@ -84,3 +87,45 @@ def _criteria(selection: Selection) -> str:
     given += [f"--skip-tag {tag}" for tag in selection.skip_tags]
     given += ["--last-failed"] if selection.last_failed else []
     return " ".join(given or selection.paths)
+
+
+# What was meant to stand for a secret is none, and its warning must be able to name it.
+_STAND_IN = r"<<[^<>]*>>?|\{\{[^{}]*\}\}"
+
+
+def known_secrets(plan: Plan, earlier: Redactor | None = None) -> Redactor:
+    """Those of the caller's environment, and those that the corpus and its tables spell out."""
+    redactor, declared_anywhere = earlier or Redactor(), set[str]()
+    written: list[tuple[str, str]] = []
+    for suite in (*plan.with_shared().suites, *plan.broken):
+        declared = declared_secrets(suite)
+        declared_anywhere.update(declared)
+        # A heading names its column in any case.
+        columns = {name.lower() for name in declared}
+        for case in suite.cases():
+            for name, cell in case.row.items() if columns and case.row else ():
+                is_text = case.info.origin or not re.fullmatch(_STAND_IN, cell.text or "")
+                if name.lower() in columns and is_text:
+                    redactor.add(name, cell.text or "", in_part=True)
+            written += written_credentials(case)
+            if ENV in case.settings:
+                redactor.add_environment(_written_variables(case), declared)
+    if plan.diagnostics:
+        from cctr.runner.quoted_secrets import secrets_in_diagnostics
+
+        written += secrets_in_diagnostics(plan, declared_anywhere)
+    for name, value in written:
+        if not re.fullmatch(_STAND_IN, value):
+            redactor.add(name, value)
+    redactor.add_environment(os.environ, declared_anywhere)
+    return redactor
+
+
+def _written_variables(case: Case) -> dict[str, str]:
+    """The `%env` variables that need nothing but the case's row."""
+    cells = {name: cell.text or "" for name, cell in (case.row or {}).items()}
+    return {
+        name: "".join(part if isinstance(part, str) else cells[part.name] for part in value)
+        for name, value in case.settings[ENV]
+        if all(isinstance(part, str) or (part.name in cells and not part.steps) for part in value)
+    }

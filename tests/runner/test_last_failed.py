@@ -7,7 +7,7 @@ import pytest
 from harness import case
 
 from cctr.cache import failures_path
-from cctr.runner import failure_store
+from cctr.runner.last_failed import change_failures, forget_old_failures, stored_failures
 
 
 def step(name, *directives, mark=None):
@@ -52,7 +52,7 @@ def test_a_partial_run_forgets_only_what_it_ran(project, run):
     assert run("s/t.txt:1", "s/u.txt:1") == "a d"
     assert run("s", "--last-failed", "-x", bad="b") == "b"
     assert run("s", "--last-failed") == "b c d e"
-    assert failure_store.load(str(project / "s")) == {}
+    assert stored_failures(str(project / "s")) == {}
 
 
 def test_cases_that_were_kept_from_running_count_as_failed(project, run):
@@ -75,7 +75,7 @@ def test_a_suite_runs_again_if_no_one_case_is_to_blame(project, run):
     run("c/one", "c/two", "c/three/_setup.txt", bad="down up")
     project.write("c/two/t.txt", step("b"))
     assert run("c", "--last-failed") == "a b c d down up"
-    assert not [suite for suite in (project / "c").iterdir() if failure_store.load(str(suite))]
+    assert not [suite for suite in (project / "c").iterdir() if stored_failures(str(suite))]
 
 
 def test_a_renamed_case_brings_its_file(project, run):
@@ -85,7 +85,7 @@ def test_a_renamed_case_brings_its_file(project, run):
     project.write("s/t.txt", step("a") + step("renamed"))
     assert run("s/t.txt:1") == "a"
     assert run("s", "--last-failed") == "a renamed"
-    assert failure_store.load(str(project / "s")) == {}
+    assert stored_failures(str(project / "s")) == {}
 
 
 def test_standard_input_leaves_no_trace(project):
@@ -102,33 +102,33 @@ def test_a_cache_that_cannot_be_written_changes_nothing(project):
 @pytest.mark.parametrize("junk", [b"", b"\xff{", b"[1]", b'{"a": 1}', b'{"a": {"b": 1}}'])
 def test_a_corrupt_cache_is_replaced(tmp_path, junk):
     suite = str(tmp_path)
-    failure_store.change(suite, lambda _: {"t.txt": {"a"}})
+    change_failures(suite, lambda _: {"t.txt": {"a"}})
     with open(failures_path(suite), "wb") as file:
         file.write(junk)
-    assert failure_store.load(suite) == {}
-    failure_store.change(suite, lambda old: old | {"t.txt": {"b"}})
-    assert failure_store.load(suite) == {"t.txt": {"b"}}
+    assert stored_failures(suite) == {}
+    change_failures(suite, lambda old: old | {"t.txt": {"b"}})
+    assert stored_failures(suite) == {"t.txt": {"b"}}
 
 
 def test_concurrent_changes_all_count(tmp_path):
     def add(name):
-        failure_store.change(str(tmp_path), lambda old: old | {name: {"a"}})
+        change_failures(str(tmp_path), lambda old: old | {name: {"a"}})
 
     threads = [threading.Thread(target=add, args=(f"{n}.txt",)) for n in range(30)]
     for thread in threads:
         thread.start()
     for thread in threads:
         thread.join()
-    assert len(failure_store.load(str(tmp_path))) == 30
+    assert len(stored_failures(str(tmp_path))) == 30
 
 
 def test_old_failures_are_dropped(tmp_path):
     old, new = str(tmp_path / "old"), str(tmp_path / "new")
-    failure_store.change(old, lambda _: {"t.txt": {"a"}})
+    change_failures(old, lambda _: {"t.txt": {"a"}})
     os.utime(failures_path(old), (0, 0))
-    failure_store.change(new, lambda _: {"t.txt": {"a"}})
-    failure_store.forget_old()
-    assert (failure_store.load(old), failure_store.load(new)) == ({}, {"t.txt": {"a"}})
+    change_failures(new, lambda _: {"t.txt": {"a"}})
+    forget_old_failures()
+    assert (stored_failures(old), stored_failures(new)) == ({}, {"t.txt": {"a"}})
 
 
 def test_an_update_runs_the_cases_above_the_one_that_failed(project, cctr):

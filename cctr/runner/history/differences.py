@@ -1,4 +1,4 @@
-"""Compare the contracts in the working tree with those at a git revision."""
+"""The differences between the contracts of a git revision and those of the working tree."""
 
 import os
 import stat
@@ -8,59 +8,30 @@ from contextlib import suppress
 
 from cctr.authoring.changes import Comparison, Files, Tree, contracts_of, corpus_files
 from cctr.model.change import Change, Finding, Impact
-from cctr.model.plan import CaseInfo, Plan, Selection
+from cctr.model.plan import CaseInfo, Plan
 from cctr.model.source import Diagnostic, Severity, Span
 from cctr.plan.build import build_plan
-from cctr.plan.discover import STDIN, split_line
 from cctr.report.formats import changes as forms
-from cctr.report.formats.github import inert
-from cctr.report.summary import error_lines
-from cctr.runner.destinations import claim, refusing
-from cctr.runner.invocation import Invocation, UsageError
+from cctr.runner.history.revision import GitRevision
+from cctr.runner.planning import known_secrets
 from cctr.runner.quoted_secrets import Hide, hider
-from cctr.runner.revision import GitRevision, git_revision
-from cctr.runner.secrets import known_secrets
-from cctr.runner.session import User
 
 _MOST_EDITS = 10
-
-
-def main(invocation: Invocation, user: User, diff: str) -> int:
-    paths = _paths(invocation.selection)
-    with git_revision(diff, paths, "--diff") as old:
-        paths = [old.entered(path) if old.has(path) else path for path in paths]
-        # A path that only the revision has is no mistake: its cases are gone.
-        plan = build_plan(path for path in paths if os.path.lexists(path) or not old.has(path))
-        claim(invocation.files, plan)
-        earlier = old.plan(list(filter(old.has, paths)))
-        hide = _hider(old, earlier, plan)
-        if errors := _errors(plan):
-            user.say(hide("\n".join(error_lines(errors))), err=True)
-            return 1
-        reports = invocation.files.values()
-        findings = [_hidden(found, hide) for found in _findings(old, earlier, plan, reports)]
-    text = "\n".join(forms.lines(findings, diff))
-    user.say(inert(text) + "".join(forms.annotations(findings)) if invocation.github else text)
-    if path := invocation.reports.get("markdown"):
-        with refusing("--markdown", path), open(path, "a", encoding="utf-8") as file:
-            file.writelines(forms.summary(findings, diff))
-    is_weakened = any(found.change.impact is Impact.WEAKENED for found in findings)
-    return int(invocation.options.strict and is_weakened)
 
 
 def edits_by_case(old: GitRevision, earlier: Plan, paths: list[str]) -> Callable[[CaseInfo], str]:
     """A function that says what the working tree has made of a case of the revision."""
     plan = build_plan(old.entered(path) for path in paths if os.path.lexists(path))
-    hide, before = _hider(old, earlier, plan), contracts_of(earlier)
+    hide, before = secret_hider(old, earlier, plan), contracts_of(earlier)
     files = Files(Tree(old.content, old.is_executable), Tree(_content, _is_executable))
     comparison = Comparison(before, contracts_of(plan), files)
     by_row = {(row.info.file, row.info.number): item for item in before for row in item.rows}
-    broken = {error.span.path for error in _errors(plan)}
+    broken = {error.span.path for error in errors_of(plan)}
 
     def edits(case: CaseInfo) -> str:
         contract = by_row[case.file, case.number]
         changes = comparison.changes_of(contract)
-        lines = [forms.line(_hidden(Finding(change, 1, ""), hide)) for change in changes]
+        lines = [forms.line(without_secrets(Finding(change, 1, ""), hide)) for change in changes]
         if len(lines) > _MOST_EDITS:
             lines[_MOST_EDITS:] = [f"… and {len(lines) - _MOST_EDITS} more, which --diff lists"]
         if case.file in broken:
@@ -72,23 +43,18 @@ def edits_by_case(old: GitRevision, earlier: Plan, paths: list[str]) -> Callable
     return edits
 
 
-def _paths(selection: Selection) -> list[str]:
-    paths = list(selection.paths)
-    if selection != Selection(selection.paths) or STDIN in paths:
-        raise UsageError("it compares whole files and folders, and takes no selection", "--diff")
-    return [split_line(path)[0] for path in paths]
-
-
-def _hider(old: GitRevision, earlier: Plan, plan: Plan) -> Hide:
+def secret_hider(old: GitRevision, earlier: Plan, plan: Plan) -> Hide:
     hide_earlier = hider(earlier, known_secrets(earlier), old.content)
     return hider(plan, known_secrets(plan), _content, then=hide_earlier)
 
 
-def _errors(plan: Plan) -> list[Diagnostic]:
+def errors_of(plan: Plan) -> list[Diagnostic]:
     return [found for found in plan.diagnostics if found.severity is Severity.ERROR]
 
 
-def _findings(old: GitRevision, earlier: Plan, plan: Plan, reports: Iterable[str]) -> list[Finding]:
+def findings_between(
+    old: GitRevision, earlier: Plan, plan: Plan, reports: Iterable[str]
+) -> list[Finding]:
     before, after = contracts_of(earlier), contracts_of(plan)
 
     def apart() -> list[str]:
@@ -103,7 +69,7 @@ def _findings(old: GitRevision, earlier: Plan, plan: Plan, reports: Iterable[str
 
 def _unknowns(old: GitRevision, earlier: Plan, plan: Plan) -> Iterator[Change]:
     """The files that could not be compared, and so may differ."""
-    for path in dict.fromkeys(error.span.path for error in _errors(earlier)):
+    for path in dict.fromkeys(error.span.path for error in errors_of(earlier)):
         what = "it had errors at the revision, so only some of it was compared"
         yield Change(Impact.CHANGED, Span(path, 1), what)
     was, now = (
@@ -133,7 +99,7 @@ def _warnings(plan: Plan) -> list[Diagnostic]:
     return [found for found in every if found.severity is Severity.WARNING]
 
 
-def _hidden(finding: Finding, hide: Hide) -> Finding:
+def without_secrets(finding: Finding, hide: Hide) -> Finding:
     impact, span, *texts = finding.change
     return Finding(Change(impact, span, *map(hide, texts)), finding.cases, hide(finding.name))
 

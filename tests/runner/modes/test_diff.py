@@ -6,8 +6,8 @@ import pytest
 from harness import case
 from repositories import git
 
-from cctr.runner.diff import trees
-from cctr.runner.revision import git_revision
+from cctr.runner.history.differences import trees
+from cctr.runner.history.revision import git_revision
 
 PRICE = case("echo total 42", "total <<n: int>>", name="price", where=["n < 100", "n > 0"])
 REFUND = case("echo ok", "ok", name="refund")

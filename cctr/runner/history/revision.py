@@ -94,7 +94,7 @@ class _Repository(NamedTuple):
     index_file: str
 
 
-class _Entry(NamedTuple):
+class _IndexEntry(NamedTuple):
     mode: str
     repository: _Repository
 
@@ -112,7 +112,7 @@ class GitRevision:
             raise _GitError("the paths are in more than one repository")
         self.root, self.mirror = roots.pop(), os.path.join(folder, "tree")
         self.tree = _tree_of(self.root, name)
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, _IndexEntry] = {}
         self._add(_Repository(self.root, self.tree, os.path.join(folder, "index")))
         self._paths = sorted(self._entries)
         self._fetched: set[str] = set()
@@ -135,7 +135,7 @@ class GitRevision:
                 with suppress(_GitError):
                     self._add(_Repository(path, commit, f"{index}-{commit}"))
                     continue
-            self._entries[path] = _Entry(mode, repository)
+            self._entries[path] = _IndexEntry(mode, repository)
 
     def _link_up(self) -> dict[str, str]:
         """Check out the links and give their targets. Absolute ones must not lead to today's."""

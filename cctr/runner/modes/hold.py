@@ -24,8 +24,7 @@ from cctr.plan.discover import STDIN
 from cctr.process.interactive import can_source, run_shell
 from cctr.report.summary import error_lines
 from cctr.runner.invocation import Invocation, UsageError
-from cctr.runner.planning import planned
-from cctr.runner.secrets import known_secrets
+from cctr.runner.planning import known_secrets, planned
 from cctr.runner.session import Session, User
 
 _CHOICES = {

@@ -37,7 +37,7 @@ def main(invocation: Invocation, user: User, init: str) -> int:
 def _rendered(directory: str) -> dict[str, str]:
     # A corpus has its own use for jinja's usual braces.
     templates = Environment(
-        loader=PackageLoader("cctr.runner", "starter"),
+        loader=PackageLoader("cctr.runner.modes", "starter"),
         variable_start_string="[[",
         variable_end_string="]]",
         keep_trailing_newline=True,

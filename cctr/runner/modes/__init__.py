@@ -1,4 +1,4 @@
-"""An ordinary run."""
+"""The modes of the command. Each module has a `main`, and the one here is the ordinary run."""
 
 from cctr.runner.invocation import Invocation
 from cctr.runner.planning import planned

@@ -19,8 +19,8 @@ from cctr.model.plan import CaseInfo, Cleanup, Plan, Suite
 from cctr.model.source import Diagnostic, Span, warning
 from cctr.plan.discover import STDIN, is_searched, path_error, split_line
 from cctr.process import workspace
+from cctr.runner.history.revision import GitRevision, git_revision
 from cctr.runner.invocation import UsageError
-from cctr.runner.revision import GitRevision, git_revision
 
 _FLAG = "--against"
 _LINKS_PREFIX = "cctr-against-"
@@ -103,7 +103,7 @@ class _Promise:
     @cached_property
     def _edits_of(self) -> Callable[[CaseInfo], str]:
         """Today's contracts are read only once a case has failed."""
-        diff = import_module("cctr.runner.diff")
+        diff = import_module("cctr.runner.history.differences")
         edits: Callable[[CaseInfo], str] = diff.edits_by_case(
             self._revision, self._plan, self._paths
         )

@@ -1,0 +1,1 @@
+"""The contracts of a git revision, for `--against` and `--diff`."""
