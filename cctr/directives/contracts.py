@@ -71,7 +71,7 @@ def service_name(case: Case) -> str:
 OPENAPI = Entry[Source | None](
     ("%openapi FILE", "%openapi URL", "%openapi FILE with OVERLAY", "%openapi off"),
     "Hold every request and its response to this description of the API, and count its coverage.",
-    _source, None, values=Values.DATA, reads=_files, for_cleanup=True, examiner="contracts",
+    _source, None, values=Values.DATA, reads=_files, for_cleanup=True, examiner="openapi_examiner",
     content=Content.URL, applies=lambda action: action is REQUEST or action is MOCKING,
     is_inherited=lambda header: header.action is not MOCKING,
     effect=lambda source: Effect.CHECKS if source else Effect.EXCUSES)

@@ -6,11 +6,11 @@ from itertools import groupby
 
 from cctr.directives.choosing import REQUIRE
 from cctr.engine.case import Outcome, not_run, run_case
-from cctr.engine.debts import note_result
-from cctr.engine.ordering import at_once
+from cctr.engine.case.debts import note_result
+from cctr.engine.case.initial_values import define_constants
+from cctr.engine.case.task import NotRun
+from cctr.engine.crew import at_once
 from cctr.engine.scope import Debt, FileScope, SuiteScope
-from cctr.engine.task import NotRun
-from cctr.engine.values import define_constants
 from cctr.model.events import CaseEnded, CaseFinished, CaseStarted, StepDone, Subscriber
 from cctr.model.observation import Refused
 from cctr.model.plan import Case, File, Role
@@ -201,7 +201,7 @@ def _report(case: Case, scope: FileScope, cascade: NotRun | None) -> Outcome:
 
 def _run(case: Case, scope: FileScope) -> Outcome:
     if holder := scope.run.options.holder:
-        from cctr.engine.hold import run_held
+        from cctr.engine.case.holding import run_held
 
         return run_held(case, scope, holder)
     outcome, promise = run_case(case, scope), scope.suite.suite.promise

@@ -8,13 +8,13 @@ from cctr.directives.resolver import EXAMINERS, GOVERNING
 from cctr.directives.scopes import LET
 from cctr.directives.services import ORDERS
 from cctr.drivers.protocol import Recorder
-from cctr.engine.examiner import examiner
+from cctr.engine.case.attempts import examiner
+from cctr.engine.case.initial_values import define_constants
+from cctr.engine.case.prepare import blocked_by
+from cctr.engine.case.task import NotRun
+from cctr.engine.crew import at_once
 from cctr.engine.file import pay, run_file
-from cctr.engine.ordering import at_once
-from cctr.engine.prepare import blocked_by
 from cctr.engine.scope import FileScope, RunScope, SuiteScope
-from cctr.engine.task import NotRun
-from cctr.engine.values import define_constants
 from cctr.model.observation import Refused
 from cctr.model.plan import Case, File, Plan, Role, Suite
 from cctr.model.result import Reason, Status

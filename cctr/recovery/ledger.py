@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from cctr.directives.contracts import service_name
 from cctr.directives.environment import SECRET
 from cctr.directives.services import ORDERS
-from cctr.engine.names import Rank
+from cctr.engine.scope.visible_names import Rank
 from cctr.log.storage import Log
 from cctr.model.events import (
     Captured,

@@ -10,12 +10,12 @@ from cctr.directives.environment import ENV, Variable
 from cctr.directives.scopes import LET
 from cctr.directives.services import ORDERS, PORT
 from cctr.engine.case import run_case
+from cctr.engine.case.task import NotRun
 from cctr.engine.file import pay, run_file
-from cctr.engine.names import Names, names_for_step
 from cctr.engine.scope import Debt, FileScope, RunScope, SuiteScope
-from cctr.engine.stored import LOGIN
+from cctr.engine.scope.teardown_values import LOGIN
+from cctr.engine.scope.visible_names import Names, names_for_step
 from cctr.engine.suite import Nest, tear_down
-from cctr.engine.task import NotRun
 from cctr.model.document import names_of
 from cctr.model.events import CaseFinished, DebtOwed, Event, LeftStep, Problem, Stopping
 from cctr.model.plan import Binding, Case, Role

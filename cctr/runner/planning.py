@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cctr.directives.environment import ENV, declared_secrets
 from cctr.directives.http import written_credentials
-from cctr.engine.names import names_used
+from cctr.engine.scope.visible_names import names_used
 from cctr.model.plan import Case, Plan, Selection, Suite
 from cctr.model.source import Diagnostic, Severity, Span, has_error
 from cctr.plan.build import build_plan

@@ -6,8 +6,7 @@ import time
 
 import pytest
 
-from cctr.engine.crew import Crew
-from cctr.engine.ordering import at_once
+from cctr.engine.crew import Crew, at_once
 
 
 @pytest.mark.parametrize("jobs", [1, 2, 5])

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from leaks import FORMS, SECRETS, assert_unreadable
 from running import examples
 
-from cctr.engine.stream import LineStream
+from cctr.engine.case.stream import LineStream
 from cctr.process.control import Alarm
 from cctr.redact import Redactor, StreamRedactor
 

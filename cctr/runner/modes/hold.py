@@ -10,9 +10,9 @@ import time
 
 from cctr.authoring.update import Updater, inspect
 from cctr.check.verdict import Judged, Remarks
-from cctr.engine.names import names_for_step
+from cctr.engine.case.stream import LineStream
 from cctr.engine.options import HeldCase
-from cctr.engine.stream import LineStream
+from cctr.engine.scope.visible_names import names_for_step
 from cctr.model import events
 from cctr.model.observation import Refused
 from cctr.model.plan import Case, CaseInfo, File, Plan, Suite

@@ -10,11 +10,11 @@ from cctr.check.expressions.bindings import fill, text_of, with_members
 from cctr.check.verdict import Judgement
 from cctr.directives.environment import ENV
 from cctr.directives.http import address_variables
-from cctr.engine.environment import read_text
-from cctr.engine.names import ServiceValue, names_for_step
+from cctr.engine.case.task import CaseScope
 from cctr.engine.scope import Debt, FileScope
-from cctr.engine.stored import LOGIN, reads_of, references_of
-from cctr.engine.task import CaseScope
+from cctr.engine.scope.teardown_values import LOGIN, reads_of, references_of
+from cctr.engine.scope.variables import read_text
+from cctr.engine.scope.visible_names import ServiceValue, names_for_step
 from cctr.model.document import Capture, names_of
 from cctr.model.events import DebtOwed, LeftStep, OwedValue
 from cctr.model.observation import Cause, Filled, Refused

@@ -9,12 +9,11 @@ from cctr.check.verdict import Judged, Judgement
 from cctr.directives.environment import ARTIFACT
 from cctr.directives.tables import FOR
 from cctr.directives.verdicts import XFAIL
-from cctr.engine.attempts import Attempts
-from cctr.engine.evidence import Try, evidence_of
-from cctr.engine.loop import Loop
-from cctr.engine.prepare import prepare
+from cctr.engine.case.attempts import Attempts, Try, evidence_of
+from cctr.engine.case.loop import Loop
+from cctr.engine.case.prepare import prepare
+from cctr.engine.case.task import CaseScope, NotRun
 from cctr.engine.scope import FileScope
-from cctr.engine.task import CaseScope, NotRun
 from cctr.model.events import Proposed
 from cctr.model.observation import Cause, Refused
 from cctr.model.plan import Case, Role

@@ -21,9 +21,9 @@ from cctr.directives.contracts import MOCK, OPENAPI, Source
 from cctr.directives.http import BASE
 from cctr.directives.timing import TIMEOUT
 from cctr.drivers.http import download, is_at_base
-from cctr.engine.examiner import Examined
+from cctr.engine.case.attempts import Examined
+from cctr.engine.case.task import CaseScope
 from cctr.engine.scope import SuiteScope
-from cctr.engine.task import CaseScope
 from cctr.model.coverage import Call
 from cctr.model.document import Template
 from cctr.model.events import Described, FileRead, Problem

@@ -9,10 +9,10 @@ from cctr.directives.environment import ENV, ENV_FILE
 from cctr.directives.resolver import UNSETTLED, settle
 from cctr.directives.shells import SOURCE
 from cctr.directives.timing import TIMEOUT
-from cctr.engine.environment import lacking
+from cctr.engine.case.initial_values import define_constants, own_lets, values_of
+from cctr.engine.case.task import CaseScope, NotRun
 from cctr.engine.scope import FileScope
-from cctr.engine.task import CaseScope, NotRun
-from cctr.engine.values import define_constants, own_lets, values_of
+from cctr.engine.scope.variables import lacking
 from cctr.model.document import Reference, names_of, source_of
 from cctr.model.observation import Filled, Refused
 from cctr.model.plan import Bindings, Case

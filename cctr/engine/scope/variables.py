@@ -94,7 +94,7 @@ class Environments:
         given = self._plain if kept is None else self._isolated(kept) | self._own
         environment: dict[str, str] = {}
         for path in filter(os.path.isfile, settings[ENV_FILE]):
-            from cctr.engine.env_file import values_in
+            from cctr.engine.scope.env_file import values_in
 
             stronger = self._with_env(given, settings, bindings, is_final=False)
             values = values_in(read_text(path), path, environment, stronger)

@@ -14,10 +14,10 @@ from cctr.check.expressions.values import bare, type_name, typed
 from cctr.directives.choosing import SKIP
 from cctr.directives.scopes import LET
 from cctr.directives.tables import FOR
-from cctr.engine.prepare import prepare
+from cctr.engine.case.initial_values import own_lets, worked_out
+from cctr.engine.case.prepare import prepare
+from cctr.engine.case.task import CaseScope
 from cctr.engine.scope import FileScope
-from cctr.engine.task import CaseScope
-from cctr.engine.values import own_lets, worked_out
 from cctr.model.document import Constraint, Kind, names_of
 from cctr.model.observation import Refused
 from cctr.model.plan import Binding, Case, Role

@@ -16,8 +16,8 @@ from cctr.directives.resolver import GOVERNING
 from cctr.directives.scopes import LET, SHARED
 from cctr.directives.services import PORT
 from cctr.engine.emitter import Emitter
-from cctr.engine.environment import read_text
-from cctr.engine.names import Names, Rank, names_for_step
+from cctr.engine.scope.variables import read_text
+from cctr.engine.scope.visible_names import Names, Rank, names_for_step
 from cctr.model.document import Constraint, Node, Reference, Template
 from cctr.model.events import Captured
 from cctr.model.observation import Refused

@@ -1,8 +1,13 @@
-"""Try a case once, or again and again for `%wait` and `%retry`."""
+"""Try a case once, or again and again for `%wait` and `%retry`, and keep the evidence.
+
+What is kept of an attempt loses its secrets first, and is then cut to size.
+"""
 
 import os
 import signal
 import time
+from importlib import import_module
+from typing import NamedTuple, Protocol, cast
 
 from cctr.check.context import Miss, miss
 from cctr.check.verdict import Judgement, judge, salvaged
@@ -10,21 +15,139 @@ from cctr.directives.resolver import EXAMINERS
 from cctr.directives.services import ORDERS, Order
 from cctr.directives.timing import ABORT, RETRY, TIMEOUT, WAIT, Wait
 from cctr.drivers.protocol import Service
-from cctr.engine.debts import Owing
-from cctr.engine.evidence import BRIEF, Try, evidence_of
-from cctr.engine.examiner import Examined, examiner
-from cctr.engine.secrets import learn_cuts, secrets_of
-from cctr.engine.stream import LineStream
-from cctr.engine.task import CaseScope
-from cctr.engine.tokens import learn_tokens, learning_tokens
+from cctr.engine.case.debts import Owing
+from cctr.engine.case.new_secrets import learn_cuts, learn_tokens, learning_tokens, secrets_of
+from cctr.engine.case.stream import LineStream
+from cctr.engine.case.task import CaseScope
+from cctr.engine.scope import SuiteScope
+from cctr.model.coverage import Call
 from cctr.model.document import Capture, source_of
 from cctr.model.events import AttemptFailed, Output
-from cctr.model.observation import Cause, Observation, Refused
+from cctr.model.observation import Cause, Data, Exhibit, Observation, Refused
 from cctr.model.plan import Role
+from cctr.model.result import Attempt, Failure, ServiceLog
+from cctr.model.source import Span
 from cctr.model.units import counted, show_duration
 from cctr.process.child import Limits
 from cctr.process.pacing import Pacing
 from cctr.process.workspace import work_directory
+
+BRIEF = 2000
+FULL = 20_000
+_WITHHELD = "the output is not shown, since the secret that it should hold was not found in it"
+
+
+class Try(NamedTuple):
+    """An attempt, with its secrets. `log_marks` has the size of each service's log before it.
+
+    `withheld` is set if the output may hold a secret that could not be made out, and `hopeless`
+    if the case cannot run as it is written.
+    """
+
+    number: int
+    seconds: float
+    observation: Observation
+    judgement: Judgement
+    log_marks: dict[Service, int]
+    withheld: bool = False
+    hopeless: bool = False
+    calls: tuple[Call, ...] = ()
+    # The place to blame for a refusal.
+    blame: Span | None = None
+    is_unjudged: bool = False
+
+    @property
+    def could_not_run(self) -> bool:
+        """Whether it says nothing of the program, as with a missing command or variable."""
+        seen = self.observation
+        if self.hopeless or not seen.has_started:
+            return True
+        causes = {miss.cause for miss in self.judgement.misses}
+        return (seen.exit_status in (126, 127) and Cause.EXIT in causes) or self.is_unjudged
+
+    @property
+    def is_final(self) -> bool:
+        """Whether another try could not change the outcome."""
+        seen = self.observation
+        gave_up = self.hopeless or bool(seen.skip_reason) or seen.cut_short is Cause.INTERRUPT
+        # A good answer later does not make up for one that broke the contract.
+        has_drifted = any(miss.cause is Cause.CONTRACT for miss in self.judgement.misses)
+        return gave_up or not self.judgement.misses or (has_drifted and not seen.is_server_error)
+
+
+def evidence_of(tried: Try, task: CaseScope, length: int = FULL) -> Attempt:
+    observation, misses = tried.observation, tried.judgement.misses
+    attempt = Attempt(tried.number, tried.seconds, observation.exit_status)
+    if not misses:
+        return attempt
+    redactor = task.scope.run.redactor
+    failures = tuple(
+        Failure(found.cause, "the output does not match", details=(_WITHHELD,))
+        if tried.withheld and found.cause is Cause.TEXT
+        else _without_values(found.explain(redactor.hide), tried.withheld)
+        for found in misses
+    )
+    if tried.blame:
+        failures = (failures[0]._replace(span=tried.blame), *failures[1:])
+    failures += tuple(
+        Failure(Cause.EXIT, found.message, details=tuple(found.hint.splitlines()))
+        for found in observation.causes
+    )
+    logs = tuple(
+        ServiceLog(service.name, redactor.excerpt(text, length, is_cut=True))
+        for service in task.scope.services
+        if service.starter is not task and (text := service.logged(tried.log_marks.get(service, 0)))
+    )
+    shown = "" if tried.withheld else observation.output
+    output = redactor.excerpt(shown, length, is_cut=bool(observation.cut_short))
+    exhibits = tuple(
+        Exhibit(title, redactor.excerpt(text, length, is_cut=bool(observation.cut_short)))
+        for title, text in (() if tried.withheld else observation.exhibits())
+    )
+    return attempt._replace(
+        failures=failures, output=output, logs=logs, references=_references(task), exhibits=exhibits
+    )
+
+
+def _without_values(failure: Failure, withheld: bool) -> Failure:
+    """A broken contract or constraint is told by quoting the output."""
+    is_quoting = withheld and failure.cause in (Cause.CONTRACT, Cause.CONSTRAINT)
+    return (
+        failure._replace(variables=(), details=(_WITHHELD,), breaches=()) if is_quoting else failure
+    )
+
+
+def _references(task: CaseScope) -> tuple[tuple[str, str], ...]:
+    try:
+        parts = task.fill(task.case.command)
+    except Refused:
+        return ()
+    values = {part.source: part.text for part in parts if isinstance(part, Data)}
+    return tuple(
+        (name, task.scope.run.redactor.excerpt(text, BRIEF)) for name, text in values.items()
+    )
+
+
+class Examined(NamedTuple):
+    """What an examiner found. `is_hopeless` if the case cannot be judged as it is written."""
+
+    misses: tuple[Miss, ...] = ()
+    calls: tuple[Call, ...] = ()
+    is_hopeless: bool = False
+
+
+class Examiner(Protocol):
+    """A module of this package."""
+
+    def begin(self, suite: SuiteScope) -> None:
+        """Called as a suite starts in which some case has this examiner."""
+
+    def examine(self, task: CaseScope, observation: Observation) -> Examined: ...
+
+
+def examiner(name: str) -> Examiner:
+    return cast(Examiner, import_module(f"cctr.engine.case.{name}"))
+
 
 # How long the main thread may take to notice a signal.
 _NOTICE_SECONDS = 0.5

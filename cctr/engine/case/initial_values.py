@@ -5,8 +5,8 @@ from cctr.check.expressions.bindings import fill
 from cctr.directives.environment import ENV
 from cctr.directives.scopes import LET
 from cctr.directives.services import PORT
-from cctr.engine.names import ServiceValue, mentions
 from cctr.engine.scope import FileScope
+from cctr.engine.scope.visible_names import ServiceValue, mentions
 from cctr.model.document import Constraint, Kind, names_of
 from cctr.model.observation import Filled, Refused, plain
 from cctr.model.plan import Binding, Bindings, Case

@@ -10,9 +10,9 @@ from cctr.check.expressions.bindings import fill
 from cctr.check.verdict import judge
 from cctr.drivers.protocol import Driver, Service, Task
 from cctr.drivers.shell import run_condition
-from cctr.engine.names import ServiceValue
+from cctr.engine.case.initial_values import of_services
 from cctr.engine.scope import FileScope
-from cctr.engine.values import of_services
+from cctr.engine.scope.visible_names import ServiceValue
 from cctr.model.document import Kind, Template
 from cctr.model.events import CommandStarted, ServiceStarted, Stopping, Waiting
 from cctr.model.observation import Cause, Filled, Observation

@@ -12,10 +12,10 @@ from cctr.directives.scopes import LET
 from cctr.directives.services import PORT
 from cctr.directives.shells import COMMAND, ONE_SHELL, SHELL, SOURCE
 from cctr.engine.case import Outcome, run_case, strictly
+from cctr.engine.case.initial_values import context_of, own_lets
+from cctr.engine.case.task import CaseScope
 from cctr.engine.options import HeldCase, Holder, Workplace
 from cctr.engine.scope import FileScope
-from cctr.engine.task import CaseScope
-from cctr.engine.values import context_of, own_lets
 from cctr.model.events import AttemptFailed, Held
 from cctr.model.observation import Refused
 from cctr.model.plan import Case, Role
