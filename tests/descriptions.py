@@ -2,7 +2,7 @@
 
 import json
 
-from cctr.model.exchange import Exchange, Message
+from cctr.model.observation import Exchange, Message
 from cctr.openapi.description import Description
 from cctr.openapi.judge import judge
 from cctr.openapi.overlay import Overlay

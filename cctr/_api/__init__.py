@@ -7,9 +7,9 @@ from typing import TypeVar
 
 from cctr._api.results import CaseResult, Problem, RunResult, published
 from cctr.engine.options import Options
+from cctr.model.limits import parse_duration
 from cctr.model.plan import Selection
 from cctr.model.source import Invalid
-from cctr.model.units import parse_duration
 from cctr.runner.embedded import run_embedded
 from cctr.runner.invocation import Invocation, UsageError, tags_in
 from cctr.runner.planning import planned

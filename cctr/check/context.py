@@ -6,11 +6,10 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple, cast
 
-from cctr.model.limits import JUDGING_SECONDS
+from cctr.model.limits import JUDGING_SECONDS, show_duration
 from cctr.model.observation import Cause, Filled, Refused
 from cctr.model.plan import Bindings
 from cctr.model.result import Failure
-from cctr.model.units import show_duration
 
 # Replaces secrets, and keeps the number of lines.
 Hide = Callable[[str], str]

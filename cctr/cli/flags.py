@@ -10,10 +10,9 @@ import click
 from click import Option
 
 from cctr.engine.options import Options
-from cctr.model.limits import CASE_SECONDS, OUTPUT_BYTES
+from cctr.model.limits import CASE_SECONDS, OUTPUT_BYTES, parse_duration, parse_size
 from cctr.model.plan import Selection
 from cctr.model.source import Invalid
-from cctr.model.units import parse_duration, parse_size
 from cctr.process.machine import DEFAULT_JOBS
 from cctr.runner.invocation import Invocation, inspectors, tags_in
 from cctr.syntax.literals import compile_regex

@@ -5,9 +5,8 @@ import sys
 from functools import cache
 
 from cctr.cli.flags import CommandLine
-from cctr.model.limits import CASE_SECONDS, OUTPUT_BYTES
+from cctr.model.limits import CASE_SECONDS, OUTPUT_BYTES, show_duration
 from cctr.model.plan import Case, CaseKey
-from cctr.model.units import show_duration
 from cctr.report.terminal.rerun import Rerun
 from cctr.report.terminal.view import TerminalView, ViewOptions
 from cctr.runner.session import Session

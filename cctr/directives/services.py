@@ -17,10 +17,10 @@ from cctr.directives.entry import (
     one_of,
 )
 from cctr.model.document import Template
+from cctr.model.limits import parse_duration
 from cctr.model.settings import Action, Setting, Settings
 from cctr.model.source import Invalid, Span
 from cctr.model.spelling import unknown_word
-from cctr.model.units import parse_duration
 from cctr.syntax.literals import REGEX
 
 TITLE = "Services"

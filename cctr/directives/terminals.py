@@ -1,4 +1,4 @@
-"""Directives for commands that run on a terminal."""
+"""Directives for commands that run on a terminal, and the keys that they can name."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,10 +7,32 @@ from typing import NamedTuple
 from cctr.directives.entry import Arguments, Entry, Header, Reach, Values, one_of
 from cctr.directives.shells import COMMAND, TERMINAL
 from cctr.model.document import Template
-from cctr.model.keys import KEYS
 from cctr.model.settings import Action, Setting, Settings
 from cctr.model.source import Invalid
 from cctr.syntax.literals import REGEX, STRING, unquote
+
+_CURSOR_KEYS = {"up": "A", "down": "B", "right": "C", "left": "D", "home": "H", "end": "F"}
+_HIGH_FUNCTION_KEYS = (15, 17, 18, 19, 20, 21, 23, 24)
+
+APPLICATION_KEYS = {name: f"\x1bO{letter}" for name, letter in _CURSOR_KEYS.items()}
+KEYS = {
+    "enter": "\r",
+    "tab": "\t",
+    "esc": "\x1b",
+    "space": " ",
+    "backspace": "\x7f",
+    **{name: f"\x1b[{letter}" for name, letter in _CURSOR_KEYS.items()},
+    "delete": "\x1b[3~",
+    "pageup": "\x1b[5~",
+    "pagedown": "\x1b[6~",
+    "shift-tab": "\x1b[Z",
+    **{f"f{number}": f"\x1bO{letter}" for number, letter in enumerate("PQRS", 1)},
+    **{f"f{number}": f"\x1b[{code}~" for number, code in enumerate(_HIGH_FUNCTION_KEYS, 5)},
+    **{f"ctrl-{chr(code + 96)}": chr(code) for code in range(1, 27)},
+    "ctrl-space": "\0",
+    **{f"ctrl-{chr(code + 64)}": chr(code) for code in range(28, 32)},
+}
+
 
 TITLE = "Terminals"
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from cctr.directives.entry import Arguments, Entry, Values, checks, excuses
 from cctr.model.document import Template
-from cctr.model.units import parse_duration
+from cctr.model.limits import parse_duration
 
 TITLE = "Time"
 

@@ -8,8 +8,8 @@ from functools import partial
 from html import escape
 from urllib.parse import quote
 
-from cctr.model.json_text import crosses_quote
 from cctr.model.observation import Data, Filled, Refused, plain
+from cctr.syntax.literals import crosses_quote
 
 JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"

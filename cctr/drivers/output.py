@@ -6,8 +6,8 @@ colour code printed as text cannot pass for a real one.
 
 import re
 
+from cctr.model.limits import show_duration, show_size
 from cctr.model.observation import Cause
-from cctr.model.units import show_duration, show_size
 from cctr.process.child import Limits
 
 _UNUSUAL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

@@ -8,9 +8,9 @@ from cctr.model.document import Template
 from cctr.model.observation import Filled, Observation
 from cctr.model.plan import Case
 from cctr.process.child import Limits
-from cctr.process.groups import Leftovers
+from cctr.process.control import Pacing
 from cctr.process.lifetime import Lifetime
-from cctr.process.pacing import Pacing
+from cctr.process.stopping import Leftovers
 
 
 class Driver(Protocol):

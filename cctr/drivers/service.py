@@ -15,10 +15,10 @@ from cctr.drivers.readiness import answers_already, probe_of
 from cctr.drivers.shell.fresh import FreshShell
 from cctr.drivers.shell.launching import command_of
 from cctr.drivers.shell.observer import NOT_RUNNABLE
+from cctr.model.limits import show_duration, show_size
 from cctr.model.observation import Cause, Observation, Refused
-from cctr.model.units import show_duration, show_size
 from cctr.process.child import Limits, start
-from cctr.process.groups import signal_name, stop_session
+from cctr.process.stopping import signal_name, stop_session
 
 _WATCH_SECONDS = 0.05
 _LINE_BYTES = 1 << 16

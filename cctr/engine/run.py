@@ -17,7 +17,7 @@ from cctr.model.plan import Plan, Selection, Suite
 from cctr.model.result import Status
 from cctr.model.source import Span
 from cctr.process.control import Control
-from cctr.process.table import mark
+from cctr.process.machine import mark
 
 # Python handles signals on its main thread alone, and only when that thread is awake.
 _WAKE_SECONDS = 0.1

@@ -19,11 +19,11 @@ from cctr.model.events import (
     SuiteOutline,
     SuiteStarted,
 )
+from cctr.model.limits import counted
 from cctr.model.plan import Case, CaseInfo, CaseKey, File, Plan, Role, Selection, Suite
 from cctr.model.result import HELD, PASSING, CaseResult, Reason, Status
 from cctr.model.source import Diagnostic, Severity, Span
 from cctr.model.tally import Tally
-from cctr.model.units import counted
 
 _NAMED = 5
 _CHANGED, _GONE, _NEW = "has changed", "was removed", "was added"

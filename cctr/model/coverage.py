@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from cctr.model.units import counted
+from cctr.model.limits import counted
 
 # What may be wrong with the coverage of an operation, the most urgent first.
 LACKS = ("called only by failing cases", "never called", "never succeeded")

@@ -181,3 +181,22 @@ class Document(NamedTuple):
     diagnostics: tuple[Diagnostic, ...]
     delimiter: int
     files: tuple[ShownFile, ...] = ()
+
+
+DROP = "drop"
+
+
+class Reply(NamedTuple):
+    """`METHOD TARGET -> STATUS after DELAY`, with the headers and the body below it.
+
+    `captures` are the names that the target takes from a request. `line` counts from 0.
+    """
+
+    method: str
+    target: Template
+    status: Template
+    delay: Template
+    headers: tuple[tuple[Template, Template], ...]
+    body: Template
+    captures: frozenset[str]
+    line: int

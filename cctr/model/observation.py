@@ -6,8 +6,43 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from cctr.model.document import Block
-from cctr.model.exchange import Exchange
 from cctr.model.source import Diagnostic, Span
+
+# The status of an exchange in which a mock closed the connection.
+UNANSWERED = 0
+# Stands in a header of a mock's reply for a value that only a request will bring.
+UNKNOWN = "\ufffc"
+
+
+class Message(NamedTuple):
+    """The headers, by names in lower case, and the body without its content encoding.
+
+    `body` is None if it was not kept whole, as with a stream or a large upload.
+    """
+
+    headers: Mapping[str, str]
+    body: bytes | None
+
+
+class Exchange(NamedTuple):
+    """`url` is absolute, and encoded as it was sent. It `is_link` if no author wrote it."""
+
+    method: str
+    url: str
+    request: Message
+    status: int
+    response: Message
+    is_link: bool = False
+
+    @property
+    def is_accepted(self) -> bool:
+        """Whether the server says that it did what was asked."""
+        return 200 <= self.status < 300
+
+    @property
+    def is_rejected(self) -> bool:
+        """Whether the server says that the request is at fault."""
+        return 400 <= self.status < 500
 
 
 class Data(NamedTuple):

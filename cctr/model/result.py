@@ -159,3 +159,16 @@ def has_run(result: CaseResult) -> bool:
 def is_still_owed(step: CaseResult) -> bool:
     """Whether a step of teardown is not done: it neither passed, nor was excused by its author."""
     return step.status not in GREEN
+
+
+class Weakness(StrEnum):
+    """A weakness of a case. Those that are most likely to hide a bug come first."""
+
+    ACCEPTS_ERROR = "audit-accepts-error"
+    CANNOT_FAIL = "audit-cannot-fail"
+    EMPTY_LOOP = "audit-empty-loop"
+    SWALLOWS_ERROR = "audit-swallows-error"
+    UNCHECKED = "audit-unchecked"
+
+
+RANKS: dict[str, int] = {finding: rank for rank, finding in enumerate(Weakness, 1)}

@@ -9,9 +9,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote, urljoin
 
-from cctr.model.limits import MIB
+from cctr.model.limits import MIB, show_size
 from cctr.model.source import Span
-from cctr.model.units import show_size
 from cctr.openapi.yaml_text import parse_yaml
 
 DESCRIPTION_BYTES = 32 * MIB

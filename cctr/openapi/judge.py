@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from cctr.model.coverage import Call, described_as
-from cctr.model.exchange import UNANSWERED, UNKNOWN, Exchange, Message
+from cctr.model.observation import UNANSWERED, UNKNOWN, Exchange, Message
 from cctr.openapi.description import Description, Endpoint
 from cctr.openapi.documents import Flaw
 from cctr.openapi.excuses import Excuse, Violation, removing, updating

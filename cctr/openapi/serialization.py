@@ -10,8 +10,8 @@ from itertools import groupby
 from typing import Any, NoReturn
 from urllib.parse import parse_qsl, unquote
 
-from cctr.model.exchange import Message
 from cctr.model.limits import NESTING
+from cctr.model.observation import Message
 from cctr.openapi.schemas import Schema
 from cctr.openapi.terms import AS_JSON, AS_TEXT, FieldStyle, Media, Parameter
 

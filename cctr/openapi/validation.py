@@ -23,9 +23,8 @@ from jsonschema import (
 )
 from jsonschema.exceptions import UndefinedTypeCheck, UnknownType, best_match
 
-from cctr.model.limits import JUDGING_SECONDS, REGEX_SECONDS
+from cctr.model.limits import JUDGING_SECONDS, REGEX_SECONDS, show_duration
 from cctr.model.source import Invalid
-from cctr.model.units import show_duration
 from cctr.openapi.documents import Flaw
 from cctr.openapi.excuses import Excuse, Violation, removing, updating
 from cctr.openapi.schemas import FLAW, NOTHING, Discriminator, Schema

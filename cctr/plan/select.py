@@ -9,10 +9,9 @@ from itertools import groupby
 from cctr.directives.choosing import REQUIRE, TAG
 from cctr.directives.environment import SECRET, declared_secrets
 from cctr.directives.shells import ONE_SHELL
-from cctr.model.limits import REGEX_SECONDS
+from cctr.model.limits import REGEX_SECONDS, counted, show_duration
 from cctr.model.plan import Case, File, Plan, Selection, Suite
 from cctr.model.source import Diagnostic, Severity
-from cctr.model.units import counted, show_duration
 from cctr.plan.discover import path_error, split_line
 from cctr.syntax.literals import compile_regex
 

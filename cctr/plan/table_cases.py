@@ -12,11 +12,10 @@ from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import expressions_in, in_arguments, read_arguments
 from cctr.directives.tables import EACH, GRID, Grid
 from cctr.model.document import Capture, CaseText, Directive, Quoted, Reference, Row, Template
-from cctr.model.limits import TABLE_CASES
+from cctr.model.limits import TABLE_CASES, counted
 from cctr.model.plan import Binding, Case, Cell
 from cctr.model.source import Diagnostic, Invalid, Span, parse_error, warning
 from cctr.model.spelling import closest, folded, unknown_word
-from cctr.model.units import counted
 from cctr.plan.inheritance import Scope
 from cctr.plan.load import Loader
 from cctr.plan.spreadsheet import csv_rows

@@ -16,9 +16,8 @@ from typing import NamedTuple
 
 from cctr.model.observation import Cause
 from cctr.process.control import Alarm
-from cctr.process.groups import Leftovers, stop_session
-from cctr.process.interrupt import Patience, interrupt
-from cctr.process.table import is_busy
+from cctr.process.machine import is_busy
+from cctr.process.stopping import Leftovers, Patience, interrupt, stop_session
 
 # How long output may still come from the children of a process that has ended.
 LINGER_SECONDS = 0.1

@@ -1,10 +1,16 @@
-"""Turn signals into requests to stop that every waiting thread notices at once."""
+"""Requests to stop, and the waiting that heeds them.
+
+A signal becomes a request to stop, which every waiting thread notices at once.
+"""
 
 import os
 import select
 import signal
+import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Self
 
 # A wrapper such as make or timeout passes on a signal that the terminal has sent here too.
 _ECHO_SECONDS = 0.025
@@ -58,3 +64,77 @@ class Control:
         self.signal = self.signal or signal.Signals(number)
         self.halted = True
         self.interrupt.set()
+
+
+_FIRST_PAUSE = 0.02
+_NEWS_SECONDS = 1.0
+
+
+class Pacing:
+    """Inside `with`, it tells the time left. Without `every`, pauses grow to `longest`."""
+
+    def __init__(
+        self,
+        alarm: Alarm,
+        must_stop: Callable[[], bool],
+        tell: Callable[[float], None],
+        seconds: float,
+        every: float | None,
+        longest: float,
+    ) -> None:
+        self._alarm = alarm
+        self.must_stop = must_stop
+        self._say = tell
+        self._seconds = seconds
+        self._deadline = time.monotonic() + seconds
+        self._every = every
+        self._pause = _FIRST_PAUSE
+        self._longest = longest
+        self._over = threading.Event()
+        self._teller = threading.Thread(target=self._tell, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._teller.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._over.set()
+        self._teller.join()
+
+    def left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def pause(self) -> bool:
+        """Whether there is time for another try afterwards."""
+        # Pauses shrink again towards the end, so that what arrives just in time is seen.
+        pause = self._every or min(self._pause, max(self.left() / 2, 5 * _FIRST_PAUSE))
+        self._pause = min(self._pause * 1.5, self._longest)
+        end = min(time.monotonic() + pause, self._deadline)
+        while not self.must_stop() and (rest := end - time.monotonic()) > 0:
+            self._alarm.sleep(min(rest, _NEWS_SECONDS))
+        return self.left() > 0 and not self.must_stop()
+
+    def _tell(self) -> None:
+        self._say(self._seconds)
+        while not self._over.wait(_NEWS_SECONDS) and self.left() > 0:
+            self._say(self.left())
+
+
+_STDOUT = 1
+_PATIENCE_SECONDS = 2.0
+
+
+def drop_stalled_output() -> None:
+    """Only the main thread can do this. Losing console text is better than losing teardown."""
+    poller = select.poll()
+    poller.register(_STDOUT, select.POLLOUT)
+    if poller.poll(_PATIENCE_SECONDS * 1000):
+        return
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), _STDOUT)
+    # A write that is already blocked ends only with a signal. Python then tries it again.
+    signal.signal(signal.SIGURG, lambda *_: None)
+    for thread in threading.enumerate():
+        if thread.ident and thread.is_alive():
+            with suppress(OSError):
+                signal.pthread_kill(thread.ident, signal.SIGURG)

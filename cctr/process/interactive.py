@@ -11,8 +11,8 @@ from contextlib import ExitStack, suppress
 from tempfile import TemporaryDirectory
 
 from cctr.process.child import Launch, poll, start
-from cctr.process.groups import Leftovers, stop_session
 from cctr.process.pty import Pty
+from cctr.process.stopping import Leftovers, stop_session
 
 _STDIN = 0
 _TURN_SECONDS = 0.01

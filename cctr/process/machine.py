@@ -1,13 +1,125 @@
-"""What kind of machine this is, and what it has."""
+"""What this machine has: its processes (with or without /proc), its limits and its free ports."""
 
 import os
 import resource
+import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
+from itertools import chain
+from typing import NamedTuple
 
-from cctr.process.table import threads_of
+from cctr.model.events import ProcessMark
+
+_HIGHEST_PID = 1 << 22
+
+
+class Process(NamedTuple):
+    pid: int
+    group: int
+    session: int
+    started: int
+    is_busy: bool
+
+
+def _has_proc() -> bool:
+    return os.path.exists("/proc/self/stat")
+
+
+def _read_process(pid: int) -> Process | None:
+    """None for a process that is gone or a zombie, and where there is no /proc."""
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as file:
+            fields = file.read().rpartition(b")")[2].split()
+    except OSError:
+        return None
+    # The first thread of a process that still has others is shown as a zombie too.
+    if not fields or (fields[0] in b"ZX" and fields[17] == b"1"):
+        return None
+    return Process(pid, int(fields[2]), int(fields[3]), int(fields[19]), fields[0] in b"RD")
+
+
+def _listed() -> list[int]:
+    return [int(name) for name in os.listdir("/proc") if name.isdigit()] if _has_proc() else []
+
+
+def living() -> Iterator[Process]:
+    """None where there is no /proc."""
+    return filter(None, map(_read_process, _listed()))
+
+
+def threads_of(user: int) -> int:
+    """How many threads a user has, or 0 where there is no /proc."""
+    count = 0
+    for pid in _listed():
+        with suppress(OSError):
+            tasks = os.stat(f"/proc/{pid}/task")
+            count += tasks.st_nlink - 2 if tasks.st_uid == user else 0
+    return count
+
+
+def mark(pid: int) -> ProcessMark:
+    """Its birth is empty if the process is gone, or the system does not tell."""
+    process, boot = _read_process(pid), _boot()
+    return ProcessMark(pid, f"{boot}/{process.started}" if process and boot else "")
+
+
+@cache
+def _boot() -> str:
+    with suppress(OSError), open("/proc/sys/kernel/random/boot_id") as file:
+        return file.read().strip()
+    return ""
+
+
+def _candidates(oldest: int) -> Iterable[int]:
+    """Ids among which are those of all processes that were started since `oldest` was."""
+    if listed := _listed():
+        return listed
+    with subprocess.Popen(
+        ["/bin/sh", "-c", "exec ps -A -o pid="],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as ps:
+        listed = [int(word) for word in ps.communicate()[0].split() if word.isdigit()]
+    # On Linux, ps itself needs /proc. But ids are given out in turn.
+    if listed or ps.pid > oldest:
+        return listed or range(oldest, ps.pid)
+    return chain(range(oldest, _HIGHEST_PID), range(1, ps.pid))
+
+
+def members(sessions: Collection[int]) -> list[Process]:
+    """The processes of these sessions, of which the oldest comes first.
+
+    Zombies do not count where that can be told: in a container, nothing may ever collect them.
+    """
+    found, has_proc = [], _has_proc()
+    for pid in _candidates(next(iter(sessions))) if sessions else ():
+        try:
+            if (session := os.getsid(pid)) in sessions:
+                plain = Process(pid, os.getpgid(pid), session, 0, is_busy=False)
+                found.append(_read_process(pid) if has_proc else plain)
+        except OSError:
+            continue
+    return list(filter(None, found))
+
+
+def is_busy(session: int) -> bool:
+    """Whether any thread of a session runs, or waits for a processor or a disk.
+
+    Without /proc it is never known to.
+    """
+    for process in members([session]) if _has_proc() else ():
+        try:
+            threads = map(int, os.listdir(f"/proc/{process.pid}/task"))
+        except OSError:
+            return True
+        if any(thread and thread.is_busy for thread in map(_read_process, threads)):
+            return True
+    return False
+
 
 PLATFORMS = frozenset({"unix", {"darwin": "macos"}.get(sys.platform, sys.platform)})
 

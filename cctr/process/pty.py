@@ -10,9 +10,8 @@ from typing import Any
 import pexpect
 
 from cctr.process.child import LINGER_SECONDS, PIPE_BYTES, Launch, poll
-from cctr.process.groups import Leftovers, stop_session
-from cctr.process.interrupt import Patience, interrupt
-from cctr.process.table import is_busy
+from cctr.process.machine import is_busy
+from cctr.process.stopping import Leftovers, Patience, interrupt, stop_session
 
 _READ_SIZE = 1 << 16
 

@@ -8,9 +8,8 @@ from typing import NoReturn
 
 from cctr.model.events import ProcessMark, ServiceStarted
 from cctr.model.observation import Refused
-from cctr.process.groups import stop_groups
-from cctr.process.interrupt import Patience, interrupt
-from cctr.process.table import Process, living, mark, members
+from cctr.process.machine import Process, living, mark, members
+from cctr.process.stopping import Patience, interrupt, stop_groups
 
 
 def is_alive(process: ProcessMark) -> bool:

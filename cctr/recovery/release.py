@@ -22,7 +22,7 @@ from cctr.model.plan import Binding, Case, Role
 from cctr.model.result import CaseResult, Reason, Status
 from cctr.model.source import Span, note, warning
 from cctr.process import workspace
-from cctr.process.interrupt import Patience
+from cctr.process.stopping import Patience
 from cctr.recovery import orphans
 from cctr.recovery.ledger import Owed
 from cctr.report.failure import headline

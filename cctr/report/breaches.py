@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 
+from cctr.model.limits import counted
 from cctr.model.plan import CaseInfo
 from cctr.model.result import Breach, CaseResult, Failure
-from cctr.model.units import counted
 
 EXCUSING = "Overlay that would excuse this"
 _HEAD = ("overlay: 1.0.0", "info: {title: Known flaws, version: '1'}", "actions:")

@@ -19,9 +19,9 @@ from cctr.model.events import (
     RunStarted,
     Stopping,
 )
+from cctr.model.limits import show_duration
 from cctr.model.plan import CaseInfo, CaseKey
 from cctr.model.result import Attempt, CaseResult, Reason, Status
-from cctr.model.units import show_duration
 from cctr.report.breaches import SeenFlaws
 from cctr.report.failure import command_warnings, failure_lines
 from cctr.report.run_record import STATUS_DISPLAY, Run

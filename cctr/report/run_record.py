@@ -11,13 +11,12 @@ from typing import NamedTuple
 from cctr.model import events
 from cctr.model.coverage import Api, Coverage, coverage_of
 from cctr.model.events import CaseFinished
-from cctr.model.findings import RANKS
+from cctr.model.limits import counted
 from cctr.model.observation import Exhibit
 from cctr.model.plan import CaseKey
-from cctr.model.result import PASSING, Attempt, CaseResult, Revision, Status
+from cctr.model.result import PASSING, RANKS, Attempt, CaseResult, Revision, Status
 from cctr.model.source import Diagnostic, Severity, Span
 from cctr.model.tally import Tally
-from cctr.model.units import counted
 from cctr.report.wording import Style
 
 BROKEN = frozenset({Status.FAILED, Status.INTERRUPTED})

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from cctr.model.coverage import Coverage
-from cctr.model.findings import RANKS
 from cctr.model.plan import Role
-from cctr.model.result import PASSING, CaseResult, Status
+from cctr.model.result import PASSING, RANKS, CaseResult, Status
 from cctr.model.source import PARSE, Diagnostic, Severity
 from cctr.report.breaches import EXCUSING, excusing_lines, without_repeated_flaws
 from cctr.report.failure import lines_of, sections

@@ -13,8 +13,7 @@ from cctr.model.coverage import shortfall
 from cctr.model.events import Event, Problem, RunFinished, Subscriber
 from cctr.model.result import CaseResult, Revision
 from cctr.model.source import Diagnostic, Severity, Span, note
-from cctr.process.control import Control
-from cctr.process.stall import drop_stalled_output
+from cctr.process.control import Control, drop_stalled_output
 from cctr.report.classic import StuckNotice
 from cctr.report.run_record import Run
 from cctr.runner.guards import keeping_a_journal, owning_the_process

@@ -8,11 +8,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple, NoReturn
 
 from cctr.model.document import Block, Capture, Kind, Quoted, Reference
-from cctr.model.json_text import crosses_quote
 from cctr.model.limits import DIGITS, NESTING
 from cctr.model.source import Diagnostic, Invalid, Span, warning
 from cctr.model.spelling import closest
-from cctr.syntax.literals import compile_regex
+from cctr.syntax.literals import compile_regex, crosses_quote
 from cctr.syntax.placeholders import TYPES, Earlier, Mistyped, scan
 
 UNNAMED = "_"

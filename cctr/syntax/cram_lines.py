@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 import regex
 
-from cctr.model.limits import REGEX_SECONDS
+from cctr.model.limits import REGEX_SECONDS, show_duration
 from cctr.model.observation import Refused
-from cctr.model.units import show_duration
 
 INDENT, PROMPT, CONTINUATION = b"  ", b"  $ ", b"  > "
 ESCAPED = b" (esc)"

@@ -1,8 +1,7 @@
 """Turn the bytes of a user's file into its text."""
 
-from cctr.model.limits import FILE_BYTES
+from cctr.model.limits import FILE_BYTES, show_size
 from cctr.model.source import Diagnostic, Span, parse_error
-from cctr.model.units import show_size
 
 
 class Unreadable(Exception):

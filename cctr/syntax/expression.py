@@ -9,10 +9,9 @@ from typing import Any, NamedTuple, cast
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
 from cctr.model.document import Constraint, Node
-from cctr.model.limits import NESTING
+from cctr.model.limits import NESTING, counted
 from cctr.model.source import Invalid, Span
 from cctr.model.spelling import closest, unknown_word
-from cctr.model.units import counted
 from cctr.syntax.grammars import build_parser, grammar_text
 from cctr.syntax.literals import STRING, compile_regex, unquote
 from cctr.syntax.markup import SELECTOR_CHECKS

@@ -65,3 +65,8 @@ def compile_regex(pattern: str) -> "Pattern[str]":
         raise Invalid(
             f"/{pattern}/ is not a regular expression: {cause}", code="bad-regex"
         ) from None
+
+
+def crosses_quote(piece: str) -> bool:
+    """Whether the piece leads into a string, or out of one."""
+    return re.sub(r"\\.", "", piece).count('"') % 2 == 1

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Callable
 
-from cctr.model.document import Reference, Template
-from cctr.model.replies import DROP, Reply
+from cctr.model.document import DROP, Reference, Reply, Template
+from cctr.model.limits import parse_duration
 from cctr.model.source import Invalid
-from cctr.model.units import parse_duration
 from cctr.syntax.placeholders import references, split_template
 from cctr.syntax.request import HEADER, REFERENCE
 

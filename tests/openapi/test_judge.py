@@ -1,7 +1,7 @@
 import pytest
 from descriptions import content, document, excused, finding, loaded, message, unchecked, wrongs
 
-from cctr.model.exchange import Message
+from cctr.model.observation import Message
 
 INTEGER = {"type": "integer"}
 INTEGERS = {"type": "array", "items": INTEGER}

@@ -8,7 +8,7 @@ import pytest
 from harness import alive, case, eventually
 from running import assert_gone, assert_passes
 
-from cctr.process import groups, table
+from cctr.process import machine, stopping
 
 JOB = 'timeout 600 sleep 600 & echo $! >> "$HERE/pids"; sleep 0.1'
 
@@ -16,9 +16,9 @@ JOB = 'timeout 600 sleep 600 & echo $! >> "$HERE/pids"; sleep 0.1'
 @pytest.fixture(params=["/proc", "ps", "neither"])
 def _machine(request, monkeypatch, project):
     if request.param != "/proc":
-        monkeypatch.setattr(table, "_has_proc", lambda: False)
+        monkeypatch.setattr(machine, "_has_proc", lambda: False)
         # Without /proc, a zombie is waited for as long as a living process.
-        monkeypatch.setattr(groups, "GRACE_SECONDS", 0.3)
+        monkeypatch.setattr(stopping, "GRACE_SECONDS", 0.3)
     if request.param == "neither":
         project.write("bin/ps", "#!/bin/sh\nexit 1\n").chmod(0o755)
         monkeypatch.setenv("PATH", f"{project / 'bin'}{os.pathsep}{os.environ['PATH']}")
@@ -45,7 +45,7 @@ def test_a_job_in_a_group_of_its_own_is_stopped_and_a_daemon_is_not(project, cct
 
 def test_a_session_whose_id_was_given_out_again_is_left_alone():
     with subprocess.Popen(["sleep", "600"], start_new_session=True) as stranger:
-        leftovers = groups.Leftovers()
+        leftovers = stopping.Leftovers()
         leftovers.note(stranger.pid)
         leftovers.stop()
         is_alive = stranger.poll() is None
@@ -54,9 +54,9 @@ def test_a_session_whose_id_was_given_out_again_is_left_alone():
 
 
 def test_an_empty_session_is_soon_forgotten(monkeypatch):
-    monkeypatch.setattr(groups, "_SWEEP_SECONDS", 0.01)
+    monkeypatch.setattr(stopping, "_SWEEP_SECONDS", 0.01)
     with subprocess.Popen(["true"], start_new_session=True) as ended:
         pass
-    leftovers = groups.Leftovers()
+    leftovers = stopping.Leftovers()
     leftovers.note(ended.pid)
     eventually(lambda: not leftovers._sessions)

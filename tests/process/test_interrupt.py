@@ -8,7 +8,7 @@ import pytest
 from harness import case
 from running import SHELLS, await_file, finish, journal, note, processes_of
 
-from cctr.process import interrupt
+from cctr.process import stopping
 
 SAVE = f"sleep 0.3; {note('saved')}; exit 1"
 TIMEOUT = "%timeout 500ms"
@@ -17,15 +17,15 @@ TIMEOUT = "%timeout 500ms"
 @pytest.fixture(autouse=True)
 def _short_grace(monkeypatch):
     """Whatever gets only the ordinary time between SIGTERM and SIGKILL saves nothing here."""
-    monkeypatch.setattr("cctr.process.groups.GRACE_SECONDS", 0.1)
-    monkeypatch.setattr(interrupt, "PATIENCE_SECONDS", 20)
+    monkeypatch.setattr("cctr.process.stopping.GRACE_SECONDS", 0.1)
+    monkeypatch.setattr(stopping, "PATIENCE_SECONDS", 20)
 
 
 def timed_out(project, run, command, *directives, top="", file="_setup"):
     slow = case(command, directives=[TIMEOUT, *directives])
     began = time.monotonic()
     assert not run({"s/t.txt": case("true"), f"s/{file}.txt": top + slow})
-    assert time.monotonic() - began < interrupt.PATIENCE_SECONDS
+    assert time.monotonic() - began < stopping.PATIENCE_SECONDS
     assert set(processes_of(project)) <= {os.getpid()}
     return journal(project)
 

@@ -18,7 +18,7 @@ from jsonschema import Draft202012Validator
 from running import FORKER
 from samples import UNMEASURED, junit_is_red, records, write_all
 
-from cctr.process.table import mark
+from cctr.process.machine import mark
 
 pytestmark = pytest.mark.skipif(not os.path.isdir("/proc/self"), reason="needs /proc")
 

@@ -16,8 +16,8 @@ from cctr.check.expressions.values import Wrong, bare, equal, show, type_name
 from cctr.check.matching.matcher import match
 from cctr.directives.environment import SECRET
 from cctr.model.document import Capture, Constraint, Kind, Node
-from cctr.model.findings import Finding
 from cctr.model.observation import Observation, Refused
+from cctr.model.result import Weakness
 from cctr.model.source import Diagnostic, Severity, Span, warning
 from cctr.syntax.expression import LOOPS, walk
 
@@ -153,7 +153,7 @@ class Findings:
                 f"spell out the fixed parts of {_quoted(line)}, or check the value under 'where'"
             )
         hint = f"{advice}\nif only the command's success matters, leave the block blank"
-        return warning(Finding.ACCEPTS_ERROR, message, self.block_span(), hint)
+        return warning(Weakness.ACCEPTS_ERROR, message, self.block_span(), hint)
 
     def cannot_fail(self, constraint: Constraint) -> Diagnostic:
         text = shorten(self.hide(constraint.text), 200)
@@ -165,7 +165,7 @@ class Findings:
                 constraint, subject
             )
             message += f": it holds for {example}" if example else ""
-        return warning(Finding.CANNOT_FAIL, message, constraint.span, hint)
+        return warning(Weakness.CANNOT_FAIL, message, constraint.span, hint)
 
     def subjects(self, constraint: Constraint) -> Iterator[_Subject]:
         for node, bound in walk(constraint.tree):
@@ -243,7 +243,7 @@ class Findings:
         text = shorten(self.hide(constraint.text[items.start : items.end]), _WIDTH)
         message = f"in '{self.case.text.name}', a forall checked nothing, since {text} is empty"
         hint = f"give it something to check, and add: * len({text}) > 0"
-        return Diagnostic(Severity.NOTE, Finding.EMPTY_LOOP, message, constraint.span, hint)
+        return Diagnostic(Severity.NOTE, Weakness.EMPTY_LOOP, message, constraint.span, hint)
 
     def swallows_error(self, capture: Capture, narrower: Kind) -> Diagnostic:
         message = (
@@ -254,13 +254,13 @@ class Findings:
         name, optional = capture.name.partition("#")[0], "optional " * capture.optional
         fix = f"{opening}{name}: {optional}{narrower}{closing}"
         span, hint = self.block_span(capture), f"give it a narrower type: {fix}"
-        return Diagnostic(Severity.NOTE, Finding.SWALLOWS_ERROR, message, span, hint).with_fix(fix)
+        return Diagnostic(Severity.NOTE, Weakness.SWALLOWS_ERROR, message, span, hint).with_fix(fix)
 
     def unchecked(self, capture: Capture) -> Diagnostic:
         message = f"in '{self.case.text.name}', nothing checks or uses {capture.source}"
         hint = "check it under 'where', or begin its name with '_' if any value will do"
         span = self.block_span(capture)
-        return Diagnostic(Severity.NOTE, Finding.UNCHECKED, message, span, hint)
+        return Diagnostic(Severity.NOTE, Weakness.UNCHECKED, message, span, hint)
 
 
 def _value(constraint: Constraint, node: Node, state: State, names: NameValues) -> Any:

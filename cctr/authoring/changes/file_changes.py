@@ -22,10 +22,10 @@ from cctr.directives.entry import Entry
 from cctr.directives.environment import ENV_FILE
 from cctr.directives.registry import REGISTRY
 from cctr.model.change import Change, Impact
+from cctr.model.limits import counted
 from cctr.model.plan import Suite
 from cctr.model.settings import Settings
 from cctr.model.source import Span
-from cctr.model.units import counted
 from cctr.plan.discover import FIXTURE, shown_path
 from cctr.sources import SETUPS_AND_TEARDOWNS, is_corpus_name
 

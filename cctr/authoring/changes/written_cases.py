@@ -14,10 +14,10 @@ from cctr.directives.resolver import GOVERNING
 from cctr.directives.shells import ONE_SHELL
 from cctr.model.change import Change, Impact
 from cctr.model.document import Directive, ShownFile
+from cctr.model.limits import counted
 from cctr.model.plan import Case, File, Plan, Suite
 from cctr.model.sequences import hunks
 from cctr.model.source import Span
-from cctr.model.units import counted
 
 GUARD = "SKIP:"
 # The case that last gave each name its value.

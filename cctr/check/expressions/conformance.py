@@ -19,10 +19,9 @@ from referencing.exceptions import Unresolvable
 
 from cctr.check.expressions.operators import calculate
 from cctr.check.expressions.values import Wrong, bare, parse_json, show
-from cctr.model.limits import DIGITS, REGEX_SECONDS
+from cctr.model.limits import DIGITS, REGEX_SECONDS, show_duration
 from cctr.model.observation import Refused
 from cctr.model.source import Invalid
-from cctr.model.units import show_duration
 from cctr.syntax.literals import split_schema_name
 from cctr.syntax.schema_files import NOT_FOUND, SchemaFiles
 from cctr.syntax.schema_patterns import dialect_name, dialect_with_patterns, pattern_finds

@@ -13,9 +13,8 @@ from fractions import Fraction
 from typing import Any, cast
 
 from cctr.check.expressions.values import Undecided, Wrong, bare, equal, expect, text_in, type_name
-from cctr.model.limits import DIGITS, REGEX_SECONDS
+from cctr.model.limits import DIGITS, REGEX_SECONDS, show_duration
 from cctr.model.source import Invalid
-from cctr.model.units import show_duration
 from cctr.syntax.literals import compile_regex
 
 _BOUND = 10**DIGITS

@@ -20,10 +20,10 @@ from cctr.check.matching.in_order import Compared, compare_status, shown_lines
 from cctr.check.matching.matcher import match, may_take_no_line
 from cctr.check.matching.pairing import Pairing
 from cctr.model.document import Capture, Kind
+from cctr.model.limits import counted
 from cctr.model.observation import Cause, Observation
 from cctr.model.plan import Binding, Case
 from cctr.model.result import Failure
-from cctr.model.units import counted
 
 # A line of the block is its text, or if it has placeholders, its parts.
 BlockRow = str | tuple[str | Capture, ...]

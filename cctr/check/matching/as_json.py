@@ -14,10 +14,10 @@ from cctr.check.matching.matcher import match
 from cctr.check.matching.pairing import Pair, in_any_order, in_order, with_near_misses
 from cctr.directives.comparing import JSON, UNORDERED
 from cctr.model.document import Capture, Kind, Quoted, Reference
+from cctr.model.limits import counted
 from cctr.model.observation import Cause, Observation
 from cctr.model.plan import Binding, Case
 from cctr.model.result import Failure
-from cctr.model.units import counted
 from cctr.syntax.block import Hole, Pattern, parse_json_block
 from cctr.syntax.literals import STRING
 

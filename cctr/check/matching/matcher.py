@@ -13,10 +13,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from cctr.check.context import Deadline
 from cctr.check.expressions.values import json_at, parse_json
 from cctr.model.document import Capture, Kind
-from cctr.model.limits import REGEX_SECONDS
+from cctr.model.limits import REGEX_SECONDS, show_duration
 from cctr.model.observation import Refused
 from cctr.model.plan import Binding
-from cctr.model.units import show_duration
 from cctr.syntax.literals import compile_regex
 
 if TYPE_CHECKING:

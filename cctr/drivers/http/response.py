@@ -16,7 +16,7 @@ from cctr.drivers.http.reading import content_type_of
 from cctr.drivers.http.transfer import Transfer
 from cctr.drivers.http_text import is_event_stream
 from cctr.drivers.output import visible
-from cctr.model import exchange
+from cctr.model import observation as exchange
 from cctr.model.document import Block, Constraint, Node
 from cctr.model.observation import Cause, JsonText, Observation
 from cctr.syntax.block import split_status

@@ -11,9 +11,8 @@ from urllib.parse import parse_qs, unquote
 
 from cctr.drivers.mock.server import Request
 from cctr.drivers.output import visible
-from cctr.model.limits import MIB, NESTING
-from cctr.model.replies import DROP
-from cctr.model.units import counted
+from cctr.model.document import DROP
+from cctr.model.limits import MIB, NESTING, counted
 
 KEPT_REQUESTS = 10_000
 KEPT_BYTES = 32 * MIB

@@ -22,12 +22,10 @@ from cctr.drivers.http_text import (
     text_body,
 )
 from cctr.drivers.mock.server import Request, Response
-from cctr.model.document import Reference, Template, source_of
-from cctr.model.exchange import UNKNOWN, Exchange, Message
-from cctr.model.observation import Data, Filled, Refused, plain
-from cctr.model.replies import Reply
+from cctr.model.document import Reference, Reply, Template, source_of
+from cctr.model.limits import parse_duration
+from cctr.model.observation import UNKNOWN, Data, Exchange, Filled, Message, Refused, plain
 from cctr.model.source import Invalid, Span
-from cctr.model.units import parse_duration
 from cctr.openapi.routes import VARIABLE, Routes
 from cctr.syntax.replies import status_of
 

@@ -13,9 +13,8 @@ from urllib.parse import quote
 from aiohttp import web
 from aiohttp.http import HttpProcessingError, HttpVersion11
 
-from cctr.model.exchange import UNANSWERED, Exchange, Message
-from cctr.model.limits import MIB
-from cctr.model.units import show_size
+from cctr.model.limits import MIB, show_size
+from cctr.model.observation import UNANSWERED, Exchange, Message
 
 BODY_BYTES = 16 * MIB
 _BACKLOG = 1024

@@ -8,9 +8,8 @@ from cctr.drivers.mock.received import KEPT_BYTES, KEPT_REQUESTS, Received
 from cctr.drivers.mock.script import Script
 from cctr.drivers.mock.server import Request, Response, Server
 from cctr.drivers.protocol import Task
-from cctr.model.exchange import Exchange
-from cctr.model.observation import Observation, Refused
-from cctr.model.units import show_size
+from cctr.model.limits import show_size
+from cctr.model.observation import Exchange, Observation, Refused
 from cctr.syntax.credentials import credentials_in
 
 # The first fails the run. More than these would bury it.

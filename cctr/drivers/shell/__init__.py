@@ -11,7 +11,7 @@ from cctr.model.document import Template
 from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.source import warning
 from cctr.process.child import Child, Collected, Limits
-from cctr.process.groups import Leftovers
+from cctr.process.stopping import Leftovers
 
 _CMD_WARNING = "cmd.exe does not support multi-line commands; only the first line will execute"
 

@@ -14,7 +14,7 @@ from cctr.model.observation import Cause, Channels, Exhibit, Observation, Refuse
 from cctr.model.plan import Case
 from cctr.model.source import Diagnostic, Severity, Span
 from cctr.process.child import Collected, Limits
-from cctr.process.groups import signal_name
+from cctr.process.stopping import signal_name
 from cctr.syntax.shell import Script, Statement, read
 
 # A shell's statuses for a program that it cannot start, and for one that it cannot find.

@@ -41,7 +41,7 @@ from cctr.model.plan import Case
 from cctr.model.settings import Settings
 from cctr.model.source import Span, warning
 from cctr.process.child import Child, Collected, Limits
-from cctr.process.groups import Leftovers
+from cctr.process.stopping import Leftovers
 from cctr.syntax.shell import read
 
 _EXIT_TRAP_SECONDS = 30.0

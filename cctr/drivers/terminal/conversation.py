@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol
 
+from cctr.directives.terminals import APPLICATION_KEYS, KEYS
 from cctr.drivers.shell.launching import encode
-from cctr.model.keys import APPLICATION_KEYS, KEYS
 from cctr.model.observation import Cause
 from cctr.process.child import Limits
 from cctr.process.pty import Pty

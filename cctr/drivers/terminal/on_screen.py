@@ -19,9 +19,9 @@ from cctr.drivers.shell.probes import Noted
 from cctr.drivers.terminal import transcript
 from cctr.drivers.terminal.conversation import Find
 from cctr.drivers.terminal.emulator import Screen
+from cctr.model.limits import show_duration
 from cctr.model.observation import Cause, Observation
 from cctr.model.source import Diagnostic, Severity
-from cctr.model.units import show_duration
 from cctr.process.child import Limits
 
 # A prompt that was there before the last keys may be a title, or about to be asked again.

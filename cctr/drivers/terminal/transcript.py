@@ -13,9 +13,9 @@ from cctr.drivers.shell.launching import Command, command_of
 from cctr.drivers.shell.observer import NOT_RUNNABLE, Observer
 from cctr.drivers.shell.probes import Noted
 from cctr.drivers.terminal.conversation import Conversation, Find, Prompt
+from cctr.model.limits import show_duration
 from cctr.model.observation import Cause, Data, Observation, Refused, plain
 from cctr.model.source import Diagnostic, Severity
-from cctr.model.units import show_duration
 from cctr.process.child import Collected, Limits
 from cctr.process.pty import Pty
 

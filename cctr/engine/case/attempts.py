@@ -23,13 +23,13 @@ from cctr.engine.scope import SuiteScope
 from cctr.model.coverage import Call
 from cctr.model.document import Capture, source_of
 from cctr.model.events import AttemptFailed, Output
+from cctr.model.limits import counted, show_duration
 from cctr.model.observation import Cause, Data, Exhibit, Observation, Refused
 from cctr.model.plan import Role
 from cctr.model.result import Attempt, Failure, ServiceLog
 from cctr.model.source import Span
-from cctr.model.units import counted, show_duration
 from cctr.process.child import Limits
-from cctr.process.pacing import Pacing
+from cctr.process.control import Pacing
 from cctr.process.workspace import work_directory
 
 BRIEF = 2000

@@ -27,11 +27,10 @@ from cctr.engine.scope import SuiteScope
 from cctr.model.coverage import Call
 from cctr.model.document import Template
 from cctr.model.events import Described, FileRead, Problem
-from cctr.model.exchange import Exchange
-from cctr.model.observation import Cause, Filled, Observation, Refused, plain
+from cctr.model.limits import show_size
+from cctr.model.observation import Cause, Exchange, Filled, Observation, Refused, plain
 from cctr.model.result import Breach, Failure
 from cctr.model.source import Diagnostic, Span, note, warning
-from cctr.model.units import show_size
 from cctr.openapi.description import Description
 from cctr.openapi.documents import DESCRIPTION_BYTES, Flaw, Read, is_url
 from cctr.openapi.excuses import Violation

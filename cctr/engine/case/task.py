@@ -19,10 +19,10 @@ from cctr.model.observation import Cause, Filled, Observation
 from cctr.model.plan import Binding, Case
 from cctr.model.result import Reason, Status
 from cctr.process.child import Limits
-from cctr.process.interrupt import Patience
+from cctr.process.control import Pacing
 from cctr.process.lifetime import Lifetime
-from cctr.process.pacing import Pacing
-from cctr.process.table import mark
+from cctr.process.machine import mark
+from cctr.process.stopping import Patience
 from cctr.syntax.credentials import credentials_in_json
 
 

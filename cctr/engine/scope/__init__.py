@@ -32,9 +32,9 @@ from cctr.model.source import Diagnostic, Severity, Span, warning
 from cctr.process import workspace
 from cctr.process.child import Limits
 from cctr.process.control import Control
-from cctr.process.groups import Leftovers
 from cctr.process.lifetime import Lifetime
 from cctr.process.machine import Ports, affordable_jobs
+from cctr.process.stopping import Leftovers
 
 # A socket takes no timeout that is much longer.
 _FOR_EVER = 1e9

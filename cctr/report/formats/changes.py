@@ -6,8 +6,8 @@ from os.path import commonprefix
 
 from cctr.check.context import shorten
 from cctr.model.change import Finding, Impact
+from cctr.model.limits import counted
 from cctr.model.source import Span
-from cctr.model.units import counted
 from cctr.report.formats.github import command
 from cctr.report.formats.markdown import code, row, section
 from cctr.report.wording import printable

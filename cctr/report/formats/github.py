@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cctr.check.context import shorten
+from cctr.model.limits import counted
 from cctr.model.source import Diagnostic, Span
-from cctr.model.units import counted
 from cctr.report.failure import failing_place, failure_text, headline
 from cctr.report.run_record import BROKEN, Run, outcome_of
 from cctr.report.wording import excerpt, one_line, printable

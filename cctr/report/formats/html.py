@@ -17,10 +17,9 @@ from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from cctr.model.findings import RANKS
-from cctr.model.result import PASSING, Attempt, AuditScore, CaseResult, Status
+from cctr.model.limits import counted
+from cctr.model.result import PASSING, RANKS, Attempt, AuditScore, CaseResult, Status
 from cctr.model.source import PARSE, Severity
-from cctr.model.units import counted
 from cctr.report.failure import failing_place, gist, has_more_output, headline, sections
 from cctr.report.grids import MatrixRow, matrices
 from cctr.report.left_behind import leftover_of

@@ -7,9 +7,9 @@ from typing import TypeVar
 from cctr.check.context import shorten
 from cctr.model.coverage import OperationCoverage
 from cctr.model.events import LeftStep
+from cctr.model.limits import counted
 from cctr.model.result import CaseResult, Status
 from cctr.model.source import Diagnostic
-from cctr.model.units import counted
 from cctr.report.failure import FailurePart, headline, sections, text_of
 from cctr.report.grids import Matrix, MatrixRow, matrices, value_of
 from cctr.report.left_behind import leftover_of

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from rich.cells import cell_len
 from rich.text import Text
 
+from cctr.model.limits import counted
 from cctr.model.result import CaseResult, Status
-from cctr.model.units import counted
 from cctr.report.grids import Matrix, value_of
 from cctr.report.run_record import STATUS_DISPLAY
 from cctr.report.wording import Style, StyledLine, signed

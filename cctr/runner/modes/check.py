@@ -3,8 +3,8 @@
 import os
 from collections import Counter
 
+from cctr.model.limits import counted
 from cctr.model.source import Diagnostic, Severity
-from cctr.model.units import counted
 from cctr.plan.slips import lint
 from cctr.report.wording import located
 from cctr.runner.invocation import Invocation

@@ -14,11 +14,11 @@ from cctr.engine.case.stream import LineStream
 from cctr.engine.options import HeldCase
 from cctr.engine.scope.visible_names import names_for_step
 from cctr.model import events
+from cctr.model.limits import show_duration
 from cctr.model.observation import Refused
 from cctr.model.plan import Case, CaseInfo, File, Plan, Suite
 from cctr.model.sequences import hunks
 from cctr.model.source import Severity
-from cctr.model.units import show_duration
 from cctr.plan.build import build_plan
 from cctr.plan.discover import STDIN
 from cctr.process.interactive import can_source, run_shell

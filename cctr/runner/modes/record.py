@@ -17,12 +17,11 @@ from cctr.directives.timing import RETRY, WAIT
 from cctr.directives.verdicts import EXIT, EXPLICIT, SILENT, XFAIL
 from cctr.engine.run import run_plan
 from cctr.model.events import Subscriber
-from cctr.model.limits import MIB
+from cctr.model.limits import MIB, show_size
 from cctr.model.observation import Refused
 from cctr.model.plan import Case, Plan, Role, Suite
 from cctr.model.result import Status
 from cctr.model.source import Severity
-from cctr.model.units import show_size
 from cctr.plan.build import plan_suite
 from cctr.plan.discover import Found
 from cctr.plan.slips.explicit import UNCHECKED

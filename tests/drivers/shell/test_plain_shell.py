@@ -23,7 +23,7 @@ from cctr.model.observation import Data
 from cctr.model.settings import Settings
 from cctr.process.child import Limits
 from cctr.process.control import Alarm
-from cctr.process.groups import Leftovers
+from cctr.process.stopping import Leftovers
 
 SCRIPTS = 1500 if IS_SOAK else 40
 LIMITS = Limits(120, 1 << 20, Alarm())

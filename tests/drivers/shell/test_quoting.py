@@ -16,7 +16,7 @@ from cctr.model.observation import Data, Refused
 from cctr.model.settings import Settings
 from cctr.process.child import Limits
 from cctr.process.control import Alarm
-from cctr.process.groups import Leftovers
+from cctr.process.stopping import Leftovers
 
 LIMITS = Limits(120, 1 << 20, Alarm())
 # `@` is the reference. `put` writes each of its arguments in brackets.
