@@ -11,7 +11,7 @@ from lsprotocol import types as lsp
 from pygls.uris import from_fs_path
 from pygls.workspace import PositionCodec
 
-from cctr.directives.environment import SECRET
+from cctr.directives.families.environment import SECRET
 from cctr.model.document import SUFFIXES, Document
 from cctr.model.plan import Plan, Suite
 from cctr.model.source import Diagnostic, Edit, Span

@@ -12,9 +12,9 @@ from itertools import groupby
 
 from cctr._lsp.buffers import Buffer, suites_of
 from cctr.directives.entry import NAME, Content
+from cctr.directives.families.tables import EACH, GRID
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import GOVERNING, expressions_in, read_arguments
-from cctr.directives.tables import EACH, GRID
 from cctr.model.document import Capture, Constraint, Directive, Reference, Row
 from cctr.model.plan import Case, File, Plan, Suite
 from cctr.model.source import Invalid, Span

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from cctr.directives.choosing import TAG
+from cctr.directives.families.choosing import TAG
 from cctr.model.plan import Case, CaseInfo, CaseKey
 from cctr.model.result import GREEN, PASSING, CaseResult, Status
 from cctr.model.source import Diagnostic, Severity

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from cctr.check.context import Context, Hide, Miss, layered, miss
 from cctr.check.matching.in_order import Compared, compare
-from cctr.directives.comparing import JSON
-from cctr.directives.shells import ONE_SHELL
-from cctr.directives.verdicts import EXIT, SILENT
+from cctr.directives.families.comparing import JSON
+from cctr.directives.families.shells import ONE_SHELL
+from cctr.directives.families.verdicts import EXIT, SILENT
 from cctr.model.document import Capture
 from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.plan import Binding, Case

@@ -3,11 +3,11 @@
 import re
 
 from cctr.directives.entry import Header
-from cctr.directives.http import DEFAULT_HEADER
+from cctr.directives.families.http import DEFAULT_HEADER
+from cctr.directives.families.scopes import Deferred
+from cctr.directives.families.timing import TIMEOUT
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import names_in
-from cctr.directives.scopes import Deferred
-from cctr.directives.timing import TIMEOUT
 from cctr.model.document import CaseText, Directive, source_of
 from cctr.model.plan import Case, Role
 from cctr.model.secret_names import is_credential

@@ -3,8 +3,8 @@
 import unicodedata
 from collections.abc import Iterable
 
-from cctr.directives.comparing import OUTPUT
 from cctr.directives.entry import Reach
+from cctr.directives.families.comparing import OUTPUT
 from cctr.directives.registry import REGISTRY
 from cctr.model.document import Directive
 from cctr.model.source import Diagnostic, Invalid

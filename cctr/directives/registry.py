@@ -14,7 +14,7 @@ _MODULES = """
 REGISTRY: dict[str, Entry[Any]] = {}
 FAMILIES: dict[str, list[Entry[Any]]] = {}
 
-for _module in (import_module(f"cctr.directives.{name}") for name in _MODULES.split()):
+for _module in (import_module(f"cctr.directives.families.{name}") for name in _MODULES.split()):
     _found = (value for value in vars(_module).values() if isinstance(value, Entry))
     FAMILIES[_module.TITLE] = [entry for entry in _found if entry.name not in REGISTRY]
     REGISTRY |= {entry.name: entry for entry in FAMILIES[_module.TITLE]}

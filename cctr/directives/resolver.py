@@ -5,10 +5,10 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from cctr.directives.choosing import NEEDS
 from cctr.directives.entry import Arguments, Header, Values
+from cctr.directives.families.choosing import NEEDS
+from cctr.directives.families.shells import COMMAND
 from cctr.directives.registry import REGISTRY
-from cctr.directives.shells import COMMAND
 from cctr.model.document import Constraint, Directive, Reference, Template
 from cctr.model.observation import Refused
 from cctr.model.settings import Action, Setting, Settings

@@ -1,4 +1,7 @@
-"""The driver of services: commands that keep running."""
+"""The driver of services: commands that keep running, and the signs that one is ready.
+
+A shorter `%timeout` or `--timeout` also cuts the wait of `within` short.
+"""
 
 import json
 import os
@@ -6,18 +9,21 @@ import signal
 import subprocess
 import threading
 import time
+from collections.abc import Callable
 
-from cctr.directives.services import READY, SERVICE
-from cctr.directives.timing import TIMEOUT
+from cctr.directives.families.services import READY, SERVICE, Ready, tcp_address
+from cctr.directives.families.timing import TIMEOUT
 from cctr.drivers.output import clean, skip_reason
-from cctr.drivers.protocol import Task
-from cctr.drivers.readiness import answers_already, probe_of
+from cctr.drivers.protocol import Service, Task
+from cctr.drivers.search import finder
 from cctr.drivers.shell.fresh import FreshShell
 from cctr.drivers.shell.launching import command_of
 from cctr.drivers.shell.observer import NOT_RUNNABLE
 from cctr.model.limits import show_duration, show_size
-from cctr.model.observation import Cause, Observation, Refused
+from cctr.model.observation import Cause, Filled, Observation, Refused, plain
+from cctr.model.source import Invalid
 from cctr.process.child import Limits, start
+from cctr.process.machine import is_listening
 from cctr.process.stopping import signal_name, stop_session
 
 _WATCH_SECONDS = 0.05
@@ -174,3 +180,53 @@ class Program:
             text = clean(log.read(self.max_output)).rstrip("\n")
         # Any secret in this text was set before it was written, and is learned here.
         return "" if self._shell.noted().lost_secrets else text
+
+
+# Given the seconds that it may take, says why the service is not ready, or nothing if it is.
+Probe = Callable[[float], str]
+_EARLY_SECONDS = 5.0
+
+
+def answers_already(task: Task) -> str:
+    """Why the service cannot start, if some other server would answer in its place."""
+    ready = task.case.settings[READY]
+    if not ready or ready.how not in ("url", "tcp"):
+        return ""
+    target = task.fill(ready.target)
+    if _network_probe(ready.how, target, task)(_EARLY_SECONDS):
+        return ""
+    place = f"port {plain(target)}" if ready.how == "tcp" else plain(target)
+    return f"{place} answers before the service has started; stop that server, or use %port"
+
+
+def _network_probe(how: str, target: Filled, task: Task) -> Probe:
+    if how == "url":
+        return lambda left: _ask(target, task, left)
+    try:
+        host, port = tcp_address(plain(target))
+    except Invalid as invalid:
+        raise Refused(f"%ready tcp: {invalid.message}") from None
+    return lambda left: (
+        "" if is_listening(host, port, min(left, 1)) else f"nothing listens on {host}:{port}"
+    )
+
+
+def probe_of(ready: Ready, service: Service, task: Task) -> Probe:
+    target = task.fill(ready.target)
+    if ready.how in ("url", "tcp"):
+        return _network_probe(ready.how, target, task)
+    if ready.how == "log":
+        find = finder(target, is_regex=True)
+        return lambda _: f"its log lacks /{plain(target)}/" * (find(service.logged()) is None)
+    return lambda left: (
+        "the command after 'if:' fails" * (task.try_condition(ready.target, left).exit_status != 0)
+    )
+
+
+def _ask(url: Filled, task: Task, seconds: float) -> str:
+    from cctr.drivers.http import get
+
+    seen = get(url, task, task.limits(seconds))
+    if not seen.head:
+        return seen.problem
+    return "" if seen.is_success else f"{plain(url)} answers {seen.head}"

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from itertools import groupby
 
-from cctr.directives.choosing import REQUIRE
+from cctr.directives.families.choosing import REQUIRE
 from cctr.engine.case import Outcome, not_run, run_case
 from cctr.engine.case.debts import note_result
 from cctr.engine.case.initial_values import define_constants

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 
 from cctr._version import VERSION
 from cctr.check.context import Hide
-from cctr.directives.environment import declared_secrets
+from cctr.directives.families.environment import declared_secrets
 from cctr.engine.emitter import Emitter
 from cctr.engine.options import Options
 from cctr.engine.scope import RunScope

@@ -4,9 +4,9 @@ from contextlib import ExitStack, suppress
 from itertools import groupby
 from typing import NamedTuple
 
+from cctr.directives.families.scopes import LET
+from cctr.directives.families.services import ORDERS
 from cctr.directives.resolver import EXAMINERS, GOVERNING
-from cctr.directives.scopes import LET
-from cctr.directives.services import ORDERS
 from cctr.drivers.protocol import Recorder
 from cctr.engine.case.attempts import examiner
 from cctr.engine.case.initial_values import define_constants

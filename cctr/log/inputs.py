@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from cctr.directives.environment import ENV_FILE
+from cctr.directives.families.environment import ENV_FILE
 from cctr.model.plan import Plan, Suite
 
 # By path from the current directory. None stands for an env file or one that cannot be read.

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator, Mapping
 
-from cctr.directives.choosing import REQUIRE
-from cctr.directives.shells import ONE_SHELL
+from cctr.directives.families.choosing import REQUIRE
+from cctr.directives.families.shells import ONE_SHELL
 from cctr.log.inputs import Digests, SuiteInputs, env_files, input_digest, inputs_of, pair_up
 from cctr.log.storage import NO_RUN, Log, is_of_version_1_0, replayed_events
 from cctr.model.events import (

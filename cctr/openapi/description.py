@@ -10,9 +10,9 @@ from urllib.parse import urljoin
 from cctr.model.coverage import Api, Operation
 from cctr.model.source import Span
 from cctr.openapi.documents import ApiNode, Documents, Flaw, Read, is_url, read_document
+from cctr.openapi.idle_keys import Unchecked
 from cctr.openapi.routes import VARIABLE, Routes
 from cctr.openapi.schemas import Schemas
-from cctr.openapi.unchecked import Unchecked
 
 if TYPE_CHECKING:
     from cctr.openapi.overlay import Overlay

@@ -15,6 +15,7 @@ from cctr.model.observation import UNANSWERED, UNKNOWN, Exchange, Message
 from cctr.openapi.description import Description, Endpoint
 from cctr.openapi.documents import Flaw
 from cctr.openapi.excuses import Excuse, Violation, removing, updating
+from cctr.openapi.idle_keys import Unchecked
 from cctr.openapi.routes import VARIABLE, Routes, nearest
 from cctr.openapi.schemas import Schema
 from cctr.openapi.serialization import (
@@ -31,7 +32,6 @@ from cctr.openapi.serialization import (
     types_of,
 )
 from cctr.openapi.terms import BodyTerms, Credential, Media, Parameter, Terms
-from cctr.openapi.unchecked import Unchecked
 from cctr.openapi.validation import SchemaRules, violations
 
 _WITHOUT_A_BODY = (101, 204, 304)

@@ -9,9 +9,9 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from cctr.openapi import unchecked
+from cctr.openapi import idle_keys
 from cctr.openapi.documents import ApiNode, Documents, Flaw, Steps
-from cctr.openapi.unchecked import Unchecked
+from cctr.openapi.idle_keys import Unchecked
 from cctr.syntax.schema_patterns import is_ecma_262
 
 _ONE = {
@@ -21,7 +21,7 @@ _ONE = {
 _LISTED = {"allOf", "anyOf", "oneOf", "prefixItems"}
 _NAMED = {"properties", "patternProperties", "dependentSchemas"}
 # These would make the validator look for another dialect or another document.
-_DROPPED = {"$schema", "$id", "id", "$ref", "$dynamicRef", "discriminator", *unchecked.OBSOLETE}
+_DROPPED = {"$schema", "$id", "id", "$ref", "$dynamicRef", "discriminator", *idle_keys.OBSOLETE}
 # Where these are false, the validator names all that is too much at once.
 _CLOSING = {"additionalProperties", "unevaluatedProperties", "unevaluatedItems", "items"}
 
@@ -103,7 +103,7 @@ class Schemas:
         self._proofread(node)
         reference = members.get("$ref") or members.get("$dynamicRef")
         if reference and not self._is_modern:
-            members = {key: members[key] for key in members.keys() & unchecked.BESIDE_A_REF}
+            members = {key: members[key] for key in members.keys() & idle_keys.BESIDE_A_REF}
         keywords = {k: self._value(k, child) for k, child in members.items() if k not in _DROPPED}
         if reference:
             target = self._schema(self._documents.target(reference))
@@ -122,8 +122,8 @@ class Schemas:
         return keywords
 
     def _proofread(self, node: ApiNode) -> None:
-        self._remarks.update(unchecked.slips_in(node, unchecked.SCHEMA))
-        self._remarks.update(unchecked.ignored_keywords(node, self._version))
+        self._remarks.update(idle_keys.slips_in(node, idle_keys.SCHEMA))
+        self._remarks.update(idle_keys.ignored_keywords(node, self._version))
         if isinstance(pattern := node.value.get("pattern"), str) and not is_ecma_262(pattern):
             message = f"{node.at('pattern').place} is not a pattern of ECMA-262"
             self._remarks.add(Unchecked(message, "it is read as a pattern of 'matches' is"))

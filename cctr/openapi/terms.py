@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from cctr.openapi import unchecked
+from cctr.openapi import idle_keys
 from cctr.openapi.description import Description, Endpoint
 from cctr.openapi.documents import ApiNode
+from cctr.openapi.idle_keys import Unchecked
 from cctr.openapi.schemas import Schema
-from cctr.openapi.unchecked import Unchecked
 
 _SEPARATORS = {"ssv": " ", "tsv": "\t", "pipes": "|", "spaceDelimited": " ", "pipeDelimited": "|"}
 _SOURCES = ("path", "query", "querystring", "header", "cookie", "body", "formData")
@@ -88,7 +88,7 @@ class Terms:
         self._is_swagger = description.version == "2.0"
         self._endpoint = endpoint
         self._unchecked = description.unchecked
-        self._proofread(endpoint.node, unchecked.OPERATION)
+        self._proofread(endpoint.node, idle_keys.OPERATION)
 
     def parameters(self) -> list[Parameter]:
         # OpenAPI voids these headers as parameters. Swagger has no other place for a token.
@@ -105,17 +105,17 @@ class Terms:
 
     def request_body(self) -> BodyTerms:
         if not self._is_swagger:
-            node = self._object(self._endpoint.node.at("requestBody"), unchecked.BODY)
+            node = self._object(self._endpoint.node.at("requestBody"), idle_keys.BODY)
             return BodyTerms(self._content(node), node.at("required").value is True, node)
         for (source, _), node in self._declared().items():
             if source == "body":
-                self._proofread(node, unchecked.SWAGGER_BODY)
+                self._proofread(node, idle_keys.SWAGGER_BODY)
                 media = self._swagger_content(node, "consumes")
                 return BodyTerms(media, node.at("required").value is True, node)
         return BodyTerms([], False, self._endpoint.node)
 
     def response_body(self, status: str) -> BodyTerms:
-        checking = unchecked.SWAGGER_RESPONSE if self._is_swagger else unchecked.RESPONSE
+        checking = idle_keys.SWAGGER_RESPONSE if self._is_swagger else idle_keys.RESPONSE
         node = self._object(self._endpoint.responses[status], checking)
         media = self._swagger_content(node, "produces") if self._is_swagger else self._content(node)
         return BodyTerms(media, bool(media), node)
@@ -123,7 +123,7 @@ class Terms:
     def response_headers(self, status: str) -> list[Parameter]:
         response = self._documents.resolved(self._endpoint.responses[status])
         return [
-            self._parameter("header", name.lower(), self._resolved(node, unchecked.PARAMETER))
+            self._parameter("header", name.lower(), self._resolved(node, idle_keys.PARAMETER))
             for name, node in response.at("headers").members().items()
             if name.lower() != "content-type"
         ]
@@ -161,12 +161,12 @@ class Terms:
         return Credential("header", "authorization", word)
 
     def _proofread(self, node: ApiNode, checking: frozenset[str]) -> None:
-        self._unchecked.update(unchecked.slips_in(node, checking))
+        self._unchecked.update(idle_keys.slips_in(node, checking))
 
     def _resolved(self, node: ApiNode, checking: frozenset[str]) -> ApiNode:
         if isinstance(node.value, dict):
             hint = "write it in the object that the $ref names"
-            self._unchecked.update(unchecked.beside_reference(node, checking, hint))
+            self._unchecked.update(idle_keys.beside_reference(node, checking, hint))
         return self._documents.resolved(node)
 
     def _object(self, node: ApiNode, checking: frozenset[str]) -> ApiNode:
@@ -179,7 +179,7 @@ class Terms:
         declared = {}
         for owner in (self._endpoint.item, self._endpoint.node):
             for written in owner.at("parameters").elements():
-                node = self._resolved(written, unchecked.PARAMETER)
+                node = self._resolved(written, idle_keys.PARAMETER)
                 source, name = node.at("in").text(), node.at("name").text()
                 if source not in _SOURCES:
                     raise node.flaw("does not say where the parameter is 'in'")
@@ -191,7 +191,7 @@ class Terms:
             listing = node.at("collectionFormat").text()
             style = FieldStyle("form", listing == "multi", _SEPARATORS.get(listing, ","))
             return Parameter(source, name, node, self._schema(node), style)
-        self._proofread(node, unchecked.PARAMETER)
+        self._proofread(node, idle_keys.PARAMETER)
         for media in self._content(node):
             style = AS_JSON if "json" in media.name else AS_TEXT
             return Parameter(source, name, node, media.schema, style, media)
@@ -202,8 +202,8 @@ class Terms:
         found = []
         for name, node in owner.at("content").members().items():
             if self._version == "3.2":
-                node = self._resolved(node, unchecked.MEDIA)
-            self._proofread(node, unchecked.MEDIA)
+                node = self._resolved(node, idle_keys.MEDIA)
+            self._proofread(node, idle_keys.MEDIA)
             encodings = node.at("encoding").members()
             styles = {field: self._encoding(one) for field, one in encodings.items()}
             item = node.at("itemSchema")

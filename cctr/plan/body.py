@@ -6,11 +6,11 @@ from collections.abc import Set
 from functools import lru_cache
 from typing import Any
 
-from cctr.directives.choosing import SKIP
-from cctr.directives.comparing import JSON
+from cctr.directives.families.choosing import SKIP
+from cctr.directives.families.comparing import JSON
+from cctr.directives.families.services import ORDERS
+from cctr.directives.families.verdicts import XFAIL
 from cctr.directives.resolver import require_defined
-from cctr.directives.services import ORDERS
-from cctr.directives.verdicts import XFAIL
 from cctr.model.document import Block, Capture, CaseText, Constraint, Kind, Reference, Template
 from cctr.model.plan import Case, CaseInfo
 from cctr.model.settings import Action, Settings

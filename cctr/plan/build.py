@@ -5,8 +5,8 @@ import time
 from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
-from cctr.directives.scopes import SHARED
-from cctr.directives.verdicts import EXPLICIT
+from cctr.directives.families.scopes import SHARED
+from cctr.directives.families.verdicts import EXPLICIT
 from cctr.model.document import Directive
 from cctr.model.plan import Case, File, Plan, Role, Suite
 from cctr.model.source import Diagnostic, has_error

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator, Set
 
 from cctr.directives.cleanup import debt_header, debt_text
 from cctr.directives.entry import Header
-from cctr.directives.environment import ENV
+from cctr.directives.families.environment import ENV
+from cctr.directives.families.scopes import DEFER, Deferred
+from cctr.directives.families.shells import ONE_SHELL
 from cctr.directives.placing import placed
 from cctr.directives.resolver import (
     Resolved,
@@ -17,8 +19,6 @@ from cctr.directives.resolver import (
     names_in,
     resolve,
 )
-from cctr.directives.scopes import DEFER, Deferred
-from cctr.directives.shells import ONE_SHELL
 from cctr.model.document import CaseText, Directive, Document, shape_of
 from cctr.model.plan import Binding, Bindings, Case, CaseInfo, File, Role
 from cctr.model.source import Diagnostic, Span, parse_error

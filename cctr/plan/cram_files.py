@@ -15,7 +15,7 @@ from cctr.plan.discover import Found
 from cctr.plan.load import Loader
 from cctr.sources import CRAM_SUFFIX, format_of
 
-_CRAM = Action("cram_shell", language=Language.DATA, read=lambda text, _: text, foreign="cram")
+_CRAM = Action("shell.cram", language=Language.DATA, read=lambda text, _: text, foreign="cram")
 _SHELL = "/bin/sh"
 _PROMPT = b"  $ "
 

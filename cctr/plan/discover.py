@@ -17,8 +17,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 
+from cctr.directives.families.scopes import SHARED
 from cctr.directives.registry import REGISTRY
-from cctr.directives.scopes import SHARED
 from cctr.model.document import SUFFIXES, Document
 from cctr.model.source import Diagnostic, Severity, Span, note, parse_error, warning
 from cctr.model.spelling import likely_spelling

@@ -7,6 +7,9 @@ teardown do not inherit `%independent`, but a case of theirs may have its own.
 from collections.abc import Container, Iterator, Set
 
 from cctr.directives.entry import Header, Reach, Values
+from cctr.directives.families.scopes import CASES, INDEPENDENT
+from cctr.directives.families.services import ORDERS
+from cctr.directives.families.tables import FOR
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import (
     expressions_in,
@@ -14,9 +17,6 @@ from cctr.directives.resolver import (
     names_in,
     resolve,
 )
-from cctr.directives.scopes import CASES, INDEPENDENT
-from cctr.directives.services import ORDERS
-from cctr.directives.tables import FOR
 from cctr.model.document import Constraint, Directive
 from cctr.model.plan import Case, Role
 from cctr.model.settings import Settings

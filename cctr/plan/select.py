@@ -6,9 +6,9 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
-from cctr.directives.choosing import REQUIRE, TAG
-from cctr.directives.environment import SECRET, declared_secrets
-from cctr.directives.shells import ONE_SHELL
+from cctr.directives.families.choosing import REQUIRE, TAG
+from cctr.directives.families.environment import SECRET, declared_secrets
+from cctr.directives.families.shells import ONE_SHELL
 from cctr.model.limits import REGEX_SECONDS, counted, show_duration
 from cctr.model.plan import Case, File, Plan, Selection, Suite
 from cctr.model.source import Diagnostic, Severity

@@ -7,10 +7,10 @@ from collections.abc import Container, Iterator, Set
 from functools import cache
 from typing import NamedTuple
 
-from cctr.directives.environment import SECRET
+from cctr.directives.families.environment import SECRET
+from cctr.directives.families.tables import EACH, GRID, Grid
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import expressions_in, in_arguments, read_arguments
-from cctr.directives.tables import EACH, GRID, Grid
 from cctr.model.document import Capture, CaseText, Directive, Quoted, Reference, Row, Template
 from cctr.model.limits import TABLE_CASES, counted
 from cctr.model.plan import Binding, Case, Cell

@@ -5,9 +5,9 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
-from cctr.directives.contracts import service_name
-from cctr.directives.environment import SECRET
-from cctr.directives.services import ORDERS
+from cctr.directives.families.contracts import service_name
+from cctr.directives.families.environment import SECRET
+from cctr.directives.families.services import ORDERS
 from cctr.engine.scope.visible_names import Rank
 from cctr.log.storage import Log
 from cctr.model.events import (

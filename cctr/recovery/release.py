@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
-from cctr.directives.choosing import SKIP
-from cctr.directives.contracts import service_name
-from cctr.directives.environment import ENV, Variable
-from cctr.directives.scopes import LET
-from cctr.directives.services import ORDERS, PORT
+from cctr.directives.families.choosing import SKIP
+from cctr.directives.families.contracts import service_name
+from cctr.directives.families.environment import ENV, Variable
+from cctr.directives.families.scopes import LET
+from cctr.directives.families.services import ORDERS, PORT
 from cctr.engine.case import run_case
 from cctr.engine.case.task import NotRun
 from cctr.engine.file import pay, run_file

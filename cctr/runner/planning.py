@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import NamedTuple
 
-from cctr.directives.environment import ENV, declared_secrets
-from cctr.directives.http import written_credentials
+from cctr.directives.families.environment import ENV, declared_secrets
+from cctr.directives.families.http import written_credentials
 from cctr.engine.scope.visible_names import names_used
 from cctr.model.plan import Case, Plan, Selection, Suite
 from cctr.model.source import Diagnostic, Severity, Span, has_error

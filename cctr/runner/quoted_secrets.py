@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from cctr.directives.environment import declared_secrets
-from cctr.directives.shells import SOURCE
+from cctr.directives.families.environment import declared_secrets
+from cctr.directives.families.shells import SOURCE
 from cctr.model.limits import FILE_BYTES
 from cctr.model.plan import Plan, Suite
 from cctr.model.secret_names import sounds_secret

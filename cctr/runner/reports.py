@@ -14,7 +14,7 @@ from functools import partial
 from importlib import import_module
 from typing import BinaryIO
 
-from cctr.directives.environment import ENV_FILE
+from cctr.directives.families.environment import ENV_FILE
 from cctr.log.inputs import inputs_of
 from cctr.log.storage import LogWriter
 from cctr.model.events import CaseStarted, Event, RunFinished, Subscriber

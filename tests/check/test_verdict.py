@@ -5,7 +5,7 @@ from inprocess import PATH, answered, failures, judged, situation
 
 from cctr.check.matching.salvage import salvage
 from cctr.check.verdict import judge, why_too_early
-from cctr.directives.shells import ONE_SHELL
+from cctr.directives.families.shells import ONE_SHELL
 from cctr.drivers.http import noting_if_gone
 from cctr.model.events import CaseFinished, Problem
 from cctr.model.observation import Cause, Observation

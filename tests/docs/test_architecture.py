@@ -67,8 +67,8 @@ def test_the_tests_are_laid_out_like_the_source():
 MAY_KNOW = ("drivers", "directives", "openapi", "syntax", "process", "redact")
 DECLARED = {
     name: value
-    for path in (SOURCE / "directives").glob("*.py")
-    for name, value in vars(import_module(f"cctr.directives.{path.stem}")).items()
+    for path in (SOURCE / "directives/families").glob("*.py")
+    for name, value in vars(import_module(f"cctr.directives.families.{path.stem}")).items()
     if name.isupper()
 }
 ENTRIES = [name for name, value in DECLARED.items() if isinstance(value, Entry)]

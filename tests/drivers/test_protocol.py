@@ -8,8 +8,8 @@ import pytest
 from harness import case, eventually
 from running import assert_gone, finish, journal, note, statuses
 
+from cctr.directives.families.shells import COMMAND
 from cctr.directives.registry import REGISTRY
-from cctr.directives.shells import COMMAND
 
 HANG = 'sleep 600 & echo $! > "$HERE/pid.new"; mv "$HERE/pid.new" "$HERE/pid"; wait'
 

@@ -4,14 +4,14 @@ import pytest
 from harness import case
 from inprocess import cases_of, said
 
-from cctr.directives.choosing import PLATFORM, REQUIRE, SKIP, TAG
-from cctr.directives.comparing import JSON
-from cctr.directives.environment import ENV
-from cctr.directives.http import HTTP
+from cctr.directives.families.choosing import PLATFORM, REQUIRE, SKIP, TAG
+from cctr.directives.families.comparing import JSON
+from cctr.directives.families.environment import ENV
+from cctr.directives.families.http import HTTP
+from cctr.directives.families.shells import SHELL
+from cctr.directives.families.timing import TIMEOUT, WAIT
+from cctr.directives.families.verdicts import EXIT, SILENT
 from cctr.directives.resolver import UNSETTLED, settle
-from cctr.directives.shells import SHELL
-from cctr.directives.timing import TIMEOUT, WAIT
-from cctr.directives.verdicts import EXIT, SILENT
 from cctr.model.observation import Refused
 from cctr.plan.build import build_plan
 

@@ -4,8 +4,8 @@ import pytest
 from harness import case
 from inprocess import cases_of, said
 
-from cctr.directives.choosing import TAG
-from cctr.directives.verdicts import EXIT
+from cctr.directives.families.choosing import TAG
+from cctr.directives.families.verdicts import EXIT
 
 
 def table(*header, name="<<plan>>", command="echo <<plan>>", expected="<<price>>"):

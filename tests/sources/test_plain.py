@@ -4,7 +4,7 @@ import pytest
 from harness import case
 from inprocess import cases_of, said
 
-from cctr.directives.choosing import REQUIRE
+from cctr.directives.families.choosing import REQUIRE
 from cctr.sources.plain import parse
 
 OK = case("echo hi", "hi")

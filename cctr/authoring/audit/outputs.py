@@ -20,10 +20,10 @@ from cctr.check.expressions.constraints import NameValues, work_out
 from cctr.check.expressions.values import Wrong, bare, parse_json, show, typed
 from cctr.check.matching.in_order import compare
 from cctr.check.verdict import judge
-from cctr.directives.comparing import JSON, UNORDERED
-from cctr.directives.services import READY
-from cctr.directives.terminals import DIALOG
-from cctr.directives.verdicts import SILENT
+from cctr.directives.families.comparing import JSON, UNORDERED
+from cctr.directives.families.services import READY
+from cctr.directives.families.terminals import DIALOG
+from cctr.directives.families.verdicts import SILENT
 from cctr.model.document import Capture, Constraint, Kind
 from cctr.model.observation import Observation, Refused
 from cctr.model.plan import Bindings, Case

@@ -14,7 +14,7 @@ from cctr.check.expressions.constraints import NameValues
 from cctr.check.expressions.evaluation import Evaluation
 from cctr.check.expressions.values import Wrong, bare, equal, show, type_name
 from cctr.check.matching.matcher import match
-from cctr.directives.environment import SECRET
+from cctr.directives.families.environment import SECRET
 from cctr.model.document import Capture, Constraint, Kind, Node
 from cctr.model.observation import Observation, Refused
 from cctr.model.result import Weakness

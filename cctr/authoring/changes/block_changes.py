@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from cctr.authoring.changes.written_cases import replaced
-from cctr.directives.comparing import JSON, UNORDERED
+from cctr.directives.families.comparing import JSON, UNORDERED
 from cctr.model.change import Change, Impact
 from cctr.model.document import Block, Capture, Kind, Quoted, Reference, source_of
 from cctr.model.plan import Case

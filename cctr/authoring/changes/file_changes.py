@@ -19,7 +19,7 @@ from urllib.parse import unquote
 
 from cctr.authoring.changes.written_cases import GUARD, Contract, line_changes
 from cctr.directives.entry import Entry
-from cctr.directives.environment import ENV_FILE
+from cctr.directives.families.environment import ENV_FILE
 from cctr.directives.registry import REGISTRY
 from cctr.model.change import Change, Impact
 from cctr.model.limits import counted

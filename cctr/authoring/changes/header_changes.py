@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from cctr.authoring.changes.where_changes import loosens
 from cctr.authoring.changes.written_cases import Contract, Renames, pair_up
 from cctr.directives.entry import Content, Effect, Values
+from cctr.directives.families.tables import GRID
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import names_in, read_arguments
-from cctr.directives.tables import GRID
 from cctr.model.change import Change, Impact
 from cctr.model.document import Directive
 from cctr.model.plan import Case

@@ -5,9 +5,9 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from itertools import groupby, pairwise
 
 from cctr.authoring.changes.written_cases import GUARD, Contract, Older
-from cctr.directives.choosing import REQUIRE
-from cctr.directives.shells import ONE_SHELL
-from cctr.directives.verdicts import XFAIL
+from cctr.directives.families.choosing import REQUIRE
+from cctr.directives.families.shells import ONE_SHELL
+from cctr.directives.families.verdicts import XFAIL
 from cctr.model.change import Change, Impact
 from cctr.model.document import shape_of
 from cctr.model.plan import Role

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from cctr.authoring.changes.written_cases import Contract, Renames, pair_up
-from cctr.directives.scopes import LET
+from cctr.directives.families.scopes import LET
 from cctr.model.change import Change, Impact
 from cctr.model.document import Node
 from cctr.model.plan import Case

@@ -8,10 +8,10 @@ from functools import cache, partial
 from itertools import groupby
 from typing import Generic, NamedTuple, TypeVar
 
-from cctr.directives.environment import declared_secrets
+from cctr.directives.families.environment import declared_secrets
+from cctr.directives.families.shells import ONE_SHELL
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import GOVERNING
-from cctr.directives.shells import ONE_SHELL
 from cctr.model.change import Change, Impact
 from cctr.model.document import Directive, ShownFile
 from cctr.model.limits import counted

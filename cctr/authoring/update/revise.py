@@ -24,9 +24,9 @@ from cctr.check.verdict import (
     why_not_to_expect,
     why_too_early,
 )
-from cctr.directives.comparing import JSON, UNORDERED
-from cctr.directives.timing import WAIT
-from cctr.directives.verdicts import EXIT, EXPLICIT, SILENT
+from cctr.directives.families.comparing import JSON, UNORDERED
+from cctr.directives.families.timing import WAIT
+from cctr.directives.families.verdicts import EXIT, EXPLICIT, SILENT
 from cctr.model.document import Block, Capture, Quoted, Reference
 from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.plan import STDIN_PATH, Case

@@ -9,7 +9,7 @@ from cctr.check.expressions.bindings import resolve
 from cctr.check.expressions.values import show
 from cctr.check.matching.as_json import JsonComparison, may_be_absent, written_json
 from cctr.check.matching.matcher import match
-from cctr.directives.comparing import JSON, UNORDERED
+from cctr.directives.families.comparing import JSON, UNORDERED
 from cctr.model.observation import Observation, Refused
 from cctr.model.plan import Case
 from cctr.syntax.block import Hole, Pattern, is_todo, parse_json_block

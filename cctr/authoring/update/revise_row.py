@@ -7,10 +7,10 @@ from typing import TypeGuard
 from cctr.authoring.update.revise_text import holds_part_of_a_directory
 from cctr.check.context import Context, Hide, layered
 from cctr.check.matching.in_order import compare
-from cctr.directives.comparing import JSON, UNORDERED
-from cctr.directives.environment import SECRET
+from cctr.directives.families.comparing import JSON, UNORDERED
+from cctr.directives.families.environment import SECRET
+from cctr.directives.families.tables import GRID
 from cctr.directives.resolver import GOVERNING
-from cctr.directives.tables import GRID
 from cctr.model.document import Capture, Kind, Reference, names_of
 from cctr.model.observation import Observation, Refused
 from cctr.model.plan import Binding, Case

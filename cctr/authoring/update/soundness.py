@@ -2,8 +2,8 @@
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 
-from cctr.directives.choosing import REQUIRE
-from cctr.directives.shells import ONE_SHELL
+from cctr.directives.families.choosing import REQUIRE
+from cctr.directives.families.shells import ONE_SHELL
 from cctr.model.events import CaseFinished, Event, Problem
 from cctr.model.plan import CaseKey, File, Plan, Role, Suite
 from cctr.model.result import GREEN, CaseResult, Reason, Revision

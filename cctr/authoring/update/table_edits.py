@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
+from cctr.directives.families.tables import EACH, GRID
 from cctr.directives.resolver import read_arguments
-from cctr.directives.tables import EACH, GRID
 from cctr.model.document import CaseText, Document, Row
 from cctr.model.observation import Refused
 from cctr.model.plan import Case

@@ -12,7 +12,7 @@ from cctr.check.matching.in_order import Compared, compare_status
 from cctr.check.matching.marks import contrast
 from cctr.check.matching.matcher import match
 from cctr.check.matching.pairing import Pair, in_any_order, in_order, with_near_misses
-from cctr.directives.comparing import JSON, UNORDERED
+from cctr.directives.families.comparing import JSON, UNORDERED
 from cctr.model.document import Capture, Kind, Quoted, Reference
 from cctr.model.limits import counted
 from cctr.model.observation import Cause, Observation

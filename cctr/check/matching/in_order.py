@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 
 from cctr.check.context import Context, Hide, Miss
 from cctr.check.expressions.bindings import resolve
-from cctr.directives.comparing import JSON, UNORDERED
+from cctr.directives.families.comparing import JSON, UNORDERED
 from cctr.model.document import Block
 from cctr.model.observation import Cause, Observation
 from cctr.model.plan import Binding, Case

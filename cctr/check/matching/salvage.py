@@ -10,7 +10,7 @@ from cctr.check.matching.alignment import align, block_lines
 from cctr.check.matching.any_order import pair_lines, rows_of
 from cctr.check.matching.block_diff import output_lines
 from cctr.check.matching.matcher import match
-from cctr.directives.comparing import UNORDERED
+from cctr.directives.families.comparing import UNORDERED
 from cctr.model.document import Capture, Kind
 from cctr.model.observation import Observation
 from cctr.model.plan import Binding, Case

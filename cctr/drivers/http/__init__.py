@@ -7,9 +7,9 @@
 
 import httpx
 
-from cctr.directives.http import COOKIES, UNTIL
+from cctr.directives.families.http import COOKIES, UNTIL
+from cctr.directives.families.verdicts import SILENT
 from cctr.directives.resolver import EXAMINERS
-from cctr.directives.verdicts import SILENT
 from cctr.drivers.http.compose import Message, addressed, base_of, blaming, compose
 from cctr.drivers.http.connections import Pool, origin_of
 from cctr.drivers.http.cookies import Jar, Jars

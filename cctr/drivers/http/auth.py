@@ -17,7 +17,7 @@ from urllib.request import parse_http_list
 
 import httpx
 
-from cctr.directives.http import AWS_KEYS, Auth
+from cctr.directives.families.http import AWS_KEYS, Auth
 from cctr.drivers.http_text import as_bytes
 from cctr.drivers.protocol import Task
 from cctr.model.observation import Filled, Refused, plain

@@ -11,7 +11,7 @@ from urllib.parse import quote, urlencode, urljoin
 
 import httpx
 
-from cctr.directives.http import (
+from cctr.directives.families.http import (
     AUTH,
     BASE,
     BODY,

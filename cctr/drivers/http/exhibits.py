@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 import httpx
 
-from cctr.directives.http import AWS_KEYS
+from cctr.directives.families.http import AWS_KEYS
 from cctr.drivers.http.auth import AWS_TOKEN, BODY_HASH, AwsKeys, Signer
 from cctr.drivers.http.compose import Message, Payload, written_out
 from cctr.drivers.http.reading import content_type_of

@@ -16,9 +16,8 @@ from cctr.drivers.http.reading import content_type_of
 from cctr.drivers.http.transfer import Transfer
 from cctr.drivers.http_text import is_event_stream
 from cctr.drivers.output import visible
-from cctr.model import observation as exchange
 from cctr.model.document import Block, Constraint, Node
-from cctr.model.observation import Cause, JsonText, Observation
+from cctr.model.observation import Cause, Exchange, JsonText, Message, Observation
 from cctr.syntax.block import split_status
 from cctr.syntax.expression import walk
 
@@ -115,7 +114,7 @@ def observation_of(transfer: Transfer, redact: Callable[[str], str]) -> Observat
     return Answered(*seen)._replace(head=answer.status_code, body=text, channels=channels)
 
 
-def exchanges_of(transfer: Transfer) -> Iterator[exchange.Exchange]:
+def exchanges_of(transfer: Transfer) -> Iterator[Exchange]:
     """Each request that was answered, as it crossed the wire."""
     reading, hops = transfer.reading, transfer.hops
     for hop in hops:
@@ -125,12 +124,12 @@ def exchanges_of(transfer: Transfer) -> Iterator[exchange.Exchange]:
         with suppress(httpx.RequestNotRead):
             sent = request.content
         is_read = hop is hops[-1] and reading.is_whole and reading.messages is None
-        yield exchange.Exchange(
+        yield Exchange(
             request.method,
             str(request.url),
-            exchange.Message(dict(request.headers), sent),
+            Message(dict(request.headers), sent),
             hop.answer.status_code,
-            exchange.Message(dict(hop.answer.headers), bytes(reading.content) if is_read else None),
+            Message(dict(hop.answer.headers), bytes(reading.content) if is_read else None),
             transfer.message.is_link or hop is not hops[0],
         )
 

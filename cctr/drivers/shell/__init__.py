@@ -1,6 +1,6 @@
 """The driver of shell commands, in a fresh shell or in the one that a file shares."""
 
-from cctr.directives.shells import ONE_SHELL, SHELL
+from cctr.directives.families.shells import ONE_SHELL, SHELL
 from cctr.drivers.output import clean
 from cctr.drivers.protocol import Task
 from cctr.drivers.shell.fresh import FreshShell

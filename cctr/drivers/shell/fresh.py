@@ -3,6 +3,7 @@
 from base64 import b64encode
 from typing import Self
 
+from cctr.drivers.shell.computed_secrets import texts_of
 from cctr.drivers.shell.dialects import ZSH
 from cctr.drivers.shell.launching import (
     LONG_SCRIPT,
@@ -24,7 +25,6 @@ from cctr.drivers.shell.probes import (
     would_feel_a_call,
     would_show_probes,
 )
-from cctr.drivers.shell.watch import texts_of
 from cctr.process.child import Launch
 from cctr.syntax.shell import Script, read
 

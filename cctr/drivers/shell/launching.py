@@ -13,11 +13,11 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple, Self
 
-from cctr.directives.shells import SHELL, SOURCE
-from cctr.directives.verdicts import EXIT
+from cctr.directives.families.shells import SHELL, SOURCE
+from cctr.directives.families.verdicts import EXIT
 from cctr.drivers.protocol import Task
+from cctr.drivers.shell.computed_secrets import Watch, watch_of
 from cctr.drivers.shell.dialects import SH, Dialect, dialect_of
-from cctr.drivers.shell.watch import Watch, watch_of
 from cctr.model.document import Template
 from cctr.model.observation import Data, Filled, Refused, plain
 from cctr.process.child import Launch

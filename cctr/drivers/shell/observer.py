@@ -4,9 +4,9 @@ import signal
 import time
 from collections.abc import Callable
 
-from cctr.directives.comparing import JSON, OUTPUT
-from cctr.directives.shells import ONE_SHELL, SHELL, SOURCE, TERMINAL
-from cctr.directives.verdicts import EXIT
+from cctr.directives.families.comparing import JSON, OUTPUT
+from cctr.directives.families.shells import ONE_SHELL, SHELL, SOURCE, TERMINAL
+from cctr.directives.families.verdicts import EXIT
 from cctr.drivers.output import clean, decoded, problem, skip_reason, spelt_out, visible
 from cctr.drivers.shell.probes import Noted, Traps
 from cctr.model.document import shape_of

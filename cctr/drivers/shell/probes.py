@@ -11,8 +11,8 @@ import os
 from enum import Enum, auto
 from typing import NamedTuple
 
+from cctr.drivers.shell.computed_secrets import Watch
 from cctr.drivers.shell.dialects import ZSH, ZSH_END, Dialect, quiet, trap, zsh_error_trap
-from cctr.drivers.shell.watch import Watch
 from cctr.process.memory_file import MemoryFile
 from cctr.syntax.shell import Script, read, walk
 

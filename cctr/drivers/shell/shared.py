@@ -16,11 +16,12 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from itertools import count
 
-from cctr.directives.environment import ENV
+from cctr.directives.families.environment import ENV
+from cctr.directives.families.timing import TIMEOUT
 from cctr.directives.resolver import GOVERNING
-from cctr.directives.timing import TIMEOUT
 from cctr.drivers.output import clean
 from cctr.drivers.protocol import Task
+from cctr.drivers.shell.computed_secrets import texts_of
 from cctr.drivers.shell.dialects import BASH, ZSH, ZSH_END, Dialect, trap, zsh_error_trap
 from cctr.drivers.shell.launching import (
     Command,
@@ -34,7 +35,6 @@ from cctr.drivers.shell.launching import (
 )
 from cctr.drivers.shell.observer import Observer, ending
 from cctr.drivers.shell.probes import BEGIN, TELL, Noted, Notes, has_trap, would_show_probes
-from cctr.drivers.shell.watch import texts_of
 from cctr.model.document import shape_of
 from cctr.model.observation import Observation
 from cctr.model.plan import Case

@@ -1,6 +1,6 @@
 """The driver of commands on a pseudo-terminal."""
 
-from cctr.directives.comparing import OUTPUT
+from cctr.directives.families.comparing import OUTPUT
 from cctr.drivers.protocol import Task
 from cctr.drivers.terminal.transcript import OnTerminal
 from cctr.model.observation import Observation

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol
 
-from cctr.directives.terminals import APPLICATION_KEYS, KEYS
+from cctr.directives.families.terminals import APPLICATION_KEYS, KEYS
 from cctr.drivers.shell.launching import encode
 from cctr.model.observation import Cause
 from cctr.process.child import Limits

@@ -8,10 +8,10 @@ the program's end if its block is blank, or if a constraint reads `exit_status` 
 import signal
 import time
 
-from cctr.directives.environment import ENV
-from cctr.directives.terminals import PTY
-from cctr.directives.timing import TIMEOUT, WAIT
-from cctr.directives.verdicts import EXIT
+from cctr.directives.families.environment import ENV
+from cctr.directives.families.terminals import PTY
+from cctr.directives.families.timing import TIMEOUT, WAIT
+from cctr.directives.families.verdicts import EXIT
 from cctr.drivers.output import skip_reason
 from cctr.drivers.protocol import Task
 from cctr.drivers.shell.launching import Command

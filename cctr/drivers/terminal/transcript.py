@@ -3,8 +3,8 @@
 import re
 import signal
 
-from cctr.directives.terminals import DIALOG, PTY, DialogStep
-from cctr.directives.verdicts import EXIT
+from cctr.directives.families.terminals import DIALOG, PTY, DialogStep
+from cctr.directives.families.verdicts import EXIT
 from cctr.drivers.output import clean
 from cctr.drivers.protocol import Task
 from cctr.drivers.search import finder

@@ -6,9 +6,9 @@ from functools import partial
 from typing import NamedTuple
 
 from cctr.check.verdict import Judged, Judgement
-from cctr.directives.environment import ARTIFACT
-from cctr.directives.tables import FOR
-from cctr.directives.verdicts import XFAIL
+from cctr.directives.families.environment import ARTIFACT
+from cctr.directives.families.tables import FOR
+from cctr.directives.families.verdicts import XFAIL
 from cctr.engine.case.attempts import Attempts, Try, evidence_of
 from cctr.engine.case.loop import Loop
 from cctr.engine.case.prepare import prepare

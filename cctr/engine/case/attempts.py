@@ -11,9 +11,9 @@ from typing import NamedTuple, Protocol, cast
 
 from cctr.check.context import Miss, miss
 from cctr.check.verdict import Judgement, judge, salvaged
+from cctr.directives.families.services import ORDERS, Order
+from cctr.directives.families.timing import ABORT, RETRY, TIMEOUT, WAIT, Wait
 from cctr.directives.resolver import EXAMINERS
-from cctr.directives.services import ORDERS, Order
-from cctr.directives.timing import ABORT, RETRY, TIMEOUT, WAIT, Wait
 from cctr.drivers.protocol import Service
 from cctr.engine.case.debts import Owing
 from cctr.engine.case.new_secrets import learn_cuts, learn_tokens, learning_tokens, secrets_of

@@ -8,8 +8,8 @@ from itertools import count
 from cctr.check.context import Context
 from cctr.check.expressions.bindings import fill, text_of, with_members
 from cctr.check.verdict import Judgement
-from cctr.directives.environment import ENV
-from cctr.directives.http import address_variables
+from cctr.directives.families.environment import ENV
+from cctr.directives.families.http import address_variables
 from cctr.engine.case.task import CaseScope
 from cctr.engine.scope import Debt, FileScope
 from cctr.engine.scope.teardown_values import LOGIN, reads_of, references_of

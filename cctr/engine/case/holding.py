@@ -7,10 +7,10 @@ import sys
 from contextlib import suppress
 from functools import partial
 
-from cctr.directives.environment import ENV, SECRET
-from cctr.directives.scopes import LET
-from cctr.directives.services import PORT
-from cctr.directives.shells import COMMAND, ONE_SHELL, SHELL, SOURCE
+from cctr.directives.families.environment import ENV, SECRET
+from cctr.directives.families.scopes import LET
+from cctr.directives.families.services import PORT
+from cctr.directives.families.shells import COMMAND, ONE_SHELL, SHELL, SOURCE
 from cctr.engine.case import Outcome, run_case, strictly
 from cctr.engine.case.initial_values import context_of, own_lets
 from cctr.engine.case.task import CaseScope

@@ -2,9 +2,9 @@
 
 from cctr.check.context import Context
 from cctr.check.expressions.bindings import fill
-from cctr.directives.environment import ENV
-from cctr.directives.scopes import LET
-from cctr.directives.services import PORT
+from cctr.directives.families.environment import ENV
+from cctr.directives.families.scopes import LET
+from cctr.directives.families.services import PORT
 from cctr.engine.scope import FileScope
 from cctr.engine.scope.visible_names import ServiceValue, mentions
 from cctr.model.document import Constraint, Kind, names_of

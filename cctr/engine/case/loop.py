@@ -11,9 +11,9 @@ from typing import Any
 
 from cctr.check.expressions.bindings import binding_of
 from cctr.check.expressions.values import bare, type_name, typed
-from cctr.directives.choosing import SKIP
-from cctr.directives.scopes import LET
-from cctr.directives.tables import FOR
+from cctr.directives.families.choosing import SKIP
+from cctr.directives.families.scopes import LET
+from cctr.directives.families.tables import FOR
 from cctr.engine.case.initial_values import own_lets, worked_out
 from cctr.engine.case.prepare import prepare
 from cctr.engine.case.task import CaseScope

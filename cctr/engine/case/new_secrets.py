@@ -7,7 +7,7 @@ the case itself spells out are not taken for secrets.
 from collections.abc import Callable
 
 from cctr.check.verdict import Judgement, salvaged
-from cctr.drivers.shell.watch import may_set_secret
+from cctr.drivers.shell.computed_secrets import may_set_secret
 from cctr.engine.case.task import CaseScope
 from cctr.model.document import Capture
 from cctr.model.observation import Cause, Observation

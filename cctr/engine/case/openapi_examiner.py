@@ -17,9 +17,9 @@ from typing import TYPE_CHECKING, cast
 from urllib.parse import urlsplit
 
 from cctr.check.context import Hide, Miss, miss
-from cctr.directives.contracts import MOCK, OPENAPI, Source
-from cctr.directives.http import BASE
-from cctr.directives.timing import TIMEOUT
+from cctr.directives.families.contracts import MOCK, OPENAPI, Source
+from cctr.directives.families.http import BASE
+from cctr.directives.families.timing import TIMEOUT
 from cctr.drivers.http import download, is_at_base
 from cctr.engine.case.attempts import Examined
 from cctr.engine.case.task import CaseScope
@@ -37,7 +37,7 @@ from cctr.openapi.excuses import Violation
 from cctr.openapi.judge import judge, judge_reply, no_operation
 
 if TYPE_CHECKING:
-    from cctr.drivers.mock.service import Mock
+    from cctr.drivers.mock import Mock
     from cctr.openapi.overlay import Overlay
 
 _UNUSABLE = "the description cannot be used"

@@ -4,11 +4,11 @@ from functools import partial
 
 from cctr.check.context import Context
 from cctr.check.expressions.bindings import text_of
-from cctr.directives.choosing import NEEDS, PLATFORM, SKIP, Skip
-from cctr.directives.environment import ENV, ENV_FILE
+from cctr.directives.families.choosing import NEEDS, PLATFORM, SKIP, Skip
+from cctr.directives.families.environment import ENV, ENV_FILE
+from cctr.directives.families.shells import SOURCE
+from cctr.directives.families.timing import TIMEOUT
 from cctr.directives.resolver import UNSETTLED, settle
-from cctr.directives.shells import SOURCE
-from cctr.directives.timing import TIMEOUT
 from cctr.engine.case.initial_values import define_constants, own_lets, values_of
 from cctr.engine.case.task import CaseScope, NotRun
 from cctr.engine.scope import FileScope

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from cctr.directives.environment import declared_secrets
-from cctr.directives.scopes import SHARED
+from cctr.directives.families.environment import declared_secrets
+from cctr.directives.families.scopes import SHARED
 from cctr.engine.crew import Crew
 from cctr.engine.emitter import Emitter
 from cctr.engine.options import Options

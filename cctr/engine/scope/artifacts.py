@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
-from cctr.directives.environment import ARTIFACT
+from cctr.directives.families.environment import ARTIFACT
 from cctr.model.plan import Case
 from cctr.model.source import Span
 from cctr.process.workspace import work_directory

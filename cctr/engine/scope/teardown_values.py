@@ -9,12 +9,12 @@ from typing import Any
 
 from cctr.check.context import Context
 from cctr.check.expressions.bindings import binding_of, member_value, text_of
-from cctr.directives.environment import ENV
-from cctr.directives.http import credential_templates
+from cctr.directives.families.environment import ENV
+from cctr.directives.families.http import credential_templates
+from cctr.directives.families.scopes import LET, SHARED
+from cctr.directives.families.services import PORT
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import GOVERNING
-from cctr.directives.scopes import LET, SHARED
-from cctr.directives.services import PORT
 from cctr.engine.emitter import Emitter
 from cctr.engine.scope.variables import read_text
 from cctr.engine.scope.visible_names import Names, Rank, names_for_step

@@ -13,8 +13,8 @@ from copy import copy
 
 from cctr.check.context import Context
 from cctr.check.expressions.bindings import fill
-from cctr.directives.choosing import NEEDS
-from cctr.directives.environment import ENV, ENV_FILE, ISOLATE
+from cctr.directives.families.choosing import NEEDS
+from cctr.directives.families.environment import ENV, ENV_FILE, ISOLATE
 from cctr.model.document import names_of
 from cctr.model.limits import FILE_BYTES
 from cctr.model.observation import Refused, plain

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 
 from cctr.check.expressions.bindings import reads_earlier_members, with_members
-from cctr.directives.environment import ENV
+from cctr.directives.families.environment import ENV
+from cctr.directives.families.scopes import LET
 from cctr.directives.resolver import GOVERNING
-from cctr.directives.scopes import LET
 from cctr.model.document import names_of, source_of
 from cctr.model.observation import Refused
 from cctr.model.plan import Binding, Case, File, Suite

@@ -4,13 +4,13 @@ import re
 from collections.abc import Container, Iterator
 from functools import partial
 
-from cctr.directives.choosing import NEEDS, SKIP
 from cctr.directives.entry import Content
-from cctr.directives.environment import ENV, ENV_FILE, SECRET
+from cctr.directives.families.choosing import NEEDS, SKIP
+from cctr.directives.families.environment import ENV, ENV_FILE, SECRET
+from cctr.directives.families.shells import MEASURES, ONE_SHELL, SOURCE
+from cctr.directives.families.verdicts import EXIT, EXPLICIT, SILENT, XFAIL
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import GOVERNING
-from cctr.directives.shells import MEASURES, ONE_SHELL, SOURCE
-from cctr.directives.verdicts import EXIT, EXPLICIT, SILENT, XFAIL
 from cctr.model.document import Capture, Directive, Template, names_of, shape_of, source_of
 from cctr.model.plan import Case, File, Role, Suite
 from cctr.model.settings import Language

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from cctr.directives.verdicts import EXPLICIT
+from cctr.directives.families.verdicts import EXPLICIT
 from cctr.model.document import Reference, names_of
 from cctr.model.plan import Case
 from cctr.model.source import Diagnostic, parse_error, warning

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Container, Iterator
 from functools import cached_property
 
+from cctr.directives.families.scopes import LET, SHARED
 from cctr.directives.resolver import names_defined
-from cctr.directives.scopes import LET, SHARED
 from cctr.model.document import Directive
 from cctr.model.plan import Case, File, Role, Suite
 from cctr.model.source import Span

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from cctr.directives.http import DEFAULT_HEADER
+from cctr.directives.families.http import DEFAULT_HEADER
 from cctr.model.document import Request, Template, source_of
 from cctr.model.plan import Case
 from cctr.model.source import Diagnostic, warning

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from cctr.directives.http import BASE
-from cctr.directives.shells import SHELL
+from cctr.directives.families.http import BASE
+from cctr.directives.families.shells import SHELL
 from cctr.model.document import shape_of
 from cctr.model.plan import Case
 from cctr.model.source import Diagnostic, warning

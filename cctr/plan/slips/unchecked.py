@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from cctr.directives.environment import SECRET
+from cctr.directives.families.environment import SECRET
+from cctr.directives.families.scopes import LET
+from cctr.directives.families.tables import Grid
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import names_defined
-from cctr.directives.scopes import LET
-from cctr.directives.tables import Grid
 from cctr.model.document import Capture, Constraint, Directive, Kind, Node
 from cctr.model.plan import Case
 from cctr.model.source import Diagnostic, note, parse_error, warning

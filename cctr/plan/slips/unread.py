@@ -7,12 +7,12 @@ from collections.abc import Container, Iterable, Iterator, MutableMapping
 from dataclasses import dataclass
 from itertools import groupby
 
-from cctr.directives.environment import SECRET
+from cctr.directives.families.environment import SECRET
+from cctr.directives.families.scopes import SHARED
+from cctr.directives.families.tables import EACH, GRID
+from cctr.directives.families.verdicts import EXPLICIT
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import GOVERNING, expressions_in, names_defined, names_in
-from cctr.directives.scopes import SHARED
-from cctr.directives.tables import EACH, GRID
-from cctr.directives.verdicts import EXPLICIT
 from cctr.model.document import Capture, Constraint, Directive, Document, names_of
 from cctr.model.plan import Case, File, Suite
 from cctr.model.source import Diagnostic, Span, parse_error

@@ -11,10 +11,10 @@ from cctr.authoring.recording import Appender, Occasion, generalise, in_like_ord
 from cctr.authoring.update.revise_text import temporary_directories
 from cctr.authoring.update.updater import replace_file
 from cctr.check.verdict import Judged, judge, why_not_to_expect, why_too_early
-from cctr.directives.comparing import UNORDERED
-from cctr.directives.environment import SECRET
-from cctr.directives.timing import RETRY, WAIT
-from cctr.directives.verdicts import EXIT, EXPLICIT, SILENT, XFAIL
+from cctr.directives.families.comparing import UNORDERED
+from cctr.directives.families.environment import SECRET
+from cctr.directives.families.timing import RETRY, WAIT
+from cctr.directives.families.verdicts import EXIT, EXPLICIT, SILENT, XFAIL
 from cctr.engine.run import run_plan
 from cctr.model.events import Subscriber
 from cctr.model.limits import MIB, show_size

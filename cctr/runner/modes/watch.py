@@ -24,8 +24,8 @@ import watchfiles
 from watchfiles import DefaultFilter
 
 from cctr.cache import cache_directory
-from cctr.directives.environment import ENV_FILE
-from cctr.directives.shells import SOURCE
+from cctr.directives.families.environment import ENV_FILE
+from cctr.directives.families.shells import SOURCE
 from cctr.log.inputs import digest_of
 from cctr.model.events import Event, FileRead
 from cctr.model.plan import Plan, Suite

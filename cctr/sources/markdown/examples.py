@@ -6,8 +6,8 @@ from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable
 
-from cctr.directives.choosing import SKIP, always_skips
 from cctr.directives.entry import Reach
+from cctr.directives.families.choosing import SKIP, always_skips
 from cctr.directives.registry import REGISTRY
 from cctr.model.document import CaseText, Directive, Document, ShownFile
 from cctr.model.result import Revision

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from cctr.directives.comparing import as_at_a_terminal
-from cctr.directives.verdicts import EXIT, exit_statuses_in
+from cctr.directives.families.comparing import as_at_a_terminal
+from cctr.directives.families.verdicts import EXIT, exit_statuses_in
 from cctr.model.document import CaseText, Directive, shape_of
 from cctr.model.result import Revision
 from cctr.model.source import Diagnostic, Shift, Span, parse_error, warning

@@ -15,10 +15,10 @@ from harness import require
 from running import IS_SOAK
 
 from cctr.drivers.shell import run_in_fresh_shell
+from cctr.drivers.shell.computed_secrets import Watch
 from cctr.drivers.shell.launching import Command
 from cctr.drivers.shell.probes import Traps
 from cctr.drivers.shell.shared import Session
-from cctr.drivers.shell.watch import Watch
 from cctr.model.observation import Data
 from cctr.model.settings import Settings
 from cctr.process.child import Limits

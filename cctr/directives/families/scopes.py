@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cctr.directives.choosing import REQUIRE
 from cctr.directives.entry import (
     Arguments,
     Content,
@@ -15,9 +14,10 @@ from cctr.directives.entry import (
     flag,
     one_of,
 )
-from cctr.directives.http import REQUEST
-from cctr.directives.services import ORDERS
-from cctr.directives.shells import COMMAND, ONE_SHELL
+from cctr.directives.families.choosing import REQUIRE
+from cctr.directives.families.http import REQUEST
+from cctr.directives.families.services import ORDERS
+from cctr.directives.families.shells import COMMAND, ONE_SHELL
 from cctr.model.document import Constraint
 from cctr.model.plan import Role
 from cctr.model.settings import Action, Settings

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from cctr.directives.entry import Arguments, Entry, Header, Reach, Values, one_of
-from cctr.directives.shells import COMMAND, TERMINAL
+from cctr.directives.families.shells import COMMAND, TERMINAL
 from cctr.model.document import Template
 from cctr.model.settings import Action, Setting, Settings
 from cctr.model.source import Invalid

@@ -6,8 +6,8 @@ In PowerShell, a command that wants to read `$LASTEXITCODE` itself begins with
 
 from collections.abc import Iterator
 
-from cctr.directives.choosing import PLATFORM
 from cctr.directives.entry import Entry, Header, Reach, Values, flag, one_of, paths
+from cctr.directives.families.choosing import PLATFORM
 from cctr.model.settings import Action, Settings
 from cctr.model.source import Invalid
 

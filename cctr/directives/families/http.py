@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from cctr.directives.entry import Arguments, Content, Entry, Header, Reach, Values, checks, flag
-from cctr.directives.services import READY, SERVING
+from cctr.directives.families.services import READY, SERVING
 from cctr.model.document import Block, Reference, Request, Template, shape_of, source_of
 from cctr.model.plan import Bindings, Case
 from cctr.model.secret_names import is_credential

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cctr.directives.entry import Arguments, Effect, Entry, Header, Values, excuses, flag, one_of
-from cctr.directives.shells import COMMAND, ONE_SHELL, TERMINAL
-from cctr.directives.verdicts import EXIT
+from cctr.directives.families.shells import COMMAND, ONE_SHELL, TERMINAL
+from cctr.directives.families.verdicts import EXIT
 from cctr.model.document import Directive
 from cctr.model.settings import Settings
 from cctr.model.source import Invalid, Span

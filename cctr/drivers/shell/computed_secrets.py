@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from cctr.directives.shells import ONE_SHELL, SOURCE
+from cctr.directives.families.shells import ONE_SHELL, SOURCE
 from cctr.drivers.protocol import Task
 from cctr.model.secret_names import SECRET_ENDINGS, sounds_secret
 from cctr.syntax.shell import Assignment, Quoting, read

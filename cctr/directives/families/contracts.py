@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cctr.directives.entry import NAME, Arguments, Content, Effect, Entry, Reach, Values
-from cctr.directives.http import REQUEST
-from cctr.directives.services import SERVICE
+from cctr.directives.families.http import REQUEST
+from cctr.directives.families.services import SERVICE
 from cctr.model.document import Template
 from cctr.model.plan import Case
 from cctr.model.settings import Action, Language

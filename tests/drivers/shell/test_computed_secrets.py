@@ -4,7 +4,7 @@ import pytest
 from harness import case
 from running import SHELLS, assert_passes
 
-from cctr.drivers.shell.watch import Watch
+from cctr.drivers.shell.computed_secrets import Watch
 
 SHOW = 'echo "refused $NAME"'
 SETTINGS = [

@@ -1,0 +1,1 @@
+"""The entries of the directives, in a module for each family."""
