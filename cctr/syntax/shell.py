@@ -50,7 +50,7 @@ class Statement(NamedTuple):
     in_background: bool
 
 
-class Call(NamedTuple):
+class SimpleCommand(NamedTuple):
     """A simple command: the program or builtin `name`, which is empty if it is computed.
 
     `prefixes` are the words `NAME=value` before it. A leading `command` or `builtin` is left out.
@@ -74,7 +74,7 @@ class Script(NamedTuple):
     is_understood: bool
     is_too_deep: bool
     statements: list[Statement]
-    calls: list[Call]
+    calls: list[SimpleCommand]
     assignments: list[Assignment]
     # The name of each variable that is expanded, at the offset of its `$`.
     expansions: list[Word]
@@ -95,7 +95,7 @@ class Script(NamedTuple):
         """The here-document that the `<<` at this offset opens, if it opens one."""
         return next((each for each in self.documents if each.operator == offset), None)
 
-    def calls_of(self, *names: str) -> list[Call]:
+    def calls_of(self, *names: str) -> list[SimpleCommand]:
         return [call for call in self.calls if call.name in names]
 
     def expands(self, *names: str) -> bool:
@@ -152,7 +152,7 @@ class _Parser(Lexer):
 
     def __init__(self, text: str, has_ansi_quotes: bool) -> None:
         super().__init__(text, has_ansi_quotes)
-        self.calls: list[Call] = []
+        self.calls: list[SimpleCommand] = []
         self.functions: list[str] = []
         self._open_brackets = 0
 
@@ -234,7 +234,7 @@ class _Parser(Lexer):
             del words[0]
         if words:
             name, start = words[0].literal or "", words[0].start
-            self.calls.append(Call(name, start, words[1:], prefixes))
+            self.calls.append(SimpleCommand(name, start, words[1:], prefixes))
             self.note_operands(name, words[1:])
         return []
 

@@ -118,7 +118,7 @@ Renames = Mapping[str, str]
 Item = TypeVar("Item")
 
 
-class Pairing(NamedTuple, Generic[Item]):
+class Counterparts(NamedTuple, Generic[Item]):
     pairs: list[tuple[Item, Item]]
     gone: list[Item]
     added: list[Item]
@@ -126,7 +126,7 @@ class Pairing(NamedTuple, Generic[Item]):
 
 def pair_up(
     old: Iterable[Item], new: Iterable[Item], keys: Iterable[Callable[[Item], Hashable]]
-) -> Pairing[Item]:
+) -> Counterparts[Item]:
     """Pair the items that agree in the first key, then the rest by the next. None never agrees."""
     pairs, gone, added = [], list(old), list(new)
     for key in keys:
@@ -144,7 +144,7 @@ def pair_up(
             else:
                 unpaired.append(item)
         gone, added = [item for index, item in enumerate(gone) if index not in taken], unpaired
-    return Pairing(pairs, gone, added)
+    return Counterparts(pairs, gone, added)
 
 
 def line_changes(old: str, new: str, start: Span, what: str) -> Iterator[Change]:

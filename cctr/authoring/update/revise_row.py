@@ -33,7 +33,7 @@ def revised_row(
     row = case.row or {}
     shown = {part.name: None for part in case.block if _is_cell(part, row)}
     obstacles = _obstacles(case, shown)
-    search = _Search(case, observation, context)
+    search = _CellSearch(case, observation, context)
     values = search.changed([name for name in shown if name not in obstacles])
     if not values:
         blamed = (name for name in search.changed(shown) if name in obstacles) if obstacles else ()
@@ -98,7 +98,7 @@ def _why_no_cell_holds(value: str, old: str, is_in_csv: bool) -> str:
     return next((flaw for flaw, applies in flaws.items() if applies), "")
 
 
-class _Search:
+class _CellSearch:
     """Matches the output with captures in the place of some cells."""
 
     def __init__(self, case: Case, observation: Observation, context: Context) -> None:

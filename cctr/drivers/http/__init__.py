@@ -10,7 +10,7 @@ import httpx
 from cctr.directives.families.http import COOKIES, UNTIL
 from cctr.directives.families.verdicts import SILENT
 from cctr.directives.resolver import EXAMINERS
-from cctr.drivers.http.compose import Message, addressed, base_of, blaming, compose
+from cctr.drivers.http.compose import OutgoingRequest, addressed, base_of, blaming, compose
 from cctr.drivers.http.connections import Pool, origin_of
 from cctr.drivers.http.cookies import Jar, Jars
 from cctr.drivers.http.reading import Extent, pattern_of
@@ -66,7 +66,7 @@ def _client(task: Task, jar: Jar | None) -> Client:
     return Client(task.suite.resource(Pool, Pool, Pool.close), jar, task.environment, task.hide)
 
 
-def _jar(task: Task, message: Message) -> Jar | None:
+def _jar(task: Task, message: OutgoingRequest) -> Jar | None:
     case = task.case
     if not case.settings[COOKIES]:
         return None

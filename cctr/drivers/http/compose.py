@@ -110,7 +110,7 @@ def check_readable(path: str, directory: str) -> None:
         raise Refused(f"'{path}' may not be read")
 
 
-class Message(NamedTuple):
+class OutgoingRequest(NamedTuple):
     """A request that is ready to be sent. A header with an empty value is not sent."""
 
     method: str
@@ -213,7 +213,7 @@ def blaming(span: Span) -> Iterator[None]:
         raise Refused(str(refused), span) from None
 
 
-def compose(task: Task, request: Request[Template]) -> Message:
+def compose(task: Task, request: Request[Template]) -> OutgoingRequest:
     method = plain(task.fill(request.method))
     if not re.fullmatch(r"[A-Za-z-]+", method):
         raise Refused(f"'{method}' is not an HTTP method")
@@ -235,7 +235,7 @@ def compose(task: Task, request: Request[Template]) -> Message:
     return _carrying(message, Payload(text, charset=charset_of(kind)), guessed) if text else message
 
 
-def addressed(task: Task, method: str, target: Filled, own: Headers = ()) -> Message:
+def addressed(task: Task, method: str, target: Filled, own: Headers = ()) -> OutgoingRequest:
     """A message without a body, under the case's base, default headers and certificate."""
     base, home = base_of(task)
     url, is_websocket = parse_url(resolve(target, base))
@@ -251,7 +251,7 @@ def addressed(task: Task, method: str, target: Filled, own: Headers = ()) -> Mes
     # A service may be asked over plain HTTP before a later case has made the certificate.
     identity = _identity(task) if url.scheme == "https" or task.case.action is REQUEST else None
     follows = task.case.settings[FOLLOW]
-    return Message(
+    return OutgoingRequest(
         method,
         url,
         headers,
@@ -333,20 +333,20 @@ def _identity(task: Task) -> tuple[str, str] | None:
     return certificate, key
 
 
-def _carrying(message: Message, payload: Payload, usual_type: str) -> Message:
+def _carrying(message: OutgoingRequest, payload: Payload, usual_type: str) -> OutgoingRequest:
     headers = message.headers
     if usual_type and _value(headers, "content-type") is None:
         headers += (("Content-Type", usual_type),)
     return message._replace(headers=headers, payload=payload)
 
 
-def _with_messages(message: Message, task: Task, body: Template) -> Message:
+def _with_messages(message: OutgoingRequest, task: Task, body: Template) -> OutgoingRequest:
     if message.method != "GET" or task.case.settings[FORM] or task.case.settings[BODY]:
         raise Refused("a WebSocket opens with GET, and its messages are the lines of the body")
     return message._replace(payload=Payload(messages=http_text.messages_of(task.fill(body))))
 
 
-def _with_form(message: Message, task: Task, own_type: str | None) -> Message:
+def _with_form(message: OutgoingRequest, task: Task, own_type: str | None) -> OutgoingRequest:
     """The message with its `%form` fields: multipart if one is a file or the request asks so."""
     headers = tuple(header for header in message.headers if header[0].lower() != "content-type")
     message, written = message._replace(headers=headers), task.case.settings[FORM]

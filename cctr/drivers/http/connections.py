@@ -168,7 +168,7 @@ def in_background(work: Callable[[], None]) -> None:
         raise Refused(f"the request cannot be sent: {error}") from None
 
 
-class Deadline:
+class RequestDeadline:
     """The time that one request has, with its redirects. `has_sent` is set by its first byte."""
 
     def __init__(self, limits: Limits) -> None:
@@ -209,17 +209,17 @@ class Deadline:
 class Network(httpcore.NetworkBackend):
     """Opens sockets whose every wait ends at `deadline`, which the current request sets."""
 
-    def __init__(self, deadline: Deadline) -> None:
+    def __init__(self, deadline: RequestDeadline) -> None:
         self.deadline = deadline
         self.connects = 0
 
     def connect_tcp(self, host: str, port: int, *_: Any, **__: Any) -> httpcore.NetworkStream:
         self.connects += 1
         connect = partial(httpcore.SyncBackend().connect_tcp, host, port)
-        return _Stream(self.deadline.aside(connect), self)
+        return _TimedSocket(self.deadline.aside(connect), self)
 
 
-class _Stream(httpcore.NetworkStream):
+class _TimedSocket(httpcore.NetworkStream):
     """A socket that obeys the deadline. If it `is_tunnelled`, it is TLS within TLS to a proxy."""
 
     def __init__(
@@ -263,7 +263,7 @@ class _Stream(httpcore.NetworkStream):
     ) -> httpcore.NetworkStream:
         is_tunnelled = isinstance(self._socket, ssl.SSLSocket)
         shake_hands = partial(self._stream.start_tls, ssl_context, server_hostname)
-        return _Stream(self._network.deadline.aside(shake_hands), self._network, is_tunnelled)
+        return _TimedSocket(self._network.deadline.aside(shake_hands), self._network, is_tunnelled)
 
     def get_extra_info(self, info: str) -> Any:
         return self._stream.get_extra_info(info)
@@ -278,7 +278,7 @@ class Connection:
     It is httpx's own transport but for the network, which httpx does not let a caller choose.
     """
 
-    def __init__(self, route: Route, context: ssl.SSLContext, deadline: Deadline) -> None:
+    def __init__(self, route: Route, context: ssl.SSLContext, deadline: RequestDeadline) -> None:
         self.network = Network(deadline)
         self._core = httpcore.ConnectionPool(
             context,
@@ -367,7 +367,7 @@ class Pool:
         in_background(self._sweep)
 
     @contextmanager
-    def lend(self, route: Route, deadline: Deadline) -> Iterator[Connection]:
+    def lend(self, route: Route, deadline: RequestDeadline) -> Iterator[Connection]:
         # A case may write a new certificate over the old one.
         files = route.trust and (route.trust, *map(_version, route.trust))
         with self._lock:

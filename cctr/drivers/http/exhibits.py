@@ -8,7 +8,7 @@ import httpx
 
 from cctr.directives.families.http import AWS_KEYS
 from cctr.drivers.http.auth import AWS_TOKEN, BODY_HASH, AwsKeys, Signer
-from cctr.drivers.http.compose import Message, Payload, written_out
+from cctr.drivers.http.compose import OutgoingRequest, Payload, written_out
 from cctr.drivers.http.reading import content_type_of
 from cctr.drivers.http.transfer import Hop, Transfer
 from cctr.drivers.http_text import is_event_stream
@@ -109,7 +109,7 @@ def _without_password(proxy: str) -> str:
 
 
 def curl_command(
-    message: Message, sent: httpx.Request, options: list[str], redact: Callable[[str], str]
+    message: OutgoingRequest, sent: httpx.Request, options: list[str], redact: Callable[[str], str]
 ) -> str:
     """A line that repeats the request. Secrets are hidden first, since quoting would alter them."""
     url = _with_sorted_query(sent.url) if isinstance(message.signer, AwsKeys) else sent.url
@@ -158,7 +158,7 @@ def _variable_of(part: str | Data) -> str:
     return f'"{found[1]}"' if found else ""
 
 
-def _method(message: Message) -> list[str]:
+def _method(message: OutgoingRequest) -> list[str]:
     payload = message.payload
     if message.method == "HEAD":
         return ["--head"]
@@ -168,7 +168,7 @@ def _method(message: Message) -> list[str]:
     return ["-i"] if is_plain else ["-i", "-X", message.method]
 
 
-def _headers(message: Message, sent: httpx.Request) -> Iterator[str]:
+def _headers(message: OutgoingRequest, sent: httpx.Request) -> Iterator[str]:
     written = {name.lower(): value for name, value in message.headers}
     for raw_name, raw_value in sent.headers.raw:
         name, value = raw_name.decode(), raw_value.decode(errors="backslashreplace")

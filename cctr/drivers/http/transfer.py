@@ -19,8 +19,8 @@ import httpx
 
 from cctr._version import VERSION
 from cctr.drivers.http.auth import AwsKeys, Login, aws_headers, basic, canonical_url, digest
-from cctr.drivers.http.compose import KEPT_BYTES, Message, Payload
-from cctr.drivers.http.connections import Deadline, GivenUp, Pool, Route, origin_of, route_to
+from cctr.drivers.http.compose import KEPT_BYTES, OutgoingRequest, Payload
+from cctr.drivers.http.connections import GivenUp, Pool, RequestDeadline, Route, origin_of, route_to
 from cctr.drivers.http.cookies import Jar
 from cctr.drivers.http.reading import ACCEPTED, Extent, Reading
 from cctr.drivers.http_text import as_bytes
@@ -35,7 +35,9 @@ MOST_REDIRECTS = 20
 _HARMLESS = ("accept", "cache-control", "content-", "range", "user-agent")
 
 
-def redirected(first: Message, last: Message, answer: httpx.Response) -> Message | None:
+def redirected(
+    first: OutgoingRequest, last: OutgoingRequest, answer: httpx.Response
+) -> OutgoingRequest | None:
     """The next request after `last`, or None if the answer leads to no web address."""
     if not answer.has_redirect_location:
         return None
@@ -83,7 +85,7 @@ class Client(NamedTuple):
 class Hop(NamedTuple):
     """One request on the way, and the head of its answer if that has come."""
 
-    message: Message
+    message: OutgoingRequest
     route: Route
     request: httpx.Request
     answer: httpx.Response | None = None
@@ -98,14 +100,14 @@ def _handshake_headers() -> list[tuple[str, str]]:
     ]
 
 
-def _proof_for(message: Message, answer: httpx.Response) -> str | None:
+def _proof_for(message: OutgoingRequest, answer: httpx.Response) -> str | None:
     login = message.signer
     if isinstance(login, Login) and login.is_digest and answer.status_code == 401:
         return digest(login, answer)
     return None
 
 
-def _body_hash(message: Message, request: httpx.Request) -> str:
+def _body_hash(message: OutgoingRequest, request: httpx.Request) -> str:
     """The SHA-256 of the body. A file is opened anew, since the request reads its own only once."""
     if path := message.payload.file:
         with open(os.path.join(message.directory, path), "rb") as file:
@@ -120,12 +122,14 @@ def _body_hash(message: Message, request: httpx.Request) -> str:
 class Transfer:
     """One request with its redirects. `cause` and `problem` say if it did not end as it should."""
 
-    def __init__(self, message: Message, client: Client, extent: Extent, limits: Limits) -> None:
+    def __init__(
+        self, message: OutgoingRequest, client: Client, extent: Extent, limits: Limits
+    ) -> None:
         self.message = message
         self.extent = extent
         self._client = client
         self._limits = limits
-        self.deadline = Deadline(limits)
+        self.deadline = RequestDeadline(limits)
         self.hops: list[Hop] = []
         self.reading = Reading(extent, self._show)
         self.seconds = 0.0
@@ -154,13 +158,13 @@ class Transfer:
         return text
 
     def _follow(self) -> None:
-        message: Message | None = self.message
+        message: OutgoingRequest | None = self.message
         while message:
             if len(self.hops) > MOST_REDIRECTS:
                 raise httpx.TooManyRedirects(f"there are more than {MOST_REDIRECTS} redirects")
             message = self._hop(message)
 
-    def _hop(self, message: Message, proof: str | None = None) -> Message | None:
+    def _hop(self, message: OutgoingRequest, proof: str | None = None) -> OutgoingRequest | None:
         """Send one request. The result is the next one, if it is redirected.
 
         `proof` is the `Authorization` that meets the server's Digest challenge.
@@ -189,7 +193,7 @@ class Transfer:
             return self._hop(message, asked)
         return following
 
-    def _read(self, message: Message, answer: httpx.Response) -> None:
+    def _read(self, message: OutgoingRequest, answer: httpx.Response) -> None:
         self._show(b"%d\n" % answer.status_code)
         if message.is_websocket and answer.status_code == 101:
             # Few runs open one, and its library takes long to import.
@@ -199,7 +203,7 @@ class Transfer:
         else:
             self.reading.read_body(answer)
 
-    def _request(self, message: Message, files: ExitStack) -> httpx.Request:
+    def _request(self, message: OutgoingRequest, files: ExitStack) -> httpx.Request:
         named, url = {name.lower() for name, _ in message.headers}, message.url
         if isinstance(message.signer, AwsKeys):
             url = canonical_url(url, message.signer)
@@ -227,7 +231,7 @@ class Transfer:
             request.read()
         return request
 
-    def _sign(self, request: httpx.Request, message: Message, proof: str | None) -> None:
+    def _sign(self, request: httpx.Request, message: OutgoingRequest, proof: str | None) -> None:
         if isinstance(signer := message.signer, AwsKeys):
             added = aws_headers(signer, request, lambda: _body_hash(message, request))
         elif signer and not signer.is_digest:

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 from cctr.directives.families.contracts import MOCK
 from cctr.drivers.mock.received import KEPT_BYTES, KEPT_REQUESTS, Received
-from cctr.drivers.mock.script import Line, Script
-from cctr.drivers.mock.server import Request, Response, Server
+from cctr.drivers.mock.script import Line, ReplyScript
+from cctr.drivers.mock.server import IncomingRequest, Response, Server
 from cctr.drivers.protocol import Service, Task
 from cctr.model.limits import show_size
 from cctr.model.observation import Exchange, Observation, Refused
@@ -19,7 +19,7 @@ from cctr.syntax.credentials import credentials_in
 
 def observe(task: Task, limits: Limits) -> Observation:
     case, name = task.case, task.case.settings[MOCK]
-    script = Script(
+    script = ReplyScript(
         [
             Line(reply, Span(case.info.file, case.text.command_line + reply.line), task.fill)
             for reply in case.parsed
@@ -55,7 +55,7 @@ class Mock:
     def __init__(self, name: str, starter: Task) -> None:
         self.name = name
         self.starter = starter
-        self.script = Script([])
+        self.script = ReplyScript([])
         self.breaches: Callable[[Exchange], Iterable[str]] | None = None
         self._port = starter.take_port()
         self._server: Server | None = None
@@ -72,7 +72,7 @@ class Mock:
     def url(self) -> str:
         return f"http://127.0.0.1:{self._port}"
 
-    def follow(self, script: Script) -> None:
+    def follow(self, script: ReplyScript) -> None:
         with self._lock:
             self.script, self.breaches = script, None
             self._received.clear()
@@ -135,7 +135,7 @@ class Mock:
             f"a later '%mock {self.name}' empties its list",
         )
 
-    def _answer(self, request: Request) -> Response:
+    def _answer(self, request: IncomingRequest) -> Response:
         for name, value in credentials_in(request.message.headers.items()):
             self.starter.hide(name, value)
         self.starter.learn_fields((request.message.body or b"").decode(errors="backslashreplace"))
@@ -145,7 +145,7 @@ class Mock:
                 self._complain_of_room()
         return response
 
-    def _reply_to(self, request: Request) -> Response:
+    def _reply_to(self, request: IncomingRequest) -> Response:
         subject = f"{request.method} {request.target}"
         match = self.script.take_turn(request)
         if not match:

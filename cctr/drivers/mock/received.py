@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs, unquote
 
-from cctr.drivers.mock.server import Request
+from cctr.drivers.mock.server import IncomingRequest
 from cctr.drivers.output import visible
 from cctr.model.document import DROP
 from cctr.model.limits import MIB, NESTING, counted
@@ -21,8 +21,8 @@ _SHOWN = 20
 _OWN_LEVELS = 4
 
 
-class _Entry(NamedTuple):
-    request: Request
+class _Arrival(NamedTuple):
+    request: IncomingRequest
     status: int | None
 
     @property
@@ -38,17 +38,17 @@ class Received:
         self.clear()
 
     def clear(self) -> None:
-        self._entries: list[_Entry] = []
+        self._entries: list[_Arrival] = []
         self._as_json: list[str] = []
         self._bytes = 0
 
-    def add(self, request: Request, status: int | None) -> bool:
+    def add(self, request: IncomingRequest, status: int | None) -> bool:
         """Keep a request. False if there was no room for it."""
         headers, body = request.message
         self._bytes += len(request.target) + len(body or b"") + sum(map(len, headers.values()))
         if len(self._entries) == KEPT_REQUESTS or self._bytes > KEPT_BYTES:
             return False
-        self._entries.append(_Entry(request, status))
+        self._entries.append(_Arrival(request, status))
         self.count += 1
         return True
 
@@ -82,7 +82,7 @@ class Received:
         return visible("\n".join(lines))
 
 
-def _as_json(entry: _Entry) -> str:
+def _as_json(entry: _Arrival) -> str:
     method, target, message = entry.request
     path, _, query = target.partition("?")
     values = parse_qs(query, keep_blank_values=True)

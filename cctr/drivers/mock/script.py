@@ -21,7 +21,7 @@ from cctr.drivers.http_text import (
     percent_encoded,
     text_body,
 )
-from cctr.drivers.mock.server import Request, Response
+from cctr.drivers.mock.server import IncomingRequest, Response
 from cctr.model.document import Reference, Reply, Template, source_of
 from cctr.model.limits import parse_duration
 from cctr.model.observation import UNKNOWN, Data, Exchange, Filled, Message, Refused, plain
@@ -65,7 +65,7 @@ class Line:
 
     def outline(self) -> Exchange:
         """The exchange as far as it is known before any request. A capture's value is not."""
-        request = Request(self.reply.method, self.target, Message({}, None))
+        request = IncomingRequest(self.reply.method, self.target, Message({}, None))
         exchange = self.response(dict.fromkeys(self.reply.captures, UNKNOWN)).to(request)
         if any(isinstance(part, Reference) for part in self._body):
             return exchange._replace(response=exchange.response._replace(body=None))
@@ -128,7 +128,7 @@ class Match(NamedTuple):
     captured: dict[str, str]
 
 
-class Script:
+class ReplyScript:
     def __init__(self, lines: list[Line]) -> None:
         self.lines = lines
         self._routes: Routes[Line] = Routes()
@@ -137,7 +137,7 @@ class Script:
         for line in sorted(lines, key=lambda ln: ("?" not in ln.target, ln.target.count("{"))):
             self._routes.add(line.target.partition("?")[0], line)
 
-    def take_turn(self, request: Request) -> Match | None:
+    def take_turn(self, request: IncomingRequest) -> Match | None:
         path, _, query = request.target.partition("?")
         matches = [
             Match(line, in_path | in_query)
@@ -155,7 +155,7 @@ class Script:
             self._turns[key] += 1
         return alike[turn]
 
-    def nearest(self, request: Request) -> Line | None:
+    def nearest(self, request: IncomingRequest) -> Line | None:
         lines = {line.label: line for line in reversed(self.lines)}
         near = get_close_matches(f"{request.method} {request.target}"[:200], lines, 1, 0)
         return lines[near[0]] if near else None

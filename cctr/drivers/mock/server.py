@@ -22,7 +22,7 @@ _LINE_BYTES = 1 << 16
 _CLOSING_SECONDS = 0.01
 
 
-class Request(NamedTuple):
+class IncomingRequest(NamedTuple):
     """A request that came in. `target` is the path and the query, still percent-encoded."""
 
     method: str
@@ -38,7 +38,7 @@ class Response(NamedTuple):
     body: bytes = b""
     delay: float = 0.0
 
-    def to(self, request: Request) -> Exchange:
+    def to(self, request: IncomingRequest) -> Exchange:
         message = Message({name.lower(): value for name, value in self.headers}, self.body)
         url = f"http://127.0.0.1{request.target}"
         return Exchange(request.method, url, request.message, self.status or UNANSWERED, message)
@@ -94,7 +94,10 @@ class Server:
     """A server on a port. It calls `answer` and `complain` on its thread, one call at a time."""
 
     def __init__(
-        self, port: int, answer: Callable[[Request], Response], complain: Callable[[str], None]
+        self,
+        port: int,
+        answer: Callable[[IncomingRequest], Response],
+        complain: Callable[[str], None],
     ) -> None:
         self._answer = answer
         self._complain = complain
@@ -142,7 +145,7 @@ class Server:
             name.lower(): ", ".join(request.headers.getall(name)) for name in request.headers
         }
         message = Message(headers, bytes(body))
-        response = self._answer(Request(request.method, target, message))
+        response = self._answer(IncomingRequest(request.method, target, message))
         await asyncio.sleep(response.delay)
         if response.status is None and request.transport:
             request.transport.close()

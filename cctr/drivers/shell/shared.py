@@ -138,7 +138,7 @@ class SharedShell:
         # The case to blame if an EXIT trap fails.
         self._trapper = task
         self.advice = ""
-        self._session: Session | None = None
+        self._session: ShellProcess | None = None
         self._latest: Case | None = None
         self._has_ended = False
         self.ended_by: Case | None = None
@@ -157,7 +157,7 @@ class SharedShell:
         elif self._has_ended:
             self.ended_by = self.ended_by or case
         self._latest = case
-        self._session = self._session or Session(case, command, task.leftovers)
+        self._session = self._session or ShellProcess(case, command, task.leftovers)
         ran = self._session.run(case, command, limits, is_merged)
         if not (self._session.has_answered or self._session.is_alive()):
             self.advice = _advice(case, ran[0])
@@ -190,7 +190,7 @@ class SharedShell:
             session.close()
 
 
-class Session:
+class ShellProcess:
     """One process of a shared shell, and the socket to it."""
 
     def __init__(self, case: Case, command: Command, leftovers: Leftovers) -> None:

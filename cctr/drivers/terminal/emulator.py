@@ -32,7 +32,7 @@ class Screen:
 
     def __init__(self, columns: int, rows: int, reply: Callable[[str], None]) -> None:
         self._cells = _Xterm(columns, rows, reply)
-        self._stream = _Stream(self._cells)
+        self._stream = _EscapeParser(self._cells)
         # The text is decoded here. Otherwise pyte ignores the character set that draws boxes.
         self._stream.use_utf8 = False
         self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
@@ -70,7 +70,7 @@ class Screen:
         return "\n".join(self.rows()).rstrip("\n")
 
 
-class _Stream(pyte.Stream):
+class _EscapeParser(pyte.Stream):
     escape = pyte.Stream.escape | {"E": "next_line"}
     csi = pyte.Stream.csi | {
         "S": "scroll_up",

@@ -18,7 +18,7 @@ from cctr.drivers.shell import run_in_fresh_shell
 from cctr.drivers.shell.computed_secrets import Watch
 from cctr.drivers.shell.launching import Command
 from cctr.drivers.shell.probes import Traps
-from cctr.drivers.shell.shared import Session
+from cctr.drivers.shell.shared import ShellProcess
 from cctr.model.observation import Data
 from cctr.model.settings import Settings
 from cctr.process.child import Limits
@@ -135,7 +135,7 @@ def command_of(shell, text, value, scratch, is_to_fail=False):
 
 def in_shared_shell(command):
     """A case that has failed comes before it, and the shell must still be there after it."""
-    session = Session(CASE, command, Leftovers())
+    session = ShellProcess(CASE, command, Leftovers())
     try:
         before = command._replace(text=("kept=yes; false",))
         assert session.run(CASE, before, LIMITS, is_merged=False)[0].status == 1

@@ -11,7 +11,7 @@ from running import IS_OLD_BASH, SHELLS, assert_passes, examples
 
 from cctr.drivers.shell import run_in_fresh_shell
 from cctr.drivers.shell.launching import Command
-from cctr.drivers.shell.shared import Session
+from cctr.drivers.shell.shared import ShellProcess
 from cctr.model.observation import Data, Refused
 from cctr.model.settings import Settings
 from cctr.process.child import Limits
@@ -91,7 +91,7 @@ def test_any_value_arrives_unchanged_in_each_context(scratch, shell, value, is_s
     todo, leftovers = command(script, value, shell, scratch), Leftovers()
     if is_shared:
         bare = SimpleNamespace(settings=Settings())
-        shared = Session(bare, todo, leftovers)
+        shared = ShellProcess(bare, todo, leftovers)
         seen, _ = shared.run(bare, todo, LIMITS, is_merged=False)
         shared.end(LIMITS)
         shared.close()
