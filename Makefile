@@ -4,14 +4,17 @@ BIN := $(abspath $(VENV))/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run test lint soak mutate bench lowest lock compiled
+.PHONY: run test coverage lint soak mutate bench lowest lock compiled
 
 # The release gate.
 run: $(VENV)/.runtime
 	$(BIN)/cctr corpus/business-rules/ --strict
 
-# All tests. Fails if branch coverage is below the floor in pyproject.toml.
 test: $(VENV)/.dev compiled
+	$(BIN)/pytest -q -n auto
+
+# The same tests, more slowly. Fails if branch coverage is below the floor in pyproject.toml.
+coverage: $(VENV)/.dev compiled
 	$(BIN)/coverage erase
 	$(BIN)/coverage run -m pytest -q -n auto
 	$(BIN)/coverage combine --quiet

@@ -21,7 +21,7 @@ def run_pytest(project):
             *(["-p", "xdist"] if "-n" in args else []),
         ]
         done = subprocess.run(
-            [sys.executable, "-m", "pytest", "-v", *plugins, *args],
+            [sys.executable, "-m", "pytest", "-v", "--assert=plain", *plugins, *args],
             cwd=project.root,
             env=project.environment(
                 {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "COLUMNS": "200", **env}

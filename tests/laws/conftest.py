@@ -20,14 +20,21 @@ class Bench:
         self.folder, self.forks, self.server = folder, forks, server
         self.root, self.cache, self.tmp = folder / "root", folder / "cache", folder / "tmp"
         self.base = environment | {"XDG_CACHE_HOME": str(self.cache), "TMPDIR": str(self.tmp)}
+        self.state = folder / "state"
+        self.base["XDG_STATE_HOME"] = str(self.state)
         self.environment, self.corpus, self.last = self.base, None, ""
 
     def lay(self, corpus, faults=()):
-        for folder in (self.root, self.tmp):
+        for folder in (self.root, self.tmp, self.state):
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
         corpus.write(self.root, self.server, faults)
         self.corpus, self.environment = corpus, self.base | corpus.environment
+
+    def give_up(self):
+        """Forget the teardown that earlier runs owe, so that the next run has no note of it."""
+        shutil.rmtree(self.state)
+        self.state.mkdir()
 
     def break_program(self, faults):
         self.corpus.install(self.root, self.server, faults)

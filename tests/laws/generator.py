@@ -13,7 +13,7 @@ COMMON_NAMES = ("amount", "reply")
 _STEMS = ("price", "quota", "seats", "token", "batch", "limit", "shard", "owner", "queue", "width")
 _ENDS = ("base", "next", "left", "used", "peak", "mean", "goal", "held", "paid", "sold", "rank")
 _FOR_A_CASE_ONLY = ("%each", "%grid", "%service", "%ready", "%restart", "%stop", "%answer")
-_FOR_A_CASE_ONLY += ("%press", "%mock", "%defer", "%form", "%body", "%until")
+_FOR_A_CASE_ONLY += ("%press", "%mock", "%defer", "%form", "%body", "%until", "%for")
 _HARMLESS = ("%timeout 1m", "%needs sh", "%env REGION=eu", "%artifact *.log", "%secret REGION_ID")
 
 

@@ -11,6 +11,7 @@ REPORTS = ("junit", "tap", "markdown")
 
 def _told(bench, *flags):
     """The exit code, the console and each report."""
+    bench.give_up()
     outcome = bench.gate(*flags, *(f"--{name}=report.{name}" for name in REPORTS))
     reports = {name: (bench.root / f"report.{name}").read_text() for name in REPORTS}
     texts = {"console": outcome.text, **reports}

@@ -41,6 +41,7 @@ def without_times(text):
     """Times, the values that hold one, and the ports and temporary paths that each run picks."""
     text = re.sub(r'(time|timestamp|duration_ms)(="|: )[^"\n]*', r"\1", text)
     text = re.sub(r"response = .*", "response", text)
+    text = re.sub(r"(?<=/state/cctr/)[\w-]+", "journal", text)
     return re.sub(
         r"\d+(\.\d+)? ?m?s\b|(?<=127.0.0.1:)\d+|(cctr-|boundary=)\w+|\b\d{4,}\b", "#", text
     )

@@ -16,7 +16,7 @@ HERE = Path(__file__).parent
 def test_jupyter_server(project):
     outcome = project.run(HERE / "jupyter", "-v", "--strict")
     assert outcome.code == 0, outcome.text
-    assert Counter(verdicts(outcome).values()) == {"passed": 36}
+    assert Counter(verdicts(outcome).values()) == {"passed": 37}
     assert "the-owners-token" not in outcome.text
 
 
@@ -43,7 +43,9 @@ def test_each_planted_fault_turns_its_case_red(project):
     )
 
 
-def test_neither_suite_needs_curl_or_a_script():
+def test_no_suite_needs_curl_or_a_script():
     files = [path for path in HERE.glob("*/**/*") if path.is_file() and path.suffix != ".pyc"]
-    assert [path.name for path in files if path.suffix not in (".txt", ".yaml")] == ["app.py"]
+    others = {path.name for path in files if path.suffix not in (".txt", ".yaml")}
+    # These are what is under test: an application, and a module with its stand-in for a provider.
+    assert others == {"app.py", "main.tf", "bucket.py"}
     assert not [path for path in files if "curl" in path.read_text()]

@@ -94,13 +94,13 @@ def test_no_earlier_report_outlives_a_run_that_is_stopped(project, cctr, number)
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
-@pytest.mark.parametrize("flag", ["--junit", "--events"])
-def test_a_full_disk_fails_the_run_and_teardown_still_runs(project, cctr, flag):
-    project.write("s/t.txt", case("true"))
+@pytest.mark.parametrize(("flag", "starts"), [("--junit", True), ("--events", False)])
+def test_a_full_disk_fails_the_run_and_what_started_is_torn_down(project, cctr, flag, starts):
+    project.write("s/t.txt", case('touch "$HERE/made"'))
     project.write("s/_teardown.txt", MARKING)
     outcome = cctr("s", flag, "/dev/full")
     assert (outcome.code, "No space left" in outcome.text) == (1, True)
-    assert (project / "ran").exists()
+    assert ((project / "made").exists(), (project / "ran").exists()) == (starts, starts)
 
 
 def test_a_log_that_a_case_removed_fails_the_run(project, cctr):
