@@ -30,6 +30,11 @@ class Span(NamedTuple):
         end = text.find("\n", start)
         return self.part(text, start, len(text) if end < 0 else end)
 
+    def lowered(self, lines: int) -> "Span":
+        """The same stretch, so many lines further down."""
+        path, line, column, end_line, end_column = self
+        return Span(path, line + lines, column, end_line and end_line + lines, end_column)
+
     def _place(self, text: str, offset: int) -> tuple[int, int]:
         if breaks := text.count("\n", 0, offset):
             return self.line + breaks, offset - text.rfind("\n", 0, offset)

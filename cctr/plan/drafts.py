@@ -12,9 +12,14 @@ class Drafts:
 
     def __init__(self, contents: Mapping[str, bytes] | None = None) -> None:
         self._contents = {os.path.realpath(path): text for path, text in (contents or {}).items()}
+        self._names = {"", ".", "..", *map(os.path.basename, self._contents)}
 
     def get(self, path: str) -> bytes | None:
         if not self._contents or "\0" in path:
+            return None
+        # To follow all links of a path is slow, and only a link at its end can change its name.
+        name = os.path.basename(path)
+        if name not in self._names and not os.path.islink(path):
             return None
         return self._contents.get(os.path.realpath(path))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from lark import Lark, Token, Tree
@@ -10,7 +10,7 @@ from lark import Lark, Token, Tree
 from cctr.directives.registry import REGISTRY
 from cctr.model.document import CaseText, Constraint, Directive, Document, Row
 from cctr.model.result import Revision
-from cctr.model.source import Diagnostic, Invalid, Span, parse_error, warning
+from cctr.model.source import Diagnostic, Invalid, Shift, Span, parse_error, warning
 from cctr.model.spelling import closest
 from cctr.sources.disguises import explained, in_prose
 from cctr.sources.edits import LineEdit, edited, lines_of, require_read_back
@@ -119,15 +119,16 @@ _HEADER_LENGTH = 2000
 
 
 @cache
-def file_parser(delimiter: int, takes_bare_cases: bool = False) -> Lark:
+def file_parser(delimiter: int, takes_whole_cases: bool = False) -> Lark:
     """The parser for files with delimiters of this length.
 
-    With `takes_bare_cases`, the usual case is one token, and its lines are not told apart.
+    With `takes_whole_cases`, a case is one token if it can be, and `case` is a second start.
     """
     grammar = grammar_text("file").replace("{3}", f"{{{delimiter}}}")
-    if takes_bare_cases:
-        grammar = grammar.replace("preamble case*", "preamble (case | BARE_CASE)*")
-    return build_parser(grammar)
+    if not takes_whole_cases:
+        return build_parser(grammar)
+    grammar = grammar.replace("preamble case*", "preamble (case | BARE_CASE | WHOLE_CASE)*")
+    return build_parser(grammar, starts=("start", "case"))
 
 
 def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
@@ -135,13 +136,38 @@ def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
     if not first and ((near := _near_fences(text, path)) or not may_lack_cases):
         return Document(path, (), (), explained(near, text, path, 0), 0)
     reader = _CorpusReader(text, path, len(first[1]) if first else 3)
-    parser = file_parser(reader.delimiter, takes_bare_cases=True)
-    tree = parser.parse(text if text.endswith("\n") else text + "\n")
+    parser = file_parser(reader.delimiter, takes_whole_cases=True)
+    tree = parser.parse(text if text.endswith("\n") else text + "\n", "start")
     preamble: Any = tree.children[0]
     directives = reader.preamble(preamble.children)
     cases = tuple(filter(None, map(reader.case, tree.children[1:])))
     diagnostics = explained(reader.diagnostics, text, path, reader.delimiter)
     return Document(path, directives, cases, diagnostics, reader.delimiter)
+
+
+@lru_cache(maxsize=1024)
+def _case_alone(text: str, path: str, delimiter: int) -> tuple[CaseText | None, list[Diagnostic]]:
+    """One case and what is wrong with it, as if it began at the file's first line."""
+    reader = _CorpusReader(text, path, delimiter)
+    tree = file_parser(delimiter, takes_whole_cases=True).parse(text, "case")
+    return reader.case(tree), reader.diagnostics
+
+
+def _lowered(case: CaseText, lines: int) -> CaseText:
+    """The same case, so many lines further down."""
+
+    def lowered(directive: Directive) -> Directive:
+        name, arguments, span, start, rows = directive
+        rows = tuple([Row(row.cells, row.span.lowered(lines)) for row in rows])
+        return Directive(name, arguments, span.lowered(lines), start.lowered(lines), rows)
+
+    return case._replace(
+        line=case.line + lines,
+        directives=tuple(map(lowered, case.directives)),
+        command_line=case.command_line + lines,
+        expected_line=case.expected_line + lines,
+        constraints=tuple([c._replace(span=c.span.lowered(lines)) for c in case.constraints]),
+    )
 
 
 def _near_fences(text: str, path: str) -> list[Diagnostic]:
@@ -213,7 +239,7 @@ class _CorpusReader:
 
     def case(self, node: Any) -> CaseText | None:
         if isinstance(node, Token):
-            return self.bare_case(node)
+            return self.bare_case(node) if node.type == "BARE_CASE" else self.whole_case(node)
         opening, heading, *rest = node.children
         if node.data == "no_closing":
             self.unclosed(opening)
@@ -250,6 +276,12 @@ class _CorpusReader:
             constraints,
             self.delimiter,
         )
+
+    def whole_case(self, token: Token) -> CaseText | None:
+        case, diagnostics = _case_alone(token.value, self.path, self.delimiter)
+        above = (token.line or 1) - 1
+        self.diagnostics += map(Shift(self.path, above).diagnostic, diagnostics)
+        return case and _lowered(case, above)
 
     def bare_case(self, token: Token) -> CaseText:
         _, name, rest = token.split("\n", 2)

@@ -19,13 +19,14 @@ def grammar_text(name: str) -> str:
         return file.read()
 
 
-def build_parser(grammar: str, transformer: Any = None) -> lark.Lark:
+def build_parser(
+    grammar: str, transformer: Any = None, starts: tuple[str, ...] = ("start",)
+) -> lark.Lark:
     """The parser for a grammar, with its tables from the cache if nobody else can write there."""
     version = f"{lark.__version__}-{sys.implementation.cache_tag}"
     tables = cache_path(f"grammar-{zlib.crc32(grammar.encode()):08x}-{version}")
-    build = partial(
-        lark.Lark, grammar, parser="lalr", maybe_placeholders=False, transformer=transformer
-    )
+    options = {"maybe_placeholders": False, "transformer": transformer, "start": list(starts)}
+    build = partial(lark.Lark, grammar, parser="lalr", **options)
     # The tables are a pickle, so whoever can write them can run code here.
     if not _is_private(os.path.dirname(tables), os.stat):
         return build()

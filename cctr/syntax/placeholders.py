@@ -107,14 +107,18 @@ def scan(text: str) -> Iterator[tuple[int, str, Placeholder]]:
             position = candidate.end()
 
 
-def _marks(text: str) -> Iterator[Reference | Quoted]:
+@lru_cache(maxsize=2048)
+def _marks(text: str) -> tuple[Reference | Quoted, ...]:
+    """The references and quotations in a text. Planning asks for those of one text many times."""
+    marks = []
     for offset, source, found in scan(text):
         if isinstance(found, Earlier):
             found = found.reference
         elif isinstance(found, Capture) and source == f"<<{found.name}>>":
             found = Reference(found.name)
         if isinstance(found, Reference | Quoted):
-            yield found._replace(source=source, offset=offset)
+            marks.append(found._replace(source=source, offset=offset))
+    return tuple(marks)
 
 
 def references(text: str) -> Iterator[Reference]:
