@@ -105,7 +105,7 @@ def meeting(own, other):
 # Forks a runner on one line of input, and kills it on the next. This saves fifty start-ups.
 FORKER = """
 import os, signal, sys, tempfile
-import cctr.cli.command, cctr.runner.run, cctr.runner.reports, cctr.drivers.service
+import cctr.cli.command, cctr.runner.modes, cctr.runner.reports, cctr.drivers.service
 import cctr.log.storage
 from cctr.__main__ import main
 from cctr.plan.build import build_plan
