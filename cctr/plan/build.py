@@ -17,6 +17,7 @@ from cctr.plan.drafts import NO_DRAFTS, Drafts
 from cctr.plan.inheritance import Scope
 from cctr.plan.load import Loader
 from cctr.plan.slips import slips
+from cctr.plan.slips.aliases import missed_definitions
 from cctr.plan.table_cases import Tables
 from cctr.sources import SETUPS, TEARDOWNS, is_corpus_name
 
@@ -142,6 +143,7 @@ class Planner:
             headings={span: table.headings() for span, table in tables.by_case.items()},
         )
         loader.diagnostics += (*slips(suite, tables, self._focus), *found.passed_over)
+        loader.diagnostics += missed_definitions(suite, loader.contents, self._focus)
         if _says_explicit(suite):
             from cctr.plan.slips.explicit import enforced
 

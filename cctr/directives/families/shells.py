@@ -25,6 +25,11 @@ _ONLY_ON = {"cmd": {"windows"}, "sh": _UNIX, "zsh": _UNIX}
 _CLASSIC_SPELLING = {"macos": "MacOS"}
 
 
+def is_in_shared_shell(settings: Settings, action: Action) -> bool:
+    """Whether a case runs in its file's one shell. A terminal or a service gets a fresh one."""
+    return settings[ONE_SHELL] and action is COMMAND
+
+
 def _fits_the_rest(_: Header, settings: Settings) -> Iterator[Invalid]:
     shell, platforms = settings[SHELL], settings[PLATFORM]
     if shell in _ONLY_ON and platforms and _ONLY_ON[shell].isdisjoint(platforms):
