@@ -105,7 +105,8 @@ def split_values(command: Command, prefix: str = "__cctr_") -> tuple[str, str]:
     if not texts:
         return "", plain(command.text)
     if command.shell not in UNIX_SHELLS:
-        raise Refused(f"references need bash, sh or zsh, not {command.shell}")
+        way = "pass the value in a variable, as in: %env NAME=<<name>>"
+        raise Refused(f"references need bash, sh or zsh, not {command.shell}; {way}")
     variables = {text: f"{prefix}{number}" for number, text in enumerate(texts)}
     assignments = "".join(f"{name}={quote(text)}; " for text, name in variables.items())
     return assignments, _with_variables(command.text, variables, command.dialect() is not SH)

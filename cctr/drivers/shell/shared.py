@@ -142,6 +142,8 @@ class SharedShell:
         self._latest: Case | None = None
         self._has_ended = False
         self.ended_by: Case | None = None
+        # The exit status of the latest case, and that of the case before it.
+        self._status = self._status_before = 0
 
     def run(
         self, task: Task, command: Command, limits: Limits, is_merged: bool
@@ -153,12 +155,15 @@ class SharedShell:
             self._close()
         if self._latest and self._latest.info != case.info:
             self.ended_by = self._latest if self._has_ended else None
-            self._has_ended = False
+            self._has_ended, self._status_before = False, self._status
         elif self._has_ended:
             self.ended_by = self.ended_by or case
         self._latest = case
         self._session = self._session or ShellProcess(case, command, task.leftovers)
-        ran = self._session.run(case, command, limits, is_merged)
+        # A transcript shows a session at a terminal, where `$?` tells of the command before.
+        before = self._status_before if case.text.is_transcript else 0
+        ran = self._session.run(case, command, limits, is_merged, before)
+        self._status = ran[0].status or 0
         if not (self._session.has_answered or self._session.is_alive()):
             self.advice = _advice(case, ran[0])
             self._close()
@@ -219,10 +224,11 @@ class ShellProcess:
         return self._child.process.poll() is None
 
     def run(
-        self, case: Case, command: Command, limits: Limits, is_merged: bool
+        self, case: Case, command: Command, limits: Limits, is_merged: bool, status: int
     ) -> tuple[Collected, Noted]:
+        """`status` is the value of `$?` as the command begins."""
         sources = command.sources and tuple(p for p in command.sources if p not in self._sourced)
-        code = self._code(case, command, sources)
+        code = self._code(case, command, sources, status)
         if is_merged != self._is_merged:
             out, err = self._dialect.spare_descriptors
             code += f"__cctr_errors={out if is_merged else err}"
@@ -250,7 +256,7 @@ class ShellProcess:
         except OSError:
             return
 
-    def _code(self, case: Case, command: Command, sources: tuple[str, ...]) -> str:
+    def _code(self, case: Case, command: Command, sources: tuple[str, ...], status: int) -> str:
         # A function that one case defines must keep its values when a later case has others.
         self._cases += 1
         assignments, script = split_values(command, f"__cctr_{self._cases}_")
@@ -273,6 +279,8 @@ class ShellProcess:
         if command.is_to_fail and "\n" in script and not would_show_probes(read(script)):
             script = self._notes.with_last_noted(script) or script
         script = self._notes.marked(script, self._is_followed)
+        if status > 0 and read(script).expands("?"):
+            script = f"(exit {status}) 2>/dev/null && :; {script}"
         if sources:
             tell = TELL if self._is_followed and not self._dialect.follow else ""
             code += f"__cctr_sources={quote(''.join(map(source, sources)) + BEGIN + tell)}; "

@@ -96,6 +96,24 @@ def test_the_shell_keeps_its_state_for_the_file(project, cctr, shell):
 
 
 @pytest.mark.parametrize("shell", SHELLS)
+def test_a_transcript_reads_the_status_of_the_command_before(run, shell):
+    session = [
+        "$ sh -c 'exit 3'\n[3]\n$ echo $?\n3\n$ echo $?\n0",
+        "$ false\n[1]\n$ was=$?\n> echo $was $?\n1 0",
+        "$ false\n[1]\n$ echo $?; A_TOKEN=$(echo abcdefghi) true\n1",
+    ]
+    fence = f"<!-- cctr %shell {shell} -->\n```console\n" + "\n".join(session) + "\n```\n"
+    result = run({"s/a.md": fence}, "s/a.md")
+    assert [found.status for found in result.cases] == ["passed"] * 7
+
+
+def test_a_transcript_that_hides_a_failure_behind_any_status_fails(run):
+    fence = "<!-- cctr %exit any -->\n```console\n$ false\n$ echo $?\n0\n```\n"
+    result = run({"s/a.md": fence}, "s/a.md")
+    assert [found.status for found in result.cases] == ["passed", "failed"]
+
+
+@pytest.mark.parametrize("shell", SHELLS)
 def test_an_alias_of_a_source_or_an_earlier_case_is_expanded(run, shell):
     cases = case("sort </dev/null", "ours") + case("alias cat='echo too'") + case("cat", "too")
     text = f"%shell {shell}\n%one-shell\n%source lib.sh\n{cases}"
