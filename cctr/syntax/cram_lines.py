@@ -38,6 +38,9 @@ class CramFile(NamedTuple):
         lines = (self.lines[index] for index in self.section(number))
         return [line for line in lines if line.startswith((PROMPT, CONTINUATION))]
 
+    def has_crlf_commands(self) -> bool:
+        return any(self.lines[start].endswith(b"\r") for start in self.starts)
+
 
 class Printed(NamedTuple):
     """What the shell printed up to a mark, with the status there and the command that follows."""

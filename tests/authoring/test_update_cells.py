@@ -50,6 +50,15 @@ def test_the_cells_that_differ_are_found(block, output, directives, cells):
     assert new_cells(block, output, *directives) == cells
 
 
+def test_a_cell_that_the_name_shows_is_rewritten_too(project, cctr):
+    table = ["%each", "| n | total |", "| 2 | 5     |", "| 3 | 6     |"]
+    text = case("expr <<n>> + <<n>>", "<<total>>", name="<<n>> cost <<total>>", directives=table)
+    path = project.write("s/t.txt", text)
+    assert cctr("s", "-u").code == 1
+    assert path.read_text() == text.replace("| 5 ", "| 4 ")
+    assert cctr("s", "--strict").code == 0
+
+
 def test_a_status_is_a_cell_unless_it_is_the_servers_error():
     request = {"command": "GET http://127.0.0.1/<<b>>"}
     assert new_cells("<<a>>", answered(403, "no"), "%http", **request) == {"a": "403"}
@@ -65,7 +74,6 @@ def test_a_status_is_a_cell_unless_it_is_the_servers_error():
     ("<<a>> <<b>>", "2 p q", {}, "more than one way"),
     ("<<a>> <<_>>\n<<b>>", "2 p q\nx y", {}, "more than one way"),
     ("<<a>>,<<b>>", "2,x y", {"command": "run <<a>>"}, "'a' is also read by the command"),
-    ("<<a>>,<<b>>", "2,x y", {"name": "<<a>>"}, "'a' is also read by the case's name"),
     ("<<a>>,<<b>>", "2,x y", {"where": ["a > 0"]}, "'a' is also read by a constraint"),
     ("<<a>>,<<b>>", Observation("2,x y", 3), {}, "the command exited 3"),
     ("<<a>>,<<b>>", "1,hunter2", {"hide": lambda t: t.replace("hunter2", "*")}, "a secret"),

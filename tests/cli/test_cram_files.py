@@ -121,6 +121,7 @@ def test_review_asks_for_each_file(project):
     ("  $ echo a; exit\n  $ true\n  $ true\n", "did not come to each of its commands"),
     ("  $ nothing-such\n", "a command was not found"),
     ("  $ pwd\n", "a temporary path"),
+    ("  $ seq 1\r\n  1\r\n", "save the file with LF"),
     ("  $ true\n   $ echo a\n  a\n", "looks like a command"),
     ("  $ true\n\nFor example:\n\n  make all\n", "'make all' stands in prose"),
     ("  - a list\n\n  $ true\n", "stands in prose"),
@@ -129,7 +130,7 @@ def test_review_asks_for_each_file(project):
 def test_an_update_is_refused(project, cctr, text, reason):
     path = project.write("s/a.t", text)
     outcome = cctr(path, "-u", "-vv", env={"API_TOKEN": "Zk39\\fjQ81mxPq7Lw"})
-    assert (outcome.code, path.read_text(), reason in outcome.out) == (1, text, True)
+    assert (outcome.code, path.read_bytes().decode(), reason in outcome.out) == (1, text, True)
     assert "Q81mx" not in outcome.text
 
 

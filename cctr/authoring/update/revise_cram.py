@@ -28,6 +28,8 @@ def revise(case: Case, observation: Observation, context: Context, hide: Hide) -
     if observation.cut_short:
         raise Refused("it did not fail on its text alone")
     file = read_cram(case.parsed)
+    if file.has_crlf_commands():
+        raise Refused("each CR of its line ends reached the shell; save the file with LF")
     run = run_of(observation)
     reached = [piece.next_command for piece in run.printed[:-1]]
     if reached != list(range(1, len(reached) + 1)) or len(reached) < len(file.starts):

@@ -59,7 +59,7 @@ def _with_values(context: Context, values: Values) -> Context:
 
 
 def _obstacles(case: Case, names: Collection[str]) -> dict[str, str]:
-    """Why each of these names must keep its value, if it must."""
+    """Why each of these names must keep its value, if it must. A case's name may follow it."""
     text, row = case.text, case.row or {}
     # Without the table's other rows, whose cells cannot read this one's.
     header = tuple(directive._replace(rows=()) for directive in text.directives)
@@ -72,7 +72,6 @@ def _obstacles(case: Case, names: Collection[str]) -> dict[str, str]:
         for name in part.names()
     }
     readers = {
-        "the case's name": elsewhere.anywhere,
         "a directive": elsewhere.sent | elsewhere.checked,
         "another cell": {name for cell in case.cells.values() for name in names_of(cell)},
         "another reference": in_steps,

@@ -106,13 +106,14 @@ def _explain(case: Case, run: CramRun, hide: Hide) -> Failure:
     if number in missing:
         message = "the shell never came to this command"
     elif number:
-        command = shorten(hide(shown(file.lines[line - 1].removeprefix(PROMPT))), 200)
+        written = file.lines[line - 1].removeprefix(PROMPT).removesuffix(b"\r")
+        command = shorten(hide(shown(written)), 200)
         message = f"the output of '{command}' differs"
         message += f", as does that of {len(differing) - 1} more" if differing[1:] else ""
     else:
         message = "above the first command, an indented line is output that no command prints"
-    is_crlf = any(file.lines[start].endswith(b"\r") for start in file.starts)
-    details = ("the file's lines end in CRLF, and cram passes each CR on to the shell",) * is_crlf
+    crlf = "the file's lines end in CRLF, and cram passes each CR on to the shell"
+    details = (crlf,) if file.has_crlf_commands() else ()
     cut = tuple(shorten(text, _LINE_LENGTH) for text in islice(diff, _DIFF_LINES))
     return Failure(Cause.TEXT, message, Span(case.info.file, line), details=details, diff=cut)
 
