@@ -21,9 +21,13 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     with _without_regex():
-        from cctr.cli.command import command
+        from cctr.cli.person import needs_parsing, run_paths
 
     try:
+        if not needs_parsing(sys.argv[1:]):
+            sys.exit(run_paths(sys.argv[1:]))
+        from cctr.cli.command import command
+
         command(prog_name="cctr")
     finally:
         gc.freeze()

@@ -1,27 +1,19 @@
 """The `cctr` command. Modes are flags, because any word may be the name of a directory."""
 
 import os
-import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from importlib import import_module
-from typing import Any, cast
+from typing import Any
 
 import click
 
 from cctr._version import VERSION
 from cctr.cli.flags import FLAGS, GROUPS, CommandLine
+from cctr.cli.person import Person
 from cctr.directives.registry import FAMILIES
 from cctr.model.observation import Refused
-from cctr.model.result import Revision
-from cctr.process.control import Control
-from cctr.report.classic import Console
-from cctr.report.formats.github import inert
-from cctr.report.wording import printable
 from cctr.runner.invocation import UsageError
-from cctr.runner.session import Display, Session
 
-_QUESTIONS = "cctr.cli.questions"
-Review = Callable[[list[Revision]], list[Revision]]
 _ABOUT = """Run the contract tests in PATHS: directories, files, FILE:LINE, FILE:1-42, or - for
 standard input. A Markdown file runs if it is named. The default is the current directory."""
 _EXAMPLES = [
@@ -39,40 +31,6 @@ _EXIT_CODES = [
     ("2", "Wrong usage, or nothing failed but something was blocked."),
     ("130, 143", "Interrupted by SIGINT or SIGTERM, after teardown."),
 ]
-
-
-class Person:
-    """The user of the command, whom a mode prints to, asks, and shows a run."""
-
-    def __init__(self, arguments: CommandLine) -> None:
-        self._arguments = arguments
-
-    def say(self, text: str, err: bool = False) -> None:
-        print(text, file=sys.stderr if err else sys.stdout, flush=True)
-
-    def tell(self, text: str) -> None:
-        self.say(inert(printable(text)) if self._arguments.github else printable(text))
-
-    def ask(
-        self, question: str, choices: Mapping[str, str], control: Control, seconds: float
-    ) -> str | None:
-        ask = import_module(_QUESTIONS).ask
-        return cast("str | None", ask(question, choices, control, seconds))
-
-    def display(self, session: Session) -> Display:
-        """The terminal view, or the classic text if the output is no terminal."""
-        arguments = self._arguments
-        if not sys.stdout.isatty():
-            verbose, slowest = arguments.verbose > 0, arguments.slowest or 0
-            return Console(
-                session.run, sys.stdout, verbose, slowest, inert if arguments.github else str
-            )
-        from cctr.cli.terminal import terminal_view
-
-        return terminal_view(arguments, session)
-
-    def reviewer(self, session: Session) -> Review:
-        return cast("Review", import_module(_QUESTIONS).Reviewer(session))
 
 
 class _Command(click.Command):

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable
 from functools import partial
-from types import SimpleNamespace
 from typing import Any
 
 import click
 from click import Option
 
+from cctr.cli import ConsoleFlags
 from cctr.engine.options import Options
 from cctr.model.limits import CASE_SECONDS, OUTPUT_BYTES, parse_duration, parse_size
 from cctr.model.plan import Selection
@@ -26,8 +26,8 @@ _ON_GITHUB = (*_REPORTING, "diff")
 class Flag(Option):
     """An option, and what it asks for.
 
-    `mode` names the module of `cctr.runner` whose `main` is then called, with the flag's value as
-    a keyword. `report` names the module of `cctr.report.formats` that renders the flag's file.
+    `mode` names the module of `cctr.runner.modes` whose `main` is called, with the flag's value
+    as a keyword. `report` names the module of `cctr.report.formats` that renders the flag's file.
     A mode that is a front end of its own has its `main` in `package`.
     `only_in` are the modes that the flag goes with.
     """
@@ -182,7 +182,7 @@ GROUPS = {
 FLAGS = [flag for flags in GROUPS.values() for flag in flags]
 
 
-class CommandLine(SimpleNamespace):
+class CommandLine(ConsoleFlags):
     """A parsed command line: the paths, and the value of each flag under its name."""
 
     @property

@@ -4,7 +4,7 @@ import os
 import sys
 from functools import cache
 
-from cctr.cli.flags import CommandLine
+from cctr.cli import ConsoleFlags
 from cctr.model.limits import CASE_SECONDS, OUTPUT_BYTES, show_duration
 from cctr.model.plan import Case, CaseKey
 from cctr.report.terminal.rerun import Rerun
@@ -12,7 +12,7 @@ from cctr.report.terminal.view import TerminalView, ViewOptions
 from cctr.runner.session import Session
 
 
-def terminal_view(arguments: CommandLine, session: Session) -> TerminalView:
+def terminal_view(arguments: ConsoleFlags, session: Session) -> TerminalView:
     @cache
     def cases() -> dict[CaseKey, Case]:
         return {

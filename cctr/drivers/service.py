@@ -6,6 +6,7 @@ A shorter `%timeout` or `--timeout` also cuts the wait of `within` short.
 import json
 import os
 import signal
+import socket
 import subprocess
 import threading
 import time
@@ -23,7 +24,6 @@ from cctr.model.limits import show_duration, show_size
 from cctr.model.observation import Cause, Filled, Observation, Refused, plain
 from cctr.model.source import Invalid
 from cctr.process.child import Limits, start
-from cctr.process.machine import is_listening
 from cctr.process.stopping import signal_name, stop_session
 
 _WATCH_SECONDS = 0.05
@@ -230,3 +230,11 @@ def _ask(url: Filled, task: Task, seconds: float) -> str:
     if not seen.head:
         return seen.problem
     return "" if seen.is_success else f"{plain(url)} answers {seen.head}"
+
+
+def is_listening(host: str, port: int, seconds: float) -> bool:
+    try:
+        socket.create_connection((host, port), seconds).close()
+    except (OSError, UnicodeError):
+        return False
+    return True

@@ -170,16 +170,6 @@ def _spare_processes() -> Iterator[int]:
         yield int(most.read()) - int(current.read())
 
 
-def is_listening(host: str, port: int, seconds: float) -> bool:
-    import socket
-
-    try:
-        socket.create_connection((host, port), seconds).close()
-    except (OSError, UnicodeError):
-        return False
-    return True
-
-
 class Ports:
     """Hands out free ports, each at most once."""
 

@@ -131,3 +131,8 @@ def quoted(word: str) -> str:
         for c in word
     )
     return f"$'{''.join(pieces)}'"
+
+
+def inert(text: str) -> str:
+    """The text with a backslash in whatever GitHub Actions would obey as a command."""
+    return re.sub(r"(?m)^([^\S\n]*)(?=::)|(##)(?=\[)", r"\1\2\\", text)

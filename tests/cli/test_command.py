@@ -5,7 +5,10 @@ import re
 import pytest
 from harness import ROOT, require
 
+from cctr.cli import ConsoleFlags
+from cctr.cli.command import command
 from cctr.cli.flags import GROUPS
+from cctr.cli.person import needs_parsing, run_paths
 from cctr.directives.registry import REGISTRY
 
 
@@ -41,3 +44,19 @@ def test_help_names_every_directive(cctr):
     # A name may be wrapped at its hyphen.
     text = re.sub(r"-\n +", "-", cctr("--help").out)
     assert {f"%{name}" for name in REGISTRY} <= set(text.split())
+
+
+@pytest.mark.parametrize("paths", [[], ["a"], ["a.txt:3", "", "b c"]])
+def test_paths_alone_ask_for_the_same_run_with_and_without_click(monkeypatch, paths):
+    asked = []
+
+    def main(invocation, person):
+        names = [name for name in vars(ConsoleFlags) if not name.startswith("_")]
+        asked.append((invocation, {name: getattr(person._flags, name) for name in names}))
+        return 0
+
+    monkeypatch.setattr("cctr.runner.modes.main", main)
+    assert not needs_parsing(paths)
+    run_paths(paths)
+    command(paths, standalone_mode=False)
+    assert asked[0] == asked[1]

@@ -1,7 +1,6 @@
 """Workflow commands that GitHub Actions shows as annotations on the failing lines."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -65,8 +64,3 @@ def _from_workspace(path: str) -> str:
         if file.is_relative_to(root):
             return str(file.relative_to(root))
     return path.removeprefix("./")
-
-
-def inert(text: str) -> str:
-    """The text with a backslash in whatever Actions would obey as a command."""
-    return re.sub(r"(?m)^([^\S\n]*)(?=::)|(##)(?=\[)", r"\1\2\\", text)

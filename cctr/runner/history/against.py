@@ -11,7 +11,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 
 from cctr.model.observation import Exhibit
@@ -19,6 +18,7 @@ from cctr.model.plan import CaseInfo, Cleanup, Plan, Suite
 from cctr.model.source import Diagnostic, Span, warning
 from cctr.plan.discover import STDIN, is_searched, path_error, split_line
 from cctr.process import workspace
+from cctr.runner.history.differences import edits_by_case
 from cctr.runner.history.revision import GitRevision, git_revision
 from cctr.runner.invocation import UsageError
 
@@ -103,11 +103,7 @@ class _Promise:
     @cached_property
     def _edits_of(self) -> Callable[[CaseInfo], str]:
         """Today's contracts are read only once a case has failed."""
-        diff = import_module("cctr.runner.history.differences")
-        edits: Callable[[CaseInfo], str] = diff.edits_by_case(
-            self._revision, self._plan, self._paths
-        )
-        return edits
+        return edits_by_case(self._revision, self._plan, self._paths)
 
 
 class _LinkedTree:

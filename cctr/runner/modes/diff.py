@@ -7,8 +7,8 @@ from cctr.model.plan import Selection
 from cctr.plan.build import build_plan
 from cctr.plan.discover import STDIN, split_line
 from cctr.report.formats import changes as forms
-from cctr.report.formats.github import inert
 from cctr.report.summary import error_lines
+from cctr.report.wording import inert
 from cctr.runner.history.differences import (
     errors_of,
     findings_between,

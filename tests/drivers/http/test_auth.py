@@ -10,7 +10,8 @@ import pytest
 from harness import case, eventually, require
 from running import assert_passes, failure, verdicts
 
-from cctr.process.machine import Ports, is_listening
+from cctr.drivers.service import is_listening
+from cctr.process.machine import Ports
 
 PASSWORD = "Zk39 'fjQ81é$mx"
 KEYS = {"AWS_ACCESS_KEY_ID": "dummy-id", "AWS_SECRET_ACCESS_KEY": "dummy/key+0123456"}

@@ -190,8 +190,9 @@ def test_a_pipe_gets_the_classic_text_and_none_of_this_is_imported(project):
     assert re.sub(r"\d+\.\d\ds", "T", outcome.out) == (
         ".\n\n✓ s: 1/1 tests passed in T\n\nAll 1 tests passed in T\n"
     )
-    assert "cctr.cli.command" in outcome.err
+    assert "cctr.cli.person" in outcome.err
     assert not re.search("rich|watchfiles|last_failed|terminal|rerun|questions", outcome.err)
+    assert not re.search(r"(?m) (click|pathlib)$", outcome.err)
 
 
 def test_slowest_comes_before_the_closing_line(project, terminal):
