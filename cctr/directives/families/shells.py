@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from cctr.directives.entry import Entry, Header, Reach, Values, flag, one_of, paths
 from cctr.directives.families.choosing import PLATFORM
-from cctr.model.settings import Action, Settings
+from cctr.model.settings import Action, Language, Settings
 from cctr.model.source import Invalid
 
 TITLE = "Shells"
@@ -23,6 +23,11 @@ _SHELLS = ("bash", "sh", "zsh", "powershell", "cmd")
 _UNIX = {"unix", "linux", "macos"}
 _ONLY_ON = {"cmd": {"windows"}, "sh": _UNIX, "zsh": _UNIX}
 _CLASSIC_SPELLING = {"macos": "MacOS"}
+
+
+def is_in_unix_shell(settings: Settings, action: Action) -> bool:
+    """Whether a case's command is a script for bash, sh or zsh."""
+    return action.language is Language.SHELL and settings[SHELL] not in ("cmd", "powershell")
 
 
 def is_in_shared_shell(settings: Settings, action: Action) -> bool:

@@ -4,16 +4,20 @@ import re
 from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
-from cctr.directives.families.shells import ONE_SHELL, SHELL, SOURCE, is_in_shared_shell
+from cctr.directives.families.shells import (
+    ONE_SHELL,
+    SHELL,
+    SOURCE,
+    is_in_shared_shell,
+    is_in_unix_shell,
+)
 from cctr.directives.families.verdicts import EXPLICIT
 from cctr.model.document import shape_of
 from cctr.model.plan import Case, Role, Suite
-from cctr.model.settings import Language
 from cctr.model.source import Diagnostic, note, parse_error
 from cctr.plan.slips.names import command_span, with_names
 from cctr.syntax.shell import read
 
-_SHELLS = ("bash", "sh", "zsh")
 _CODE = "missed-definition"
 _FUNCTION = 'write a function in its place: NAME() { PROGRAM "$@"; }'
 _SOURCED = "define it as a function in a '%source' file"
@@ -36,7 +40,7 @@ def missed_definitions(
     earlier, path = of_setup, ""
     searched = None if paths is None else _with_setup(suite, paths)
     for case, _ in with_names(suite, searched):
-        if case.action.language is not Language.SHELL or case.settings[SHELL] not in _SHELLS:
+        if not is_in_unix_shell(case.settings, case.action):
             continue
         if case.info.file != path and case.info.role is not Role.SETUP:
             earlier, path = dict(of_setup), case.info.file
