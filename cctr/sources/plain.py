@@ -389,7 +389,10 @@ class _CorpusReader:
         try:
             return read(text, span)
         except Invalid as invalid:
-            self.diagnostics.append(invalid.at(span, text))
+            error = invalid.at(span, text)
+            if sign == "*" and re.match(r"let +\w", text):
+                error = error.with_fix("", Span(*span[:2]).part("", item.index(sign), start))
+            self.diagnostics.append(error)
             return None
 
 

@@ -74,6 +74,7 @@ MENDED = [
     (TOKEN + case("true", where=["1 < tokn"]), "undefined-name", "tokn"),
     (TOKEN + case("true", where=["token == pear"]), "undefined-name", "pear"),
     (TOKEN + case("true", where=["lenn(token) > 0"]), "unknown-function", "lenn"),
+    (case("true", where=["let _n = 1"]), "bad-expression", "_n"),
     (TOKEN + case("true", where=["token = 1"]), "bad-expression", "="),
     (TOKEN + case("true", where=["token>0&&token<9"]), "bad-expression", "&&"),
     (TOKEN + case("true", where=["<<token>> > 0"]), "bad-expression", "<<token>>"),
