@@ -1,6 +1,5 @@
 """The summary that the console prints after a run, in the classic runner's words."""
 
-import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -147,7 +146,7 @@ def _lacking_operations(coverage: Coverage) -> Iterator[StyledLine]:
 
 def slowest_lines(run: Run, count: int) -> Iterator[str]:
     ran = (result for result in run.results() if result.attempt)
-    slowest = heapq.nlargest(count, ran, key=lambda result: result.seconds)
+    slowest = sorted(ran, key=lambda result: result.seconds, reverse=True)[:count]
     for result in slowest:
         width, case = len(f"{slowest[0].seconds:.2f}"), result.case
         yield f"{result.seconds:{width}.2f}s {case.label} ({case.file}:{case.line})"

@@ -15,7 +15,8 @@ from cctr.engine.run import run_plan
 from cctr.model.events import Problem
 from cctr.model.plan import CaseKey, Plan, Selection, Suite
 from cctr.model.source import Span, note
-from cctr.plan.select import select, share
+from cctr.plan.select import select
+from cctr.plan.shards import share
 from cctr.process.control import Control
 from cctr.report.left_behind import leftover_of
 from cctr.report.run_record import Run

@@ -9,7 +9,7 @@ from cctr.model.events import CaseFinished, SuiteFinished, SuiteStarted
 from cctr.model.plan import Plan, Suite
 from cctr.model.result import CaseResult
 from cctr.model.source import Diagnostic, Severity, Span
-from cctr.plan.select import Piece, longest_first, share
+from cctr.plan.shards import Piece, longest_first, share
 from cctr.report.wording import located
 from cctr.runner.invocation import Invocation, UsageError
 

@@ -8,7 +8,7 @@ from samples import records, sealed
 
 from cctr.model.plan import File, Suite
 from cctr.model.settings import Settings
-from cctr.plan.select import share
+from cctr.plan.shards import share
 
 
 def suite(name, size, clone="/one"):

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from decimal import Context as Precision
 from decimal import Decimal
-from fractions import Fraction
 from itertools import chain
 from typing import Any
 
@@ -14,6 +13,7 @@ from cctr.check.expressions.values import (
     Written,
     Wrong,
     bare,
+    is_fraction,
     item_of,
     show,
     type_name,
@@ -113,7 +113,7 @@ def _as_json(value: Any) -> Any:
         return {key: _as_json(item) for key, item in content.items()}
     if isinstance(content, Written) and not _JSON_NUMBER.fullmatch(content.text):
         return value.text if isinstance(value, Untyped) else Decimal(content)
-    if isinstance(content, Fraction):
+    if is_fraction(content):
         written = Written(near := Precision(prec=40).divide(content.numerator, content.denominator))
         written.text = f"{near:f}"
         return written

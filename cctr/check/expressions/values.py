@@ -5,8 +5,8 @@ import re
 from collections.abc import Hashable
 from contextlib import suppress
 from decimal import Context, Decimal
-from fractions import Fraction
 from functools import lru_cache
+from numbers import Rational
 from typing import Any, NoReturn
 
 from cctr.model.document import Kind
@@ -226,6 +226,11 @@ def item_of(owner: Any, key: Any) -> Any:
     return items[int(index)]
 
 
+def is_fraction(value: Any) -> bool:
+    """Whether it is a `Fraction`. That class is slow to import, and only expressions make one."""
+    return isinstance(value, Rational) and not isinstance(value, int)
+
+
 def show(value: Any, compact: bool = False) -> str:
     """A value as JSON. Keys are sorted for people, and keep their order if it is `compact`."""
     value = bare(value)
@@ -237,7 +242,7 @@ def show(value: Any, compact: bool = False) -> str:
         return f"{{{comma.join(show(key) + colon + show(value[key], compact) for key in keys)}}}"
     if isinstance(value, Written):
         return value.text
-    if isinstance(value, Fraction):
+    if is_fraction(value):
         near = Context(prec=40).divide(value.numerator, value.denominator)
         return f"{near:f}" if near == value else f"{near:.20g}…"
     text = str(value) if isinstance(value, Decimal) else json.dumps(value, ensure_ascii=False)
