@@ -180,7 +180,9 @@ def _report(case: Case, scope: FileScope, cascade: NotRun | None) -> Outcome:
         cascade = NotRun(Status.NOT_RUN, Reason.STOPPED, run.control.fault)
     if scope.role is Role.TEARDOWN and cascade is None:
         workspace.restore(scope.scratch)
-    result, worked = outcome = not_run(case, cascade) if cascade else _run(case, scope)
+    result, worked = not_run(case, cascade) if cascade else _run(case, scope)
+    if scope.suite.review:
+        result = scope.suite.review(case, result)
     for name in () if worked else case.defines:
         fate = f"'{case.info.name}' {_FATES.get(result.status, 'failed')}"
         names.lost[name] = fate
@@ -196,7 +198,7 @@ def _report(case: Case, scope: FileScope, cascade: NotRun | None) -> Outcome:
     if result.status is Status.FAILED and run.options.fail_fast:
         run.control.halted = True
     scope.services.report_faults()
-    return outcome
+    return Outcome(result, worked)
 
 
 def _run(case: Case, scope: FileScope) -> Outcome:

@@ -7,6 +7,7 @@ Linux up to 2 s while it is at work. A daemon that called `setsid` is never stop
 import os
 import select
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -109,16 +110,19 @@ def _no_input() -> int:
 
 
 @contextmanager
-def _spare_reader(streams: Collection[int]) -> Iterator[None]:
+def spare_reader(streams: Collection[int]) -> Iterator[None]:
     """A process that reads these streams if the runner is killed meanwhile.
 
-    A program that writes to a pipe with no reader dies, and Terraform would not save its state.
+    A program dies if its terminal is closed, or if it writes to a pipe with no reader. Terraform
+    would then not save its state.
     """
     first, *others = streams or [_no_input()]
-    script = "read _; exec 3<&1 4<&2 >/dev/null 2>&1; cat <&3 & exec cat <&4"
+    # `cat` gives up on a stream that does not block, and a shell has no way to change that.
+    block = "" if os.get_blocking(first) else '"$0" -ISc "import os; os.set_blocking(1, True)"; '
+    script = f"read _; {block}exec 3<&1 4<&2 >/dev/null 2>&1; cat <&3 & exec cat <&4"
     with ExitStack() as undo:
         with suppress(OSError):
-            launch = Launch("/bin/sh", ["sh", "-c", script], "/", {})
+            launch = Launch("/bin/sh", ["sh", "-c", script, sys.executable], "/", {})
             spare = start(launch, subprocess.PIPE, first, others[0] if others else first)
             undo.enter_context(spare)
             undo.callback(spare.kill)
@@ -171,7 +175,7 @@ class Child:
             is_over = bool(poll(watched, min(limits.seconds, _QUIET_SECONDS)))
         if limits.on_start and not is_over:
             limits.on_start(self.process.pid)
-        with _spare_reader(self._streams) if limits.patience and not is_over else nullcontext():
+        with spare_reader(self._streams) if limits.patience and not is_over else nullcontext():
             if cut_short := self._await_end(limits, deadline, watched, until, to_the_end):
                 self.stop(limits, until)
         return self._collected(limits, cut_short)

@@ -4,12 +4,12 @@ import os
 import signal
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 import pexpect
 
-from cctr.process.child import LINGER_SECONDS, PIPE_BYTES, Launch, poll
+from cctr.process.child import LINGER_SECONDS, PIPE_BYTES, Launch, poll, spare_reader
 from cctr.process.machine import is_busy
 from cctr.process.stopping import Leftovers, Patience, interrupt, stop_session
 
@@ -76,6 +76,14 @@ class Pty:
         self._theirs: list[int] = []
         with suppress(OSError):
             self._theirs.append(os.open(path, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK))
+
+    @property
+    def pid(self) -> int:
+        return int(self._child.pid)
+
+    def kept_open(self) -> AbstractContextManager[None]:
+        """Within this, the terminal stays open even if the runner is killed."""
+        return spare_reader([self._ours])
 
     def status(self) -> int | None:
         """Negative after a signal, and None while the process runs."""

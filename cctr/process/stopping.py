@@ -123,6 +123,7 @@ class Leftovers:
 PATIENCE_SECONDS = 120.0
 _QUIET_SECONDS = 1.0
 _SCRIPT_BYTES = 1 << 20
+_PF_FORKNOEXEC = 0x40
 _SHELL = r"-?(?:ba|da|z|k|mk|a)?sh[-.\d]*"
 
 
@@ -152,11 +153,15 @@ def interrupt(
     is_hurried, began, pause = patience.alarm.is_set, time.monotonic(), 0.002
     seconds, has_told = GRACE_SECONDS if is_hurried else PATIENCE_SECONDS, is_hurried
     with suppress(OSError):
-        awaited = _signal_all(members(sessions), patience.script)
+        processes = members(sessions)
+        forks = {process.pid for process in processes if _is_fork(process.pid)}
+        awaited = _signal_all(processes, patience.script)
         while (waited := time.monotonic() - began) < seconds:
             meanwhile(pause)
             pause = min(2 * pause, 0.05)
             awaited &= {process.pid for process in members(sessions)}
+            # A background job that was only just forked comes to ignore the signal a moment later.
+            awaited -= {pid for pid in awaited & forks if _is_background_job(pid)}
             if not awaited or is_over() or (patience.alarm.is_set and not is_hurried):
                 return
             if waited >= _QUIET_SECONDS and not has_told:
@@ -184,6 +189,18 @@ def _signals(pid: int, field: str) -> set[int] | None:
         if found := re.search(rf"(?m)^{field}:\s*(\w+)", file.read()):
             return {number for number in range(1, 33) if int(found[1], 16) >> (number - 1) & 1}
     return None
+
+
+def _is_fork(pid: int) -> bool:
+    """Whether the process is still a copy of its parent, and has run no program of its own."""
+    with suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:
+        fields = file.read().rpartition(b")")[2].split()
+        return bool(fields and int(fields[6]) & _PF_FORKNOEXEC)
+    return False
+
+
+def _is_background_job(pid: int) -> bool:
+    return {signal.SIGINT, signal.SIGQUIT} <= (_signals(pid, "SigIgn") or set())
 
 
 def _ignores_interrupt(pid: int) -> bool:

@@ -34,6 +34,7 @@ _KEPT = {
 }  # fmt: skip
 _NOTED_RUNS = 5
 _LOCK_TRIES = 10
+_WAIT = "Let it end, and then recover again."
 
 
 class Heading(NamedTuple):
@@ -171,9 +172,9 @@ class StoredRun(ExitStack[None]):
         may_go_on = not is_free if self.heading else is_unfinished
         if log.started and may_go_on and orphans.is_alive(log.started.runner):
             pid = log.started.runner.pid
-            raise InUse(f"the run of '{self.path}' still goes on, as process {pid}")
+            raise InUse(f"the run of '{self.path}' still goes on, as process {pid}\n{_WAIT}")
         if not is_free or not os.fstat(self._file.fileno()).st_nlink:
-            raise InUse(f"its run or another --recover is at work on '{self.path}'")
+            raise InUse(f"its run or another --recover is at work on '{self.path}'\n{_WAIT}")
         if log.damage and log.damage.kind != CUT:
             problem = located(log.damage)
             raise Unusable(_damaged(self.path, problem) if self.heading else problem)

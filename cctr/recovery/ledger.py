@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 
 from cctr.directives.families.contracts import service_name
 from cctr.directives.families.environment import SECRET
@@ -44,6 +45,8 @@ class Owed:
         self.scratches: list[str] = []
         # Until a case starts in it, the copy of the fixture may be incomplete.
         self.in_use: str | None = None
+        # The directory in which the run itself had cases, and so may have left a state file.
+        self.with_state: str | None = None
         self.services: list[tuple[ServiceStarted, str]] = []
         self.values: dict[str, Binding | None] = {}
         self.members: dict[str, dict[str, tuple[Rank, Binding]]] = {}
@@ -51,6 +54,8 @@ class Owed:
         self.set_up: list[CaseInfo] = []
         self.done: dict[StepKey, CaseResult] = {}
         self.undone: dict[StepKey, CaseResult] = {}
+        # The steps that were tried and did not pass, in the run or in a recovery.
+        self._failed: set[StepKey] = set()
         self.running: dict[StepKey, CaseInfo] = {}
         self.commands: dict[StepKey, ProcessMark] = {}
         self.has_run = self.is_finished = self.is_kept = False
@@ -62,7 +67,7 @@ class Owed:
         if outer:
             outer.inner.append(self)
             # A shared setup may have no case of its own.
-            outer.in_use = outer.scratches[-1]
+            outer.in_use = outer.with_state = outer.scratches[-1]
 
     @property
     def is_left(self) -> bool:
@@ -91,6 +96,15 @@ class Owed:
     def unpaid(self) -> list[DebtOwed]:
         """In the order in which they would have been owed, had all cases run in turn."""
         return [self.debts[key] for key in sorted(self.debts.keys() - self.done.keys())]
+
+    def directories_of(self, step: CaseInfo) -> list[str]:
+        """The private directories in which the run may have left files that this step reads."""
+        debt = self.debts.get(_key(step))
+        shared = self.outer.directories_of(step._replace(debt=0)) if self.outer else []
+        return [*filter(None, [self.with_state, debt and debt.scratch]), *shared]
+
+    def has_failed(self, step: CaseInfo) -> bool:
+        return _key(step) in self._failed
 
     def note_run(self) -> None:
         """Something has run here, so from now on teardown is owed, here and above."""
@@ -124,6 +138,8 @@ class Owed:
                 self.done.pop(_key(step), None)
             case CaseStarted(case):
                 self.in_use = self.scratches[-1]
+                if not in_recovery:
+                    self.with_state = self.in_use
                 for earlier in [each for each in self.running.values() if follows(case, each)]:
                     self._add_result(CaseResult(earlier, Status.PASSED))
                 self.running[_key(case)] = case
@@ -145,6 +161,8 @@ class Owed:
         elif case.role is Role.TEARDOWN:
             self.undone.pop(key, None)
             self.done.pop(key, None)
+            if has_run(result) and is_still_owed(result):
+                self._failed.add(key)
             # The step that failed to capture the missing value may pass next time.
             if case.debt or result.why is not Reason.NO_VALUE:
                 (self.undone if is_still_owed(result) else self.done)[key] = result
@@ -219,7 +237,9 @@ def remaining_plan(
             diagnostics.append(Diagnostic(Severity.ERROR, "recovery", message, Span(log.path)))
             diagnostics += (d for d in whole.diagnostics if d.severity is Severity.ERROR)
             continue
-        if not (teardown := suite.teardown) and _teardown_of(name, log):
+        teardown, stored = suite.teardown, _teardown_of(name, log)
+        # A teardown file without cases is in no plan.
+        if stored and not teardown and not _is_unchanged(suite, stored, files[stored]):
             message = f"the suite '{name}' is not torn down, and its teardown file is gone"
             diagnostics.append(Diagnostic(Severity.ERROR, "recovery", message, Span(log.path)))
             continue
@@ -248,6 +268,13 @@ def _teardown_of(name: str, log: Log) -> str:
         paths = (os.path.normpath(f"{suite.directory}/{file}") for file in TEARDOWNS)
         return next((path for path in paths if path in suite.files), "")
     return ""
+
+
+def _is_unchanged(suite: Suite, stored: str, digest: str | None) -> bool:
+    """Whether the suite's directory has the stored file, with the same content."""
+    with suppress(OSError), open(f"{suite.directory}/{os.path.basename(stored)}", "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == digest
+    return False
 
 
 def _remaining_steps(suite: Suite, owed: Owed, is_same: bool) -> list[Case]:

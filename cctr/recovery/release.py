@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial
 
 from cctr.directives.families.choosing import SKIP
 from cctr.directives.families.contracts import service_name
@@ -18,8 +20,9 @@ from cctr.engine.scope.visible_names import Names, names_for_step
 from cctr.engine.suite import Nest, tear_down
 from cctr.model.document import names_of
 from cctr.model.events import CaseFinished, DebtOwed, Event, LeftStep, Problem, Stopping
-from cctr.model.plan import Binding, Case, Role
-from cctr.model.result import CaseResult, Reason, Status
+from cctr.model.observation import Cause
+from cctr.model.plan import Binding, Case, CaseInfo, Role
+from cctr.model.result import PASSING, Attempt, CaseResult, Failure, Reason, Status
 from cctr.model.source import Span, note, warning
 from cctr.process import workspace
 from cctr.process.stopping import Patience
@@ -34,11 +37,12 @@ _WAITS = NotRun(Status.NOT_RUN, Reason.STOPPED, "a suite below is not torn down 
 class Recovery:
     """The runner of suites whose teardown files hold only the steps that are left.
 
-    It is a subscriber too, and so keeps its picture of what remains up to date.
+    It is a subscriber too, and so keeps its picture of what remains up to date. `confirm` is the
+    command by which the user accepts a result that proves nothing. Without one, all are accepted.
     """
 
-    def __init__(self, left: Mapping[str, Owed]) -> None:
-        self._left = left
+    def __init__(self, left: Mapping[str, Owed], confirm: str) -> None:
+        self._left, self._confirm = left, confirm
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, CaseFinished):
@@ -50,17 +54,41 @@ class Recovery:
             if owed:
                 _tell_again(SuiteScope(nest.suite, run, owed.scratches[-1]), owed)
             return self._run_inner(nest, run, outer)
-        scratch = owed.scratches[-1]
-        if scratch != owed.in_use or not _has_work_directory(scratch):
-            scratch = workspace.scratch_name()
+        usable = filter(_has_work_directory, filter(None, (owed.with_state, owed.in_use)))
+        scratch = next(usable, None) or workspace.scratch_name()
         scope = SuiteScope(nest.suite, run, scratch, outer.scope if outer else None)
         with run.guard(nest.suite), scope:
             release = _Release(scope, owed, outer)
+            if self._confirm:
+                scope.review = partial(self._review, owed)
             release.restore()
             self._run_inner(nest, run, release)
             release.run_steps()
             release.clear_away()
         return None
+
+    def _review(self, owed: Owed, step: Case, result: CaseResult) -> CaseResult:
+        """The result, or a failure if it is green and the thing may still stand.
+
+        `destroy` passes where there is no state file, and a condition may skip a step only because
+        this environment differs from that of the run.
+        """
+        is_ruled_out = result.why is Reason.GUARD or (
+            result.why is Reason.SKIP and all(skip.condition for skip in step.settings[SKIP])
+        )
+        reads_files = result.status in PASSING and bool(step.script)
+        if (is_ruled_out or reads_files) and (gone := _missing_directory(step.info, owed)):
+            reason = f"{'skipped' if is_ruled_out else 'passed'}, but without the run's files"
+            advice = f"They were in {gone}. If you can, put them back and recover again."
+        elif is_ruled_out and owed.has_failed(step.info):
+            reason = "skipped now, but it failed before"
+            advice = "Recover again with the environment that the run had."
+        else:
+            return result
+        details = (advice, f"If this result is right all the same: {self._confirm}")
+        failure = Failure(Cause.ERROR, reason, details=details)
+        attempt = (result.attempt or Attempt(1, 0.0))._replace(failures=(failure,))
+        return result._replace(status=Status.FAILED, reason=reason, why=None, attempt=attempt)
 
     def _run_inner(self, nest: Nest, run: RunScope, outer: "_Release | None") -> None:
         run.crew.run_all(len(nest.inner), lambda n: self.run_suite(nest.inner[n], run, outer))
@@ -68,6 +96,24 @@ class Recovery:
 
 def _has_work_directory(scratch: str) -> bool:
     return orphans.is_scratch(scratch) and os.path.isdir(workspace.work_directory(scratch))
+
+
+def _missing_directory(step: CaseInfo, owed: Owed) -> str:
+    """The work directory that the step would have had in the run, if that is gone."""
+    for scratch in owed.directories_of(step):
+        work = workspace.work_directory(scratch)
+        is_part = os.path.dirname(scratch) in owed.scratches
+        if not (os.path.isdir(work) if is_part else _has_work_directory(scratch)):
+            return work
+    return ""
+
+
+def _remove_stale_files(scratch: str, in_use: list[str]) -> None:
+    """Remove a killed run's logs of services and files of values, which may hold secrets."""
+    with suppress(OSError), os.scandir(scratch) as entries:
+        for entry in entries:
+            if not (entry.is_dir() or entry.path in in_use):
+                os.remove(entry.path)
 
 
 def _report_unrun(scope: SuiteScope, result: CaseResult) -> None:
@@ -135,8 +181,9 @@ class _Release:
             if case.role is not Role.TEARDOWN:
                 # The result of an independent case waits for those before it.
                 fate = "may have been cut off" if case.independent else "was cut off"
-                message = f"'{case.name}' {fate}, and the log lacks whatever it created"
-                run.emit(Problem(warning("cut-off", message, case.span), owed.name))
+                message = f"'{case.name}' {fate}, so nothing that it would capture is known"
+                hint = "if it makes something that teardown cannot find, remove that by hand"
+                run.emit(Problem(warning("cut-off", message, case.span, hint), owed.name))
         sessions = set()
         for scratch in dict.fromkeys(owed.scratches):
             for leader in owed.commands.values():
@@ -249,6 +296,8 @@ class _Release:
                 self._note(f"{scratch} is not plainly a directory of cctr's, and was left alone")
             elif scratch != scope.scratch:
                 scope.run.remove(scratch)
+            else:
+                _remove_stale_files(scratch, scope.logs)
 
     def _note(self, message: str) -> None:
         name = self.owed.name

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import time
 
 import pytest
@@ -60,6 +61,16 @@ def test_so_does_the_trap_of_a_script_that_the_step_calls(project, run):
 def test_a_provider_that_ignores_sigint_lives_until_the_state_is_saved(project, run):
     command = f"sleep 600 & trap 'sleep 0.2; kill -0 $! && {{ {SAVE}; }}' INT; wait"
     assert timed_out(project, run, command) == ["saved"]
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self"), reason="needs /proc")
+def test_a_job_that_only_then_comes_to_ignore_sigint_is_not_waited_for(project, run):
+    program = (
+        "import os, time; from signal import *;"
+        " os.fork() or signal(SIGINT, lambda *_: [signal(s, SIG_IGN) for s in (SIGINT, SIGQUIT)]);"
+        " time.sleep(600)"
+    )
+    assert timed_out(project, run, f"exec {sys.executable} -ISc '{program}'") == []
 
 
 def test_a_shared_shell_that_survives_is_not_waited_for(project, run):

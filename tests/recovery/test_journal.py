@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import shlex
+import shutil
 import signal
 import stat
 import subprocess
@@ -220,12 +222,13 @@ def test_a_service_that_teardown_has_stopped_stays_down(project, cctr):
 
 @pytest.mark.skipif(not os.path.isdir("/proc/self"), reason="needs /proc")
 @pytest.mark.parametrize("how", [[], ["log"]], ids=["journal", "log alone"])
-def test_a_killed_runs_command_ends_first_and_a_daemon_is_spared(project, cctr, journals, how):
+@pytest.mark.parametrize("own", [[], ["%pty"]], ids=["pipe", "terminal"])
+def test_a_killed_runs_command_ends_first_and_a_daemon_is_spared(project, cctr, journals, how, own):
     daemon = case("setsid sh -c 'echo $$ > \"$HERE/daemon\"; exec sleep 600' > /dev/null 2>&1 &")
     saving = f"trap 'echo saving; sleep 0.3; {note('saved')}; exit' INT"
     chatter = 'sleep 0.2; kill -KILL $PPID; while sleep 0.02; do echo on; touch "$HERE/on"; done'
     down = case(f'kill $(cat "$HERE/daemon"); {note("down")}')
-    write(project, daemon + case(f"{saving}; {chatter}"), None, down)
+    write(project, daemon + case(f"{saving}; {chatter}", directives=own), None, down)
     assert project.run("s", "--events", "log").code == -signal.SIGKILL
     await_file(project / "on")
     for path in journals.iterdir() if how else ():
@@ -245,6 +248,95 @@ def test_a_step_that_passed_late_fails_a_strict_run_and_is_not_owed(project, cct
     late = case("test -e again || { touch again; false; }", directives=["%retry 1"])
     write(project, teardown=late)
     assert (cctr("s", "--strict").code, kept(project, journals)) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("step", "is_owed"),
+    [(case("printf 'a\\tb'", "ab"), False), (case("echo gone; exit 3", "gone"), True)],
+    ids=["about its text", "that it failed"],
+)
+def test_a_step_with_a_warning_under_strict(project, cctr, journals, step, is_owed):
+    write(project, teardown=step)
+    assert (cctr("s", "--strict").code, bool(kept(project, journals))) == (1, is_owed)
+
+
+# As Terraform does, these succeed where there is no state, and destroy nothing.
+BY_STATE = f"test ! -e state || {{ {IS_UP}; {note('destroyed')}; }}"
+NEEDING_STATE = {
+    "passes": {"teardown": case(BY_STATE)},
+    "skips": {"teardown": case(BY_STATE, directives=["%skip if: test ! -e state"])},
+    "defer": {"teardown": "", "test": case("true", directives=[f"%defer {BY_STATE}"])},
+}
+
+
+def confirmation(outcome):
+    return shlex.split(re.search("all the same: cctr (.*)", outcome.out)[1])
+
+
+@pytest.mark.parametrize("how", [[], ["log"]], ids=["journal", "log"])
+@pytest.mark.parametrize("kind", NEEDING_STATE)
+def test_a_step_without_the_runs_files_is_owed_until_they_are_back(
+    project, cctr, journals, kind, how
+):
+    write(project, **NEEDING_STATE[kind])
+    assert cctr("s", "--events", "log").code == 1
+    project.write("up", "")
+    [scratch] = project.tmp.iterdir()
+    scratch.rename(project / "away")
+    for _ in "12":
+        outcome = cctr("s", "--recover", *how)
+        assert (outcome.code, f"They were in {scratch}/work" in outcome.out) == (1, True)
+    (project / "away").rename(scratch)
+    assert cctr("s", "--recover", *how).code == 0
+    assert (journal(project), kept(project, journals)) == (["destroyed"], [])
+
+
+def test_so_is_one_without_the_copy_that_its_independent_case_had(project, cctr):
+    own = case("touch state", directives=["%independent cases", f"%defer {BY_STATE}"])
+    write(project, "", own * 2, "")
+    assert cctr("s").code == 1
+    project.write("up", "")
+    shutil.rmtree(next(project.tmp.glob("*/part-*")))
+    assert (cctr("s", "--recover").code, journal(project)) == (1, ["destroyed"])
+
+
+def test_a_step_that_needs_no_files_runs_and_the_user_can_call_it_done(project, cctr, journals):
+    write(project, teardown=case(f"{IS_UP}; : <<id>>; {note('destroyed')}"))
+    assert cctr("s").code == 1
+    project.write("up", "")
+    shutil.rmtree(next(project.tmp.iterdir()))
+    outcome = cctr("s", "--recover")
+    assert (outcome.code, journal(project)) == (1, ["destroyed"])
+    assert (cctr(*confirmation(outcome)).code, kept(project, journals)) == (0, [])
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        case(BY_STATE, directives=['%skip if: test -z "$CLOUD"']),
+        case(f'test -n "$CLOUD" || {{ echo SKIP: no cloud >&2; exit 1; }}; {BY_STATE}'),
+    ],
+    ids=["condition", "guard"],
+)
+def test_a_skip_does_not_pay_a_step_that_has_failed(project, cctr, journals, step):
+    write(project, teardown=step)
+    assert cctr("s", env={"CLOUD": "1"}).code == 1
+    project.write("up", "")
+    assert [cctr("s", "--recover", env={"CLOUD": ""}).code for _ in "12"] == [1, 1]
+    assert cctr("s", "--recover", env={"CLOUD": "1"}).code == 0
+    assert (journal(project), kept(project, journals)) == (["destroyed"], [])
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self"), reason="needs /proc")
+@pytest.mark.parametrize("test", ["true", "kill -KILL $PPID"])
+def test_a_directory_that_stays_owed_holds_no_log_of_a_service(project, cctr, test):
+    env = {"API_TOKEN": "zebra-crossing-9"}
+    serve = case("echo $API_TOKEN up; sleep 600", directives=["%service api", "%ready log /up/"])
+    write(project, serve + APPLY, case(test))
+    project.run("s", env=env)
+    assert cctr("s", "--recover", env=env).code == 1
+    files = [path for path in project.tmp.rglob("*") if path.is_file()]
+    assert [path.name for path in files] == ["state"]
 
 
 def test_only_the_case_that_was_running_is_called_cut_off(project, cctr):

@@ -115,10 +115,11 @@ def test_an_edited_teardown_is_followed_by_name(project, cctr, killed):
     assert lines(project) == ["one", "new", "two"]
 
 
-def test_a_fresh_fixture_stands_in_for_a_lost_work_directory(project, cctr, killed):
+def test_on_another_machine_a_fresh_fixture_is_the_work_directory(project, cctr, killed, journals):
     project.write("s/fixture/tool", "from the fixture\n")
     log = killed(step("delete", 'test ! -e state; cat tool >> "$HERE/done"'))
     shutil.rmtree(next(project.tmp.iterdir()))
+    shutil.rmtree(journals)
     assert cctr("s", "--recover", log).code == 0
     assert (lines(project), os.listdir(project.tmp)) == (["from the fixture", "delete"], [])
 
@@ -249,7 +250,7 @@ def test_what_is_not_provably_the_runs_is_left_alone(project, cctr, killed):
         outcome = cctr("s", "--recover", log)
         survived = stranger.poll() is None
         stranger.kill()
-    assert (outcome.code, survived, os.listdir(precious.parent)) == (0, True, ["file"])
+    assert (outcome.code, survived, os.listdir(precious.parent)) == (1, True, ["file"])
     assert "precious is not plainly a directory of cctr's" in outcome.out
 
 

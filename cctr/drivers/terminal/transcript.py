@@ -2,6 +2,7 @@
 
 import re
 import signal
+from contextlib import ExitStack
 
 from cctr.directives.families.terminals import DIALOG, PTY, DialogStep
 from cctr.directives.families.verdicts import EXIT
@@ -41,13 +42,18 @@ class OnTerminal:
             size = self.task.case.settings[PTY]
             self.pty = Pty(shell.launch(), size, self.task.leftovers, self.talk.hear)
             cause: Cause | None = Cause.ERROR
-            try:
-                cause = self.talk.hold(self.pty, self.is_done)
-            finally:
-                status = self.pty.status()
-                if status is None or cause:
-                    self.stop()
-                self.pty.close()
+            with ExitStack() as stack:
+                stack.callback(self.pty.close)
+                try:
+                    if self.limits.patience:
+                        stack.enter_context(self.pty.kept_open())
+                    if self.limits.on_start:
+                        self.limits.on_start(self.pty.pid)
+                    cause = self.talk.hold(self.pty, self.is_done)
+                finally:
+                    status = self.pty.status()
+                    if status is None or cause:
+                        self.stop()
             if self.talk.size > self.limits.max_output:
                 cause = cause or Cause.LIMIT
             seen = self._minding_keys(status, cause, shell.noted())

@@ -20,6 +20,9 @@ from cctr.model.plan import Case, Role
 from cctr.model.result import PASSING, Attempt, CaseResult, Failure, Reason, Status
 from cctr.model.source import Diagnostic, Severity, warning
 
+# The codes of the warnings that a command failed although its output matched.
+_COMMAND_FAILED = ("nonzero-exit", "early-exit")
+
 
 class Outcome(NamedTuple):
     """A case's result, and whether later cases can build on what it did."""
@@ -100,8 +103,9 @@ def _concluded(outcome: Outcome, task: CaseScope) -> Outcome:
     if status is Status.FAILED and worked and result.attempt and not result.attempt.failures:
         message = f"it passed, but is marked as a known bug ({case.settings[XFAIL]}); remove %xfail"
         result = _failed(result, Failure(Cause.UNEXPECTED_PASS, message))
-    # A step of teardown that passed late is done. Its warning alone fails a strict run.
-    is_done = status is Status.FLAKY and case.info.role is Role.TEARDOWN
+    # A step of teardown that did its work is not owed. Its warnings alone fail a strict run.
+    codes = {found.code for found in result.diagnostics}
+    is_done = case.info.role is Role.TEARDOWN and codes.isdisjoint(_COMMAND_FAILED)
     if result.diagnostics and status in PASSING and task.scope.run.options.strict and not is_done:
         result = strictly(result)
     if result.status is Status.FAILED:

@@ -34,7 +34,10 @@ from cctr.process.workspace import work_directory
 
 BRIEF = 2000
 FULL = 20_000
-_WITHHELD = "the output is not shown, since the secret that it should hold was not found in it"
+_WITHHELD = (
+    "the output is not shown, since the secret that it should hold was not found in it",
+    "to see it, run again with --hold 30m, and try it in the shell that this offers",
+)
 
 
 class Try(NamedTuple):
@@ -82,7 +85,7 @@ def evidence_of(tried: Try, task: CaseScope, length: int = FULL) -> Attempt:
         return attempt
     redactor = task.scope.run.redactor
     failures = tuple(
-        Failure(found.cause, "the output does not match", details=(_WITHHELD,))
+        Failure(found.cause, "the output does not match", details=_WITHHELD)
         if tried.withheld and found.cause is Cause.TEXT
         else _without_values(found.explain(redactor.hide), tried.withheld)
         for found in misses
@@ -112,9 +115,7 @@ def evidence_of(tried: Try, task: CaseScope, length: int = FULL) -> Attempt:
 def _without_values(failure: Failure, withheld: bool) -> Failure:
     """A broken contract or constraint is told by quoting the output."""
     is_quoting = withheld and failure.cause in (Cause.CONTRACT, Cause.CONSTRAINT)
-    return (
-        failure._replace(variables=(), details=(_WITHHELD,), breaches=()) if is_quoting else failure
-    )
+    return failure._replace(variables=(), details=_WITHHELD, breaches=()) if is_quoting else failure
 
 
 def _references(task: CaseScope) -> tuple[tuple[str, str], ...]:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -28,6 +28,7 @@ from cctr.model.events import (
 )
 from cctr.model.observation import Refused
 from cctr.model.plan import Binding, Case, Role, Suite
+from cctr.model.result import CaseResult
 from cctr.model.source import Diagnostic, Severity, Span, warning
 from cctr.process import workspace
 from cctr.process.child import Limits
@@ -131,6 +132,8 @@ class SuiteScope(Lifetime):
         # Whether a suite that its setup serves still owes something.
         self.serves_owed = False
         self.setup_failed = False
+        # In a recovery, this fails a step whose green result does not show that it is done.
+        self.review: Callable[[Case, CaseResult], CaseResult] | None = None
         self.places = {file.path: place for place, file in enumerate(suite.all_files())}
         self._inputs = set(map(os.path.abspath, suite.inputs))
         self._kept_logs: tuple[str, ...] = ()

@@ -12,6 +12,7 @@ from cctr.recovery.journal import StoredRun, Unusable, earlier_runs, notes_on_ea
 from cctr.recovery.ledger import remaining_plan
 from cctr.recovery.release import Recovery
 from cctr.redact import Redactor
+from cctr.report.left_behind import recover_command
 from cctr.runner.guards import owning_the_process
 from cctr.runner.invocation import Invocation, UsageError
 from cctr.runner.planning import Planned, found_in
@@ -41,7 +42,7 @@ def main(invocation: Invocation, user: User, recover: str) -> int:
             user.say(f"Nothing to recover from {recover}" if recover else "Nothing to recover")
             subscribers = [session.run, *session.reports]
         with owning_the_process(session.control):
-            return _recover(runs, errors, session, subscribers)
+            return _recover(runs, errors, session, subscribers, recover)
 
 
 def _stored_runs(
@@ -84,8 +85,9 @@ def _recover(
     errors: list[Diagnostic],
     session: Session,
     subscribers: list[Subscriber],
+    named: str,
 ) -> int:
-    """Recover the runs one after the other, and report them as one."""
+    """Recover the runs one after the other, and report them as one. `named` is the user's log."""
     selection, control = session.selection, session.control
     options = session.options._replace(strict=False, fail_fast=False)
     plans = [_remainder(run, session) for run, *_ in runs]
@@ -100,8 +102,12 @@ def _recover(
     for error in errors:
         emit(Problem(error))
     for files, (plan, secrets) in zip(runs, plans, strict=True):
-        left, recovery = files[0].left, Recovery(files[0].left)
         journal = next((file for file in files if file.heading), None)
+        # To name the journal is to vouch for the result. So is to bring a log without its journal,
+        # as from another machine, where the work directory cannot be.
+        is_doubted = journal and journal.path != named
+        confirm = recover_command(selection.paths, journal.path) if journal and is_doubted else ""
+        left, recovery = files[0].left, Recovery(files[0].left, confirm)
         # Only a journal knows the processes of commands.
         for name, owed in journal.left.items() if journal else ():
             left.get(name, owed).commands = owed.commands
