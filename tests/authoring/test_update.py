@@ -194,10 +194,25 @@ def test_nothing_is_written_in_a_file_whose_structure_drew_a_warning(project, cc
     assert (path.read_text(), beside.read_text()) == (text, FRESH)
 
 
-@pytest.mark.parametrize("line", [" $ echo b", "$echo b", "\t$ ./run", "(env) me@host:~$ ls"])
+@pytest.mark.parametrize(
+    "line", [" $ echo b", "$echo b", "\t$ ./run", "(env) me@host:~$ ls", "% ls"]
+)
 def test_a_line_that_looks_like_a_command_is_never_deleted(project, cctr, line):
     path = project.write("d.md", text := console("$ echo a", "a", line, "b"))
     assert "looks like a command" in cctr("d.md", "-u").out
+    assert path.read_text() == text
+
+
+@pytest.mark.parametrize("below", ["", "```sh\nls\n```\n", "```\nls\n```\n", "~~~\n"])
+def test_prose_below_a_fence_that_lacks_its_end_is_kept(project, cctr, below):
+    path = project.write("d.md", text := f"```console\n$ echo a\na\n\nProse.\n\n{below}")
+    assert "may not be read as it is meant" in cctr("d.md", "-u").out
+    assert path.read_text() == text
+
+
+def test_a_case_whose_delimiters_are_too_short_is_kept(project, cctr):
+    path = project.write("s/t.txt", text := STALE + "==\nb\n==\necho y\n--\ny\n")
+    assert "of another length" in cctr("s", "-u").out
     assert path.read_text() == text
 
 

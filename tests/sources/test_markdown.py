@@ -19,9 +19,11 @@ def read(text):
     return parse(decode(text.encode(), "d.md"), "d.md")
 
 
-def examples(text):
+def examples(text, notes=()):
     document = read(text)
-    assert document.diagnostics == ()
+    assert [(d.severity.value, d.code) for d in document.diagnostics] == [
+        ("note", n) for n in notes
+    ]
     return [
         (found.command, found.expected, *(item.arguments for item in found.directives))
         for found in document.cases
@@ -59,7 +61,7 @@ SAVED = {
 @pytest.mark.parametrize("style", SAVED)
 def test_a_document_as_people_save_it(style):
     wanted = [("one \\\ntwo", "  out\n\nmore", "3"), ("seq 9", "1\n<<_: lines>>")]
-    assert examples(SAVED[style]) == wanted
+    assert examples(SAVED[style], ["open-fence"] * (style == "never closed")) == wanted
 
 
 def update(text, expected, *directives):

@@ -33,6 +33,7 @@ from cctr.model.plan import STDIN_PATH, Case
 from cctr.model.result import Revision, Status
 from cctr.model.settings import Settings
 from cctr.model.source import Diagnostic, Severity
+from cctr.sources.plain import swallowed_header
 from cctr.sources.strays import is_directive, stray_in_block
 from cctr.syntax.block import is_todo, parse_block, seems_to_hold_a_case
 
@@ -171,13 +172,16 @@ def _refuse_by_kind(
             r"(?m)^[ \t]*where[ \t]*$", case.text.expected
         ),
         "its block may hold a case whose delimiters are indented or of another length": (
-            seems_to_hold_a_case(case.text.expected)
-            and not seems_to_hold_a_case(observation.output)
+            _holds_a_case(case.text.expected) and not _holds_a_case(observation.output)
         ),
     }
     for reason, applies in reasons.items():
         if applies:
             raise Refused(reason)
+
+
+def _holds_a_case(text: str) -> bool:
+    return seems_to_hold_a_case(text) or bool(swallowed_header(text) and "\n--" in text)
 
 
 def _revised_lines(case: Case, observation: Observation, context: Context, hide: Hide) -> list[str]:

@@ -27,8 +27,10 @@ _COMPARED_LINES = 20
 _TEMPORARY = ("CCTR_WORK_DIR", "CCTR_SHARED_DIR")
 _RANDOM_NAME = re.compile(r"cctr-[0-9a-f]{12}")
 _TELLING_LENGTH = 7
-# A prompt, also one that is indented, lacks its space, or has a host or a virtualenv before it.
-_COMMAND = re.compile(r"\s*(?:\(\S+\) )?(?:\S+@\S+)?\$(?:\s+[^\s\d]|[a-z/]|\./)")
+# A prompt, also zsh's, or one that is indented, lacks its space, or follows a host or a virtualenv.
+_COMMAND = re.compile(
+    r"\s*(?:\(\S+\) )?(?:\S+@\S+)?(?:\$(?:\s+[^\s\d]|[a-z/]|\./)|[%\u276f] [a-z./])"
+)
 # A line with placeholders is looked for among this many changed lines, and all for this long.
 _NEARBY_LINES = 50
 _SECONDS = 5.0

@@ -12,10 +12,10 @@ from cctr.plan.load import Loader
 
 _NEW_SHELL = "new-shell"
 _KEPT_FROM_RUNNING = (Reason.NO_VALUE, Reason.REQUIRED_FAILED)
-# Besides those of a format's own reader: the warnings that text stands in the wrong part of a file.
+# Besides those of a format's own reader: the signs that text stands in the wrong part of a file.
 _OF_STRUCTURE = {
     "case-in-block", "dropped-row", "header-in-body", "misplaced-directive", "not-run",
-    "open-here-document", "request-in-body",
+    "open-fence", "open-here-document", "request-in-body",
 }  # fmt: skip
 
 

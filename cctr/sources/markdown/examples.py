@@ -11,7 +11,7 @@ from cctr.directives.families.choosing import SKIP, always_skips
 from cctr.directives.registry import REGISTRY
 from cctr.model.document import CaseText, Directive, Document, ShownFile
 from cctr.model.result import Revision
-from cctr.model.source import Diagnostic, Shift, Span, parse_error, warning
+from cctr.model.source import Diagnostic, Severity, Shift, Span, parse_error, warning
 from cctr.sources import plain
 from cctr.sources.disguises import as_seen, disguise
 from cctr.sources.edits import LineEdit, edited, require_read_back
@@ -22,6 +22,7 @@ from cctr.sources.markdown.fences import (
     Fence,
     fences_and_comments,
     lost_fences,
+    open_fences,
 )
 from cctr.sources.markdown.transcripts import as_written, console_cases, console_edits
 from cctr.sources.plain import plain_edits
@@ -49,6 +50,8 @@ def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
         error = parse_error("a line ends in CR alone", span, "save with LF or CRLF", code="lone-cr")
         return Document(path, (), (), (error,), 0)
     found = [*document.diagnostics, *lost_fences(text, parts, path)]
+    if not any(each.severity is not Severity.NOTE for each in found):
+        found += open_fences(parts, path)
     if not document.cases:
         found.append(
             parse_error(

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from cctr.model.limits import NESTING
-from cctr.model.source import Diagnostic, Span, warning
+from cctr.model.source import Diagnostic, Span, note, warning
 from cctr.model.spelling import Spellings, closest
 from cctr.sources.disguises import as_seen, disguise
 
@@ -38,6 +38,12 @@ class Fence(NamedTuple):
         """Whether it holds examples. The word `ignore` after its language says it does not."""
         words = re.split(r"[\s,:{}.]+", re.sub(r"\"[^\"]*\"|'[^']*'", "", self.info.lower()))
         return self.language in (CONSOLE, CCTR) and self.title is None and "ignore" not in words
+
+    @property
+    def may_lack_its_end(self) -> bool:
+        """Whether nothing closes it, or only the end of another fence that opens inside it."""
+        opens_another = re.search(rf"(?m)^ {{0,3}}{self.marker}+[ \t]*[^`~\s]", self.text)
+        return not self.is_closed or bool(self.runs and opens_another)
 
 
 class Comment(NamedTuple):
@@ -116,6 +122,13 @@ def lost_fences(text: str, parts: list[Fence | Comment], path: str) -> Iterator[
         outer = around.get(number)
         if ("```" in line or "~~~" in line) and not isinstance(outer, Comment):
             yield from _lost(line, outer, Span(path, number))
+
+
+def open_fences(parts: list[Fence | Comment], path: str) -> Iterator[Diagnostic]:
+    """Notes on the fences that may lack their end, so that prose is read as expected output."""
+    for fence in (part for part in parts if isinstance(part, Fence) and part.may_lack_its_end):
+        message = "this fence, or one above it, seems to lack its closing line"
+        yield note("open-fence", message, Span(path, fence.line), f"end it with {fence.marker}")
 
 
 def _lost(line: str, outer: Fence | None, span: Span) -> Iterator[Diagnostic]:
