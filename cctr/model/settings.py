@@ -37,7 +37,7 @@ class Settings(dict[Setting[Any], Any]):
 class Language(Enum):
     """What a piece of text is written in. Each value says how to write brackets as text there."""
 
-    SHELL = "if it is shell, put a space after '<<' or before '>>'; quotes can split text: '<''<'"
+    SHELL = "if the text is meant, split it with quotes, as in '<''name>'"
     DATA = 'if the text is meant, write <<"<<">> for the brackets, or give it to a %let'
     EXPRESSION = "if the text is meant, write <\\< for the brackets"
     NAME = "if the text is meant, put a space between the brackets and the word"

@@ -16,6 +16,7 @@ from cctr.syntax.placeholders import TYPES, Earlier, Mistyped, scan
 
 UNNAMED = "_"
 TODO = "TODO"
+ANY_LINES = "<<_: lines>>"
 
 
 def parse_block(

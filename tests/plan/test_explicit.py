@@ -44,6 +44,8 @@ def mend(project, edit):
 
 BROKEN, BARE, UNREAD = "broken-reference", "bare-capture", "unread-name"
 HIDDEN, UNCHECKED, FRAGMENT = "hidden-built-in", "unchecked-output", "url-fragment"
+UNEXPANDED, UNSET = "unexpanded-variable", "unset-variable"
+FAILS = "%exit 1", "%silent"
 # The corpus, and the code, the marked text and the first edit of its one error.
 REFUSED = [
     *(
@@ -55,6 +57,36 @@ REFUSED = [
     ),
     (row("echo <<qty> x\ncat <<EOF\nEOF"), BROKEN, "<<qty>", "<<qty>>"),
     (row("echo $qty"), BROKEN, "$qty", "<<qty>>"),
+    (case("echo $QTY", "<<QTY>>", TABLE.replace("qty", "QTY")), BROKEN, "$QTY", "<<QTY>>"),
+    (MADE + case("true", "", "%defer rm -rf dir/$id"), BROKEN, "$id", "<<id>>"),
+    (row("true", "", "%skip if: test ${qty} = 1"), BROKEN, "${qty}", "<<qty>>"),
+    *(
+        (case(command, "ok", *header), UNEXPANDED, "'$KEY'", '"$KEY"')
+        for command, *header in [
+            ("grep -q '$KEY' log", "%exit 1"),
+            ("grep -c '$KEY' log | cat", "%exit nonzero"),
+            ("! grep -q '$KEY' log",),
+            ("grep -c '$KEY' log || true",),
+            ("grep -q '$KEY' log && exit 1\necho ok",),
+            ("for f in *; do if grep -q '$KEY' $f; then exit 1; fi; done",),
+            ("[[ $(cat log) != '$KEY' ]]",),
+            ("test ! -e '$KEY'",),
+        ]
+    ),
+    (case("k=1; grep 'a=${k}' log", "", *FAILS), UNEXPANDED, "${k}", "'\"${k}\"'"),
+    (MADE + case("grep 'id=$id' log", "", *FAILS), UNEXPANDED, "$id", "<<id>>"),
+    ("%env PATH=bin:$PATH\n" + case("true"), UNEXPANDED, "$PATH", "<<$PATH>>"),
+    (row("true", "", '%env N="${qty}"'), UNEXPANDED, "${qty}", "<<qty>>"),
+    (
+        case("true", where=['* stdout not contains "$KEY"']),
+        UNEXPANDED,
+        "$KEY",
+        '" + env("KEY") + "',
+    ),
+    (MADE + case("true", where=['* stdout != "job-$id"']), UNEXPANDED, "$id", '" + id + "'),
+    (case('test -z "$ERORS"', "", "%env ERRORS=3"), UNSET, "ERORS", "ERRORS"),
+    (case('out=$(ls); test -z "${otu}"'), UNSET, "otu", "out"),
+    (case("true", "", "%needs $KEY", where=['* stdout != env("KYE")']), UNSET, "KYE", "KEY"),
     (row("echo {{ qty }}"), "braces-in-command", "{{ qty }}", "<<qty>>"),
     (case('grep -q "<<$KEY>>" log'), BROKEN, "<<$KEY>>", "$KEY"),
     (case('grep "{{ KEY }}" log', "", "%needs $KEY"), BROKEN, "{{ KEY }}", "$KEY"),
@@ -116,6 +148,17 @@ ACCEPTED = [
     row("echo '<a@<<qty>>>' '<<<qty>>>' '<qty><<qty>></qty>' 'Vec<Vec<int>>' a>>b 2>&1"),
     row("qty=<<qty>>; echo $qty '$qty'"),
     row("echo $qty", "", "%env qty=<<qty>>"),
+    MADE + case("echo $id", "", "%env id=<<id>>", "%defer echo $id"),
+    row(". ./lib; echo $qty"),
+    row("$qty = <<qty>>; echo $qty", "", "%shell powershell"),
+    case("url=$URL; CWD=$PWD; echo $url $CWD $OTHER ${KYE:-} '$KEY'", "", "%needs $KEY"),
+    case("sh -c 'echo $KEY; exit 1'", "", "%needs $KEY", *FAILS),
+    case("echo 'test $KEY' > run\nsh run", "", *FAILS),
+    case("grep -e '\\$KEY' -e '$''KEY' -e \"\\$KEY\" -e 'end$' log", "", *FAILS),
+    case("awk '$NF { exit $1 }' log | jq -e '$ENV.A == $max'", "", *FAILS),
+    row("jq -e --argjson qty <<qty>> '. > $qty' in.json", "", *FAILS),
+    case("true", "", "%env A='$HOME'", "%env B=pa$SWORD", '%env C=<<$HOME>><<"$HOME">>'),
+    case("true", where=['* stdout contains "$KEY"', '* stdout != "\\$KEY costs $5"']),
     request('POST /a/<<qty>>\nX-Key: <<$KEY>>\n\n{"a": "#1 <<"<<x>>">>"}'),
     case("echo <<n>>", "", "%each\n| what | n |\n| one | 1 |", name="<<what>>"),
     case("echo 5 6", "<<_>> {{ _any }}"),
@@ -140,6 +183,33 @@ ACCEPTED = [
 def test_what_is_explicit_is_accepted(folder, text):
     folder({"s/t.txt": f"%explicit\n{text}"})
     assert not errors()
+
+
+@pytest.mark.parametrize(
+    ("slip", "hint"),
+    [
+        ("<<qty>", "write <<qty>>"),
+        ("qty>>", "write <<qty>>\nif the text is meant, put a space before '>>'"),
+        ("<<qty", "write <<qty>>\nif the text is meant, put a space after '<<'"),
+    ],
+)
+def test_a_hint_gives_the_edit_and_at_most_one_way_out(folder, slip, hint):
+    folder({"s/t.txt": "%explicit\n" + row(f"echo '{slip}'")})
+    assert [found.hint for found in errors()] == [hint]
+
+
+def test_a_variable_in_single_quotes_does_not_hide_a_leak(project, cctr):
+    session = "$ echo $KEY > log\n...\n$ grep -c '$KEY' log\n0\n[1]\n"
+    project.write("d.md", f"<!-- cctr %explicit -->\n```console\n{session}```\n")
+    (found,) = errors("d.md")
+    mend(project, found.fixes[0])
+    outcome = cctr("d.md", env={"KEY": "abc"})
+    assert (outcome.code, "expected exit status 1, got 0" in outcome.out) == (1, True)
+
+
+def test_the_audit_takes_the_dots_that_a_transcript_must_have(project, cctr):
+    text = "<!-- cctr %explicit -->\n```console\n$ cd .\n...\n$ echo a\na\n```\n"
+    assert cctr(project.write("d.md", text), "--audit", "--strict").code == 0
 
 
 def test_it_governs_a_file_or_all_that_a_setup_serves(folder):

@@ -28,6 +28,7 @@ from cctr.model.document import Capture, Constraint, Kind
 from cctr.model.observation import Observation, Refused
 from cctr.model.plan import Bindings, Case
 from cctr.model.result import AuditScore
+from cctr.syntax.block import ANY_LINES
 
 # A case that takes only one of them expects that kind of error, and has told it from another.
 ERRORS = ("error: something went wrong", "Fatal: cannot open the database (code 14)")
@@ -118,6 +119,9 @@ class Outputs:
         settings, with_error = self.case.settings, self.observation.with_error
         # A prompt that does not come, or a service that is never ready, fails the case anyway.
         if not self.case.block or settings[DIALOG] or settings[READY]:
+            return None
+        # A transcript's `...` alone is its way to write a blank block.
+        if self.case.text.is_transcript and self.case.text.expected == ANY_LINES:
             return None
         trace = _TRACE * min(self.case.text.expected.count("\n"), 100)
         families = [_JSON_ERRORS] if settings[JSON] else [ERRORS, [e + trace for e in ERRORS]]

@@ -175,5 +175,16 @@ def _error(
         fix = f'<<"<<">>{source[2:]}'
     elif fix is None:
         fix = re.sub(">>$", " >>", f"<< {source[2:]}")
-    hint = f"{hint}\n{passage.language.value}"
+    hint = f"{hint}\n{_as_text(source, passage)}".rstrip()
     return parse_error(message, span, hint, code=CODE).with_fix(fix)
+
+
+def _as_text(source: str, passage: Passage) -> str:
+    """How to write these brackets as text, unless they are plainly a reference that lost one."""
+    if source.startswith("<<") and source.endswith(">") and source[2:-1] in passage.defined:
+        return ""
+    if passage.language is Language.SHELL and ">" not in source:
+        return "if the text is meant, put a space after '<<'"
+    if passage.language is Language.SHELL and "<" not in source:
+        return "if the text is meant, put a space before '>>'"
+    return passage.language.value

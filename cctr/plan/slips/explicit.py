@@ -5,19 +5,18 @@ from collections.abc import Container, Iterator
 from functools import partial
 
 from cctr.directives.entry import Content
-from cctr.directives.families.choosing import NEEDS, SKIP
-from cctr.directives.families.environment import ENV, ENV_FILE, SECRET
-from cctr.directives.families.shells import MEASURES, ONE_SHELL, SOURCE
+from cctr.directives.families.choosing import SKIP
+from cctr.directives.families.shells import MEASURES
 from cctr.directives.families.verdicts import EXIT, EXPLICIT, SILENT, XFAIL
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import GOVERNING
 from cctr.model.document import Capture, Directive, Template, names_of, shape_of, source_of
 from cctr.model.plan import Case, File, Role, Suite
-from cctr.model.settings import Language
+from cctr.model.settings import Language, Settings
 from cctr.model.source import PARSE, Diagnostic, Severity, Span, parse_error
 from cctr.model.spelling import closest
 from cctr.plan.load import Loader
-from cctr.plan.slips import oddities
+from cctr.plan.slips import oddities, variables
 from cctr.plan.slips.brackets import CODE, AnyOf, Passage, broken_references, passage_as_read
 from cctr.plan.slips.names import (
     Placer,
@@ -30,7 +29,6 @@ from cctr.plan.slips.names import (
 )
 from cctr.plan.slips.unread import Definition, definitions, hiding, unread
 from cctr.plan.table_cases import Tables
-from cctr.syntax.placeholders import scan
 from cctr.syntax.request import end_of_url
 from cctr.syntax.shell import read
 
@@ -107,13 +105,13 @@ class _Rules:
         self.suite = suite
         self.loader = loader
         self.names = SuiteNames(suite)
-        self._assigned: dict[str, set[str]] = {}
+        self.variables = variables.VariableRules(self.names)
         self.unread = {found.span[:3] for found in defined if not found.is_read}
 
     def errors(self, paths: Container[str] | None) -> Iterator[Diagnostic]:
         for file in chosen_files(self.suite, paths):
             for directive in file.directives if file.settings[EXPLICIT] else ():
-                yield from self.in_directive(directive, self.names.everywhere)
+                yield from self.in_directive(directive, file.settings, self.names.everywhere)
             yield from self.in_rows(file)
         for case, visible in with_names(self.suite, paths):
             if case.settings[EXPLICIT]:
@@ -122,22 +120,22 @@ class _Rules:
     def in_case(self, case: Case, visible: Visible) -> Iterator[Diagnostic]:
         own = AnyOf(visible, case.defines)
         for directive in case.text.inherited + case.text.directives:
-            yield from self.in_directive(directive, own, visible)
-        for passage in self.passages(case, visible):
+            yield from self.in_directive(directive, case.settings, own, visible)
+        place = partial(command_span, case)
+        command = passage_as_read(case.text.command, place, case.action.language, visible)
+        for passage in (command, *self.passages(case, visible)):
             yield from broken_references(passage, self.names)
-        script = source_of(case.script)
-        if "$" in script:
-            yield from self.as_variables(case, visible)
-        if "{{" in script:
-            yield from _variables_in_braces(case, visible)
+        if case.script:
+            yield from self.variables.in_command(case, command)
+        for constraint in case.text.constraints:
+            yield from variables.in_constraint(constraint, own, case.settings)
         for part in case.block:
             if isinstance(part, Capture) and part.source == f"<<{part.name}>>" != "<<_>>":
                 yield self.bare_capture(case, part, visible)
 
     def passages(self, case: Case, visible: Visible) -> Iterator[Passage]:
-        """The pieces of a case besides its directives."""
-        text, path, place = case.text, case.info.file, partial(command_span, case)
-        yield passage_as_read(text.command, place, case.action.language, visible)
+        """The pieces of a case besides its command and its directives."""
+        text, path = case.text, case.info.file
         for number in range(text.line + 1, text.command_line) if "<" in text.name else ():
             if (line := self.loader.line(path, number)).rstrip().endswith(text.name):
                 start = Span(path, number).rest(line, line.rindex(text.name))
@@ -151,7 +149,11 @@ class _Rules:
             yield Passage(text.expected, partial(block_span, case), Language.BLOCK, visible)
 
     def in_directive(
-        self, directive: Directive, defined: Container[str], before: Container[str] = ()
+        self,
+        directive: Directive,
+        settings: Settings,
+        defined: Container[str],
+        before: Container[str] = (),
     ) -> Iterator[Diagnostic]:
         """`defined` includes the names that its case captures, and `before` does not."""
         text, entry = directive.arguments, REGISTRY.get(directive.name)
@@ -162,7 +164,9 @@ class _Rules:
         language = Language.EXPRESSION if entry.expressions else Language.DATA
         if content in (Content.COMMAND, Content.CONDITION):
             language = Language.SHELL
-        yield from broken_references(Passage(text, place, language, defined), self.names)
+        arguments = Passage(text, place, language, defined)
+        yield from broken_references(arguments, self.names)
+        yield from variables.in_directive(directive, arguments, settings)
         if content is Content.REQUEST:
             yield from _fragments(text[: end_of_url(text)], place)
         elif content is Content.URL and re.match(r"(?i)https?://|<<", text):
@@ -175,40 +179,15 @@ class _Rules:
             for error in broken_references(passage, self.names):
                 yield error._replace(message="this part of a cell is no whole reference")
 
-    def as_variables(self, case: Case, visible: Visible) -> Iterator[Diagnostic]:
-        """Errors for `$name`, where the name is a defined one and nothing sets such a variable."""
-        settings, script = case.settings, read(shape_of(case.command))
-        if settings[SOURCE] or settings[ENV_FILE]:
-            return
-        for name, start in ((word.text, word.start) for word in script.expansions):
-            if name not in visible or name.isupper():
-                continue
-            assigned = {item.name for item in script.assignments} | {v.name for v in settings[ENV]}
-            if name in assigned or (settings[ONE_SHELL] and name in self.assigned(case.info.file)):
-                continue
-            if found := re.compile(rf"\${name}|\$\{{{name}\}}").match(script.text, start):
-                message = (
-                    f"nothing sets the variable {found[0]}, which is not the value of '{name}'"
-                )
-                span, fix = command_span(case, *found.span()), f"<<{name}>>"
-                yield parse_error(message, span, f"write {fix}", code=CODE).with_fix(fix)
-
-    def assigned(self, path: str) -> set[str]:
-        """The shell variables that any command of the file sets."""
-        if path not in self._assigned:
-            scripts = {shape_of(case.command) for case in self.names.files[path].cases}
-            self._assigned[path] = {item.name for s in scripts for item in read(s).assignments}
-        return self._assigned[path]
-
     def bare_capture(self, case: Case, part: Capture, visible: Visible) -> Diagnostic:
         """The error for a `<<name>>` in a block that would capture."""
         name, start = part.name, part.offset
         is_idle = name[0] != "_" and block_span(case, start + 2, start + 2)[:3] in self.unread
         fix, capture = None, f"{{{{ {'_' * is_idle}{name} }}}}"
-        hint = f"for a capture, write {capture} or give it a type"
+        hint = f"to capture, write {capture}"
         if name in visible.earlier:
             fix = f"<<={name}>>"
-            hint = f"write {fix} to expect its earlier value\n{hint}"
+            hint = f"to expect its earlier value, write {fix}\n{hint}"
         elif near := closest(name, case.constants) or self.names.nearest_visible(name, visible):
             fix = f"<<{near}>>" if near in case.constants else f"<<={near}>>"
             hint = f"did you mean {fix}?\n{hint}"
@@ -268,19 +247,6 @@ class _Rules:
                 row, cell = self.loader.line(*start_of_row[:2]), case.row[name].text or ""
                 at = max(row.find(cell), 0) + cell.index("#")
                 yield _fragment(start_of_row.part(row, at, at + 1))
-
-
-def _variables_in_braces(case: Case, visible: Visible) -> Iterator[Diagnostic]:
-    """Errors for `{{ KEY }}` in a shell command, where the corpus sets or needs that variable."""
-    settings = case.settings
-    declared = {*(variable.name for variable in settings[ENV]), *settings[SECRET]}
-    declared.update(need[1:] for need in settings[NEEDS] if need[0] == "$")
-    for offset, source, found in scan(case.text.command):
-        name = found.name if isinstance(found, Capture) and source[0] == "{" else ""
-        if name in declared and name not in visible:
-            span = command_span(case, offset, offset + len(source))
-            message = f"a shell command reads the environment as ${name}"
-            yield parse_error(message, span, f"write ${name}", code=CODE).with_fix(f"${name}")
 
 
 def _expects_failure(case: Case) -> bool:

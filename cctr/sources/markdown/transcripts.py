@@ -16,6 +16,7 @@ from cctr.model.source import Diagnostic, Shift, Span, parse_error, warning
 from cctr.sources.disguises import disguise
 from cctr.sources.edits import LineEdit, lines_of
 from cctr.sources.markdown.fences import Fence
+from cctr.syntax.block import ANY_LINES
 from cctr.syntax.placeholders import split_template
 from cctr.syntax.shell import read
 
@@ -23,7 +24,6 @@ _PROMPT = r"\$[ \t]"
 _CONTINUATION = r">(?: |$)"
 _STATUS = r"\[(25[0-5]|2[0-4][0-9]|1?[0-9]?[0-9])\][ \t]*$"
 _ELLIPSIS = r"\.\.\.[ \t]*$"
-_ANY_LINES = "<<_: lines>>"
 _NAME_LENGTH = 72
 
 Directives = tuple[Directive, ...]
@@ -103,7 +103,7 @@ def _case(
     if block and (status := re.match(_STATUS, block[-1])):
         own = (EXIT.directive(status[1], span._replace(line=end)),)
         block = _without_blank_end(block[:-1])
-    expected = "\n".join(_ANY_LINES if re.match(_ELLIPSIS, line) else line for line in block)
+    expected = "\n".join(ANY_LINES if re.match(_ELLIPSIS, line) else line for line in block)
     name = command[0].strip().removesuffix("\\").strip()
     prompts = [len(line) - len(text) for line, text in zip(lines, command, strict=False)]
     margins = tuple(map(sum, zip_longest(margins, prompts, fillvalue=0)))
