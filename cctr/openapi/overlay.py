@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from jsonpath_rfc9535 import JSONPathEnvironment, JSONPathError, JSONPathQuery
+from jsonpath_rfc9535 import JSONPathError, JSONPathQuery
 
 from cctr.model.source import Span
 from cctr.model.spelling import likely_spelling
 from cctr.openapi.documents import ApiNode, Flaw, Read, Steps, parse_document
+from cctr.openapi.jsonpath import compile_query
 from cctr.openapi.yaml_text import DEPTH, NotYaml, lines_of_values
 
 # How many values all the actions of an overlay may add, since each copy may double a document.
@@ -22,10 +23,6 @@ ADDED_VALUES = 5_000_000
 _FIELDS = ("overlay", "info", "extends", "actions", "components", "$self")
 _ACTION_FIELDS = ("target", "description", "update", "copy", "remove")
 _ABSENT = object()
-
-
-class _JsonPath(JSONPathEnvironment):
-    max_recursion_depth = DEPTH
 
 
 class _Action(NamedTuple):
@@ -116,7 +113,7 @@ class Overlay:
         if not isinstance(node.value, str):
             raise self._flaw(node, f"'{node.steps[-1]}' must be a JSONPath, such as $.paths")
         try:
-            return _JsonPath().compile(node.value)
+            return compile_query(node.value)
         except (JSONPathError, RecursionError, OverflowError, ValueError) as error:
             example = "write a name with punctuation as in $.paths['/items']"
             raise self._flaw(
