@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import KW_ONLY, dataclass
 from enum import Enum
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -211,7 +212,7 @@ class Entry(Setting[Value]):
     # Whether it makes many cases of one when they are planned.
     makes_rows: bool = False
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.forms[0][1:].replace("(", " ").split()[0]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from cctr.directives.families.environment import declared_secrets
+from cctr.directives.families.environment import SECRET, declared_secrets
 from cctr.directives.families.shells import SOURCE
 from cctr.model.limits import FILE_BYTES
 from cctr.model.plan import Plan, Suite
@@ -62,7 +62,8 @@ def _declared_in(path: Path) -> list[str]:
     with suppress(OSError):
         is_read = path.is_file() and path.stat().st_size <= FILE_BYTES
         text = path.read_text("utf-8", "replace") if is_read else ""
-        return re.findall(r"\w+", " ".join(re.findall(_DECLARATION, text)))
+        if SECRET.name in text:
+            return re.findall(r"\w+", " ".join(re.findall(_DECLARATION, text)))
     return []
 
 

@@ -30,7 +30,8 @@ def test_it_selects_what_the_library_selects(selector):
     for text in (f"$..[{selector}]", f"$.*..[{selector}]..a"):
         ours, theirs = compile_query(text), jsonpath_rfc9535.compile(text)
         for document in (_value(chance, 4) for _ in range(15)):
-            assert ours.find(document).items() == (found := theirs.find(document).items())
+            found = theirs.find(document).items()
+            assert ours.find(document).items() == found
             selected += len(found)
     assert selected
 

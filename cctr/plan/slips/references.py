@@ -97,7 +97,8 @@ def in_directive(
 
 def braces_in_script(case: Case, visible: Container[str]) -> Iterator[Diagnostic]:
     """Warnings about a defined name in double braces, which a command leaves as it is."""
-    for offset, source, found in scan(source_of(case.script)):
+    script = source_of(case.script)
+    for offset, source, found in scan(script) if "{{" in script else ():
         if source[0] == "{" and isinstance(found, Capture) and found.name in visible:
             message = f"{source} is left as it is here, and does not stand for the value"
             span, fix = command_span(case, offset, offset + len(source)), f"<<{found.name}>>"
