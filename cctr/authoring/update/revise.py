@@ -38,6 +38,7 @@ from cctr.sources.strays import is_directive, stray_in_block
 from cctr.syntax.block import is_todo, parse_block, seems_to_hold_a_case
 
 _NO_OUTPUT = '<<"">>'
+_NOT_TEXT_ALONE = "it did not fail on its text alone"
 
 
 def inspect(judged: Judged) -> Remarks | None:
@@ -155,8 +156,16 @@ def _refuse_by_kind(
     settings = case.settings
     if observation.exit_status == CLOSED_PIPE and settings[EXIT] is None:
         raise Refused(why_not_to_expect(CLOSED_PIPE))
+    causes, status = [miss.cause for miss in judgement.misses], observation.exit_status
+    if (
+        Cause.EXIT in causes
+        and status
+        and not (why_not_to_expect(status) or observation.stopped_early)
+    ):
+        way = f"a last line [{status}]" if case.text.is_transcript else f"%exit {status}"
+        raise Refused(f"{_NOT_TEXT_ALONE}; if its exit status is right, first write {way}")
     reasons = {
-        "it did not fail on its text alone": [m.cause for m in judgement.misses] != [Cause.TEXT],
+        _NOT_TEXT_ALONE: causes != [Cause.TEXT],
         "it is a service": not case.action.ends,
         "it waited for a state that never came": settings[WAIT],
         "it expects no output": not is_silent and (settings[SILENT] or not case.block),
