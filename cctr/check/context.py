@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple, cast
 
-from cctr.model.limits import JUDGING_SECONDS, show_duration
+from cctr.model.limits import JUDGING_SECONDS, LEAST_OMITTED, show_duration
 from cctr.model.observation import Cause, Filled, Refused
 from cctr.model.plan import Bindings
 from cctr.model.result import Failure
@@ -50,7 +50,7 @@ def miss(cause: Cause, message: str = "", *details: str) -> Miss:
 
 def shorten(text: str, limit: int = 20_000) -> str:
     """Both ends of a long text. Hide secrets first, since half of one would not be found."""
-    if len(text) <= limit:
+    if len(text) <= limit + LEAST_OMITTED:
         return text
     half = limit // 2
     return f"{text[:half]}[… {len(text) - 2 * half:,} characters …]{text[-half:]}"

@@ -15,6 +15,8 @@ CASE_SECONDS = 30 * 60.0
 # Regular expressions and placeholders can be written so that no search would ever end.
 REGEX_SECONDS = 2.0
 JUDGING_SECONDS = 20.0
+# A text is shortened only by more characters than this, since saying so takes room too.
+LEAST_OMITTED = 40
 
 
 _SECONDS = {"h": 3600.0, "m": 60.0, "s": 1.0, "ms": 0.001}

@@ -2,7 +2,7 @@
 
 import json
 import re
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import suppress
 from html import escape
@@ -22,6 +22,16 @@ def pieces_of(value: str) -> Iterator[str]:
             strings = re.finditer(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?', value)
             pieces += [json.loads(found[1]) for found in strings if not found[2]]
     return (piece.strip() for piece in pieces if len(piece.strip()) >= TELLING_LENGTH)
+
+
+def decoded_text(value: str) -> str:
+    """The text of which this value is the base64, or nothing if it is none or very short."""
+    letters = "".join(value.split()).rstrip("=")
+    try:
+        text = b64decode(letters + "=" * (-len(letters) % 4), b"-_", validate=True).decode()
+    except ValueError:
+        return ""
+    return text if len(text.strip()) >= TELLING_LENGTH else ""
 
 
 def _raw(value: str) -> bytes:

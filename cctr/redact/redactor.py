@@ -5,6 +5,7 @@ import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
+from cctr.model.limits import LEAST_OMITTED
 from cctr.model.secret_names import sounds_secret
 from cctr.redact.finders import (
     FRAGMENT_LENGTH,
@@ -54,11 +55,15 @@ class Redactor:
     def add(self, name: str, value: str, in_part: bool = False) -> None:
         """Hide this value from now on, and with `in_part` also random-looking parts of it.
 
-        Parts are not always secret: a cookie may hold a public id.
+        With `in_part`, a value in base64 is also hidden once it is decoded. Neither is done for
+        every secret, since a cookie may hold a public id.
         """
         # The encoders take a while to load, and most runs have no secret.
-        from cctr.redact.forms import base64_forms, pieces_of, written_forms
+        from cctr.redact.forms import base64_forms, decoded_text, pieces_of, written_forms
 
+        if in_part and not self._known.get(value):
+            for text in filter(None, map(decoded_text, sorted({value, *pieces_of(value)}))):
+                self.add(name, text, in_part)
         with self._lock:
             if not value.strip() or self._known.get(value) in (True, in_part):
                 return
@@ -117,7 +122,7 @@ class Redactor:
     def excerpt(self, text: str, length: int, is_cut: bool = False) -> str:
         """The text with its secrets masked, and without its middle if it is too long."""
         end, half = len(text), length // 2
-        if end <= length:
+        if end <= length + LEAST_OMITTED:
             return self.hide_part(text, 0, end, is_cut)
         head = self.hide_part(text, 0, half)
         tail = self.hide_part(text, end - half, end, is_cut)

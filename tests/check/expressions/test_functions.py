@@ -105,3 +105,18 @@ def test_a_decoded_secret_stays_hidden(cctr, project):
     outcome = cctr("s", env={"A_TOKEN": "aHVudGVyMjItaHVudGVy"})
     assert outcome.code == 1
     assert "hunter22" not in outcome.text
+
+
+@pytest.mark.parametrize(
+    ("secret", "expression"),
+    [
+        ("aHVudGVyMjItaHVudGVy", 'unbase64(env("A_TOKEN"))'),
+        ("eyJrIjoiaHVudGVyMjItaHVudGVyIn0", 'json(unbase64(env("A_TOKEN"))).k'),
+        ('{"pw": "aHVudGVyMjItaHVudGVy"}', 'unbase64(json(env("A_TOKEN")).pw)'),
+    ],
+)
+def test_a_decoded_secret_stays_hidden_under_a_name_of_its_own(cctr, project, secret, expression):
+    project.write("s/t.txt", case("echo <<pw>>", "x", directives=[f"%let pw = {expression}"]))
+    outcome = cctr("s", env={"A_TOKEN": secret})
+    assert "+[secret A_TOKEN]" in outcome.text
+    assert "hunter22" not in outcome.text
