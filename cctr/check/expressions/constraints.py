@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from cctr.check.context import Context, Hide, Miss, shorten
@@ -22,6 +23,9 @@ from cctr.model.plan import Binding
 from cctr.model.result import Failure
 from cctr.model.source import Diagnostic, warning
 from cctr.syntax.expression import TYPE_NAMES, walk
+
+# Of a longer value, a failure shows only the members that the line reads.
+_LONG_VALUE = 300
 
 
 class NameValues(dict[str, Any]):
@@ -176,15 +180,45 @@ def _attempt(
                 text = text.replace(show(new), show(hidden)).replace(new, hidden)
             return shorten(hide(text))
 
+        def variables() -> Iterator[tuple[str, str]]:
+            for name, value in used.items():
+                whole = safe(show(value))
+                parts = _parts_read(name, evaluation, used) if len(whole) > _LONG_VALUE else {}
+                if name in parts or not parts:
+                    yield name, whole
+                else:
+                    yield from ((safe(path), safe(show(part))) for path, part in parts.items())
+
         return Failure(
             Cause.CONSTRAINT,
             safe(f"{'let' if line.binds else 'constraint'} '{line.text.strip()}' {outcome}"),
             line.span,
-            tuple((name, safe(show(value))) for name, value in used.items()),
+            tuple(variables()),
             tuple(map(safe, details)),
         )
 
     return Miss(Cause.CONSTRAINT, explain)
+
+
+def _parts_read(name: str, evaluation: Evaluation, values: dict[str, Any]) -> dict[str, Any]:
+    """The members that a line reads of a name's value, by their paths, such as `a.b[0]`.
+
+    A path ends before a key that is missing, or that differs for each item of a loop.
+    """
+    line = evaluation.constraint
+    nodes = list(walk(line.tree))
+    index_of = {id(node.args[0]): node for node, _ in nodes if node.op == "index"}
+    parts = {}
+    for node, bound in nodes:
+        if (node.op, node.args[:1]) != ("name", (name,)) or name in bound:
+            continue
+        path, part = node, values[name]
+        scope = {other: value for other, value in values.items() if other not in bound}
+        with suppress(KeyError, Wrong, Refused):
+            while longer := index_of.get(id(path)):
+                path, part = longer, evaluation.value(longer, scope)
+        parts[line.text[path.start : path.end]] = part
+    return parts
 
 
 def _is_negative(walked: tuple[Node, object]) -> bool:

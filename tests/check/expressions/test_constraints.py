@@ -272,6 +272,26 @@ def test_the_first_false_constraint_is_shown_with_its_place_and_only_its_variabl
     assert found.variables == (("m", '"x2"'), ("n", "1"))
 
 
+@pytest.mark.parametrize(
+    ("constraint", "shown"),
+    [
+        ('m.list[0].text == "b"', {"m.list[0].text": '"a"'}),
+        ("m.list[-1].none == m.n", {"m.list[-1]": '{"text": "a"}', "m.n": "1"}),
+        ('m.list[i].text == "b" forall i in [0]', {"m.list": '[{"text": "a"}]'}),
+        ("m.n == 2 forall m in [m.list[0]]", {"m.list[0]": '{"text": "a"}'}),
+    ],
+)
+def test_of_a_long_value_only_what_is_read_is_shown(constraint, shown):
+    value = '{"list": [{"text": "a"}], "n": 1, "rest": "%s"}' % ("x" * 400)
+    assert dict(failure(constraint, earlier={"m": value}).variables) == shown
+    assert list(dict(failure("len(m) == m.n", earlier={"m": value}).variables)) == ["m"]
+
+
+def test_a_value_is_not_cut_to_save_a_few_characters():
+    found = failure('v == ""', earlier={"v": "a" * 20_010})
+    assert "…" not in found.variables[0][1]
+
+
 def test_secrets_are_hidden_before_long_values_are_cut():
     def hide(text):
         return text.replace("hunter2", "#")
