@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Container, Iterator, Set
+from collections.abc import Container, Iterable, Iterator, Set
 from functools import cache
 from typing import NamedTuple
 
@@ -138,7 +138,7 @@ def expand(text: CaseText, scope: Scope, loader: Loader, tables: Tables) -> list
         if grid:
             _check_grid(grid, columns, grids[-1])
         offered = {*columns, *((grid.value, grid.by) if grid else ())} - {""}
-        doubts = _doubts(text, mentioned, scope.names, offered, each.span, loader)
+        doubts = _doubts(text, mentioned, scope.names, offered, spread, each.span, loader)
     except Unreadable as broken:
         loader.diagnostics.append(broken.diagnostic)
         return []
@@ -238,6 +238,7 @@ def _doubts(
     mentioned: set[str],
     known: set[str],
     columns: set[str],
+    spread: Iterable[str],
     span: Span,
     loader: Loader,
 ) -> list[Diagnostic]:
@@ -262,7 +263,9 @@ def _doubts(
             )
             raise Unreadable(respelt(error, name, column))
         # In a name, where nothing captures, any column may have been meant.
-        near = closest(name, columns if name in in_name else unused)
+        candidates = columns if name in in_name else unused
+        # A grid uses the columns that it spreads, so they cast no doubt on a name that has a value.
+        near = closest(name, candidates.difference(spread) if name in known else candidates)
         if (near and len(name) > 2) or name in in_name:
             hint = f"did you mean '{near}'?" if near else listed
             doubts.append(respelt(warning("unused-column", message, span, hint), name, near))

@@ -87,6 +87,13 @@ def test_a_misspelt_heading_is_told_at_the_table_and_in_the_block():
     assert in_block.startswith("warning 9:1: <<price>> is a new name")
 
 
+def test_an_earlier_name_may_resemble_a_column_of_the_grid():
+    earlier = case("log-in", "<<tokens: json object>>", name="log in")
+    header = "%each", "| TOKEN | ANON |", "| 200 | 401 |", "%grid status by role: TOKEN, ANON"
+    grid = table(*header, name="<<role>>", command="ask <<tokens[role]>>", expected="<<status>>")
+    assert said(earlier + grid) == []
+
+
 def test_a_cell_refers_to_earlier_names_and_to_its_row():
     rows = ["| /<<id>>/<<price>> | 1 |", '| <<"<<id>>">> | 2 |']
     text = case("new", "<<id: int>>") + table("%each", HEADING, *rows, name="<<price>>")
