@@ -196,9 +196,10 @@ def _clashes(header: Header) -> Iterator[Diagnostic]:
             yield parse_error(f"'%{name}' needs {needed}", directive.span, code="missing-directive")
         elif action and not (entry.applies(action) or (entry.for_cleanup and "defer" in own)):
             kind = f"'{action.directive}'" if action.directive else "a shell command"
-            yield parse_error(
-                f"'%{name}' does not go with {kind}", directive.span, code="directive-clash"
-            )
+            makers = (e for e in REGISTRY.values() if e.makes and entry.applies(e.makes))
+            wanted = "" if action.directive else " or ".join(f"'%{e.name}'" for e in makers)
+            message, hint = f"'%{name}' does not go with {kind}", wanted and f"it needs {wanted}"
+            yield parse_error(message, directive.span, hint, code="directive-clash")
         for other in filter(own.__contains__, entry.excludes):
             yield parse_error(
                 f"'%{other}' does not go with '%{name}'", own[other].span, code="directive-clash"

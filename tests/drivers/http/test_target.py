@@ -84,7 +84,7 @@ def test_a_bad_base_fails_at_its_line(run, base, words):
         (["%base http://h", "%form a=b", "%body c"], "POST /a", "does not go with"),
         (["%base http://h", "%header no colon"], "GET /a", "%header Name: value"),
         (["%base http://h", "%until /(/"], "GET /a", "not a regular expression"),
-        (["%follow"], "echo", "does not go with a shell command"),
+        (["%follow"], "echo", "does not go with a shell command; it needs '%http' or '%base'"),
     ],
 )
 def test_a_slip_is_a_parse_error(cctr, project, directives, command, words):
