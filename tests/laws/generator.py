@@ -148,7 +148,7 @@ class Maker(random.Random):
 
     def _hoist(self, case):
         """With one case in a file, its directives may as well stand above it."""
-        if not any(directive.startswith("%each") for directive in case.directives):
+        if not any(directive.startswith(("%each", "%for ")) for directive in case.directives):
             self.file.top += [d for d in case.directives if not d.startswith(_FOR_A_CASE_ONLY)]
             case.directives = [d for d in case.directives if d.startswith(_FOR_A_CASE_ONLY)]
 

@@ -6,6 +6,7 @@ import re
 from laws.generator import generate, is_corpus_file
 from laws.seeds import seeds
 
+from cctr.directives.entry import Reach
 from cctr.directives.registry import REGISTRY
 
 
@@ -17,6 +18,18 @@ def test_every_directive_is_generated():
         if is_corpus_file(path)
     ]
     assert set(re.findall(r"(?m)^%([\w-]+)", "".join(texts))) == set(REGISTRY)
+
+
+def test_no_directive_of_a_case_is_generated_above_a_file():
+    tops = [
+        text.partition("===")[0]
+        for seed in range(200)
+        for path, text in generate(seed, suites=1 + seed % 2).texts.items()
+        if is_corpus_file(path) and not path.endswith(".md")
+    ]
+    names = set(re.findall(r"(?m)^%([\w-]+)", "\n".join(tops)))
+    assert names
+    assert [name for name in names if REGISTRY[name].reach is Reach.CASE] == []
 
 
 def test_a_seed_gives_one_corpus():
