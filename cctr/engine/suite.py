@@ -64,11 +64,16 @@ def tear_down(scope: SuiteScope, cascade: NotRun | None = None) -> None:
     scope.is_torn_down = True
 
 
+def examiners_of(suite: Suite) -> set[str]:
+    """The names of the examiners that any file or case of a suite asks for."""
+    governed: tuple[File | Case, ...] = (*suite.all_files(), *suite.cases())
+    return {name for each in governed for name in each.settings[EXAMINERS]}
+
+
 def _open(scope: SuiteScope) -> NotRun | None:
     """Make the work directory. The result is why nothing can run in it."""
     suite = scope.suite
-    governed: tuple[File | Case, ...] = (*suite.all_files(), *suite.cases())
-    for name in {name for each in governed for name in each.settings[EXAMINERS]}:
+    for name in examiners_of(suite):
         examiner(name).begin(scope)
     try:
         workspace.create(scope.scratch, suite.fixture)

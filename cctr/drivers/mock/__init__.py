@@ -118,11 +118,7 @@ class Mock:
 
     def logged(self, since: int | None = None) -> str:
         with self._lock:
-            if lately := self._received.shown(since or 0):
-                return lately
-            # A case often checks what an earlier one made the program send.
-            earlier = self._received.shown(0)
-            return earlier and f"[nothing during this case; before it:]\n{earlier}"
+            return self._received.shown(since or 0)
 
     def _complain(self, what: str, hint: str = "") -> None:
         with self._lock:

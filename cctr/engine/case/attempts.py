@@ -6,6 +6,7 @@ What is kept of an attempt loses its secrets first, and is then cut to size.
 import os
 import signal
 import time
+from collections.abc import Iterator
 from importlib import import_module
 from typing import NamedTuple, Protocol, cast
 
@@ -25,9 +26,9 @@ from cctr.model.document import Capture, source_of
 from cctr.model.events import AttemptFailed, Output
 from cctr.model.limits import counted, show_duration
 from cctr.model.observation import Cause, Data, Exhibit, Observation, Refused
-from cctr.model.plan import Role
+from cctr.model.plan import Role, Suite
 from cctr.model.result import Attempt, Failure, ServiceLog
-from cctr.model.source import Span
+from cctr.model.source import Diagnostic, Span
 from cctr.process.child import Limits
 from cctr.process.control import Pacing
 from cctr.process.workspace import work_directory
@@ -99,7 +100,7 @@ def evidence_of(tried: Try, task: CaseScope, length: int = FULL) -> Attempt:
     logs = tuple(
         ServiceLog(service.name, redactor.excerpt(text, length, is_cut=True))
         for service in task.scope.services
-        if service.starter is not task and (text := service.logged(tried.log_marks.get(service, 0)))
+        if service.starter is not task and (text := _log_of(service, tried, task))
     )
     shown = "" if tried.withheld else observation.output
     output = redactor.excerpt(shown, length, is_cut=bool(observation.cut_short))
@@ -110,6 +111,16 @@ def evidence_of(tried: Try, task: CaseScope, length: int = FULL) -> Attempt:
     return attempt._replace(
         failures=failures, output=output, logs=logs, references=_references(task), exhibits=exhibits
     )
+
+
+def _log_of(service: Service, tried: Try, task: CaseScope) -> str:
+    """What a service logged during the attempt, or else before it if a constraint reads it."""
+    lately = service.logged(tried.log_marks.get(service, 0))
+    read = (name for line in task.case.text.constraints for name, _ in line.names)
+    if lately or service.name not in read:
+        return lately
+    earlier = service.logged()
+    return earlier and f"[nothing during this case; before it:]\n{earlier}"
 
 
 def _without_values(failure: Failure, withheld: bool) -> Failure:
@@ -139,6 +150,9 @@ class Examined(NamedTuple):
 
 class Examiner(Protocol):
     """A module of this package."""
+
+    def check(self, suite: Suite) -> Iterator[Diagnostic]:
+        """The faults that it can find without running anything, for `--check`."""
 
     def begin(self, suite: SuiteScope) -> None:
         """Called as a suite starts in which some case has this examiner."""

@@ -29,8 +29,9 @@ from cctr.model.document import Template
 from cctr.model.events import Described, FileRead, Problem
 from cctr.model.limits import show_size
 from cctr.model.observation import Cause, Exchange, Filled, Observation, Refused, plain
+from cctr.model.plan import Case, File, Suite
 from cctr.model.result import Breach, Failure
-from cctr.model.source import Diagnostic, Span, note, warning
+from cctr.model.source import Diagnostic, Severity, Span, note, warning
 from cctr.openapi.description import Description
 from cctr.openapi.documents import DESCRIPTION_BYTES, Flaw, Read, is_url
 from cctr.openapi.excuses import Violation
@@ -69,10 +70,30 @@ def begin(suite: SuiteScope) -> None:
             elif overlay:
                 _read_overlay(overlay, read)
         except Flaw as flaw:
-            if flaw.span:
-                suite.error("overlay", f"the overlay cannot be used: {flaw.problem}", flaw.span)
-            else:
-                suite.error("description", f"{_UNUSABLE}: {flaw}", source.span)
+            error = _error_for(flaw, source)
+            suite.error(error.kind, error.message, error.span)
+
+
+def check(suite: Suite) -> Iterator[Diagnostic]:
+    """The faults of a suite's descriptions and overlays, as far as they are known files."""
+    governed: tuple[File | Case, ...] = (*suite.all_files(), *suite.cases())
+    read = partial(_content, suite)
+    for source in filter(None, {each.settings[OPENAPI] for each in governed}):
+        path, changes = source.known_path(source.location), source.known_path(source.overlay)
+        try:
+            overlay = _read_overlay(changes, read) if changes else None
+            if path and (overlay or not source.overlay):
+                for place, reason in Description(path, read, overlay).idle_actions:
+                    yield warning("idle-action", reason, place, _IDLE)
+        except Flaw as flaw:
+            yield _error_for(flaw, source)
+
+
+def _error_for(flaw: Flaw, source: Source) -> Diagnostic:
+    if flaw.span:
+        message = f"the overlay cannot be used: {flaw.problem}"
+        return Diagnostic(Severity.ERROR, "overlay", message, flaw.span)
+    return Diagnostic(Severity.ERROR, "description", f"{_UNUSABLE}: {flaw}", source.span)
 
 
 def examine(task: CaseScope, observation: Observation) -> Examined:
@@ -139,16 +160,21 @@ def _read_overlay(location: str, read: Read) -> "Overlay":
     return cast("Overlay", import_module("cctr.openapi.overlay").read_overlay(location, read))
 
 
+def _content(suite: Suite, path: str) -> bytes:
+    if (promised := suite.promised(path)) is not None:
+        return promised
+    # Opening a pipe would wait for ever.
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise OSError(errno.EINVAL, "it is not a regular file")
+    with open(path, "rb") as file:
+        return file.read(DESCRIPTION_BYTES + 1)
+
+
 def _read_file(suite: SuiteScope, path: str) -> bytes:
-    content = suite.suite.promised(path)
+    """The file's content. The log records it as an input of the run, even if it is missing."""
+    content = None
     try:
-        if content is not None:
-            return content
-        # Opening a pipe would wait for ever.
-        if os.path.exists(path) and not os.path.isfile(path):
-            raise OSError(errno.EINVAL, "it is not a regular file")
-        with open(path, "rb") as file:
-            content = file.read(DESCRIPTION_BYTES + 1)
+        content = _content(suite.suite, path)
         return content
     finally:
         digest = None if content is None else sha256(content).hexdigest()

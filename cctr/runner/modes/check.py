@@ -2,8 +2,12 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterator
 
+from cctr.engine.case.attempts import examiner
+from cctr.engine.suite import examiners_of
 from cctr.model.limits import counted
+from cctr.model.plan import Suite
 from cctr.model.source import Diagnostic, Severity
 from cctr.plan.slips import lint
 from cctr.report.wording import located
@@ -16,7 +20,8 @@ def main(invocation: Invocation, user: User, **_: bool) -> int:
     plan, secrets = planned(invocation)
     plan = plan.with_shared()
     suites = (*plan.suites, *plan.broken)
-    found = lint(plan)
+    others = {item for suite in plan.suites for item in _in_other_files(suite)}
+    found = [*lint(plan), *sorted(others, key=lambda item: item.span)]
     for item in found:
         user.say(secrets.hide(_line(item)))
     counts = Counter(item.severity for item in found)
@@ -25,6 +30,12 @@ def main(invocation: Invocation, user: User, **_: bool) -> int:
     totals = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}"
     user.say(f"Checked {counted(cases, 'case')}: {totals}", err=True)
     return int(bool(errors or (warnings and invocation.options.strict)))
+
+
+def _in_other_files(suite: Suite) -> Iterator[Diagnostic]:
+    """The faults in files that only an examiner can read, such as an overlay."""
+    for name in examiners_of(suite):
+        yield from examiner(name).check(suite)
 
 
 def _line(diagnostic: Diagnostic) -> str:

@@ -92,6 +92,13 @@ def test_a_failing_case_shows_what_was_received_before_it_as_plain_text(project,
     assert "before it:]\n  | POST /a -> 204\n  | early" in cctr("s").out
 
 
+def test_a_failure_that_does_not_read_the_mock_lacks_its_earlier_requests(project, cctr):
+    text = mock("POST /a -> 204") + request("POST /a", "204", name="send") + case("false")
+    project.write("s/t.txt", text)
+    outcome = cctr("s")
+    assert (outcome.code, "Log of pay" in outcome.out) == (1, False)
+
+
 def test_a_mock_and_a_service_cannot_share_a_name(project, cctr):
     project.write(
         "s/t.txt", case("exec sleep 60", directives=["%service pay"]) + mock("GET /a -> 200")

@@ -377,6 +377,24 @@ def test_what_is_no_overlay_is_an_error_though_no_request_needs_it(run, project,
     assert "did you mean 'update'?" in outcome.text
 
 
+@pytest.mark.parametrize(
+    ("file", "text", "told"),
+    [
+        ("known.yaml", KNOWN, ""),
+        ("known.yaml", KNOWN.replace("update", "updte"), "c/known.yaml:5:1: error: the overlay"),
+        ("known.yaml", KNOWN.replace("delete", "put"), "c/known.yaml:4:1: warning: this action"),
+        ("api.yaml", "[]", "c/t.txt:1:1: error: the description cannot be used"),
+    ],
+)
+def test_check_reads_a_description_and_its_overlay(cctr, project, file, text, told):
+    for name, content in {"api.yaml": API, "known.yaml": KNOWN, file: text}.items():
+        project.write(f"c/{name}", content)
+    project.write("c/t.txt", "%openapi api.yaml with known.yaml\n" + case("true"))
+    outcome = cctr("c", "--check", "--strict")
+    assert (outcome.code, len(outcome.out.splitlines())) == (bool(told), bool(told))
+    assert outcome.out.startswith(told)
+
+
 def test_a_log_is_stale_once_the_overlay_has_changed(run, cctr, project):
     project.write("s/known.yaml", KNOWN)
     run(DRIFT, "--events", "log.jsonl")
