@@ -1,6 +1,6 @@
 """The directives: an entry for each, and the one resolver that turns them into settings.
 
-`entry` says how one is declared, and `registry` lists the modules that declare them, one for each
-family. `placing` checks where they stand, `resolver` works out a case's settings, and `cleanup`
-gives a `%defer` the header of its step.
+`entry` says how one is declared, `families/` declares them, and `registry` lists them. `placing`
+checks where they stand, `resolver` works out a case's settings, and `cleanup` gives a `%defer` the
+header of its step.
 """

@@ -33,7 +33,7 @@ def clean(data: bytes | bytearray) -> str:
 
 
 def spelt_out(data: bytes | bytearray) -> str:
-    """With each control character, other than tab and newline, as `\\xNN`."""
+    """The bytes as text, with each control character but tab and newline as `\\xNN`."""
     text = re.sub(_LOOKS_SPELT_OUT, r"\\x5c", decoded(data))
     while found := _UNUSUAL.search(text):
         text = text.replace(found[0], f"\\x{ord(found[0]):02x}")
@@ -41,7 +41,7 @@ def spelt_out(data: bytes | bytearray) -> str:
 
 
 def skip_reason(text: str) -> str | None:
-    """The reason of a guard, if this is one. Any further line may tell of a real failure."""
+    """The reason, if the text is one `SKIP:` line. A further line may tell of a real failure."""
     guard = re.fullmatch(r"\n*+SKIP:(.*+)\s*", text)
     return (guard[1].strip() or "skipped") if guard else None
 

@@ -1,4 +1,4 @@
-"""What the engine and a driver promise each other."""
+"""The interfaces between the engine and the drivers."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
@@ -14,7 +14,7 @@ from cctr.process.stopping import Leftovers
 
 
 class Driver(Protocol):
-    """A module of this package. It raises Refused if the case cannot be run as it is written."""
+    """A module that runs one kind of case. It raises Refused if the case cannot run as written."""
 
     def observe(self, task: "Task", limits: Limits) -> Observation: ...
 
@@ -50,7 +50,7 @@ class Task(Protocol):
     def redact(self, text: str) -> str: ...
 
     def fail(self, message: str, hint: str = "") -> None:
-        """An error of the run at this case's place, which may come after the case's verdict."""
+        """Report an error of the run at this case's place, even after the case's verdict."""
 
     def fill(self, template: Template) -> Filled: ...
 
@@ -62,7 +62,7 @@ class Task(Protocol):
         """Run the command after an `if:`."""
 
     def on_behalf_of(self, other: "Task") -> "Task":
-        """This case's settings and values, in the name and the time of another case."""
+        """A task with this case's settings and values, but another case's name and scope."""
 
     def adopt(self, service: "Service") -> None:
         """Let the case's file, or for setup its suite, own a service that is about to start."""
@@ -94,7 +94,7 @@ class Service(Protocol):
     def is_running(self) -> bool: ...
 
     def start(self, task: Task, /) -> Observation:
-        """Returns once it is ready. `task` is the case that starts or restarts it."""
+        """Start it, and return once it is ready. `task` is the case that starts or restarts it."""
 
     def stop(self, first: int = ...) -> None: ...
 
@@ -105,7 +105,7 @@ class Service(Protocol):
         """How it has ended, if it did so without being stopped."""
 
     def complaints(self) -> Iterable[tuple[str, str]]:
-        """All else that fails the run and was not told yet, each as a message and a hint."""
+        """Its other errors that were not reported yet, each as a message and a hint."""
 
     def log_size(self) -> int: ...
 
@@ -115,7 +115,7 @@ class Service(Protocol):
 
 @runtime_checkable
 class Recorder(Protocol):
-    """A service that keeps a list of what it is asked, which cases can judge."""
+    """A service that records its requests, which cases can check."""
 
     def lent(self, since: int) -> AbstractContextManager[None]:
         """Hide what came since its log had that size, and undo any new replies afterwards."""

@@ -131,7 +131,7 @@ class Program:
             time.sleep(_WATCH_SECONDS)
 
     def status(self) -> int | None:
-        """None while it runs, and once it has been stopped."""
+        """The exit status. It is None while the program runs, and once it has been stopped."""
         return self.process.poll() if self.process else None
 
     def fault(self) -> str | None:
@@ -168,7 +168,7 @@ class Program:
             return 0
 
     def logged(self, since: int | None = None) -> str:
-        """It begins with a whole line, since half of one may hold half of a secret."""
+        """The log, from the start of a line, since half of one may hold half of a secret."""
         size, since = self.log_size(), self.log_start if since is None else since
         if size in (0, since):
             return ""

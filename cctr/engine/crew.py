@@ -23,7 +23,10 @@ class _Batch:
 
 
 class Crew:
-    """A thread that waits for its batch lends its place, and gets that of whoever ends it."""
+    """A pool of threads that runs batches of jobs, which may start batches of their own.
+
+    A thread that waits for its batch lends its place, and gets that of whoever ends it.
+    """
 
     def __init__(self, jobs: int) -> None:
         self._free = jobs - 1
@@ -31,7 +34,7 @@ class Crew:
         self._lock = threading.Lock()
 
     def run_all(self, count: int, work: Callable[[int], object]) -> None:
-        """Jobs start in order. If any raises, that is raised here once all are over."""
+        """Run `count` jobs, starting them in order. If one raises, so does this at the end."""
         batch = _Batch(count, work)
         with self._lock:
             self._open += [batch] if count else []
@@ -47,7 +50,7 @@ class Crew:
             raise batch.error
 
     def _take(self, own: _Batch | None) -> tuple[_Batch, int] | None:
-        """A hired thread takes from the newest batch, so that what has begun ends soon."""
+        """The next job, or None. A helper takes from the newest batch, so that it ends soon."""
         with self._lock:
             batch = own or (self._open[-1] if self._open else None)
             if batch is None or batch.taken == batch.count:
@@ -60,7 +63,7 @@ class Crew:
             return batch, batch.taken - 1
 
     def _do(self, batch: _Batch, number: int) -> bool:
-        """Whether the thread still has its place afterwards."""
+        """Run one job, and say whether the thread still has its place afterwards."""
         try:
             batch.work(number)
         except BaseException as error:
@@ -73,7 +76,7 @@ class Crew:
         return not hands_over
 
     def _hire(self) -> None:
-        """One more thread, which hires the next. If the system has none left, fewer do the work."""
+        """Start one more thread if there is work. If the system has none left, fewer do it."""
         if self._free and self._open:
             try:
                 threading.Thread(target=self._help).start()
@@ -89,7 +92,7 @@ class Crew:
 def at_once(
     crew: Crew, count: int, publish: Subscriber, work: Callable[[int, Subscriber], object]
 ) -> None:
-    """Each job publishes through the function that it is given, and waits its turn there."""
+    """Run jobs in parallel, and publish their events in the order of the jobs."""
     lanes = _Lanes(publish)
 
     def job(number: int) -> None:
@@ -102,6 +105,8 @@ def at_once(
 
 
 class _Lanes:
+    """A buffer that holds back the events of each job until all earlier jobs are over."""
+
     def __init__(self, publish: Subscriber) -> None:
         self._publish = publish
         self._current = 0

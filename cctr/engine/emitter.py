@@ -1,4 +1,4 @@
-"""The one way out of the engine: events lose their secrets here, and are counted."""
+"""The one way out of the engine: it hides the secrets in events, and counts their verdicts."""
 
 import errno
 import signal
@@ -14,7 +14,10 @@ from cctr.redact import Redactor
 
 
 class Emitter:
-    """A subscriber that fails is dropped, since teardown must run whatever becomes of a report."""
+    """A function that sends each event to all subscribers, with its secrets hidden.
+
+    A subscriber that fails is dropped, since teardown must run whatever becomes of a report.
+    """
 
     def __init__(
         self, subscribers: Iterable[Subscriber], control: Control, redactor: Redactor | None = None
@@ -30,10 +33,11 @@ class Emitter:
         self.send_hidden(self.redactor.hide_within(event))
 
     def unless_secret(self, value: Binding) -> Binding | None:
-        """Half hidden, a value would name something else."""
+        """The value, or None if it holds a secret. Half hidden, it would name something else."""
         return value if self.redactor.hide_within(value) == value else None
 
     def send_hidden(self, event: Event) -> None:
+        """Send an event whose secrets are hidden already."""
         with self._lock:
             if isinstance(event, CaseFinished | Problem):
                 self.tally.add(event)

@@ -34,7 +34,10 @@ def run_file(
     cascade: NotRun | None = None,
     publish: Subscriber | None = None,
 ) -> NotRun | None:
-    """Given a cascade, it only reports. The result is what setup makes of the rest of its suite."""
+    """Run a file or, given a `cascade`, report its cases as not run for that reason.
+
+    If it is a setup, the result says why the rest of its suite cannot run.
+    """
     run = _FileRun(file, FileScope(suite, role, publish), cascade)
     try:
         run.cases()
@@ -52,13 +55,15 @@ def run_file(
 def pay(
     debts: list[Debt], publish: Subscriber | None = None, cascade: NotRun | None = None
 ) -> None:
-    """The last first, as steps of teardown in the scopes of the cases that owe them."""
+    """Run the steps that `%defer` owes, the last first, each in the scope of its case."""
     for step, scope in reversed(debts):
         scope.begin_teardown(publish)
-        _report(step, scope, cascade)
+        _run_and_report(step, scope, cascade)
 
 
 class _FileRun:
+    """One pass through the cases of a file."""
+
     def __init__(self, file: File, scope: FileScope, cascade: NotRun | None) -> None:
         self.file = file
         self.scope = scope
@@ -83,9 +88,10 @@ class _FileRun:
                 self.at_once(cases)
             else:
                 for case in cases:
-                    self.heed(case, _report(case, scope, self.cascade))
+                    self.heed(case, _run_and_report(case, scope, self.cascade))
 
     def neighbourhood(self, case: Case) -> tuple[bool, int]:
+        """A key that is equal for neighbouring cases which may run at once."""
         files = self.file.files
         return case.info.independent, sum(f.line < case.text.line for f in files) if files else 0
 
@@ -99,7 +105,7 @@ class _FileRun:
             try:
                 is_copied = _needs_a_copy(case) and not own.must_stop()
                 cascade = _copy_failure(own, case.info.span) if is_copied else None
-                if not (outcome := _report(case, own, cascade)).worked:
+                if not (outcome := _run_and_report(case, own, cascade)).worked:
                     troubles[number] = outcome
             finally:
                 # Its debts are paid in its own directory, and with its own cookies.
@@ -120,7 +126,7 @@ class _FileRun:
             scope.names = scope.suite.for_teardown.names(scope.names)
 
     def heed(self, case: Case, outcome: Outcome) -> None:
-        """What the end of a case means for those that follow."""
+        """Note whether the outcome of a case keeps the later ones from running."""
         result = outcome.result
         if self.cascade or outcome.worked or self.scope.role is Role.TEARDOWN:
             return
@@ -166,7 +172,8 @@ def _why_stopped(scope: FileScope) -> str:
     return scope.run.control.fault or "stopped at the first failure"
 
 
-def _report(case: Case, scope: FileScope, cascade: NotRun | None) -> Outcome:
+def _run_and_report(case: Case, scope: FileScope, cascade: NotRun | None) -> Outcome:
+    """Run a case unless something prevents it, and publish its result."""
     run, names = scope.run, scope.names
     if cascade is None and scope.must_stop():
         cascade = NotRun(Status.NOT_RUN, Reason.STOPPED, _why_stopped(scope))
@@ -215,6 +222,7 @@ def _run(case: Case, scope: FileScope) -> Outcome:
 
 
 def _cascade_of(case: Case, result: CaseResult) -> NotRun | None:
+    """The reason why the cases after this one cannot run, if there is one."""
     status, why = result.status, result.why
     if not (case.settings[REQUIRE] or (why is Reason.GUARD and case.info.role is Role.SETUP)):
         return None

@@ -1,4 +1,4 @@
-"""How a run is to go."""
+"""The options of a run, and the interface through which `--hold` is asked about a failure."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol
@@ -12,7 +12,7 @@ from cctr.redact import Redactor
 
 
 class Workplace(NamedTuple):
-    """Where a case's command runs and what it has there. `values` are the captures and cells."""
+    """The directory, variables and shell of a case's command. `values` are captures and cells."""
 
     directory: str
     environment: Mapping[str, str]
@@ -22,7 +22,7 @@ class Workplace(NamedTuple):
 
 
 class HeldCase(NamedTuple):
-    """A case that has failed, while everything around it still stands."""
+    """A case that has failed under `--hold`, while its services and files are still there."""
 
     case: Case
     emit: Subscriber
@@ -39,7 +39,10 @@ class Holder(Protocol):
 
 
 class Options(NamedTuple):
-    """`stream` asks for Output events, and `artifacts` is a directory."""
+    """The options of a run.
+
+    `stream` asks for Output events, and `artifacts` is a directory.
+    """
 
     jobs: int = DEFAULT_JOBS
     fail_fast: bool = False

@@ -35,7 +35,7 @@ def run_plan(
     finale: Finale | None = None,
     runner: SuiteRunner = run_suite,
 ) -> int:
-    """The exit code. Suites start in the plan's order.
+    """Run a plan, starting its suites in order, and return the exit code.
 
     `finale` may emit events of its own once all suites are done, unless the run was interrupted.
     """

@@ -15,7 +15,10 @@ class Impact(StrEnum):
 
 
 class Change(NamedTuple):
-    """`what` says in words what happened at `span`. Either text is empty if there is none."""
+    """One difference between two revisions.
+
+    `what` says in words what happened at `span`. Either text is empty if there is none.
+    """
 
     impact: Impact
     span: Span

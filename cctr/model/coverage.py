@@ -13,7 +13,10 @@ _Identity = tuple[str, str, str]
 
 
 class Operation(NamedTuple):
-    """`name` reads like `GET /items/{id}`, and a status like `200`, `4XX` or `default`."""
+    """An operation of an API, with the statuses that are described for it.
+
+    `name` reads like `GET /items/{id}`, and a status like `200`, `4XX` or `default`.
+    """
 
     name: str
     statuses: tuple[str, ...]
@@ -43,9 +46,10 @@ class Call(NamedTuple):
 
 
 class OperationCoverage(NamedTuple):
-    """Statuses that were described and `seen`, described and `unseen`, and seen but `gaps`.
+    """How well the cases cover one operation.
 
-    Only cases that passed count for those. It `was_tried` if a case that did not pass called it.
+    Statuses that were described and `seen`, described and `unseen`, and seen but `gaps`. Only cases
+    that passed count for those. It `was_tried` if a case that did not pass called it.
     """
 
     api: str
@@ -61,7 +65,7 @@ class OperationCoverage(NamedTuple):
 
     @property
     def never_succeeded(self) -> bool:
-        """It counts as covered, though every answer was a refusal or an error."""
+        """Whether it was called, and every answer was a refusal or an error."""
         return self.was_called and all(int(status) >= 400 for status in self.seen + self.gaps)
 
     @property
@@ -78,7 +82,7 @@ class Coverage(NamedTuple):
     operations: tuple[OperationCoverage, ...]
 
     def most_urgent_first(self) -> list[OperationCoverage]:
-        """By their lack, and then those that miss a status. With several APIs, names say which."""
+        """The operations, the worst covered first. With several APIs, each name says which."""
         operations = list(self.operations)
         if len({each.api for each in operations}) > 1:
             operations = [each._replace(name=f"{each.name} ({each.api})") for each in operations]

@@ -115,6 +115,8 @@ class Constraint(NamedTuple):
 
 
 class Row(NamedTuple):
+    """A row of a table."""
+
     cells: tuple[str, ...]
     span: Span
 

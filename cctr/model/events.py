@@ -1,4 +1,4 @@
-"""All that the engine ever says. Every report is a function of these."""
+"""The events that the engine emits. Every report is made from these."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -17,6 +17,8 @@ class ProcessMark(NamedTuple):
 
 
 class SuiteOutline(NamedTuple):
+    """A suite of a run, with the number of its cases."""
+
     name: str
     directory: str
     cases: int
@@ -42,7 +44,7 @@ class Problem(NamedTuple):
 
 
 class SuiteStarted(NamedTuple):
-    """Sent before `scratch`, which holds the work directory, is made."""
+    """A suite begins. `scratch`, which will hold its work directory, is not made yet."""
 
     suite: str
     time: float
@@ -52,6 +54,8 @@ class SuiteStarted(NamedTuple):
 
 
 class CaseStarted(NamedTuple):
+    """A case begins."""
+
     case: CaseInfo
 
 
@@ -77,7 +81,7 @@ class Output(NamedTuple):
 
 
 class Waiting(NamedTuple):
-    """Sent about once a second while a case waits. Never stored."""
+    """A case is still waiting. It is sent about once a second, and never stored."""
 
     case: CaseInfo
     what: str
@@ -155,6 +159,8 @@ class StepDone(NamedTuple):
 
 
 class ServiceStarted(NamedTuple):
+    """The process of a service has started."""
+
     suite: str
     service: str
     process: ProcessMark
@@ -167,6 +173,8 @@ class Proposed(NamedTuple):
 
 
 class CaseFinished(NamedTuple):
+    """The result of a case, sent in the order of the files."""
+
     result: CaseResult
 
 
@@ -204,6 +212,8 @@ class SuiteFinished(NamedTuple):
 
 
 class FileUpdated(NamedTuple):
+    """A file was rewritten with the real output of these cases."""
+
     path: str
     cases: tuple[CaseInfo, ...]
 

@@ -15,9 +15,10 @@ UNKNOWN = "\ufffc"
 
 
 class Message(NamedTuple):
-    """The headers, by names in lower case, and the body without its content encoding.
+    """The headers and body of an HTTP request or response.
 
-    `body` is None if it was not kept whole, as with a stream or a large upload.
+    The headers, by names in lower case, and the body without its content encoding. `body` is None
+    if it was not kept whole, as with a stream or a large upload.
     """
 
     headers: Mapping[str, str]
@@ -25,7 +26,10 @@ class Message(NamedTuple):
 
 
 class Exchange(NamedTuple):
-    """`url` is absolute, and encoded as it was sent. It `is_link` if no author wrote it."""
+    """An HTTP request and its response, as they crossed the wire.
+
+    `url` is absolute, and encoded as it was sent. It `is_link` if no author wrote it.
+    """
 
     method: str
     url: str

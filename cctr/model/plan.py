@@ -31,6 +31,8 @@ CaseKey = tuple[str, int, int]
 
 
 class Role(StrEnum):
+    """Whether a case belongs to setup, to the tests or to teardown."""
+
     SETUP = "setup"
     TEST = "test"
     TEARDOWN = "teardown"
@@ -177,7 +179,7 @@ class Promise(Protocol):
         """A suite's directory or, if that is gone, one from which `..` leads to today's files."""
 
     def exhibit(self, case: CaseInfo) -> Exhibit:
-        """What the working tree has made of a case."""
+        """How the working tree has changed a case."""
 
 
 class Suite(NamedTuple):
@@ -204,7 +206,7 @@ class Suite(NamedTuple):
 
     @property
     def identity(self) -> str:
-        """What its failures are remembered by. Those of a revision's contracts are kept apart."""
+        """The key under which its failures are stored. A revision's contracts have their own."""
         return f"{self.directory}@" if self.promise else self.directory
 
     @property
@@ -230,7 +232,7 @@ class Plan(NamedTuple):
     broken: tuple[Suite, ...] = ()
 
     def with_shared(self) -> "Plan":
-        """Also with the suites that were not asked for, but whose setup serves one that was."""
+        """The plan with the unselected suites whose shared setup serves a selected one."""
         suites: dict[str, Suite] = {}
         for suite in self.suites:
             for outer in reversed(suite.outers()):

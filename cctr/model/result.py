@@ -1,4 +1,4 @@
-"""Verdicts. Their text is already free of secrets and cut to a size that can be kept."""
+"""The results of cases. Their text is already free of secrets, and cut to size."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -10,6 +10,8 @@ from cctr.model.source import Diagnostic, Span
 
 
 class Status(StrEnum):
+    """How a case ended."""
+
     PASSED = "passed"
     FLAKY = "flaky"
     FAILED = "failed"
@@ -84,6 +86,8 @@ class Failure(NamedTuple):
 
 
 class ServiceLog(NamedTuple):
+    """What a service logged during an attempt."""
+
     service: str
     text: str
 
@@ -102,7 +106,7 @@ class Attempt(NamedTuple):
 
 
 class AuditScore(NamedTuple):
-    """Of the altered observations that were tried, how many the case rejected."""
+    """How many of the wrong outputs that `--audit` tried were rejected by the case."""
 
     caught: int
     tried: int
@@ -162,7 +166,7 @@ def is_still_owed(step: CaseResult) -> bool:
 
 
 class Weakness(StrEnum):
-    """A weakness of a case. Those that are most likely to hide a bug come first."""
+    """A kind of diagnostic that `--audit` gives. Those most likely to hide a bug come first."""
 
     ACCEPTS_ERROR = "audit-accepts-error"
     CANNOT_FAIL = "audit-cannot-fail"

@@ -8,7 +8,10 @@ _MOST_ALIGNED = 600
 
 
 def equal_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int, int]]:
-    """The start in each and the length. The first and the last, at the two ends, may be empty."""
+    """The stretches that are equal, each as its start in `old`, in `new`, and its length.
+
+    The first and the last lie at the two ends, and may be empty.
+    """
     shorter = min(len(old), len(new))
     head = next((n for n in range(shorter) if old[n] != new[n]), shorter)
     tail = next((n for n in range(shorter - head) if old[~n] != new[~n]), shorter - head)

@@ -1,4 +1,4 @@
-"""What the directives that govern a case come to."""
+"""The settings that directives give a case, and the kinds of case."""
 
 from collections.abc import Callable, Container, Iterable
 from enum import Enum

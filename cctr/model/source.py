@@ -49,6 +49,8 @@ class Edit(NamedTuple):
 
 
 class Severity(StrEnum):
+    """Whether a diagnostic is an error, a warning or a note."""
+
     ERROR = "error"
     WARNING = "warning"
     NOTE = "note"

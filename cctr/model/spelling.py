@@ -33,7 +33,7 @@ def _are_one_slip_apart(one: str, other: str) -> bool:
 
 
 class Spellings:
-    """Words, among which those one slip of the hand from another are found without a search."""
+    """An index of words that finds those one typing mistake away from another."""
 
     def __init__(self, words: Iterable[str] = ()) -> None:
         self._index: dict[str, set[str]] = {}

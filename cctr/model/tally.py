@@ -9,6 +9,8 @@ from cctr.model.source import Severity
 
 
 class Tally:
+    """The statuses and severities that a run has had so far."""
+
     def __init__(self) -> None:
         self.statuses: Counter[Status] = Counter()
         self.test_statuses: set[Status] = set()
@@ -26,7 +28,7 @@ class Tally:
             self.severities.add(diagnostic.severity)
 
     def skipped_everything(self) -> bool:
-        """Neither a setup that passes nor a known bug checks what the tests are there for."""
+        """Whether every test was skipped. A passing setup and a known bug do not count."""
         return (self.test_statuses or set(self.statuses)) - {Status.XFAILED} == {Status.SKIPPED}
 
     def exit_code(self, strict: bool) -> int:

@@ -30,7 +30,7 @@ PIPE_BYTES = 1 << 20
 
 
 class Launch(NamedTuple):
-    """`inherited` are the descriptors that it gets beside the standard three."""
+    """A program to start. `inherited` are the descriptors that it gets beyond the first three."""
 
     program: str
     arguments: list[str]
@@ -40,10 +40,11 @@ class Launch(NamedTuple):
 
 
 class Limits(NamedTuple):
-    """`on_output` gets the number of the stream, from 0, and each piece that is read.
+    """The time and output that a process may take, and who is told of its progress.
 
-    `on_start` gets the id of a process that does not end at once. With `patience`, a process is
-    interrupted before it is stopped.
+    `on_output` gets the number of the stream, from 0, and each piece that is read. `on_start` gets
+    the id of a process that does not end at once. With `patience`, a process is interrupted before
+    it is stopped.
     """
 
     seconds: float
@@ -55,7 +56,7 @@ class Limits(NamedTuple):
 
 
 class Collected(NamedTuple):
-    """`status` is negative after a signal, and None while the process runs."""
+    """What a process wrote, and its `status`: negative after a signal, and None while it runs."""
 
     stdout: bytearray
     stderr: bytearray
@@ -130,7 +131,7 @@ def spare_reader(streams: Collection[int]) -> Iterator[None]:
 
 
 class Child:
-    """With `is_merged`, both of its streams share one pipe, and so keep their order."""
+    """A running process and its pipes. With `is_merged`, both streams share one, in their order."""
 
     def __init__(
         self,
@@ -203,12 +204,12 @@ class Child:
             return cut_short
 
     def linger(self, limits: Limits) -> Collected:
-        """What its children write within the next moment."""
+        """Collect what its children write within the next moment."""
         self._await_children(limits)
         return self._collected(limits, None)
 
     def _await_children(self, limits: Limits) -> None:
-        """A child that holds a stream gets a moment, and longer while it is at work."""
+        """Read on for a moment if a child holds a stream, and longer while it is at work."""
         self._drain(limits, LINGER_SECONDS)
         deadline = time.monotonic() + _BUSY_SECONDS
         while self._streams and time.monotonic() < deadline and is_busy(self.process.pid):

@@ -40,7 +40,10 @@ class Alarm:
 
 
 class Control:
-    """`interrupt` cuts cases short, and `abandon` teardown too. `halted` only starts no more."""
+    """The requests to stop that a run has had.
+
+    `interrupt` cuts cases short, and `abandon` teardown too. `halted` only starts no more.
+    """
 
     def __init__(self) -> None:
         self.interrupt = Alarm()
@@ -71,7 +74,10 @@ _NEWS_SECONDS = 1.0
 
 
 class Pacing:
-    """Inside `with`, it tells the time left. Without `every`, pauses grow to `longest`."""
+    """The pauses and the deadline of something that is tried until it works.
+
+    Inside `with`, it tells the time left. Without `every`, pauses grow to `longest`.
+    """
 
     def __init__(
         self,
@@ -105,7 +111,7 @@ class Pacing:
         return self._deadline - time.monotonic()
 
     def pause(self) -> bool:
-        """Whether there is time for another try afterwards."""
+        """Pause, and say whether there is time for another try afterwards."""
         # Pauses shrink again towards the end, so that what arrives just in time is seen.
         pause = self._every or min(self._pause, max(self.left() / 2, 5 * _FIRST_PAUSE))
         self._pause = min(self._pause * 1.5, self._longest)
@@ -125,7 +131,10 @@ _PATIENCE_SECONDS = 2.0
 
 
 def drop_stalled_output() -> None:
-    """Only the main thread can do this. Losing console text is better than losing teardown."""
+    """Discard standard output if its reader has stopped, so that teardown is not held up.
+
+    Only the main thread can do this.
+    """
     poller = select.poll()
     poller.register(_STDOUT, select.POLLOUT)
     if poller.poll(_PATIENCE_SECONDS * 1000):

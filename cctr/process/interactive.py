@@ -56,7 +56,7 @@ def run_shell(
 
 
 def _on_terminal(launch: Launch, goes_on: Callable[[], bool]) -> None:
-    """The shell gets a terminal of its own, so its jobs can be found and Ctrl-C reaches only it."""
+    """Run the shell on a terminal of its own, so its jobs can be found and it alone gets Ctrl-C."""
     with ExitStack() as undo:
         screen = undo.enter_context(open(os.ttyname(_STDIN), "wb"))
 

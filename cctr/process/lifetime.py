@@ -9,7 +9,7 @@ Resource = TypeVar("Resource")
 
 
 class Lifetime(ExitStack[None]):
-    """When it ends, all that it owns is released, the newest first, whatever fails on the way."""
+    """An owner of resources, which releases them at its end, the newest first, whatever fails."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -17,6 +17,8 @@ _HIGHEST_PID = 1 << 22
 
 
 class Process(NamedTuple):
+    """A living process, with its group, its session and the time of its start."""
+
     pid: int
     group: int
     session: int
@@ -29,7 +31,7 @@ def _has_proc() -> bool:
 
 
 def _read_process(pid: int) -> Process | None:
-    """None for a process that is gone or a zombie, and where there is no /proc."""
+    """A process as /proc shows it. None if it is gone or a zombie, or there is no /proc."""
     try:
         with open(f"/proc/{pid}/stat", "rb") as file:
             fields = file.read().rpartition(b")")[2].split()
@@ -46,7 +48,7 @@ def _listed() -> list[int]:
 
 
 def living() -> Iterator[Process]:
-    """None where there is no /proc."""
+    """All living processes, or none where there is no /proc."""
     return filter(None, map(_read_process, _listed()))
 
 
@@ -61,7 +63,7 @@ def threads_of(user: int) -> int:
 
 
 def mark(pid: int) -> ProcessMark:
-    """Its birth is empty if the process is gone, or the system does not tell."""
+    """The mark of a process. Its birth is empty if it is gone, or the system does not tell."""
     process, boot = _read_process(pid), _boot()
     return ProcessMark(pid, f"{boot}/{process.started}" if process and boot else "")
 
@@ -145,7 +147,7 @@ def _descriptors_in_use() -> int:
 
 
 def _descriptor_limit(jobs: int) -> int:
-    """It is raised, but only if it is too low: commands inherit it."""
+    """The limit on open files, raised only if it is too low, since commands inherit it."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _descriptors_in_use() + jobs * _DESCRIPTORS_PER_JOB
     if not 0 <= soft < wanted:
@@ -158,7 +160,7 @@ def _descriptor_limit(jobs: int) -> int:
 
 
 def _spare_processes() -> Iterator[int]:
-    """By the user's own limit and by a container's. Threads count against both."""
+    """How many more processes and threads the user's limit, and a container's, allow."""
     soft, _ = resource.getrlimit(resource.RLIMIT_NPROC)
     if soft >= 0 and os.getuid() != 0:
         yield soft - threads_of(os.getuid())

@@ -12,7 +12,7 @@ _LOWEST_DESCRIPTOR = 24
 
 
 class MemoryFile:
-    """`is_lost` is set if the system had no room for it, so that what is written vanishes."""
+    """A file in memory. It `is_lost` if there was no room, and then what is written vanishes."""
 
     def __init__(self) -> None:
         self.is_lost = self._is_closed = False

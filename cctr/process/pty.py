@@ -52,9 +52,10 @@ def _spawn(launch: Launch, columns: int, rows: int) -> tuple[Any, str]:
 
 
 class Pty:
-    """`on_output` gets all that is written to the terminal, and `untyped` is yet to be typed.
+    """A running process and its pseudo-terminal.
 
-    It does its own reading: pexpect takes the end of the process for the end of its output.
+    `on_output` gets all that is written to the terminal, and `untyped` is yet to be typed. It does
+    its own reading: pexpect takes the end of the process for the end of its output.
     """
 
     def __init__(
@@ -86,7 +87,7 @@ class Pty:
         return spare_reader([self._ours])
 
     def status(self) -> int | None:
-        """Negative after a signal, and None while the process runs."""
+        """The exit status: negative after a signal, and None while the process runs."""
         if self._child.isalive():
             return None
         return int(
@@ -94,7 +95,7 @@ class Pty:
         )
 
     def exchange(self, seconds: float) -> bool:
-        """Types what it can, and reads once. Whether anything was read."""
+        """Type what can be typed, read once, and say whether anything was read."""
         if self.untyped:
             with suppress(OSError):
                 self.untyped = self.untyped[self._child.send(self.untyped) :]
@@ -128,7 +129,7 @@ class Pty:
         stop_session(self._child.pid, first, keep_reading)
 
     def close(self) -> None:
-        """Reads to the end first. Only a child that goes on writing is cut off."""
+        """Read to the end and close the terminal. Only a child that goes on writing is cut off."""
         for fd in self._theirs:
             os.close(fd)
         deadline, certain = time.monotonic() + LINGER_SECONDS, PIPE_BYTES

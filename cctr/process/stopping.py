@@ -51,7 +51,7 @@ def _stop(
 
 
 def stop_groups(groups: set[int], first: int = signal.SIGTERM) -> None:
-    """Only where there is /proc."""
+    """Stop these process groups. It works only where there is /proc."""
     _stop(lambda: groups & {process.group for process in living()}, first, time.sleep)
 
 
@@ -66,7 +66,7 @@ def _groups_of(sessions: Collection[int]) -> set[int]:
 def stop_session(
     leader: int, first: int = signal.SIGTERM, meanwhile: Callable[[float], object] = time.sleep
 ) -> None:
-    """Programs such as `timeout` make groups of their own. `meanwhile` passes so many seconds."""
+    """Stop all process groups of a session. `meanwhile` is called to pass so many seconds."""
     _stop(lambda: _groups_of([leader]), first, meanwhile)
 
 
@@ -170,7 +170,7 @@ def interrupt(
 
 
 def _signal_all(processes: list[Process], script: str) -> set[int]:
-    """The ids to wait for. A shell's background jobs ignore SIGINT, so they are not among them."""
+    """Signal the processes, and return the ids of those that do not ignore an interrupt."""
     heeding = {p.pid for p in processes if p.pid == p.session or not _ignores_interrupt(p.pid)}
     trapping = {pid for pid in heeding if _has_term_trap(pid, script)}
     for group in {process.group for process in processes}:

@@ -48,7 +48,7 @@ def copy_part(original: str, part: str) -> None:
 
 
 def remove_part(part: str) -> None:
-    """Whatever stays goes with the suite's directory."""
+    """Remove the directory of an independent file or case. What stays goes with the suite's."""
     try:
         os.rmdir(work_directory(part))
         os.rmdir(part)
@@ -66,7 +66,7 @@ def restore(scratch: str) -> None:
 
 
 def remove(path: str) -> bool:
-    """Whether it is gone. Neither read-only nor very deep directories are an obstacle."""
+    """Remove a directory, even a read-only or very deep one, and say whether it is gone."""
     with suppress(OSError):
         os.rmdir(work_directory(path))
         os.rmdir(path)
@@ -76,7 +76,7 @@ def remove(path: str) -> bool:
 
 
 def _is_gone_after_rm(path: str) -> bool:
-    """`shutil.rmtree` takes a third longer, and runs out of stack in a deep tree."""
+    """Remove a tree with `rm`. `shutil.rmtree` is slower, and runs out of stack in a deep one."""
     if os.path.lexists(path):
         search = {"PATH": os.pathsep.join([os.defpath, *os.get_exec_path()])}
         with suppress(OSError):
@@ -102,7 +102,7 @@ def _within(path: str, root: str) -> bool:
 
 
 class _Copy:
-    """No link in the copy leads back to an original, so no case can change one."""
+    """The copying of a fixture. No link in the copy leads back, so the original is safe."""
 
     def __init__(self, scratch: str) -> None:
         self.scratch = scratch
@@ -156,7 +156,7 @@ class _Copy:
 
 
 class _LiveCopy(_Copy):
-    """A copy of a directory in use. What setup linked to, or listens on, is still reached."""
+    """The copying of a directory in use. Its links and sockets still lead to the same things."""
 
     def __init__(self, scratch: str) -> None:
         super().__init__(scratch)
@@ -185,7 +185,7 @@ class _LiveCopy(_Copy):
 
 
 def _copy_file(source: str, target: str) -> None:
-    """`shutil.copy2` takes three times as long for a small file."""
+    """Copy a file with its mode and times. `shutil.copy2` is three times slower if it is small."""
     reader = os.open(source, os.O_RDONLY)
     try:
         about = os.fstat(reader)

@@ -36,7 +36,7 @@ _WAKE_SECONDS = 0.1
 
 @keeping_exit_statuses()
 def run_embedded(invocation: Invocation, plan: Plan, control: Control | None = None) -> Run:
-    """An exception in the calling thread interrupts the run, and is raised after teardown."""
+    """Run a plan on another thread. An exception in this one stops it, after teardown."""
     run, control = Run(), control or Control()
     selection, options, *_ = invocation
     outcome: Future[int] = Future()
@@ -109,7 +109,7 @@ class Part:
 
 
 def parts_of(plan: Plan, options: Options, workers: int) -> Iterator[Part]:
-    """What shares a setup is cut into one part for each worker, as it would be into shards."""
+    """Divide a plan into parts. Suites that share a setup are spread over the workers."""
     families: dict[str, list[Suite]] = {}
     for suite in plan.suites:
         families.setdefault([suite, *suite.outers()][-1].directory, []).append(suite)

@@ -21,7 +21,7 @@ def is_main_thread() -> bool:
 
 @contextmanager
 def owning_the_process(control: Control) -> Iterator[None]:
-    """All guards, for a process that does nothing but run."""
+    """Set up signals and the garbage collector for a process that does nothing but run."""
     # The plan lives as long as the run, so the collector need never look through it.
     gc.freeze()
     gc.enable()
@@ -55,7 +55,7 @@ def interrupted_by_sigterm() -> Iterator[None]:
 
 @contextmanager
 def keeping_exit_statuses() -> Iterator[None]:
-    """Where SIGCHLD is ignored, or its handler reaps, every command seems to have exited 0."""
+    """Restore the default for SIGCHLD. Otherwise every command could seem to have exited 0."""
     handler = signal.getsignal(signal.SIGCHLD)
     with ExitStack() as undo:
         if handler is not signal.SIG_DFL:
@@ -75,7 +75,7 @@ def keeping_exit_statuses() -> Iterator[None]:
 def keeping_a_journal(
     plan: Plan, paths: Iterable[str], options: Options, note: Callable[[str], object]
 ) -> Iterator[tuple[Options, list[Subscriber]]]:
-    """The options and the subscriber for a run that could owe something.
+    """Keep a journal if the plan has teardown, and give the options and subscriber for that.
 
     It first gives `note` what earlier runs have left of the same suites.
     """

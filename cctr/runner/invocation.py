@@ -1,4 +1,4 @@
-"""What a front end asks for, and the error for asking wrongly."""
+"""What a front end asks the runner to do, and the error for wrong usage."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -39,7 +39,7 @@ class UsageError(ValueError):
 
 
 def inspectors(**wanted: bool) -> tuple[Inspector, ...]:
-    """Each keyword names a module of `cctr.authoring`."""
+    """The inspectors that are wanted. Each keyword names a module of `cctr.authoring`."""
     return tuple(import_module(f"cctr.authoring.{name}").inspect for name in wanted if wanted[name])
 
 

@@ -47,7 +47,7 @@ def _name(case: CaseInfo) -> str:
 
 
 def failed_before(plan: Plan, with_earlier: bool) -> Filter:
-    """`with_earlier` adds the cases above those that failed, which may make what these print."""
+    """A filter for the cases that failed. `with_earlier` adds those above them in their files."""
     chosen: set[CaseKey] = set()
     for suite in plan.suites:
         failures = stored_failures(suite.identity)
@@ -64,6 +64,7 @@ def failed_before(plan: Plan, with_earlier: bool) -> Filter:
 
 
 def remember(plan: Plan, run: Run) -> None:
+    """Store which cases of this run failed, and forget those that passed."""
     troubled = {p.suite for p in run.problems if p.diagnostic.severity is Severity.ERROR}
     results = {record.name: {r.case.key: r for r in record.results} for record in run.suites}
     # A file without cases never runs, so nothing else would ever clear it.
@@ -76,14 +77,16 @@ def remember(plan: Plan, run: Run) -> None:
             names = [one.name for one in (suite, *suite.outers())]
             ran = {key: result for name in names for key, result in results.get(name, {}).items()}
             is_troubled = not troubled.isdisjoint(names)
-            change_failures(suite.identity, partial(_after, suite, ran, is_troubled, ignored))
+            change_failures(
+                suite.identity, partial(_failures_after, suite, ran, is_troubled, ignored)
+            )
     forget_old_failures()
 
 
-def _after(
+def _failures_after(
     suite: Suite, results: Results, is_troubled: bool, ignored: set[str], old: Failures
 ) -> Failures:
-    """The failures of a suite after this run. A troubled one lost a service, or the like."""
+    """The failures of a suite after this run. It `is_troubled` by an error outside its cases."""
     failed_in = {r.case.role for r in results.values() if r.status is Status.FAILED}
     new = dict(old)
     for file in suite.files:
@@ -105,7 +108,7 @@ def _after(
 
 
 def _verdicts(file: File, results: Results, setup_failed: bool) -> Iterator[tuple[str, bool]]:
-    """Each name, and whether it failed. A case that was blocked or not reached has none."""
+    """The name of each case with a verdict, and whether it failed."""
     after_failure = False
     for case in file.cases:
         if result := results.get(case.info.key):
@@ -120,7 +123,7 @@ def _verdicts(file: File, results: Results, setup_failed: bool) -> Iterator[tupl
 
 
 def _still_failing(file: File, names: set[str], verdicts: list[tuple[str, bool]]) -> set[str]:
-    """A name is forgotten once every case that bears it, selected or not, has run green."""
+    """The names that stay failures. One goes once every case that bears it has run green."""
     green = Counter(name for name, failed in verdicts if not failed)
     if not (
         names
@@ -149,7 +152,7 @@ def change_failures(directory: str, changed: Callable[[Failures], Failures]) -> 
 
 
 def forget_old_failures() -> None:
-    """Suites in temporary directories never come back to clear their own."""
+    """Delete old entries, since suites in temporary directories never run again."""
     with suppress(OSError):
         for entry in os.scandir(os.path.dirname(failures_path("."))):
             if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:

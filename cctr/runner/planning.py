@@ -29,7 +29,7 @@ class Planned(NamedTuple):
 
 
 def found_in(paths: Iterable[str], of: Selection | None = None) -> Planned:
-    """All that the paths lead to, even if that is nothing. `of` may name a revision to look in."""
+    """The plan of all cases at the paths, which may be none. `of` may name a git revision."""
     if of is None or of.against is None:
         plan = build_plan(paths)
     else:
@@ -39,7 +39,7 @@ def found_in(paths: Iterable[str], of: Selection | None = None) -> Planned:
 
 
 def planned(invocation: Invocation, is_updating: bool = False) -> Planned:
-    """An empty selection is an error. An empty shard of a selection is not."""
+    """The plan of the selected cases. An empty selection is an error, but an empty shard is not."""
     selection = invocation.selection
     whole, secrets = found_in(selection.paths, selection)
     filters = []
@@ -66,7 +66,7 @@ def planned(invocation: Invocation, is_updating: bool = False) -> Planned:
 
 
 def _with_all_uses(plan: Plan, whole: Plan) -> Plan:
-    """A capture is not unused just because the cases that read it were not asked for."""
+    """The plan, knowing the names that unselected cases use, so that none seems unused."""
     around = build_plan(suite.directory for suite in plan.with_shared().suites if suite.setup)
     uses: dict[str, set[str]] = defaultdict(set)
     for suite in (*whole.suites, *around.with_shared().suites, *around.broken):
@@ -94,7 +94,7 @@ _STAND_IN = r"<<[^<>]*>>?|\{\{[^{}]*\}\}"
 
 
 def known_secrets(plan: Plan, earlier: Redactor | None = None) -> Redactor:
-    """Those of the caller's environment, and those that the corpus and its tables spell out."""
+    """A redactor for the secrets in the environment, and those that the corpus spells out."""
     redactor, declared_anywhere = earlier or Redactor(), set[str]()
     written: list[tuple[str, str]] = []
     for suite in (*plan.with_shared().suites, *plan.broken):

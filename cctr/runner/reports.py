@@ -34,7 +34,10 @@ def report_subscribers(
     is_live: bool,
     control: Control,
 ) -> list[Subscriber]:
-    """Raises UsageError if a destination will not do. `logs` are the logs being read."""
+    """A subscriber for each report that is asked for.
+
+    Raises UsageError if a destination will not do. `logs` are the logs being read.
+    """
     artifacts = invocation.options.artifacts
     # Without a run, the directory is only what the page links to.
     if artifacts is not None and is_live:
@@ -66,7 +69,7 @@ def _event_log(path: str, plan: Plan, control: Control) -> Subscriber:
 
 @contextmanager
 def _telling_of_failure(path: str) -> Iterator[None]:
-    """The run is over, so no event can carry the failure to the console."""
+    """Print an error in writing a report, since no event can carry it once the run is over."""
     try:
         yield
     except Exception as error:
@@ -186,7 +189,7 @@ def _check(path: str, use: str | None, fixtures: set[str]) -> None:
 
 
 def _holds_cases(path: str) -> bool:
-    """In `cctr --junit a.txt b.txt` the report's name was forgotten."""
+    """Whether a file is a corpus, as when `cctr --junit a.txt b.txt` lacks the report's name."""
     if not (is_source(path) and os.path.isfile(path)):
         return False
     with open(path, "rb") as file:
@@ -201,7 +204,7 @@ def _inputs(plan: Plan) -> set[str]:
 
 
 def identity(path: str | int) -> object:
-    """The same for every name of one file."""
+    """A value that is the same for every name of one file."""
     try:
         about = os.stat(path)
     except OSError:

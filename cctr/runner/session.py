@@ -42,7 +42,7 @@ class User(Protocol):
     def say(self, text: str, err: bool = False) -> None: ...
 
     def tell(self, text: str) -> None:
-        """Say something that may quote a corpus or an output, in characters that are only shown."""
+        """Print text that may quote a corpus or output, with control characters made harmless."""
 
     def ask(
         self, question: str, choices: Mapping[str, str], control: Control, seconds: float
@@ -123,7 +123,7 @@ class Session:
                 self.display.notice(line)
 
     def emitter(self, subscribers: Iterable[Subscriber]) -> Emitter:
-        """For events that come from no single run of the engine."""
+        """An emitter for events that come from a log, or from several runs of the engine."""
         return Emitter(subscribers, self.control, self.options.redactor)
 
     def retell(self, events: Iterable[Event]) -> int:

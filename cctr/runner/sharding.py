@@ -15,7 +15,7 @@ from cctr.runner.invocation import Invocation, UsageError
 
 
 def arranged(plan: Plan, invocation: Invocation) -> Plan:
-    """Every shard keeps the plan's errors, so none is green beside a file that does not parse."""
+    """The plan of one shard, longest suites first. Every shard keeps all of the plan's errors."""
     seconds = _measured(plan, invocation.durations) if invocation.durations else {}
     suites = list(plan.suites)
     if shard := invocation.selection.shard:

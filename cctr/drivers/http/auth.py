@@ -40,6 +40,8 @@ class Login(NamedTuple):
 
 
 class AwsKeys(NamedTuple):
+    """The region, service and credentials that an AWS signature is made with."""
+
     region: str
     service: str
     key_id: str
@@ -51,7 +53,7 @@ Signer = Login | AwsKeys
 
 
 def signer_of(auth: Auth, task: Task) -> Signer:
-    """The directive with its values, whose secrets are hidden from now on."""
+    """What a `%auth` signs with. Its secrets are hidden from now on."""
     first, second = task.fill(auth.first), task.fill(auth.second)
     if auth.scheme == "aws":
         return _aws_keys(plain(first), plain(second), task)

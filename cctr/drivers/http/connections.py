@@ -329,6 +329,8 @@ class Connection:
 
 
 class _Body(httpx.SyncByteStream):
+    """The body of a response, in the form that httpx reads."""
+
     def __init__(self, response: httpcore.Response) -> None:
         self._response = response
 

@@ -30,7 +30,7 @@ _DATE_PARTS = (
 
 
 class _Key(NamedTuple):
-    """A new cookie replaces the one with the same key."""
+    """The identity of a cookie. A new one replaces the one with the same key."""
 
     name: str
     domain: str
@@ -38,6 +38,8 @@ class _Key(NamedTuple):
 
 
 class _Cookie(NamedTuple):
+    """The value of a cookie, its expiry, and the limits on where it is sent."""
+
     value: str
     expiry: float
     is_host_only: bool

@@ -30,7 +30,7 @@ class Closing(NamedTuple):
 
     @property
     def is_fault(self) -> bool:
-        """Anything but a normal closure, going away, or a closing frame without a code."""
+        """Whether it was anything but a normal closure, going away, or a frame without a code."""
         return self.code not in (1000, 1001, 1005)
 
     def __str__(self) -> str:
@@ -76,7 +76,7 @@ class WebSocket:
         self.closing: Closing | None = None
 
     def send(self, messages: Iterable[str], room: int) -> None:
-        """Up to `room` bytes are read meanwhile, or a server that answers each would block."""
+        """Send messages, and read up to `room` bytes meanwhile so that the server cannot block."""
         for message in messages:
             self._write(self._protocol.send(TextMessage(message)))
             if room > 0 and not self._is_dropped and self._stream.get_extra_info("is_readable"):

@@ -22,6 +22,8 @@ _OWN_LEVELS = 4
 
 
 class _Arrival(NamedTuple):
+    """A request that has come, and the status that it was answered with."""
+
     request: IncomingRequest
     status: int | None
 

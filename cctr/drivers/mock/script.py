@@ -124,11 +124,15 @@ def _query_captures(wanted: str, query: str) -> dict[str, str] | None:
 
 
 class Match(NamedTuple):
+    """A reply that fits a request, and what its target captured."""
+
     line: Line
     captured: dict[str, str]
 
 
 class ReplyScript:
+    """The replies of a mock, which answer matching requests in turn."""
+
     def __init__(self, lines: list[Line]) -> None:
         self.lines = lines
         self._routes: Routes[Line] = Routes()

@@ -45,7 +45,7 @@ class Response(NamedTuple):
 
 
 class _Complaints(logging.Handler):
-    """Makes complaints of the library's log, which alone tells of what was not HTTP."""
+    """A handler that passes on the library's log, which alone tells of input that is not HTTP."""
 
     def __init__(self, complain: Callable[[str], None]) -> None:
         super().__init__()

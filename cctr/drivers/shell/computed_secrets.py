@@ -29,7 +29,7 @@ _INDIRECT_PATTERNS = (
 
 
 class Watch(NamedTuple):
-    """The variables that are secret, beside those that sound so, and where their values go."""
+    """The names of the secret variables, and the function that learns their values."""
 
     declared: tuple[str, ...]
     learn: Callable[[Mapping[str, str]], None]
@@ -75,11 +75,11 @@ class Watch(NamedTuple):
         return name in self.declared or sounds_secret(name)
 
     def name_pattern(self) -> str:
-        """For a shell's `case`."""
+        """A pattern for the shell's `case` that matches the names of secrets."""
         return "|".join([*self._variables(), *(f"*{ending}" for ending in self._any_case())])
 
     def setter_pattern(self) -> str:
-        """The same, for a command after which it is worth looking at the variables."""
+        """A pattern for the shell's `case` that matches a command which may set a secret."""
         named = (f"*{name}*" for name in (*self._variables(), *self._any_case()))
         return "|".join([*named, *_INDIRECT_PATTERNS])
 

@@ -70,7 +70,7 @@ def _launch(task: Task) -> Launch:
 
 
 def _script(file: CramFile, mark: bytes) -> bytes:
-    """Each mark takes one line, as in cram, since the shell's messages give line numbers."""
+    """The script of all commands. Each mark takes one line, so line numbers are those of cram."""
     lines = []
     for number in range(len(file.starts) + 1):
         lines += [line[len(PROMPT) :] for line in file.command(number)]
@@ -100,7 +100,7 @@ def _run(task: Task, launch: Launch, script: bytes, limits: Limits) -> Collected
 
 
 def _split(stream: bytes, mark: bytes, last: int) -> Iterator[Printed]:
-    """Raises ValueError or IndexError at a mark that the shell did not print."""
+    """What each command printed. Raises ValueError or IndexError at a mark that is not ours."""
     # Cram drops the last byte, so what an EXIT trap prints reads as if it had no line end.
     *pieces, rest = re.split(mark + rb"([^\r\n]*)(?:\r\n?|\n|\Z)", stream[:-1])
     for output, words in zip(pieces[::2], map(bytes.split, pieces[1::2]), strict=True):
@@ -117,7 +117,7 @@ def _where(file: CramFile, number: int) -> str:
 
 
 def _unchecked(file: CramFile, reached: int, status: int | None, path: str) -> Iterator[Diagnostic]:
-    """Cram passes a silent last command that ended the shell, or that the shell never came to."""
+    """Diagnostics for silent commands that ended the shell or never ran, which cram passes."""
     hint = "'exit', 'exec' and a failure under 'set -e' end it; to give a status, write (exit 1)"
     if reached < len(file.starts):
         message = "the shell never came to this command"

@@ -136,7 +136,7 @@ SH = Dialect(
 
 @cache
 def dialect_of(shell: str, program: str) -> Dialect:
-    """On macOS and some Linux systems, `sh` is bash under another name."""
+    """The dialect of a shell. On macOS and some Linux systems, `sh` is bash under another name."""
     if shell != "sh":
         return BASH if shell == "bash" else ZSH
     is_bash = sys.platform == "darwin" or os.path.realpath(program).endswith("/bash")

@@ -52,7 +52,7 @@ class Command(NamedTuple):
     is_to_fail: bool = False
 
     def program(self) -> str:
-        """The shell comes from the runner's own PATH, whatever a case sets it to."""
+        """The path of the shell, from the runner's own PATH, whatever a case sets that to."""
         if program := _find(self.name(), os.environ.get("PATH")):
             return program
         raise Refused(f"could not start the shell: '{self.name()}' is not on the PATH")
@@ -166,7 +166,7 @@ class PrivateFiles:
 
 
 def _with_variables(command: Filled, variables: dict[str, str], has_ansi_quotes: bool) -> str:
-    """The command, given the name of the variable that holds each value."""
+    """The text of the command, with a variable in the place of each reference."""
     text = "".join(part if isinstance(part, str) else _HOLE for part in command)
     script = read(text, has_ansi_quotes)
     if script.is_too_deep:
@@ -198,7 +198,7 @@ def _expand(script: Script, at: int, before: str, value: Data, variable: str) ->
 
 
 def _unquote(script: Script, document: HereDocument) -> Iterator[_Edit]:
-    """Nothing expands in a quoted here-document, so one with references gets escapes instead."""
+    """The edits that turn a quoted here-document into an escaped one, so that references expand."""
     _, delimiter, start, end = document
     if _HOLE in delimiter.text:
         raise Refused("a reference cannot be the delimiter of a here-document")

@@ -184,7 +184,7 @@ def is_early(case: Case, line: int) -> bool:
 
 
 def _is_tripwire(script: Script, statements: list[Statement]) -> bool:
-    """A plain `echo` is not what `%exit` tests. It is there to show that the command stopped."""
+    """Whether the statements are plain `echo`s, which only show that the command stopped."""
     texts = [script.text[each.start : each.end] for each in statements]
     if len(texts) > 1 and texts[-1] in ("exit", "exit 0"):
         texts.pop()

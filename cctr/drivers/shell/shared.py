@@ -170,7 +170,7 @@ class SharedShell:
         return ran
 
     def finish(self) -> None:
-        """At the end of the file, the shell runs its EXIT trap."""
+        """End the shell with its file, and let it run its EXIT trap."""
         if not self._session:
             return
         limits = self._trapper.limits(self._trapper.case.settings[TIMEOUT])
@@ -226,7 +226,7 @@ class ShellProcess:
     def run(
         self, case: Case, command: Command, limits: Limits, is_merged: bool, status: int
     ) -> tuple[Collected, Noted]:
-        """`status` is the value of `$?` as the command begins."""
+        """Run one command in the shell. `status` is the value of `$?` as it begins."""
         sources = command.sources and tuple(p for p in command.sources if p not in self._sourced)
         code = self._code(case, command, sources, status)
         if is_merged != self._is_merged:
@@ -247,7 +247,7 @@ class ShellProcess:
         return collected, Noted(noted.began or not sources, line, lost_secrets, reached_last)
 
     def _send(self, text: bytes, limits: Limits) -> None:
-        """If the shell is gone or stuck, collecting its output will tell."""
+        """Send text to the shell. If it is gone or stuck, collecting its output will tell."""
         try:
             sent = self._line.send(text, socket.MSG_DONTWAIT)
             if sent < len(text):

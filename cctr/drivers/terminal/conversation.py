@@ -46,6 +46,8 @@ class View(Protocol):
 
 
 class _Ended(Exception):
+    """Raised when the conversation is over, with the cause if the runner gave up."""
+
     def __init__(self, cause: Cause | None) -> None:
         self.cause = cause
 

@@ -71,6 +71,8 @@ class Screen:
 
 
 class _EscapeParser(pyte.Stream):
+    """The parser of escape sequences, with those that pyte lacks."""
+
     escape = pyte.Stream.escape | {"E": "next_line"}
     csi = pyte.Stream.csi | {
         "S": "scroll_up",
@@ -166,7 +168,7 @@ class _Xterm(pyte.Screen):
         return self.margins or Margins(0, self.lines - 1)
 
     def cursor_up(self, count: int | None = None) -> None:
-        """A margin stops only a cursor that has not passed it yet."""
+        """Move the cursor up. A margin stops it only if it has not passed that margin yet."""
         top = self._region.top if self.cursor.y >= self._region.top else 0
         self.cursor.y = max(self.cursor.y - (count or 1), top)
 
@@ -185,7 +187,7 @@ class _Xterm(pyte.Screen):
             setattr(self, "g0_charset" if mode == "(" else "g1_charset", boxes)
 
     def shift_out(self) -> None:
-        """An xterm has no second character set until a program names one."""
+        """Switch to the second character set, if a program has named one."""
         self.charset = int(self.g1_charset is not charsets.VT100_MAP)
 
     def index(self) -> None:
@@ -207,19 +209,19 @@ class _Xterm(pyte.Screen):
         super().save_cursor()
 
     def restore_cursor(self, *_: int) -> None:
-        """pyte would move a cursor that was saved outside the margins to within them."""
+        """Restore the cursor even outside the margins, where pyte would move it inside."""
         margins, self.margins = self.margins, Margins(0, self.lines - 1)
         super().restore_cursor()
         self.margins = margins
         self.save_cursor()
 
     def erase_in_display(self, how: int = 0, *args: Any, **kwargs: Any) -> None:
-        """3 erases only the lines that have scrolled away."""
+        """Erase a part of the screen. Mode 3 erases only the lines that have scrolled away."""
         if how != 3:
             super().erase_in_display(how)
 
     def delete_lines(self, count: int | None = None) -> None:
-        """pyte moves only the rows that it has stored, so it gets them all first."""
+        """Delete rows. pyte moves only those that it has stored, so it gets them all first."""
         self.buffer.update({number: self.buffer[number] for number in range(self.lines)})
         super().delete_lines(count)
 

@@ -1,4 +1,8 @@
-"""Take one case from its plan to its result."""
+"""Take one case from its plan to its result.
+
+`prepare` decides whether it runs and makes its `task`, `attempts` tries and judges it, `loop`
+repeats it for `%for`, and `debts` notes what it leaves to be cleaned up.
+"""
 
 import time
 from collections.abc import Callable
@@ -52,7 +56,7 @@ def run_case(case: Case, file: FileScope, attempts_before: int = 0) -> Outcome:
 
 
 def _guarded(case: Case, work: Callable[[], Outcome], attempts_before: int) -> Outcome:
-    """The outcome of the work, or of whatever keeps the case from running."""
+    """The outcome of `work`, with any exception turned into a result."""
     started = time.monotonic()
     try:
         return work()
@@ -69,6 +73,7 @@ def _guarded(case: Case, work: Callable[[], Outcome], attempts_before: int) -> O
 
 
 def _attempted(task: CaseScope, started: float, attempts_before: int) -> Outcome:
+    """Try a prepared case, and keep its captures if it passes."""
     case, attempts = task.case, Attempts(task, attempts_before)
     tried = attempts.run()
     seen, judgement = tried.observation, tried.judgement
@@ -97,7 +102,7 @@ def _attempted(task: CaseScope, started: float, attempts_before: int) -> Outcome
 
 
 def _concluded(outcome: Outcome, task: CaseScope) -> Outcome:
-    """Apply what holds for a case as a whole, even if it ran for many items."""
+    """The outcome with `%xfail`, `--strict` and `%artifact` applied, once for all items."""
     (result, worked), case = outcome, task.case
     status = result.status
     if status is Status.FAILED and worked and result.attempt and not result.attempt.failures:
@@ -138,7 +143,7 @@ def _status(case: Case, tried: Try, retries: int) -> tuple[Status, str]:
 def _inspected(
     result: CaseResult, task: CaseScope, tried: Try
 ) -> tuple[CaseResult, Judgement | None]:
-    """The result with the inspectors' remarks, and the judgement to go on with if one mends it."""
+    """The result with the remarks of `--audit` and `-u`, and the judgement of a revised block."""
     run, mended = task.scope.run, None
     for inspector in run.options.inspectors:
         judged = Judged(

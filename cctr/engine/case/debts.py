@@ -27,7 +27,7 @@ _CUT_OFF = (Status.FAILED, Status.XFAILED, Status.INTERRUPTED)
 
 
 class Owing:
-    """The debts of one case, over all its attempts."""
+    """The `%defer`s of one case. Each becomes a debt as soon as an attempt gives its values."""
 
     def __init__(self, task: CaseScope) -> None:
         self._task, key = task, task.case.info.key
@@ -39,7 +39,7 @@ class Owing:
         self._awaited = task.case.defines - task.case.constants
 
     def note(self, judgement: Judgement | None) -> None:
-        """Called before the first attempt, and then with the judgement of each."""
+        """Add the debts that have their values now. There is no judgement before an attempt."""
         case, bindings = self._task.case, self._task.context.bindings
         awaited = self._awaited
         values = {
@@ -59,7 +59,7 @@ class Owing:
                 self._owe(index, step, values)
 
     def remarks(self, has_passed: bool, has_started: bool) -> Iterator[Diagnostic]:
-        """What was never owed. The case may have made the thing all the same, if it ran."""
+        """A diagnostic for each `%defer` that never got its values, and so will not run."""
         task, case, owed = self._task, self._task.case, {index for index, _ in self._owed}
         optional = {part.name for part in case.block if isinstance(part, Capture) and part.optional}
         for index, step in enumerate(case.debts):
@@ -128,7 +128,7 @@ def _needed(step: Case, case: Case) -> set[str]:
 
 
 def note_result(case: Case, result: CaseResult, scope: FileScope) -> None:
-    """Keep the suite's account of what it owes, once a case or a step of it is over."""
+    """Update the suite's list of unfinished teardown with the result of a case or a step."""
     suite = scope.suite
     if not suite.has_run and has_run(result):
         suite.note_run()

@@ -52,12 +52,12 @@ def run_held(case: Case, scope: FileScope, holder: Holder) -> Outcome:
         if again.result.attempt:
             case, outcome = edited, again
             if shown.status is not Status.FAILED:
-                return again._replace(result=_marked(shown, scope.run.options.strict))
+                return again._replace(result=_as_flaky(shown, scope.run.options.strict))
     return outcome
 
 
-def _marked(result: CaseResult, is_strict: bool) -> CaseResult:
-    """The result with the warning that keeps it from counting as clean evidence."""
+def _as_flaky(result: CaseResult, is_strict: bool) -> CaseResult:
+    """The result of a case that was run again, marked as flaky."""
     if result.status not in (*PASSING, Status.XFAILED):
         return result
     message = f"flaky: '{result.case.name}' failed, and was run again after --hold"

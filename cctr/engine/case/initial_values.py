@@ -16,7 +16,7 @@ from cctr.syntax.expression import TYPE_NAMES
 
 
 def define_constants(settings: Settings, scope: FileScope, case: Case | None = None) -> None:
-    """Those of a file's top, or those that a case inherits and its own ports."""
+    """Give values to the ports and to the inherited `%let`s of a file's top or a case."""
     for port in settings[PORT]:
         # Rows that run at once cannot share one.
         owner = scope if case and case.info.independent and _is_own(port.span, case) else scope.run
@@ -41,7 +41,7 @@ def values_of(case: Case, scope: FileScope) -> tuple[Bindings, dict[str, Filled]
 
 
 def of_services(case: Case, scope: FileScope) -> dict[str, Binding]:
-    """The values of this moment. A mock's grows with each request, but its address stays."""
+    """The current values of the services that a case reads. A mock's grows with each request."""
     fresh: dict[str, Binding] = {}
     for name in case.uses:
         if isinstance(scope.names.values.get(name), ServiceValue) and name not in (case.row or ()):
@@ -90,7 +90,7 @@ def worked_out(expression: Constraint, context: Context) -> Binding:
 def _evaluate(
     let: Constraint, settings: Settings, scope: FileScope, bindings: Bindings, case: Case | None
 ) -> None:
-    """A failure is kept for the cases that need the name, since others may well be skipped."""
+    """Give a `%let` its value. A failure is kept, and fails only the cases that need the name."""
     names = scope.names
     lacking = [name for name, _ in let.names if name not in bindings and name not in TYPE_NAMES]
     try:

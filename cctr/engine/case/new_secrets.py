@@ -19,7 +19,7 @@ def secrets_of(task: CaseScope) -> "CaseSecrets | None":
 
 
 def learn_cuts(task: CaseScope, observation: Observation, judgement: Judgement) -> None:
-    """A placeholder may take a part of a secret, which would not be found without the rest."""
+    """Hide the parts of a secret that placeholders took, which would not be found alone."""
     case, redactor = task.case, task.scope.run.redactor
     if redactor.reach and (names := {p.name for p in case.block if isinstance(p, Capture)}):
         # Cleanup shows even what was captured from an output that does not match.
@@ -29,7 +29,7 @@ def learn_cuts(task: CaseScope, observation: Observation, judgement: Judgement) 
 
 
 class CaseSecrets:
-    """The secrets that a case may bring. Its driver learns those of shell variables itself."""
+    """The secret captures and `let`s of a case. Its driver learns the shell's variables."""
 
     def __init__(self, task: CaseScope) -> None:
         self._task = task
@@ -41,7 +41,7 @@ class CaseSecrets:
         self.may_come = task.scope.run.options.stream and (may_set_secret(task) or self._names)
 
     def learn(self, observation: Observation, judgement: Judgement) -> bool:
-        """Whether the output is safe to show once the secrets are hidden in it."""
+        """Learn the secrets of an attempt, and say whether its output is now safe to show."""
         if not self._names:
             return True
         if observation.cut_short is Cause.LIMIT:
@@ -77,7 +77,7 @@ def learn_tokens(task: CaseScope, beginning: str, lines: str) -> None:
 
 
 def learning_tokens(task: CaseScope, feed: OnOutput) -> OnOutput:
-    """A stream shows whole lines, so each is read before its end is passed on."""
+    """`feed`, wrapped so that the credentials in each line are learned before it is shown."""
     beginning, unfinished = "", bytearray()
 
     def learn_and_feed(stream: int, piece: bytes) -> None:

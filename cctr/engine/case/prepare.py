@@ -25,7 +25,7 @@ _skipped = partial(NotRun, Status.SKIPPED)
 
 
 def prepare(case: Case, file: FileScope) -> CaseScope:
-    """Raises NotRun if the case is skipped or blocked."""
+    """The case with its values and final settings. Raises NotRun if it is skipped or blocked."""
     settings, names = case.settings, file.names
     if (platforms := settings[PLATFORM]) and PLATFORMS.isdisjoint(platforms):
         raise _skipped(Reason.PLATFORM, f"platform: {', '.join(platforms)}")
@@ -35,7 +35,7 @@ def prepare(case: Case, file: FileScope) -> CaseScope:
     skips = settings[SKIP]
     for skip in skips:
         if skip.condition is None:
-            raise _by(skip, {**names.values, **(case.row or {})})
+            raise _skipped_by(skip, {**names.values, **(case.row or {})})
     names.join(case)
     bindings, parts = values_of(case, file)
     needed = [*sorted(case.uses), *(let.binds for let in own_lets(case))]
@@ -44,7 +44,7 @@ def prepare(case: Case, file: FileScope) -> CaseScope:
         # A condition that skipped the case which captures the value is the truer reason.
         for skip in skips:
             if _is_for_file(skip, case) and file.file.conditions.get(skip.span):
-                raise _by(skip, bindings)
+                raise _skipped_by(skip, bindings)
         cause = names.lost.get(missing[0], "no case that ran captured it")
         raise _skipped(Reason.NO_VALUE, f"<<{missing[0]}>> has no value: {cause}")
     blocked = blocked_by(settings, file, bindings)
@@ -59,14 +59,14 @@ def prepare(case: Case, file: FileScope) -> CaseScope:
     )
     for skip in skips:
         if set(unbound).isdisjoint(names_of(skip.condition or ())) and _applies(skip, task):
-            raise _by(skip, bindings)
+            raise _skipped_by(skip, bindings)
     if blocked or unbound:
         raise blocked or names.refusals[unbound[0]]
     return task
 
 
 def blocked_by(settings: Settings, file: FileScope, bindings: Bindings) -> NotRun | None:
-    """What the scope lacks. A variable that `%needs` names comes before the use of it in `%env`."""
+    """The reason to block a case, if it lacks what `%needs` or `%env-file` names."""
     if not (NEEDS in settings or ENV_FILE in settings or UNSETTLED in settings):
         return None
     try:
@@ -82,6 +82,7 @@ def blocked_by(settings: Settings, file: FileScope, bindings: Bindings) -> NotRu
 def _settled(
     settings: Settings, file: FileScope, bindings: Bindings, parts: dict[str, Filled]
 ) -> tuple[Settings, Context]:
+    """The settings with their references filled in, and the context that they give."""
     environments = file.environments
     context = Context(bindings, environments.of(settings, bindings), file.suite.read, parts)
     if (header := settings[UNSETTLED]) is None:
@@ -97,12 +98,12 @@ def _settled(
     return settings, context._replace(environment=environments.of(settings, bindings))
 
 
-def _by(skip: Skip, bindings: Bindings) -> NotRun:
+def _skipped_by(skip: Skip, bindings: Bindings) -> NotRun:
     return _skipped(Reason.SKIP, filled_name(source_of(skip.reason), bindings))
 
 
 def _is_for_file(skip: Skip, case: Case) -> bool:
-    """A condition above the first case that holds no reference is tried once for the file."""
+    """Whether a condition is tried once for the file: it is at the top, without references."""
     is_fixed = all(isinstance(part, str) for part in skip.condition or ())
     return is_fixed and skip.span.line < case.text.line
 

@@ -13,7 +13,7 @@ _BACKLOG = 64
 
 
 class LineStream:
-    """Gives `send` whole lines. With `hold`, it gives them only at the end.
+    """A stream that gives `send` whole lines without secrets; with `hold`, only at the end.
 
     It does so on a thread of its own, so that a slow reader cannot make a command time out.
     """
@@ -35,7 +35,7 @@ class LineStream:
         self._pieces.put((stream, piece))
 
     def finish(self, is_cut: bool, release: bool) -> None:
-        """What was held is dropped, unless it is to be released."""
+        """End the stream. Lines that were held back are sent only with `release`."""
         self._is_cut = is_cut
         self._pieces.put(None)
         if not self._hold:

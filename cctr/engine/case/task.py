@@ -27,7 +27,7 @@ from cctr.syntax.credentials import credentials_in_json
 
 
 class NotRun(Exception):
-    """The case does not run. The same serves for all cases that an earlier one takes along."""
+    """The reason why a case does not run. One may serve all the cases after a failed one."""
 
     def __init__(self, status: Status, why: Reason, reason: str) -> None:
         self.status = status
@@ -41,7 +41,7 @@ def _driver(name: str) -> Driver:
 
 
 class CaseScope:
-    """A case with its settled settings, its row's names and its environment. It is a `Task`."""
+    """A case that is ready to run, with its values and environment. It implements `Task`."""
 
     def __init__(self, case: Case, context: Context, scope: FileScope) -> None:
         self.case = case
@@ -94,7 +94,7 @@ class CaseScope:
         return fill(template, self.context)
 
     def limits(self, seconds: float | None) -> Limits:
-        """What may make or destroy something that lasts gets time to save its state."""
+        """The limits of a command. One with lasting effects gets time to save its state."""
         case, run = self.case, self.scope.run
         limits = self.scope.limits(seconds)
         if case.has_lasting_effects:

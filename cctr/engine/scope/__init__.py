@@ -1,4 +1,7 @@
-"""Run, suite, file and case. Each owns its names and resources, and releases them in reverse."""
+"""The scopes of a run, a suite and a file, which own names and resources.
+
+Each releases what it owns in reverse order. The modules of this package hold those things.
+"""
 
 import hashlib
 import os
@@ -42,7 +45,7 @@ _FOR_EVER = 1e9
 
 
 class RunScope(Lifetime):
-    """Owns the processes that commands leave in the background."""
+    """The state of a whole run. It owns the processes that commands leave in the background."""
 
     def __init__(self, options: Options, control: Control, emit: Emitter) -> None:
         super().__init__()
@@ -69,7 +72,7 @@ class RunScope(Lifetime):
 
     @contextmanager
     def guard(self, suite: Suite) -> Iterator[None]:
-        """A fault of the runner's own in one suite must not keep others from their teardown."""
+        """Report a fault of cctr's own as the suite's error, so that others still tear down."""
         try:
             yield
         except Exception as error:
@@ -81,7 +84,7 @@ class RunScope(Lifetime):
         self._removed.append(directory)
 
     def _remove_again(self) -> None:
-        """A process in the background may have gone on writing there."""
+        """Remove the directories once more, since a background process may have written there."""
         for path in self._removed:
             if not workspace.remove(path):
                 message = "this directory could not be removed"
@@ -89,7 +92,7 @@ class RunScope(Lifetime):
 
 
 class SuiteScope(Lifetime):
-    """Owns the work directory, and the names, services and debts of setup and teardown."""
+    """The state of a suite: its work directory, and the names, services and debts of setup."""
 
     def __init__(
         self, suite: Suite, run: RunScope, scratch: str, outer: "SuiteScope | None" = None
@@ -156,7 +159,7 @@ class SuiteScope(Lifetime):
         self.run.error(kind, message, span, self.suite.name, hint)
 
     def note_run(self) -> None:
-        """Something has run here, so from now on teardown is owed, here and above."""
+        """Note that a case has run, so that this suite and those above it now owe teardown."""
         self.has_run = True
         if self.outer:
             self.outer.note_run()
@@ -185,7 +188,7 @@ class SuiteScope(Lifetime):
         return read_bytes(path) if promised is None else promised
 
     def note_input(self, path: str) -> None:
-        """The plan cannot know every file that is read. What a run makes itself is no input."""
+        """Log the digest of a file that the plan did not know of, unless the run made it."""
         path = os.path.abspath(path)
         scratches = tuple(f"{scratch}/" for scratch in (self.scratch, self.shared_scratch))
         if path not in self._inputs and not path.startswith(scratches):
@@ -220,9 +223,10 @@ class SuiteScope(Lifetime):
 
 
 class FileScope(Lifetime):
-    """Owns a file's captures, debts, shared shell and cookies and, among tests, its services.
+    """The state of a file: its captures, debts, shared shell, cookies and services.
 
-    An independent case has one of its own, within that of its `file`.
+    An independent case has one of its own, within that of its `file`. The services of a setup
+    belong to the suite.
     """
 
     def __init__(
@@ -260,7 +264,7 @@ class FileScope(Lifetime):
             self.names = suite.of_setup if is_setup else suite.for_teardown.names(suite.of_setup)
 
     def __exit__(self, *details: Any) -> None:
-        """Services go first, since they may be at work in its copy of the directory."""
+        """Release everything. Services go first, since they may be at work in the directory."""
         if self.file is self and self.services is not self.suite.services:
             self.callback(self.services.stop)
         super().__exit__(*details)
@@ -297,7 +301,7 @@ class FileScope(Lifetime):
         return (self.suite.places[case.info.file], case.info.number) if case else self.top
 
     def bind(self, name: str, value: Binding, case: Case | None, is_used: bool = False) -> None:
-        """A value that no case uses is not kept, so passing output never piles up."""
+        """Give a name its value. One that no case uses is dropped, to save memory."""
         self.suite.for_teardown.remember(name, value, self.rank(case))
         is_used = is_used or name in self.suite.used or bool(self.run.options.holder)
         if is_used or value.constant or self.role is Role.SETUP:

@@ -16,7 +16,7 @@ _PIECE = 1 << 22
 
 
 class Artifacts:
-    """What is kept of one suite below `directory`, which is that of `--artifacts`."""
+    """The files that are kept of one suite, below the `directory` of `--artifacts`."""
 
     def __init__(
         self,

@@ -17,7 +17,10 @@ from cctr.model.observation import Refused
 def values_in(
     text: str, path: str, weaker: dict[str, str], stronger: dict[str, str]
 ) -> dict[str, str]:
-    """`${NAME}` is what the case sees under that name: `stronger`, the lines above, or `weaker`."""
+    """The variables of a dotenv file's text.
+
+    `${NAME}` is what the case sees under that name: `stronger`, the lines above, or `weaker`.
+    """
     values: dict[str, str] = {}
     known = ChainMap(stronger, values, weaker)
     for name, atoms in _assignments(text, path):

@@ -1,4 +1,4 @@
-"""The services of a suite: who owns each, whether they live, and their end."""
+"""The services that a scope has started: their faults, their logs and their end."""
 
 import threading
 import time
@@ -15,7 +15,7 @@ _LOG_LENGTH = 2000
 
 
 class Services:
-    """Those that one scope owns. Its cases can also see those of the `outer` scopes."""
+    """The services that one scope owns. Its cases also see those of the `outer` scopes."""
 
     def __init__(
         self,
@@ -60,12 +60,12 @@ class Services:
             self._error("service", f"the service '{service.name}' {fault}", span, hint)
 
     def report_last_faults(self) -> None:
-        """Once a service has been told to stop, nobody can tell that it was dying anyway."""
+        """Report faults after a short wait, since stopping a dying service would hide its death."""
         time.sleep(_DYING_SECONDS)
         self.report_faults()
 
     def stop(self) -> None:
-        """The newest first. What a killed run started is for recovery to stop."""
+        """Stop the services, the newest first. Those of a killed run are left to recovery."""
         started = [service for service in self.own if service.starter]
         if any(service.is_running for service in started):
             self.report_last_faults()

@@ -155,7 +155,7 @@ def _names_in(cell: Template) -> Iterator[str]:
 
 
 def _in_reference(reference: Reference, row: Bindings) -> Iterator[tuple[str, Path]]:
-    """A key that only the run will know leaves all below it to be stored."""
+    """Each name and path that a reference reads. A path ends at a key that is not known yet."""
     path: list[str | int] = []
     for step in reference.steps:
         if not isinstance(step, Reference):
@@ -194,7 +194,7 @@ def _part_of(value: Binding, paths: Collection[Path]) -> Binding:
 
 
 def _pruned(content: Any, paths: Collection[Path]) -> Any:
-    """An object keeps only the members that are read. In an array, the others become null."""
+    """The JSON value with only the parts that are read. In an array, the others become null."""
     if () in paths:
         return content
     if isinstance(content, dict):

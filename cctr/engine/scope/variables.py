@@ -59,7 +59,7 @@ def read_text(path: str) -> str:
 
 
 class Environments:
-    """Makes a case's variables. From weakest to strongest: env files, the caller's, `%env`."""
+    """The maker of each case's environment. `%env` beats the caller, who beats env files."""
 
     def __init__(
         self,
@@ -80,7 +80,7 @@ class Environments:
         self._plain: dict[str, str] = {}
 
     def within(self, scratch: str) -> "Environments":
-        """The same, for the work directory in this private directory."""
+        """A copy for the work directory in another private directory."""
         other = copy(self)
         other._scratch = scratch
         other._own = self._own | dict.fromkeys(self._names_of_work, work_directory(scratch))
@@ -108,7 +108,7 @@ class Environments:
     def _with_env(
         self, before: dict[str, str], settings: Settings, bindings: Bindings, is_final: bool
     ) -> dict[str, str]:
-        """Until the env files are read, a `%env` that needs one of their variables is left out."""
+        """The variables with `%env` applied. Unless `is_final`, one may lack its value."""
         environment = dict(before)
         for name, value in settings[ENV]:
             if not all(needed in bindings for needed in names_of(value)):
@@ -135,7 +135,7 @@ class Environments:
 
 
 def lacking(settings: Settings, environment: Mapping[str, str]) -> str:
-    """Why the settings cannot be met, or nothing if they can."""
+    """A message that names the missing programs, variables and env files, or nothing."""
     work = environment["CCTR_WORK_DIR"]
     search = os.pathsep.join(os.path.join(work, entry) for entry in os.get_exec_path(environment))
     missing = [path for path in settings[ENV_FILE] if not os.path.isfile(path)]

@@ -17,7 +17,7 @@ Rank = tuple[int, ...]
 
 
 def names_for_step(case: Case) -> set[str]:
-    """All that a step of teardown can make use of, even if it can run without."""
+    """The names that a step of teardown may read, including those that it can do without."""
     return {
         *case.uses,
         *(name for variable in case.settings[ENV] for name in names_of(variable.value)),
@@ -40,7 +40,7 @@ class ServiceValue(Binding):
 
 
 class Names:
-    """What the cases of one file, or one independent case, can see."""
+    """The values of the names that the cases of one file, or one independent case, see."""
 
     def __init__(self, outer: "Names | None" = None) -> None:
         self.values: dict[str, Binding] = dict(outer.values) if outer else {}
@@ -61,7 +61,7 @@ class Names:
         self._unjoined.setdefault(name, {}).update(members)
 
     def join(self, reader: Case | None = None) -> None:
-        """Bring up to date the objects that this case reads, or all."""
+        """Merge newly added members into the objects that this case reads, or into all."""
         for name in list(self._unjoined):
             if reader is None or _reads(reader, name):
                 self.values[name] = with_members(self.values.get(name), self._unjoined.pop(name))
@@ -74,7 +74,7 @@ def _reads(case: Case, name: str) -> bool:
 
 
 def mentions(case: Case, pattern: str) -> bool:
-    """Whether its command, block, cells or directives hold this."""
+    """Whether the pattern is found in a case's command, block, cells or directives."""
     texts = [case.text.command, case.text.expected, *map(source_of, case.cells.values())]
     texts += (directive.arguments for directive in case.settings[GOVERNING])
     return any(re.search(pattern, text) for text in texts)

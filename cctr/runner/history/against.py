@@ -27,13 +27,16 @@ _LINKS_PREFIX = "cctr-against-"
 
 
 def promised_plan(arguments: tuple[str, ...], name: str, tree: str | None = None) -> Plan:
-    """`tree` is the id that the name had in an earlier run, since a branch may have moved on."""
+    """The plan of the contracts at the revision `name`.
+
+    `tree` is the id that the name had in an earlier run, since a branch may have moved on.
+    """
     if STDIN in arguments:
         raise UsageError("standard input has no revision; give the cases as a path", _FLAG)
     with git_revision(tree or name, arguments, _FLAG) as revision:
         paths = [split_line(argument)[0] for argument in arguments]
         plan = revision.plan(list(filter(revision.has, paths)))
-        problems = list(_unrun(paths, plan, revision, name))
+        problems = list(_paths_not_run(paths, plan, revision, name))
     _remove_abandoned_folders()
     promise = _Promise(revision, name, plan, paths)
 
@@ -44,8 +47,10 @@ def promised_plan(arguments: tuple[str, ...], name: str, tree: str | None = None
     return Plan(tuple(map(promised, plan.suites)), diagnostics, tuple(map(promised, plan.broken)))
 
 
-def _unrun(paths: list[str], plan: Plan, revision: GitRevision, name: str) -> Iterator[Diagnostic]:
-    """What to say of the paths that lead to no contracts, or not to all that there were."""
+def _paths_not_run(
+    paths: list[str], plan: Plan, revision: GitRevision, name: str
+) -> Iterator[Diagnostic]:
+    """Diagnostics for paths that had no contracts at the revision, or some out of reach."""
     suites = (*plan.suites, *plan.broken)
     places = [revision.entered(file.path) for suite in suites for file in suite.all_files()]
     places += map(revision.real, places[:])
@@ -102,7 +107,7 @@ class _Promise:
 
     @cached_property
     def _edits_of(self) -> Callable[[CaseInfo], str]:
-        """Today's contracts are read only once a case has failed."""
+        """A function that says how the working tree changed a case. Only a failure needs it."""
         return edits_by_case(self._revision, self._plan, self._paths)
 
 

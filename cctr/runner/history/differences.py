@@ -68,7 +68,7 @@ def findings_between(
 
 
 def _unknowns(old: GitRevision, earlier: Plan, plan: Plan) -> Iterator[Change]:
-    """The files that could not be compared, and so may differ."""
+    """A change for each file that could not be compared, and so may differ."""
     for path in dict.fromkeys(error.span.path for error in errors_of(earlier)):
         what = "it had errors at the revision, so only some of it was compared"
         yield Change(Impact.CHANGED, Span(path, 1), what)
@@ -85,7 +85,7 @@ def _unknowns(old: GitRevision, earlier: Plan, plan: Plan) -> Iterator[Change]:
 
 
 def _warning_changes(earlier: Plan, plan: Plan) -> Iterator[Change]:
-    """Under `--strict`, a warning alone decides the verdict."""
+    """A change for each warning that is new or gone, since one fails a `--strict` run."""
     was, now = _warnings(earlier), _warnings(plan)
     for side, other, state in ((was, now, "gone"), (now, was, "new")):
         surplus = Counter(found.code for found in side) - Counter(found.code for found in other)
@@ -140,7 +140,7 @@ def _is_executable(path: str) -> bool:
 def _files_below(
     root: str, starts: list[str], passed_over: Callable[[list[str]], set[str]]
 ) -> Iterator[str]:
-    """Links are followed, and each folder is listed once. One question serves a whole level."""
+    """The files at or below `starts`, through links. `passed_over` is asked once per level."""
     level = list(filter(os.path.lexists, starts)) if os.path.isdir(root) else []
     seen = set() if root in starts else {os.path.realpath(root)}
     while level:

@@ -138,7 +138,7 @@ class GitRevision:
             self._entries[path] = _IndexEntry(mode, repository)
 
     def _link_up(self) -> dict[str, str]:
-        """Check out the links and give their targets. Absolute ones must not lead to today's."""
+        """Check out the links, point absolute ones into the mirror, and return their targets."""
         links = {path for path, entry in self._entries.items() if entry.mode == _LINK}
         self._check_out(links)
         targets = {p: os.readlink(self.old(p)) for p in links if os.path.islink(self.old(p))}
@@ -185,7 +185,7 @@ class GitRevision:
         return bool(entry and entry.mode == _EXECUTABLE)
 
     def content(self, path: str) -> bytes | None:
-        """None if the revision has no such file."""
+        """The bytes of a file at the revision, or None if it has no such file."""
         real = self.real(path)
         entry = self._entries.get(real)
         if not entry or entry.mode == _SUBMODULE or real in self._links:
@@ -232,7 +232,7 @@ class GitRevision:
                 yield os.path.relpath(path, real)
 
     def unversioned(self, paths: Iterable[str]) -> set[str]:
-        """Those that no commit of the repository can hold: outside, in a submodule, or ignored."""
+        """The paths that no commit can hold, since they are outside, in a submodule or ignored."""
         real = {path: os.path.realpath(path) for path in paths if not self.has(path)}
         inside = set(filter(self.is_inside, real.values()))
         if inside := {place for place in inside if not place.startswith(self._submodules)}:
@@ -241,7 +241,7 @@ class GitRevision:
 
     @cached_property
     def _submodules(self) -> tuple[str, ...]:
-        """Those of today, each with a slash at its end. Git refuses questions about their files."""
+        """The submodules of the working tree, each with a slash at its end."""
         lines = _git(self.root, "ls-files", "--stage", "-z")
         names = (line.partition("\t")[2] for line in lines if line.startswith(_SUBMODULE))
         return tuple(os.path.join(self.root, name, "") for name in names)
@@ -319,7 +319,7 @@ def _with_setups(paths: list[str]) -> Iterator[str]:
 
 
 class _Drafts(Drafts):
-    """Lets planning see a revision. A file that it lacks, such as a generated table, is today's."""
+    """The files of a revision, for planning. One that it lacks comes from the working tree."""
 
     def __init__(self, revision: GitRevision) -> None:
         super().__init__()
@@ -343,7 +343,7 @@ class _Drafts(Drafts):
 
 @contextmanager
 def git_revision(name: str, paths: Iterable[str], flag: str) -> Iterator[GitRevision]:
-    """Neither the working tree nor the index is touched. What git refuses is wrong usage."""
+    """Open a revision without touching the working tree or the index. Raises UsageError."""
     with tempfile.TemporaryDirectory(prefix="cctr-revision-") as folder:
         try:
             yield GitRevision(name, paths, os.path.realpath(folder))

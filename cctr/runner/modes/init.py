@@ -1,4 +1,4 @@
-"""Write a small suite to learn from."""
+"""`--init`: write a small suite to learn from."""
 
 import os
 import shlex

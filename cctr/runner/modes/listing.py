@@ -1,4 +1,4 @@
-"""The mode `--list`, which prints the suites, files and cases that would run."""
+"""`--list`: print the suites, files and cases that would run."""
 
 from collections.abc import Iterator
 

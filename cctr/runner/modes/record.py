@@ -1,4 +1,4 @@
-"""Run a command twice as the last case of a file, and write that case."""
+"""`--record`: run a command twice as the last case of a file, and write that case."""
 
 import os
 import time
@@ -62,6 +62,8 @@ def main(invocation: Invocation, user: User, record: str) -> int:
 
 
 class _Recorder:
+    """The recording of one command as a new case at the end of a file."""
+
     def __init__(self, invocation: Invocation, command: str, control: Control) -> None:
         self.invocation = invocation
         self.control = control
@@ -108,6 +110,7 @@ class _Recorder:
         return suite
 
     def written(self, suite: Suite, first: Judged, second: Judged) -> str:
+        """The text of a case that both runs would pass."""
         one, other = first.observation, second.observation
         endings = one.ending, other.ending
         if endings[0] != endings[1]:
@@ -186,7 +189,7 @@ _LONGEST_OUTPUT = MIB
 
 
 def try_out(suite: Suite, invocation: Invocation, control: Control, user: User) -> Judged:
-    """A whole run of a suite of one file. Raises Refused unless a case could expect the result."""
+    """Run a suite of one file, and return what its last case did. Raises Refused if unfit."""
     *earlier, last = suite.files[0].cases
     once = last._replace(settings=last.settings.without(WAIT, RETRY))
     file = suite.files[0]._replace(cases=(*earlier, once))
@@ -216,7 +219,7 @@ def try_out(suite: Suite, invocation: Invocation, control: Control, user: User) 
 
 
 def _require_sound(run: Run, last: Case, has_run: bool) -> None:
-    """Another case of the file may fail, as long as the new one still gets its turn."""
+    """Raise Refused if setup or teardown failed, or the new case did not run."""
     if errors := run.diagnostics(Severity.ERROR):
         raise Refused(located(errors[0]))
     for result in run.results():

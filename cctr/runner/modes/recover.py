@@ -20,7 +20,10 @@ from cctr.runner.session import Session, User
 
 
 def main(invocation: Invocation, user: User, recover: str) -> int:
-    """`recover` is the log, or empty if the journals are to be used."""
+    """Finish the teardown of earlier runs.
+
+    `recover` is the log, or empty if the journals are to be used.
+    """
     selection = invocation.selection
     if selection != Selection(selection.paths, against=selection.against):
         raise UsageError("--recover tears down all that is left, and takes no selection")

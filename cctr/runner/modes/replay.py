@@ -1,4 +1,4 @@
-"""Rebuild the reports of a run from its event log."""
+"""`--replay`: rebuild the reports of a run from its event log."""
 
 from cctr.log.storage import read_log, replayed_events
 from cctr.model.plan import Plan, Selection

@@ -1,4 +1,4 @@
-"""Run a plan, and rewrite the expected blocks that differ."""
+"""`-u`: run a plan, and rewrite the expected blocks that differ."""
 
 from cctr.authoring.update import Updater
 from cctr.runner.invocation import Invocation

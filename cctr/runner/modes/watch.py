@@ -93,7 +93,7 @@ class Snapshot:
 
     @property
     def folders(self) -> set[str]:
-        """Any change is a change to an entry of one of these."""
+        """The folders to watch. Every change that counts is to an entry of one of them."""
         return self._folders | set(map(os.path.dirname, self._entries))
 
     def may_concern(self, path: str) -> bool:
@@ -101,7 +101,7 @@ class Snapshot:
         return path in self._entries or (folder in self._folders and not _LITTER.search(name))
 
     def set_inputs(self, inputs: dict[str, set[str]]) -> None:
-        """A file that is known already keeps the stamp that it had then."""
+        """Watch these files too. One that is known already keeps its earlier stamp."""
         earlier, self._read = self._read, {}
         for directory, paths in inputs.items():
             known = earlier.get(directory, {})
@@ -118,7 +118,7 @@ class Snapshot:
         return changes
 
     def _stamps(self, paths: Iterable[str]) -> Stamps:
-        """Of every file at or below the paths, through links."""
+        """The stamp of every file at or below the paths, through links."""
         stamps: Stamps = {}
         seen: set[str] = set()
         pending = sorted(paths)
@@ -146,7 +146,7 @@ class Snapshot:
         return stamps
 
     def _note(self, path: str) -> None:
-        """Editors replace a file, and links lead elsewhere. It may also be yet to be made."""
+        """Watch a path through its folder, since it may be replaced, a link, or not there yet."""
         parent, name = os.path.split(os.path.abspath(path))
         for entry in (os.path.join(os.path.realpath(parent), name), os.path.realpath(path)):
             while not os.path.isdir(os.path.dirname(entry)):
@@ -212,7 +212,7 @@ class _Watch:
         return Snapshot(self._invocation, self._others, self._inputs)
 
     def _run(self, snapshot: Snapshot, changes: dict[str, set[str]] | None) -> None:
-        """The snapshot is older than the plan, so an edit between the two is not lost."""
+        """Run the changed suites. The snapshot is older than the plan, so no edit is lost."""
         invocation = self._invocation
         plan, secrets = planned(invocation)
         candidates = snapshot.directories if invocation.selection.pattern else set()
@@ -225,7 +225,7 @@ class _Watch:
         if self.is_set() or (changes and not plan.suites and not has_error(plan.diagnostics)):
             return
         if changes:
-            changed = _some(set().union(*changes.values()))
+            changed = _first_few(set().union(*changes.values()))
             self._say(f"\n── {time.strftime('%H:%M:%S')} changed: {changed}\n")
         self._control.halted = False
         session = Session(invocation, Planned(plan, secrets), self._user, control=self._control)
@@ -236,7 +236,7 @@ class _Watch:
         self._note_inputs(snapshot, inputs)
         others = snapshot.directories - {suite.directory for suite in (*plan.suites, *plan.broken)}
         red = set(filter(stored_failures, others))
-        reminder = f"Failed in an earlier run: {_some(red)}\n" if red else ""
+        reminder = f"Failed in an earlier run: {_first_few(red)}\n" if red else ""
         self._say(f"\n{reminder}Watching for changes. Ctrl-C ends it.")
 
     def _note_read(self, plan: Plan, digests: dict[str, str | None], event: Event) -> None:
@@ -278,7 +278,7 @@ class _Watch:
         return None
 
     def _wait(self, snapshot: Snapshot) -> None:
-        """Until the snapshot is out of date."""
+        """Wait until the snapshot is out of date."""
         news = watchfiles.watch(
             *snapshot.folders,
             watch_filter=lambda _, path: snapshot.may_concern(path),
@@ -298,16 +298,17 @@ class _Watch:
 
 
 def _inputs(plan: Plan, candidates: set[str]) -> dict[str, set[str]]:
-    """`candidates` are suites that a new row of a table might bring into the selection."""
+    """The files that each suite reads. `candidates` are suites that a new row might select."""
     # The table that such a suite or a broken one lacks may be any file in its directory.
     inputs = {directory: {shown_path(directory)} for directory in candidates}
     inputs |= {
-        suite.directory: {shown_path(suite.directory), *_read(suite)} for suite in plan.broken
+        suite.directory: {shown_path(suite.directory), *_files_read_by(suite)}
+        for suite in plan.broken
     }
-    return inputs | {suite.directory: _read(suite) for suite in plan.suites}
+    return inputs | {suite.directory: _files_read_by(suite) for suite in plan.suites}
 
 
-def _read(suite: Suite) -> set[str]:
+def _files_read_by(suite: Suite) -> set[str]:
     named = {(*case.settings[ENV_FILE], *case.settings[SOURCE]) for case in suite.cases()}
     paths = set(suite.inputs).union(*named)
     # A setup above the suite may come to be shared.
@@ -315,11 +316,11 @@ def _read(suite: Suite) -> set[str]:
     above += map(str, Path(os.path.relpath(suite.directory)).parents)
     paths.update(shown_path(f"{place}/{name}") for place in above for name in SETUPS_AND_TEARDOWNS)
     if outer := suite.outer:
-        paths.update(_read(outer), filter(None, [outer.fixture]))
+        paths.update(_files_read_by(outer), filter(None, [outer.fixture]))
     return paths
 
 
-def _some(paths: set[str]) -> str:
+def _first_few(paths: set[str]) -> str:
     names = sorted(set(map(shown_path, paths)))
     more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
     return ", ".join(map(quoted, names[:_NAMED])) + more
