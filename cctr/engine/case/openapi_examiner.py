@@ -99,6 +99,8 @@ def _error_for(flaw: Flaw, source: Source) -> Diagnostic:
 def examine(task: CaseScope, observation: Observation) -> Examined:
     source, mock = task.case.settings[OPENAPI], task.case.settings[MOCK]
     exchanges = _own(task, observation.exchanges)
+    if source and observation.exchanges and not exchanges:
+        _note_unheld(task, source)
     if not source or not (exchanges or (mock and not observation.cut_short)):
         return Examined()
     description = None
@@ -118,6 +120,20 @@ def examine(task: CaseScope, observation: Observation) -> Examined:
         failing = _failing(unusable, source.span, Breach(str(flaw)))
         calls = tuple(_calls(description, exchanges)) if description else ()
         return Examined((failing,), calls, is_hopeless=True)
+
+
+def _note_unheld(task: CaseScope, source: Source) -> None:
+    """A case's own `%openapi` is meant for its request, so leaving that alone is worth a note."""
+    if OPENAPI.among(task.case.text.directives):
+        message = "this %openapi checks nothing, since the request does not go to the %base"
+        hint = "give the case a %base of its own"
+        _tell_once(
+            source.span, note("unheld-request", message, source.span, hint), task.scope.suite
+        )
+
+
+def _tell_once(key: object, found: Diagnostic, suite: SuiteScope) -> None:
+    suite.resource((Problem, key), partial(suite.run.emit, Problem(found, suite.suite.name)))
 
 
 def _description_for(source: Source, task: CaseScope) -> Description:
@@ -199,16 +215,14 @@ def _announce(description: Description, suite: SuiteScope) -> None:
 
 def _tell_remarks(description: Description, span: Span, suite: SuiteScope) -> None:
     """Tell, once each, what the overlay leaves unchanged and the description unchecked."""
-
-    def tell(key: object, found: Diagnostic) -> None:
-        suite.resource((Problem, key), partial(suite.run.emit, Problem(found, suite.suite.name)))
-
     for place, reason in description.idle_actions:
-        tell((place, reason), warning("idle-action", reason, place, _IDLE))
+        _tell_once((place, reason), warning("idle-action", reason, place, _IDLE), suite)
     for message, hint, is_slip in sorted(remarks := description.unchecked.copy()):
         # What a server says of itself is not the author's to mend, so there a slip is only a note.
         is_own = is_slip and not is_url(description.root.file)
-        tell(message, (warning if is_own else note)("description", message, span, hint))
+        _tell_once(
+            message, (warning if is_own else note)("description", message, span, hint), suite
+        )
     description.unchecked -= remarks
 
 

@@ -139,6 +139,8 @@ def test_each_item_that_began_owes_its_cleanup(gate, project):
         (f"%skip if: {note('if')}; false", "true", "passed", ["if", "a", "b", "c"]),
         ("%skip if: test <<w>> = b", "true", "skipped", ["a", "c"]),
         ("%skip if: test <<w>> = a", "test <<w>> = b", "failed", ["b", "c"]),
+        ("%skip if: test <<w>> = c", "test <<w>> = a", "failed", ["a", "b"]),
+        ("%timeout 1m", "test <<w>> != a || echo SKIP: no >&2; test <<w>> = b", "failed", [*"abc"]),
         ("%xfail(known)", "test <<w>> != c", "failed as expected", ["a", "b", "c"]),
         ("%xfail(known)", "true", "failed", ["a", "b", "c"]),
         ("%needs $ABSENT", "true", "blocked", []),

@@ -118,6 +118,14 @@ def test_another_origin_is_left_alone(run, server):
     assert run(case("GET <<shop.url>>/v1/items/bad", "200")).code == 1
 
 
+def test_a_note_tells_that_a_cases_own_description_checks_nothing(run, server):
+    elsewhere, own = f"GET {server.url}/echo", ["%openapi api.yaml"]
+    outcome = run(case(elsewhere, "200", directives=own), "--strict")
+    assert (outcome.code, "t.txt:3:1: this %openapi checks nothing" in outcome.out) == (0, True)
+    quiet = case(elsewhere, "200") + case("GET /items/1", "200", name="b", directives=own)
+    assert "checks nothing" not in run(quiet).out
+
+
 def test_each_hop_of_a_redirect_is_held_to_it(run):
     assert run(case("POST /items", "303")).code == 0
     outcome = run(case("POST /items", "200", directives=["%follow"]))
