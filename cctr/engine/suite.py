@@ -41,7 +41,7 @@ def nests_of(plan: Plan) -> list[Nest]:
 def run_suite(
     nest: Nest, run: RunScope, outer: SuiteScope | None = None, cascade: NotRun | None = None
 ) -> None:
-    """`cascade` is what the shared setup above makes of it."""
+    """Run a suite from setup to teardown. `cascade` says why its shared setup forbids that."""
     suite, scope = nest.suite, SuiteScope(nest.suite, run, workspace.scratch_name(), outer)
     if run.control.halted and not cascade:
         return _report_only(nest, scope, None)
@@ -71,7 +71,7 @@ def examiners_of(suite: Suite) -> set[str]:
 
 
 def _open(scope: SuiteScope) -> NotRun | None:
-    """Make the work directory. The result is why nothing can run in it."""
+    """Make the work directory, and return the reason if the suite cannot run."""
     suite = scope.suite
     for name in examiners_of(suite):
         examiner(name).begin(scope)
@@ -90,7 +90,7 @@ def _open(scope: SuiteScope) -> NotRun | None:
 
 
 def _run_tests(nest: Nest, scope: SuiteScope, cascade: NotRun | None) -> None:
-    """Its own files come last, since they may change the directory that the others read."""
+    """Run the inner suites and then its own files, which may change what those would read."""
     scope.setup_failed = bool(cascade and cascade.why is Reason.SETUP_FAILED)
     if nest.inner:
         _run_inner(nest.inner, scope, cascade)
@@ -153,6 +153,7 @@ def _run_neighbours(
 
 
 def _report_only(nest: Nest, scope: SuiteScope, cascade: NotRun | None) -> None:
+    """Report every case of the suites as not run."""
     scope.setup_failed = bool(cascade and cascade.why is Reason.SETUP_FAILED)
     for file in nest.suite.all_files():
         run_file(file, Role.TEST, scope, cascade)

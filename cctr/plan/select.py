@@ -1,4 +1,4 @@
-"""Narrow a plan to the cases that were asked for and those they need, or to one shard."""
+"""Narrow a plan to the cases that were asked for and those they need."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator

@@ -18,7 +18,6 @@ from cctr.model.source import Diagnostic, Invalid, Span, parse_error, warning
 from cctr.model.spelling import closest, folded, unknown_word
 from cctr.plan.inheritance import Scope
 from cctr.plan.load import Loader
-from cctr.plan.spreadsheet import csv_rows
 from cctr.sources.plain import is_rule
 from cctr.syntax.decoding import Unreadable
 from cctr.syntax.placeholders import (
@@ -165,6 +164,8 @@ def _rows(each: Directive, mentioned: set[str], loader: Loader) -> list[Row] | N
             raise _broken(
                 "two-tables", "'%each' takes a file or the rows below it, not both", each.span
             )
+        from cctr.plan.spreadsheet import csv_rows
+
         loader.tables.add(path)
         content = loader.text(path, each.start)
         return None if content is None else csv_rows(content, path, mentioned, loader.diagnostics)

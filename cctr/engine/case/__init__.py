@@ -13,7 +13,7 @@ from cctr.check.verdict import Judged, Judgement
 from cctr.directives.families.environment import ARTIFACT
 from cctr.directives.families.tables import FOR
 from cctr.directives.families.verdicts import XFAIL
-from cctr.engine.case.attempts import Attempts, Try, evidence_of
+from cctr.engine.case.attempts import Attempts, JudgedAttempt, evidence_of
 from cctr.engine.case.loop import Loop
 from cctr.engine.case.prepare import prepare
 from cctr.engine.case.task import CaseScope, NotRun
@@ -122,7 +122,7 @@ def _concluded(outcome: Outcome, task: CaseScope) -> Outcome:
     return Outcome(result, worked)
 
 
-def _status(case: Case, tried: Try, retries: int) -> tuple[Status, str]:
+def _status(case: Case, tried: JudgedAttempt, retries: int) -> tuple[Status, str]:
     misses, known_bug = tried.judgement.misses, case.settings[XFAIL]
     if not misses:
         if tried.observation.was_gone:
@@ -141,7 +141,7 @@ def _status(case: Case, tried: Try, retries: int) -> tuple[Status, str]:
 
 
 def _inspected(
-    result: CaseResult, task: CaseScope, tried: Try
+    result: CaseResult, task: CaseScope, tried: JudgedAttempt
 ) -> tuple[CaseResult, Judgement | None]:
     """The result with the remarks of `--audit` and `-u`, and the judgement of a revised block."""
     run, mended = task.scope.run, None

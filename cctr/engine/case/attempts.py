@@ -41,11 +41,12 @@ _WITHHELD = (
 )
 
 
-class Try(NamedTuple):
-    """An attempt, with its secrets. `log_marks` has the size of each service's log before it.
+class JudgedAttempt(NamedTuple):
+    """One attempt at a case and its judgement, before secrets are hidden in it.
 
-    `withheld` is set if the output may hold a secret that could not be made out, and `hopeless`
-    if the case cannot run as it is written.
+    An attempt, with its secrets. `log_marks` has the size of each service's log before it.
+    `withheld` is set if the output may hold a secret that could not be made out, and `hopeless` if
+    the case cannot run as it is written.
     """
 
     number: int
@@ -62,7 +63,7 @@ class Try(NamedTuple):
 
     @property
     def could_not_run(self) -> bool:
-        """Whether it says nothing of the program, as with a missing command or variable."""
+        """Whether the program was never tested, as when a command or a variable is missing."""
         seen = self.observation
         if self.hopeless or not seen.has_started:
             return True
@@ -79,7 +80,8 @@ class Try(NamedTuple):
         return gave_up or not self.judgement.misses or (has_drifted and not seen.is_server_error)
 
 
-def evidence_of(tried: Try, task: CaseScope, length: int = FULL) -> Attempt:
+def evidence_of(tried: JudgedAttempt, task: CaseScope, length: int = FULL) -> Attempt:
+    """The attempt as reports get it: without secrets, and with each text cut to `length`."""
     observation, misses = tried.observation, tried.judgement.misses
     attempt = Attempt(tried.number, tried.seconds, observation.exit_status)
     if not misses:
@@ -113,7 +115,7 @@ def evidence_of(tried: Try, task: CaseScope, length: int = FULL) -> Attempt:
     )
 
 
-def _log_of(service: Service, tried: Try, task: CaseScope) -> str:
+def _log_of(service: Service, tried: JudgedAttempt, task: CaseScope) -> str:
     """What a service logged during the attempt, or else before it if a constraint reads it."""
     lately = service.logged(tried.log_marks.get(service, 0))
     read = (name for line in task.case.text.constraints for name, _ in line.names)
@@ -124,7 +126,7 @@ def _log_of(service: Service, tried: Try, task: CaseScope) -> str:
 
 
 def _without_values(failure: Failure, withheld: bool) -> Failure:
-    """A broken contract or constraint is told by quoting the output."""
+    """The failure without its quotes from the output, if that may hold an unknown secret."""
     is_quoting = withheld and failure.cause in (Cause.CONTRACT, Cause.CONSTRAINT)
     return failure._replace(variables=(), details=_WITHHELD, breaches=()) if is_quoting else failure
 
@@ -149,7 +151,10 @@ class Examined(NamedTuple):
 
 
 class Examiner(Protocol):
-    """A module of this package."""
+    """A module of this package that judges each attempt further, and may use the network.
+
+    A directive's entry names it.
+    """
 
     def check(self, suite: Suite) -> Iterator[Diagnostic]:
         """The faults that it can find without running anything, for `--check`."""
@@ -169,6 +174,8 @@ _NOTICE_SECONDS = 0.5
 
 
 class Attempts:
+    """The attempts at one case, which go on as long as `%wait` and `%retry` allow."""
+
     def __init__(self, task: CaseScope, made_before: int = 0) -> None:
         self.task, self.case, self.file = task, task.case, task.scope
         self.count = made_before
@@ -176,7 +183,7 @@ class Attempts:
         self.secrets = secrets_of(task)
         self.owing = Owing(task) if self.case.debts else None
 
-    def run(self) -> Try:
+    def run(self) -> JudgedAttempt:
         settings = self.case.settings
         if ORDERS in settings and (failed := self._obey(settings[ORDERS])):
             return failed
@@ -192,13 +199,13 @@ class Attempts:
             self.retries += 1
             self._tell_of(tried)
 
-    def _may_retry(self, tried: Try, times: int, only_on_timeout: bool) -> bool:
+    def _may_retry(self, tried: JudgedAttempt, times: int, only_on_timeout: bool) -> bool:
         if tried.is_final or self.retries == times or self.file.must_stop():
             return False
         return not only_on_timeout or any(m.cause is Cause.TIMEOUT for m in tried.judgement.misses)
 
-    def _obey(self, orders: tuple[Order, ...]) -> Try | None:
-        """Services are stopped or restarted once. If that fails, so does the case."""
+    def _obey(self, orders: tuple[Order, ...]) -> JudgedAttempt | None:
+        """Carry out `%stop` and `%restart`. The result is a failed attempt if a restart fails."""
         services, marks, started = self.file.services, self._log_marks(), time.monotonic()
         for order in orders:
             services.report_last_faults()
@@ -209,10 +216,10 @@ class Attempts:
                 # What the service said is shown as its log, and is no output of this case's.
                 seen = seen._replace(output="")
                 judgement = Judgement((miss(seen.cut_short or Cause.ERROR, seen.problem),), {})
-                return Try(1, time.monotonic() - started, seen, judgement, marks)
+                return JudgedAttempt(1, time.monotonic() - started, seen, judgement, marks)
         return None
 
-    def _waited(self, wait: Wait) -> Try:
+    def _waited(self, wait: Wait) -> JudgedAttempt:
         timeout = self.file.limits(self.case.settings[TIMEOUT]).seconds
         earlier, previous = self.count, None
         with self.task.pacing(self._awaited(), wait.seconds, every=wait.every) as pacing:
@@ -232,6 +239,7 @@ class Attempts:
         return tried._replace(judgement=judgement)
 
     def _aborted(self, pacing: Pacing, made: str) -> Miss | None:
+        """The failure to end the wait with, if the `%abort` condition holds."""
         condition = self.case.settings[ABORT]
         if not condition or (left := pacing.left()) <= 0:
             return None
@@ -244,6 +252,7 @@ class Attempts:
         return miss(Cause.ERROR, message, f"Condition: {written}", *(f"| {line}" for line in said))
 
     def _paused(self, pacing: Pacing, wait: Wait, made: str) -> Miss | None:
+        """Pause before the next attempt, and return a failure if there can be none."""
         if pacing.pause():
             return None
         if self.file.must_stop():
@@ -251,6 +260,7 @@ class Attempts:
         return miss(Cause.TIMEOUT, f"still failing after {show_duration(wait.seconds)} and {made}")
 
     def _awaited(self) -> str:
+        """What the case is waiting for, in a few words."""
         text, block = self.case.text, self.case.block
         wishes = [constraint.text for constraint in text.constraints]
         takes_anything = len(block) == 1 and isinstance(block[0], Capture)
@@ -259,7 +269,7 @@ class Attempts:
         words = ", ".join(filter(None, wishes))
         return self.file.run.redactor.excerpt(words, 120) or self.case.action.success
 
-    def _once(self, timeout: float | None) -> Try:
+    def _once(self, timeout: float | None) -> JudgedAttempt:
         file = self.file
         limits = self.task.limits(timeout)
         is_exposed = file.role is Role.TEARDOWN and not file.run.control.signal
@@ -269,14 +279,14 @@ class Attempts:
         return tried
 
     def _was_hit_by_interrupt(self, seen: Observation) -> bool:
-        """Ctrl-C also reaches a shell that is being started and has no session of its own yet."""
+        """Whether Ctrl-C killed the shell as it started, before it had a session of its own."""
         control = self.file.run.control
         if seen.cut_short is not Cause.SIGNAL or seen.output:
             return False
         control.interrupt.sleep(_NOTICE_SECONDS)
         return control.signal == seen.signal
 
-    def _streamed(self, limits: Limits) -> Try:
+    def _streamed(self, limits: Limits) -> JudgedAttempt:
         run, info, secrets = self.file.run, self.case.info, self.secrets
         hold = bool(secrets and secrets.may_come)
         stream = LineStream(run.redactor, lambda t: run.emit(Output(info, t)), limits.alarm, hold)
@@ -289,7 +299,7 @@ class Attempts:
             stream.finish(is_cut, release=tried is not None and not tried.withheld)
         return tried
 
-    def _judged(self, limits: Limits) -> Try:
+    def _judged(self, limits: Limits) -> JudgedAttempt:
         self.count += 1
         task, marks, started = self.task, self._log_marks(), time.monotonic()
         blame, examined = None, Examined()
@@ -317,20 +327,28 @@ class Attempts:
             learn_tokens(task, seen.output, seen.output)
         learn_cuts(task, seen, judgement)
         self._keep_values(seen, judgement)
-        return Try(
-            self.count, seconds, seen, judgement, marks, withheld or seen.is_withheld,
-            examined.is_hopeless, examined.calls, blame, is_unjudged,
-        )  # fmt: skip
+        return JudgedAttempt(
+            self.count,
+            seconds,
+            seen,
+            judgement,
+            log_marks=marks,
+            withheld=withheld or seen.is_withheld,
+            hopeless=examined.is_hopeless,
+            calls=examined.calls,
+            blame=blame,
+            is_unjudged=is_unjudged,
+        )
 
     def go_on_with(self, seen: Observation, mended: Judgement) -> None:
-        """What a revised block captures may be secret, or owed to cleanup, like any capture."""
+        """Take the captures of a block that `-u` has revised, as those of any other."""
         if self.secrets:
             self.secrets.learn(seen, mended)
         learn_cuts(self.task, seen, mended)
         self._keep_values(seen, mended)
 
     def _keep_values(self, seen: Observation, judgement: Judgement) -> None:
-        """Cleanup needs what an attempt made, even if it fails."""
+        """Keep what an attempt captured for teardown, which needs it even after a failure."""
         case, file = self.case, self.file
         for name, value in judgement.captures.items() if judgement.misses else ():
             if value.text and value.text.strip():
@@ -350,7 +368,7 @@ class Attempts:
     def _log_marks(self) -> dict[Service, int]:
         return {service: service.log_size() for service in self.file.services}
 
-    def _tell_of(self, tried: Try) -> None:
+    def _tell_of(self, tried: JudgedAttempt) -> None:
         self.file.run.emit(AttemptFailed(self.case.info, evidence_of(tried, self.task, BRIEF)))
 
 

@@ -1,4 +1,4 @@
-"""A line for each error and warning, as editors and commit hooks read them."""
+"""`--check`: print a line for each error and warning, as editors and commit hooks read them."""
 
 import os
 from collections import Counter
