@@ -83,7 +83,7 @@ class Loop:
         return Refused(message, self._loop.span)
 
     def run(self, run_item: Callable[[Case], Verdict]) -> Verdict:
-        """The result is that of the item that did worst, with what was noted of all of them."""
+        """Run the items. The result is that of the worst one, with the diagnostics of all."""
         if not self._items:
             return self._without_items()
         verdict, number = None, 0
@@ -113,7 +113,7 @@ class Loop:
         return result, worked
 
     def _verdicts(self, run_item: Callable[[Case], Verdict]) -> Iterator[Verdict]:
-        """A test ends at its first failure. Teardown goes on, so that it leaves nothing behind."""
+        """The verdict of each item. A test ends at its first failure, and teardown goes on."""
         case, scope = self._case._replace(settings=self._settings), self._scope
         for number, item in enumerate(self._items, 1):
             if number > 1 and scope.must_stop():
@@ -131,7 +131,7 @@ class Loop:
                 return
 
     def _without_items(self) -> Verdict:
-        """With no item, an object that the case adds to is there, and no other name has a value."""
+        """The verdict for an empty array. Only the objects that the case adds to get a value."""
         case, names = self._case, self._scope.names
         names.join()
         for name in case.defines - case.constants:
@@ -154,7 +154,7 @@ class Loop:
         return result._replace(attempt=result.attempt._replace(failures=(heading, *failures)))
 
     def _shown(self, item: Binding) -> str:
-        """The item may come from a response that nobody has searched for credentials."""
+        """The item as a message shows it. It may hold credentials that are not known yet."""
         redactor, text = self._scope.run.redactor, "null" if item.text is None else item.text
         for name, value in credentials_in_json(text, self._scope.suite.secrets, False):
             redactor.add(name, value)
@@ -176,7 +176,7 @@ def _split(case: Case, loop: Constraint) -> tuple[Settings, Settings]:
 
 
 def _badness(result: CaseResult, worked: bool) -> int:
-    """A case with a skipped item was not wholly checked, so it does not count as passed."""
+    """A rank by which the worst item is chosen. A skipped one is worse than one that passed."""
     if worked:
         return result.status is Status.FLAKY
     if result.status is Status.SKIPPED:

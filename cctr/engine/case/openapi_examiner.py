@@ -47,7 +47,7 @@ _IDLE = "if the description was mended, delete the action"
 
 
 class _Unfetched(Exception):
-    """A URL gave no document. Another try may."""
+    """The error for a URL that gave no document. Another attempt may get one."""
 
     def __init__(self, cause: Cause, message: str) -> None:
         super().__init__(message)
@@ -98,7 +98,7 @@ def _error_for(flaw: Flaw, source: Source) -> Diagnostic:
 
 def examine(task: CaseScope, observation: Observation) -> Examined:
     source, mock = task.case.settings[OPENAPI], task.case.settings[MOCK]
-    exchanges = _own(task, observation.exchanges)
+    exchanges = _sent_to_the_api(task, observation.exchanges)
     if source and observation.exchanges and not exchanges:
         _note_unheld(task, source)
     if not source or not (exchanges or (mock and not observation.cut_short)):
@@ -172,7 +172,7 @@ def _load(location: str, overlay: str | None, read: Read, suite: SuiteScope) -> 
 
 
 def _read_overlay(location: str, read: Read) -> "Overlay":
-    """Its module is loaded only now, since JSONPath is slow to import."""
+    """Read an overlay. Its module is loaded only now, since JSONPath is slow to import."""
     return cast("Overlay", import_module("cctr.openapi.overlay").read_overlay(location, read))
 
 
@@ -214,7 +214,7 @@ def _announce(description: Description, suite: SuiteScope) -> None:
 
 
 def _tell_remarks(description: Description, span: Span, suite: SuiteScope) -> None:
-    """Tell, once each, what the overlay leaves unchanged and the description unchecked."""
+    """Report, once each, the idle actions of the overlay and the parts that are not checked."""
     for place, reason in description.idle_actions:
         _tell_once((place, reason), warning("idle-action", reason, place, _IDLE), suite)
     for message, hint, is_slip in sorted(remarks := description.unchecked.copy()):
@@ -226,7 +226,7 @@ def _tell_remarks(description: Description, span: Span, suite: SuiteScope) -> No
     description.unchecked -= remarks
 
 
-def _own(task: CaseScope, exchanges: tuple[Exchange, ...]) -> list[Exchange]:
+def _sent_to_the_api(task: CaseScope, exchanges: tuple[Exchange, ...]) -> list[Exchange]:
     """The exchanges that went to the API. Without a base, that is where the first one went."""
     if task.case.settings[BASE]:
         return [exchange for exchange in exchanges if is_at_base(task, exchange.url)]
@@ -247,6 +247,7 @@ def _calls(description: Description, exchanges: list[Exchange]) -> Iterator[Call
 def _hold_requests(
     description: Description, exchanges: list[Exchange], seen: Observation
 ) -> Examined:
+    """Judge a case's requests and their responses by the description."""
     misses: list[Miss] = []
     calls: dict[Call, None] = {}
     broken = partial(_broken, description)
