@@ -129,7 +129,8 @@ def write_refusing(project):
         return f'echo {name} > state-{name}; touch "$HERE"/cloud/{name}; {note("make", name)}'
 
     def destroy(name):
-        delete = f'if test -e state-{name}; then rm -f "$HERE/cloud/$(cat state-{name})"; fi'
+        # An interrupt may come between the making of a state file and its first byte.
+        delete = f'if test -s state-{name}; then rm -f "$HERE/cloud/$(cat state-{name})"; fi'
         return f'{note("try", name)}; test ! -e "$HERE"/refuse-{name}; {delete}'
 
     (project / "cloud").mkdir()
