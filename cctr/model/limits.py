@@ -1,6 +1,7 @@
 """The limits past which input is refused, and durations and sizes as people write them."""
 
 import re
+from functools import lru_cache
 
 from cctr.model.source import Invalid
 
@@ -24,6 +25,7 @@ _PIECE = r"([0-9]{1,9}(?:\.[0-9]+)?) ?(ms|s|m|h) ?"
 _BYTES = {"": 1, "k": 1024, "m": MIB, "g": 1024 * MIB}
 
 
+@lru_cache(maxsize=64)
 def parse_duration(text: str) -> float:
     if re.fullmatch(f"(?:{_PIECE})+", text):
         seconds = sum(float(count) * _SECONDS[unit] for count, unit in re.findall(_PIECE, text))

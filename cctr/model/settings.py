@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable
 from enum import Enum
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from cctr.model.document import Block, Template
@@ -24,8 +25,8 @@ class Settings(dict[Setting[Any], Any]):
 
         def __getitem__(self, key: Setting[Value]) -> Value: ...
 
-    def __missing__(self, key: Setting[Value]) -> Value:
-        return key.default
+    # Each case asks for dozens of defaults, and a method written in Python would be much slower.
+    __missing__ = staticmethod(attrgetter("default"))
 
     def changed(self, key: Setting[Value], value: Value) -> "Settings":
         return Settings({**self, key: value})

@@ -85,9 +85,11 @@ def _attempted(task: CaseScope, started: float, attempts_before: int) -> Outcome
         message = f"flaky: '{case.info.name}' passed only on attempt {tried.number}"
         diagnostics += (warning("flaky", message, case.info.span),)
     seconds, attempt = time.monotonic() - started, evidence_of(tried, task)
-    result = CaseResult(case.info, status, seconds, reason, case.text.command, attempt, diagnostics)
     why = None if seen.has_started else Reason.NOT_STARTED
-    result = result._replace(why=why, started=time.time() - seconds, calls=tried.calls)
+    result = CaseResult(
+        case.info, status, seconds, reason, case.text.command, attempt, diagnostics,
+        why=why, started=time.time() - seconds, calls=tried.calls,
+    )  # fmt: skip
     result, mended = _inspected(result, task, tried)
     if status is Status.SKIPPED:
         raise NotRun(status, Reason.GUARD, reason)

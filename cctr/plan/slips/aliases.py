@@ -15,7 +15,7 @@ from cctr.directives.families.verdicts import EXPLICIT
 from cctr.model.document import shape_of
 from cctr.model.plan import Case, Role, Suite
 from cctr.model.source import Diagnostic, note, parse_error
-from cctr.plan.slips.names import command_span, with_names
+from cctr.plan.slips.names import chosen_files, command_span, with_names
 from cctr.syntax.shell import read
 
 _CODE = "missed-definition"
@@ -34,11 +34,11 @@ def missed_definitions(
     suite: Suite, contents: Mapping[str, bytes], paths: Container[str] | None
 ) -> Iterator[Diagnostic]:
     """A note for each such call, or an error under `%explicit`. `contents` has each source."""
-    if not any(map(_may_define, suite.cases())):
+    searched = None if paths is None else _with_setup(suite, paths)
+    if not any(_may_define(case) for file in chosen_files(suite, searched) for case in file.cases):
         return
     of_setup: dict[str, Case] = {}
     earlier, path = of_setup, ""
-    searched = None if paths is None else _with_setup(suite, paths)
     for case, _ in with_names(suite, searched):
         if not is_in_unix_shell(case.settings, case.action):
             continue
@@ -50,7 +50,10 @@ def missed_definitions(
 
 
 def _may_define(case: Case) -> bool:
-    return bool("alias" in case.text.command or case.settings[SOURCE] or case.settings[ONE_SHELL])
+    command = case.text.command
+    if "alias" in command or case.settings[SOURCE]:
+        return True
+    return bool(case.settings[ONE_SHELL]) and ("(" in command or "function" in command)
 
 
 def _with_setup(suite: Suite, paths: Container[str]) -> set[str]:

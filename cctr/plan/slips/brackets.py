@@ -59,6 +59,8 @@ def broken_references(passage: Passage, names: SuiteNames) -> Iterator[Diagnosti
         return
     whole = list(_filled(passage))
     rest = _covered(text, whole, "\0")
+    if "<" not in rest and ">" not in rest:
+        return
     if language is Language.SHELL:
         rest = _covered(rest, _redirections(_covered(text, whole, "x")), "\0")
     for start, end in whole if language is not Language.BLOCK else ():
