@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from cctr.directives.families.environment import SECRET, declared_secrets
+from cctr.directives.families.environment import declared_secrets
 from cctr.directives.families.shells import SOURCE
 from cctr.model.limits import FILE_BYTES
 from cctr.model.plan import Plan, Suite
@@ -16,7 +16,8 @@ from cctr.syntax.credentials import credentials_in
 from cctr.syntax.request import HEADER
 from cctr.syntax.shell import first_word, read
 
-_DECLARATION = r"(?m)^\W*%secret[ \t]+(.*)"
+# It counts only with no word before it on its line. A pattern that said so would be slow.
+_DECLARATION = r"%secret[ \t]+(.*)"
 _BEFORE_A_SETTING = r"\s*(?:%[\w-]+|let|export)?\s*"
 # The quote that ends a string may be the very thing that is missing.
 _STRING = r"""(env\(\s*)?(?:"((?:\\.|[^"\\])*)"?|'([^']*)'?)"""
@@ -62,8 +63,11 @@ def _declared_in(path: Path) -> list[str]:
     with suppress(OSError):
         is_read = path.is_file() and path.stat().st_size <= FILE_BYTES
         text = path.read_text("utf-8", "replace") if is_read else ""
-        if SECRET.name in text:
-            return re.findall(r"\w+", " ".join(re.findall(_DECLARATION, text)))
+        names = []
+        for found in re.finditer(_DECLARATION, text):
+            before = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
+            names += [] if re.search(r"\w", before) else re.findall(r"\w+", found[1])
+        return names
     return []
 
 
