@@ -42,7 +42,7 @@ LOWEST := build/lowest
 LOWEST_TESTS := _lsp cli/test_command.py check/expressions/test_functions.py check/expressions/test_schema.py \
 	drivers/http/test_auth.py drivers/http/test_decoding.py drivers/http/test_until.py \
 	drivers/mock/test_server.py drivers/terminal/test_emulator.py \
-	drivers/terminal/test_transcript.py engine/scope/test_variables.py openapi/test_overlay.py \
+	drivers/terminal/test_transcript.py engine/scope/test_environments.py openapi/test_overlay.py \
 	openapi/test_validation.py report/terminal/test_drawing.py report/test_coverage.py \
 	runner/modes/test_watch.py sources/test_markdown.py syntax/test_schema_patterns.py
 

@@ -202,7 +202,7 @@ class Entry(Setting[Value]):
     for_cleanup: bool = False
     # Whether a step of teardown needs its value, given its arguments and the step's command.
     is_needed_by: Callable[[str, str], bool] = _always
-    # The module of `cctr.engine` that judges each attempt further. It is an `Examiner`.
+    # The module of `cctr.engine.case` that judges each attempt further. It is an `Examiner`.
     examiner: str = ""
     effect: Callable[[Value], Effect] = lambda _: Effect.NONE
     # Whether more passes with the second of two values than with the first. Neither is empty.

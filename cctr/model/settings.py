@@ -77,7 +77,7 @@ class Action(NamedTuple):
     # The URLs in what `read` gave.
     urls: Callable[[Any], Iterable[Template]] = _nothing
     # The other runner whose rules it follows. It then has no names and no directives, and
-    # `check.NAME_output` and `authoring.update.revise_NAME` compare and revise it.
+    # `check.matching.NAME_output` and `authoring.update.revise_NAME` compare and revise it.
     foreign: str = ""
     # Cuts a block into its line of status and the rest, which is None if only a status is expected.
     split: Callable[[Block], tuple[Block, Block | None]] = lambda block: ((), block)

@@ -12,8 +12,8 @@ from cctr.directives.families.environment import ENV
 from cctr.directives.families.http import address_variables
 from cctr.engine.case.task import CaseScope
 from cctr.engine.scope import Debt, FileScope
+from cctr.engine.scope.environments import read_text
 from cctr.engine.scope.teardown_values import LOGIN, reads_of, references_of
-from cctr.engine.scope.variables import read_text
 from cctr.engine.scope.visible_names import ServiceValue, names_for_step
 from cctr.model.document import Capture, names_of
 from cctr.model.events import DebtOwed, LeftStep, OwedValue

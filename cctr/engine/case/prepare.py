@@ -12,7 +12,7 @@ from cctr.directives.resolver import UNSETTLED, settle
 from cctr.engine.case.initial_values import define_constants, own_lets, values_of
 from cctr.engine.case.task import CaseScope, NotRun
 from cctr.engine.scope import FileScope
-from cctr.engine.scope.variables import lacking
+from cctr.engine.scope.environments import lacking
 from cctr.model.document import Reference, names_of, source_of
 from cctr.model.observation import Filled, Refused
 from cctr.model.plan import Bindings, Case

@@ -16,9 +16,9 @@ from cctr.engine.crew import Crew
 from cctr.engine.emitter import Emitter
 from cctr.engine.options import Options
 from cctr.engine.scope.artifacts import Artifacts
+from cctr.engine.scope.environments import Environments, read_bytes, text_of_file
 from cctr.engine.scope.running_services import Services
 from cctr.engine.scope.teardown_values import ForTeardown
-from cctr.engine.scope.variables import Environments, read_bytes, text_of_file
 from cctr.engine.scope.visible_names import Names, names_used
 from cctr.model.events import (
     FileRead,

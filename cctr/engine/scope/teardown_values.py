@@ -16,7 +16,7 @@ from cctr.directives.families.services import PORT
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import GOVERNING
 from cctr.engine.emitter import Emitter
-from cctr.engine.scope.variables import read_text
+from cctr.engine.scope.environments import read_text
 from cctr.engine.scope.visible_names import Names, Rank, names_for_step
 from cctr.model.document import Constraint, Node, Reference, Template
 from cctr.model.events import Captured
