@@ -25,7 +25,7 @@ GOVERNING = Setting[tuple[Directive, ...]](())
 # The modules that judge each attempt further.
 EXAMINERS = Setting[tuple[str, ...]](())
 
-_MAKERS = [(name, entry) for name, entry in REGISTRY.items() if entry.makes]
+_MAKERS = {name: entry for name, entry in REGISTRY.items() if entry.makes}
 
 
 class Resolved(NamedTuple):
@@ -109,11 +109,11 @@ def in_arguments(invalid: Invalid, directive: Directive) -> Diagnostic:
 
 def action_of(own: tuple[Directive, ...], inherited: tuple[Directive, ...], command: str) -> Action:
     """The kind of a case. Its own directives are asked before the inherited ones."""
-    for directives in filter(None, (own, inherited)):
-        latest = {directive.name: directive.arguments for directive in inherited + own}
-        nearest = {directive.name: latest[directive.name] for directive in directives}
-        for name, entry in _MAKERS:
-            if entry.makes and name in nearest and entry.claims(nearest[name], command):
+    latest = {each.name: each.arguments for each in inherited + own if each.name in _MAKERS}
+    for directives in (own, inherited) if latest else ():
+        names = {directive.name for directive in directives}
+        for name, entry in _MAKERS.items():
+            if entry.makes and name in names and entry.claims(latest[name], command):
                 return entry.makes
     return COMMAND
 

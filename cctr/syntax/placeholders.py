@@ -97,6 +97,8 @@ def _parse(source: str) -> Placeholder | None:
 
 def scan(text: str) -> Iterator[tuple[int, str, Placeholder]]:
     """Each placeholder in the text, with its offset and its source."""
+    if "<<" not in text and "{{" not in text:
+        return
     position, candidates = 0, re.compile(_CANDIDATE)
     while candidate := candidates.search(text, position):
         placeholder = _parse(candidate[0])
