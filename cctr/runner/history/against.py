@@ -19,7 +19,7 @@ from cctr.model.source import Diagnostic, Span, warning
 from cctr.plan.discover import STDIN, is_searched, path_error, split_line
 from cctr.process import workspace
 from cctr.runner.history.differences import edits_by_case
-from cctr.runner.history.revision import GitRevision, git_revision
+from cctr.runner.history.revision import GitRevision, git_revision, remove_innermost_folders
 from cctr.runner.invocation import UsageError
 
 _FLAG = "--against"
@@ -76,19 +76,24 @@ class _Promise:
         self._plan = plan
         self._paths = paths
         self._links = _LinkedTree(revision.root)
+        # Where the old version of each changed sourced file has been written.
+        self._written: dict[str, str] = {}
         self._lock = threading.Lock()
 
     def content(self, path: str) -> bytes | None:
         return self._revision.content(self._links.stands_for(path))
 
     def to_source(self, path: str, run: Cleanup) -> str:
+        if os.path.isfile(written := self._written.get(path, "")):
+            return written
         content, today = self.content(path), self._links.stands_for(path)
         with suppress(OSError), open(today, "rb") as file:
             content = None if file.read() == content else content
         if content is None:
             return path
         with self._lock:
-            return self._links.with_file(self._in_repository(today), content, run)
+            self._written[path] = self._links.with_file(self._in_repository(today), content, run)
+        return self._written[path]
 
     def directory(self, path: str, run: Cleanup) -> str:
         if os.path.isdir(path):
@@ -156,6 +161,7 @@ def _locked_folder(run: Cleanup) -> str:
     folder = tempfile.mkdtemp(prefix=_LINKS_PREFIX)
     run.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
     run.callback(workspace.remove, folder)
+    run.callback(remove_innermost_folders, folder)
     fcntl.flock(descriptor, fcntl.LOCK_SH)
     return folder
 

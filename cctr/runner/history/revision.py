@@ -1,6 +1,7 @@
 """The files of a git revision, and the plan of the contracts among them."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 from bisect import bisect_left
@@ -10,6 +11,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
+from cctr.engine.crew import Crew
 from cctr.model.observation import Refused
 from cctr.model.plan import Plan
 from cctr.model.source import Diagnostic
@@ -21,6 +23,7 @@ from cctr.sources import SETUPS_AND_TEARDOWNS, is_source
 
 _LINK, _SUBMODULE, _EXECUTABLE = "120000", "160000", "100755"
 _MOST_LINKS = 40
+_REMOVED_AT_ONCE = 8
 # With these, git would write into the repository though its index is elsewhere.
 _READ_ONLY = ("-c", "core.splitIndex=false", "-c", "core.fsmonitor=false")
 _PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
@@ -349,3 +352,14 @@ def git_revision(name: str, paths: Iterable[str], flag: str) -> Iterator[GitRevi
             yield GitRevision(name, paths, os.path.realpath(folder))
         except _GitError as error:
             raise UsageError(str(error), flag) from None
+        finally:
+            remove_innermost_folders(folder)
+
+
+def remove_innermost_folders(tree: str) -> None:
+    """Remove the folders that hold no other. Several go at once, as each may wait for the disk."""
+    folders = [folder for folder, _, _ in os.walk(tree)]
+    innermost = list({*folders[1:]} - set(map(os.path.dirname, folders)))
+    Crew(_REMOVED_AT_ONCE).run_all(
+        len(innermost), lambda number: shutil.rmtree(innermost[number], ignore_errors=True)
+    )
