@@ -99,12 +99,13 @@ class _FileRun:
         scope = self.scope
         troubles: dict[int, Outcome] = {}
         debts: dict[int, list[Debt]] = {}
+        spares = workspace.SpareParts(scope.suite.scratch)
 
         def alone(number: int, publish: Subscriber) -> None:
             case, own = cases[number], FileScope(scope.suite, scope.role, publish, scope)
             try:
                 is_copied = _needs_a_copy(case) and not own.must_stop()
-                cascade = _copy_failure(own, case.info.span) if is_copied else None
+                cascade = _copy_failure(own, case.info.span, spares) if is_copied else None
                 if not (outcome := _run_and_report(case, own, cascade)).worked:
                     troubles[number] = outcome
             finally:
@@ -119,6 +120,7 @@ class _FileRun:
         try:
             at_once(scope.run.crew, len(cases), scope.publish, alone)
         finally:
+            spares.close()
             scope.debts += (debt for number in sorted(debts) for debt in debts[number])
         for number in sorted(troubles):
             self.heed(cases[number], troubles[number])
@@ -154,10 +156,12 @@ def _needs_a_copy(case: Case) -> bool:
     return any(step.script for step in case.steps)
 
 
-def _copy_failure(scope: FileScope, span: Span) -> NotRun | None:
+def _copy_failure(
+    scope: FileScope, span: Span, spares: workspace.SpareParts | None = None
+) -> NotRun | None:
     """Give the scope its own copy of the work directory, or say why it has none."""
     try:
-        scope.copy_work_directory()
+        scope.copy_work_directory(spares)
     except (OSError, RecursionError) as error:
         scope.suite.error("workspace", f"the work directory could not be copied: {error}", span)
         return NotRun(Status.NOT_RUN, Reason.STOPPED, "there is no work directory")

@@ -41,7 +41,8 @@ def part_of(scratch: str) -> str:
 
 def copy_part(original: str, part: str) -> None:
     """Copy the work directory, and the home directory of `%isolate`, as they are now."""
-    os.mkdir(part, 0o700)
+    with suppress(FileExistsError):
+        os.mkdir(part, 0o700)
     for name in ("work", "home"):
         if name == "work" or os.path.isdir(f"{original}/{name}"):
             _LiveCopy(part).root(f"{original}/{name}", f"{part}/{name}")
@@ -55,6 +56,42 @@ def remove_part(part: str) -> None:
     except OSError:
         with suppress(RecursionError):
             shutil.rmtree(part, ignore_errors=True)
+
+
+class SpareParts:
+    """Private directories that independent cases have left empty, for the cases after them.
+
+    On some disks, to remove a directory takes longer than to start a shell. A work directory is
+    never used again, since a process of its case may still stand in it.
+    """
+
+    def __init__(self, scratch: str) -> None:
+        self._scratch = scratch
+        self._empty: list[str] = []
+        self._is_closed = False
+
+    def take(self) -> str:
+        """The path for a case's private directory, which is empty or does not exist yet."""
+        with suppress(IndexError):
+            return self._empty.pop()
+        return part_of(self._scratch)
+
+    def give_back(self, part: str) -> None:
+        with suppress(OSError):
+            os.rmdir(work_directory(part))
+            # Under a new name, nothing that the case left running can find it.
+            os.rename(part, spare := part_of(self._scratch))
+            part = spare
+            is_as_made = os.lstat(part).st_mode == stat.S_IFDIR | 0o700 and not os.listdir(part)
+            if is_as_made and not self._is_closed:
+                self._empty.append(part)
+                return
+        remove_part(part)
+
+    def close(self) -> None:
+        self._is_closed = True
+        while self._empty:
+            remove_part(self._empty.pop())
 
 
 def restore(scratch: str) -> None:

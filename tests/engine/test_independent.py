@@ -31,6 +31,16 @@ def test_each_works_in_a_copy_of_the_directory_as_it_is_by_then(project, run, jo
     assert not list(project.tmp.iterdir())
 
 
+def test_nothing_that_one_leaves_beside_its_work_directory_reaches_the_next(run):
+    look = 'echo $(ls -A ..) $(ls -ld .. | cut -c1-10); test ! -e "$HERE/seen-${PWD//\\//-}"'
+    mark = 'touch "$HERE/seen-${PWD//\\//-}"'
+    cases = (
+        case(f"{look}; {mark}; {leave}", "work drwx------")
+        for leave in ("true", "touch ../note", "true", "chmod 755 ..", "touch file", "true")
+    )
+    assert run({"s/t.txt": f"{CASES}\n\n" + "".join(cases)}, jobs=1)
+
+
 def test_a_copy_keeps_links_sockets_and_the_private_home(run):
     listen = "import socket; socket.socket(socket.AF_UNIX).bind('sock')"
     setup = (

@@ -276,15 +276,16 @@ class FileScope(Lifetime):
     def work_in(self, scratch: str) -> None:
         self.scratch, self.environments = scratch, self.environments.within(scratch)
 
-    def copy_work_directory(self) -> None:
-        original, copy = self.scratch, workspace.part_of(self.suite.scratch)
-        self.callback(self._drop, copy)
+    def copy_work_directory(self, spares: workspace.SpareParts | None = None) -> None:
+        original = self.scratch
+        copy = spares.take() if spares else workspace.part_of(self.suite.scratch)
+        self.callback(self._drop, copy, spares.give_back if spares else workspace.remove_part)
         workspace.copy_part(original, copy)
         self.work_in(copy)
 
-    def _drop(self, copy: str) -> None:
+    def _drop(self, copy: str, remove: Callable[[str], None]) -> None:
         if not (self.suite.is_kept or self.is_owed):
-            workspace.remove_part(copy)
+            remove(copy)
 
     def begin_teardown(self, publish: Subscriber | None) -> None:
         self.role, self.alarm = Role.TEARDOWN, self.run.control.abandon
