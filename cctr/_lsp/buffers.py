@@ -71,7 +71,8 @@ class Buffer:
     @cached_property
     def document(self) -> Document:
         is_setup = os.path.basename(self.path) in SETUPS
-        return format_of(self.path).parse(self.text if self.is_source else "", self.path, is_setup)
+        text = self.text if self.is_source else ""
+        return format_of(self.path).parse(text, self.path, is_setup, self.version is not None)
 
     @cached_property
     def layout(self) -> Layout:

@@ -23,6 +23,9 @@ class Drafts:
             return None
         return self._contents.get(os.path.realpath(path))
 
+    def is_unsaved(self, path: str) -> bool:
+        return bool(self._contents) and self.get(path) is not None
+
     def read(self, path: str) -> bytes:
         """The draft or the regular file at a path, or nothing if there is none to read."""
         if (content := self.get(path)) is None and os.path.isfile(path):

@@ -93,7 +93,7 @@ class Loader:
                 self.diagnostics.append(unreadable.diagnostic)
                 return None
             text = ""
-        document = format_of(path).parse(text, path, may_lack_cases=name in SETUPS)
+        document = format_of(path).parse(text, path, name in SETUPS, self.drafts.is_unsaved(path))
         self.diagnostics += document.diagnostics
         if document.cases or document.directives:
             return document

@@ -20,7 +20,10 @@ _FORMATS = {**dict.fromkeys(SUFFIXES, "plain"), ".md": "markdown"}
 class Format(Protocol):
     """A module that reads one format, and writes new blocks back into it."""
 
-    def parse(self, text: str, path: str, may_lack_cases: bool = False) -> Document: ...
+    def parse(
+        self, text: str, path: str, may_lack_cases: bool = False, is_edited: bool = False
+    ) -> Document:
+        """A file that `is_edited` will come again with small changes, and is then read sooner."""
 
     def revised(self, content: bytes, path: str, revisions: Iterable[Revision]) -> bytes:
         """The file with these blocks, and no other byte changed. Raises Refused if it cannot be."""

@@ -116,28 +116,28 @@ _UNDER_WHERE = {"CONSTRAINT": ("*", parse_constraint), "LET": ("let", parse_let)
 _HEADER = r"(?m)^(==+)[ \t]*\n[ \t]*[^=\s].*\n(?:[ \t]*[%|#].*\n)*+\1[ \t]*$"
 # How far above a closing line its opening one is sought.
 _HEADER_LENGTH = 2000
+_ANY_CASE = "BARE_CASE | WHOLE_CASE"
 
 
 @cache
-def file_parser(delimiter: int, takes_whole_cases: bool = False) -> Lark:
+def file_parser(delimiter: int, case_tokens: str = "") -> Lark:
     """The parser for files with delimiters of this length.
 
-    With `takes_whole_cases`, a case is one token if it can be, and `case` is a second start.
+    With `case_tokens`, these terminals may stand for a case, and `case` is a second start.
     """
     grammar = grammar_text("file").replace("{3}", f"{{{delimiter}}}")
-    if not takes_whole_cases:
+    if not case_tokens:
         return build_parser(grammar)
-    grammar = grammar.replace("preamble case*", "preamble (case | BARE_CASE | WHOLE_CASE)*")
+    grammar = grammar.replace("preamble case*", f"preamble (case | {case_tokens})*")
     return build_parser(grammar, starts=("start", "case"))
 
 
-def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
+def parse(text: str, path: str, may_lack_cases: bool = False, is_edited: bool = False) -> Document:
     first = FIRST_FENCE.search(text)
     if not first and ((near := _near_fences(text, path)) or not may_lack_cases):
         return Document(path, (), (), explained(near, text, path, 0), 0)
     reader = _CorpusReader(text, path, len(first[1]) if first else 3)
-    parser = file_parser(reader.delimiter, takes_whole_cases=True)
-    tree = parser.parse(text if text.endswith("\n") else text + "\n", "start")
+    tree = _tree(text if text.endswith("\n") else text + "\n", reader.delimiter, is_edited)
     preamble: Any = tree.children[0]
     directives = reader.preamble(preamble.children)
     cases = tuple(filter(None, map(reader.case, tree.children[1:])))
@@ -145,11 +145,21 @@ def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
     return Document(path, directives, cases, diagnostics, reader.delimiter)
 
 
+def _tree(text: str, delimiter: int, is_edited: bool) -> Tree[Any]:
+    """To parse each case apart takes half as long again the first time, and little after that."""
+    if not is_edited:
+        tree = file_parser(delimiter, "BARE_CASE").parse(text, "start")
+        # Where a header seems open, its closing line may have been taken for a bare case's first.
+        if not any(isinstance(node, Tree) and node.data == "no_closing" for node in tree.children):
+            return tree
+    return file_parser(delimiter, _ANY_CASE).parse(text, "start")
+
+
 @lru_cache(maxsize=1024)
 def _case_alone(text: str, path: str, delimiter: int) -> tuple[CaseText | None, list[Diagnostic]]:
     """One case and what is wrong with it, as if it began at the file's first line."""
     reader = _CorpusReader(text, path, delimiter)
-    tree = file_parser(delimiter, takes_whole_cases=True).parse(text, "case")
+    tree = file_parser(delimiter, _ANY_CASE).parse(text, "case")
     return reader.case(tree), reader.diagnostics
 
 

@@ -37,12 +37,12 @@ def has_examples(parts: list[Fence | Comment]) -> bool:
     return any(isinstance(part, Fence) and part.language in (CONSOLE, CCTR) for part in parts)
 
 
-def parse(text: str, path: str, may_lack_cases: bool = False) -> Document:
+def parse(text: str, path: str, may_lack_cases: bool = False, is_edited: bool = False) -> Document:
     parts = list(fences_and_comments(text))
     if has_examples(parts):
         document = _ExampleReader(path).read(parts)
     else:
-        document = plain.parse(text, path, may_lack_cases)
+        document = plain.parse(text, path, may_lack_cases, is_edited)
         if document.cases:
             return document
     if "\r" in text:
