@@ -1,6 +1,7 @@
 """Fixtures that run the real `cctr` command in a folder of its own."""
 
 import os
+import signal
 import sys
 import tempfile
 import uuid
@@ -24,6 +25,14 @@ def _private_machine(tmp_path_factory):
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _signals_reach_children():
+    """Under `nohup` or in the background, what the tests start would inherit ignored signals."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) is signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)

@@ -25,6 +25,7 @@ from cctr.runner.guards import (
     is_main_thread,
     keeping_a_journal,
     keeping_exit_statuses,
+    keeping_steps_interruptible,
 )
 from cctr.runner.invocation import Invocation
 
@@ -35,6 +36,7 @@ _WAKE_SECONDS = 0.1
 
 
 @keeping_exit_statuses()
+@keeping_steps_interruptible()
 def run_embedded(invocation: Invocation, plan: Plan, control: Control | None = None) -> Run:
     """Run a plan on another thread. An exception in this one stops it, after teardown."""
     run, control = Run(), control or Control()

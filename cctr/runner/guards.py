@@ -54,6 +54,19 @@ def interrupted_by_sigterm() -> Iterator[None]:
 
 
 @contextmanager
+def keeping_steps_interruptible() -> Iterator[None]:
+    """If this process ignores SIGINT, as a background job does, keep commands from inheriting that.
+
+    Otherwise a step that times out could not be asked to save its state.
+    """
+    with ExitStack() as undo:
+        if is_main_thread() and signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+            signal.signal(signal.SIGINT, lambda *_: None)
+            undo.callback(signal.signal, signal.SIGINT, signal.SIG_IGN)
+        yield
+
+
+@contextmanager
 def keeping_exit_statuses() -> Iterator[None]:
     """Restore the default for SIGCHLD. Otherwise every command could seem to have exited 0."""
     handler = signal.getsignal(signal.SIGCHLD)

@@ -94,6 +94,19 @@ def test_importing_the_package_loads_nothing_else(project):
     assert not hasattr(api, "run_plan")
 
 
+def test_a_step_can_save_its_state_in_a_host_that_ignores_interrupts(project):
+    step = """trap 'touch "$SAVED"; exit' INT; sleep 600"""
+    project.write("s/_setup.txt", "%timeout 1s\n" + case(step))
+    project.write("s/t.txt", case("true"))
+    script = (
+        "import cctr, os, signal; signal.signal(signal.SIGINT, signal.SIG_IGN)\n"
+        "os.environ['SAVED'] = os.path.abspath('saved')\n"
+        "print(cctr.run('s').exit_code, signal.getsignal(signal.SIGINT) is signal.SIG_IGN)"
+    )
+    assert python(project, script) == "1 True\n"
+    assert (project / "saved").exists()
+
+
 @pytest.mark.parametrize("handler", ["signal.SIG_IGN", "lambda *_: os.waitpid(-1, os.WNOHANG)"])
 def test_a_host_that_reaps_children_gets_the_true_verdict_or_none(project, handler):
     project.write("s/t.txt", case("exit 1"))
