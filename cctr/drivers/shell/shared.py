@@ -224,7 +224,7 @@ class ShellProcess:
         return self._child.process.poll() is None
 
     def run(
-        self, case: Case, command: Command, limits: Limits, is_merged: bool, status: int
+        self, case: Case, command: Command, limits: Limits, is_merged: bool, status: int = 0
     ) -> tuple[Collected, Noted]:
         """Run one command in the shell. `status` is the value of `$?` as it begins."""
         sources = command.sources and tuple(p for p in command.sources if p not in self._sourced)
