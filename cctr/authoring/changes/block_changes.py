@@ -76,6 +76,9 @@ def block_changes(old: Case, new: Case) -> Iterator[Change]:
         at = span._replace(line=span.line + second[min(now.start, len(second) - 1)].offset)
         texts = ([line.text for line in lines] for lines in (first[was], second[now]))
         change = replaced(at, "the block", *texts)
+        if loosening and change.old == change.new:
+            loosening = "a name has lost its column or its %let, and matches anything"
+            change = change._replace(old="")
         yield change._replace(impact=Impact.WEAKENED, what=loosening) if loosening else change
 
 

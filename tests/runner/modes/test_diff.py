@@ -259,7 +259,9 @@ def test_a_lost_column_goes_by_its_heading(cctr, project, commit):
     table = case("echo <<plan>>", "<<unit_price>>", directives=["%each plans.csv"])
     commit({"s/t.txt": table, "s/plans.csv": "Plan,Unit price\nfree,0\n"})
     project.write("s/plans.csv", "Plan\nfree\n")
-    assert "the columns: Plan, Unit price → Plan" in cctr("s", "--diff", "HEAD").out
+    said = cctr("s", "--diff", "HEAD").out
+    assert "the columns: Plan, Unit price → Plan" in said
+    assert "lost its column or its %let, and matches anything: <<unit_price>>" in said
 
 
 def test_what_git_knows_to_be_the_same_is_not_read(project, commit, monkeypatch):
