@@ -8,7 +8,7 @@ from cctr.check.context import Context, Hide, Miss, layered, miss
 from cctr.check.matching.in_order import Compared, compare
 from cctr.directives.families.comparing import JSON
 from cctr.directives.families.shells import ONE_SHELL
-from cctr.directives.families.verdicts import EXIT, SILENT
+from cctr.directives.families.verdicts import EXIT, EXPLICIT, SILENT
 from cctr.model.document import Capture
 from cctr.model.observation import Cause, Observation, Refused
 from cctr.model.plan import Binding, Case
@@ -92,10 +92,11 @@ def _with_where(
     if failed := go_through(case.text.constraints, names, bool(misses)):
         misses = (failed,)
     lets = {line.binds for line in case.text.constraints}
+    idle = names.idle if case.settings[EXPLICIT] else ()
     return Judgement(
         misses,
         captures,
-        () if misses else (*warnings, *names.warnings),
+        () if misses else (*warnings, *names.warnings, *idle),
         names.members,
         frozenset(names.unbound & lets),
     )

@@ -126,6 +126,8 @@ class Case(NamedTuple):
     if_failed: tuple[Diagnostic, ...] = ()
     # While a `%for` runs: the number of the item, from 1. The item's value is in `row`.
     item: int = 0
+    # Under `%explicit`, the variables that its environment must have.
+    variables: tuple[str, ...] = ()
 
     @property
     def script(self) -> Template:

@@ -10,6 +10,7 @@ from cctr.directives.entry import Header
 from cctr.directives.families.environment import ENV
 from cctr.directives.families.scopes import DEFER, Deferred
 from cctr.directives.families.shells import ONE_SHELL
+from cctr.directives.families.verdicts import EXPLICIT
 from cctr.directives.placing import placed
 from cctr.directives.resolver import (
     Resolved,
@@ -24,6 +25,7 @@ from cctr.model.plan import Binding, Bindings, Case, CaseInfo, File, Role
 from cctr.model.source import Diagnostic, Span, parse_error
 from cctr.model.spelling import undefined_name
 from cctr.plan.body import BodyReader
+from cctr.plan.caller_variables import with_caller_variables
 from cctr.plan.inheritance import (
     Scope,
     is_independent_case,
@@ -84,6 +86,8 @@ class FilePlanner:
         for text in document.cases:
             self.plan_case(text)
         cases, content = tuple(self.cases), self.loader.contents[path]
+        if self.role is not Role.TEARDOWN and any(case.settings[EXPLICIT] for case in cases):
+            cases = tuple(with_caller_variables(self.cases, self.loader.contents))
         return File(path, self.top, cases, content, directives, document.files, self.is_independent)
 
     def plan_case(self, text: CaseText) -> None:

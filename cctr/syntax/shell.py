@@ -33,12 +33,16 @@ class Body(NamedTuple):
 
 
 class Pipeline(NamedTuple):
-    """Commands that are joined by `|`. `start` is the offset of its `!`, if it has one."""
+    """Commands that are joined by `|`. `start` is the offset of its `!`, if it has one.
+
+    `joiner` is the `&&` or `||` before it.
+    """
 
     start: int
     is_negated: bool
     commands: int
     bodies: list[Body]
+    joiner: Word = Word("", 0)
 
 
 class Statement(NamedTuple):
@@ -78,6 +82,10 @@ class Script(NamedTuple):
     assignments: list[Assignment]
     # The name of each variable that is expanded, at the offset of its `$`.
     expansions: list[Word]
+    # The offset of each `$(...)` whose status is dropped, as it is anywhere but in `name=$(...)`.
+    unchecked_substitutions: list[int]
+    # The operands of each `test`, `[` and `[[`.
+    tests: list[list[Word]]
     functions: list[str]
     documents: list[HereDocument]
     stretches: list[Stretch]
@@ -127,7 +135,8 @@ def read(text: str, has_ansi_quotes: bool = True) -> Script:
     return Script(
         text, parser.is_understood, is_too_deep, statements if parser.is_understood else [],
         sorted(parser.calls, key=lambda call: call.start), parser.assignments, parser.expansions,
-        parser.functions, parser.documents, parser.stretches, parser.arithmetic,
+        parser.substitutions, parser.tests, parser.functions, parser.documents, parser.stretches,
+        parser.arithmetic,
     )  # fmt: skip
 
 
@@ -153,6 +162,7 @@ class _Parser(Lexer):
     def __init__(self, text: str, has_ansi_quotes: bool) -> None:
         super().__init__(text, has_ansi_quotes)
         self.calls: list[SimpleCommand] = []
+        self.tests: list[list[Word]] = []
         self.functions: list[str] = []
         self._open_brackets = 0
 
@@ -172,9 +182,9 @@ class _Parser(Lexer):
                 break
             start, pipelines = self.start, [self.pipeline()]
             while self.token in ("&&", "||"):
-                self.take()
+                joiner = self.take()
                 self.past_newlines()
-                pipelines.append(self.pipeline())
+                pipelines.append(self.pipeline()._replace(joiner=joiner))
             found.append(Statement(start, self.last_end, pipelines, self.token == "&"))
             if self.token in (";", "&", "\n") or self.start == start:
                 self.take()
@@ -236,6 +246,11 @@ class _Parser(Lexer):
             name, start = words[0].literal or "", words[0].start
             self.calls.append(SimpleCommand(name, start, words[1:], prefixes))
             self.note_operands(name, words[1:])
+        elif prefixes:
+            # A bare assignment ends with the status of its substitution.
+            own = bisect_right(self.substitutions, prefixes[-1].start)
+            if own < len(self.substitutions) and self.substitutions[own] < prefixes[-1].end:
+                del self.substitutions[own]
         return []
 
     def note_assignment(self, word: Word) -> None:
@@ -249,7 +264,7 @@ class _Parser(Lexer):
             self.assignments.append(Assignment(found[0] if found else "", word.start))
 
     def note_operands(self, name: str, words: list[Word]) -> None:
-        """Record the variables and the arithmetic among the arguments of a builtin."""
+        """Record the variables, arithmetic and tests among the arguments of a builtin."""
         if name in _DECLARERS or name == "let":
             options = "".join(word.text for word in words if word.text[0] == "-")
             for word in (word for word in words if word.text[0] not in "-+"):
@@ -269,6 +284,8 @@ class _Parser(Lexer):
                     self.note_assignment(word)
         elif len(words) > 1 and (name == "getopts" or (name, words[0].text) == ("printf", "-v")):
             self.note_assignment(words[1])
+        elif name in ("test", "["):
+            self.tests.append(words[:-1] if name == "[" else words)
 
     def function(self, name: Word) -> list[Body]:
         self.functions.append(name.text)
@@ -359,6 +376,7 @@ class _Parser(Lexer):
 
     def test(self, closer: str) -> None:
         words = self.pass_to(closer)
+        self.tests.append(words[1:])
         for left, operator, right in zip(words, words[1:], words[2:], strict=False):
             if operator.text in _COMPARISONS:
                 self.note_arithmetic(left.start, right.end)

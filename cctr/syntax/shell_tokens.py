@@ -117,6 +117,7 @@ class Lexer(ABC):
         self.stretches = [Stretch(0, Quoting.NONE, 0)]
         self.arithmetic: list[tuple[range, int]] = []
         self.expansions: list[Word] = []
+        self.substitutions: list[int] = []
         self.assignments: list[Assignment] = []
         self.documents: list[HereDocument] = []
         self.associative_arrays: set[str] = set()
@@ -296,12 +297,14 @@ class Lexer(ABC):
             self.note_arithmetic(start, self.at)
 
     def _substitution(self) -> None:
+        self.substitutions.append(self.at)
         self.at += 2
         self._nested(")")
 
     def _backquotes(self) -> None:
         inside = self.match(_BACKQUOTED, self.at + 1)
         assert inside
+        self.substitutions.append(self.at)
         text, end = self.text, self.end
         self.at, self.end = inside.span()
         if "\\" in inside[0]:

@@ -54,7 +54,7 @@ def test_an_alias_of_setup_is_refused_under_explicit(run):
         case(f"{CALL}\n{ALIAS}"),
         case(f"{ALIAS}\nunalias sort\n{CALL}"),
         case(f"{FUNCTION}\n{CALL}") + case(CALL, name="b"),
-        case(f"{ASKED}\n{CALL}") + case(CALL, name="b"),
+        case(f"{ASKED}\n{CALL}", "ours") + case(CALL, name="b"),
     ],
 )
 def test_a_call_that_is_meant_for_the_program_is_left_alone(run, text):

@@ -45,6 +45,7 @@ def mend(project, edit):
 BROKEN, BARE, UNREAD = "broken-reference", "bare-capture", "unread-name"
 HIDDEN, UNCHECKED, FRAGMENT = "hidden-built-in", "unchecked-output", "url-fragment"
 UNEXPANDED, UNSET = "unexpanded-variable", "unset-variable"
+IDLE, LOOKALIKE = "idle-check", "lookalike"
 FAILS = "%exit 1", "%silent"
 # The corpus, and the code, the marked text and the first edit of its one error.
 REFUSED = [
@@ -123,6 +124,28 @@ REFUSED = [
     (case("false", "", "%exit 1", where=["* exit_status == 1"]), UNCHECKED, "===", "\nTODO"),
     (case("false", "", "%each\n| n |\n| 0 |\n| 1 |", "%exit <<n>>"), UNCHECKED, "===", "\nTODO"),
     (MADE + case("false", "", "%exit <<id>>"), UNCHECKED, "===", "\nTODO"),
+    *(
+        (case(command), UNCHECKED, "===", "\nTODO")
+        for command in [
+            *("git brnach || true", 'test -z "$(git brnach)"', "export B=`git brnach`"),
+            *("if grep -q key lgo; then exit 1; fi", "grep -q key lgo && exit 1\ntrue"),
+            *("set +e\ngit brnach\ntrue", "f() { git brnach || true; }; f", "diff <(a) <(b)"),
+            *(
+                "b=$(echo $(git brnach))",
+                "B=$(git brnach) true",
+                "for b in `gti`; do :; done",
+            ),
+        ]
+    ),
+    (case("test -f a && test -f b\necho ok", "ok"), IDLE, "&&", ";"),
+    (case("for f in a b; do test -f $f &&\n echo $f; done", "b"), IDLE, "&&", ";"),
+    (case('a=1; [ "$a"=2 ]'), IDLE, '"$a"=2', " = "),
+    (case("a=1; [[ $a!='=' ]]"), IDLE, "$a!='='", " != "),
+    (case("a=1; [ $a > 5 ]"), IDLE, "$a", "-n "),
+    (case("! grep -q ‘key log", "", "%silent"), LOOKALIKE, "‘", "'"),
+    (case("ls –all", "x"), LOOKALIKE, "–", "--"),
+    (case("test -n a\xa0b"), LOOKALIKE, "\xa0", " "),
+    (case("echo a\u200bb", "ab"), LOOKALIKE, "\u200b", ""),
     (request("GET /a?tag=#1"), FRAGMENT, "#", "%23"),
     (request("GET /a?q=<<qty>>").replace("| 5 |", "| c# |"), FRAGMENT, "#", "%23"),
     (case("true", "", "%defer DELETE http://localhost/a#b"), FRAGMENT, "#", "%23"),
@@ -174,7 +197,10 @@ ACCEPTED = [
     case("GET /a/<<key>>/<<_>> -> 200\n\n<<key>>", "", "%mock m"),
     case("false", "", "%exit 1", "%silent"),
     case("false", "", "%exit 1", where=['* stderr == ""']),
-    case("if ! true; then exit 1; fi"),
+    case("if ! true; then exit 1; fi", "", "%silent"),
+    case('b="$(date)"\ntest -n "$b" && test -d .'),
+    case("true && true || exit 1\n(true && true)\ntrue && true\ntest $? = 0", "", "%silent"),
+    case("echo '“a” – b' größe 世界。 → # ‘c’", "x"),
     case("true", where=['* stdout != "<\\<x>>"']),
 ]
 
@@ -307,3 +333,19 @@ def test_against_looks_for_the_readers_of_a_name_in_the_revision(cctr, project, 
     commit({"s/_setup.txt": setup, "s/a/t.txt": case("true"), "s/b/t.txt": case("echo <<id>>")})
     (project / "s/b/t.txt").unlink()
     assert (cctr("s/a").code, cctr("s/a", "--against", "HEAD").code) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("output", "rule", "code"),
+    [
+        ("[]", "n > 0 forall n in all", 1),
+        ("[[]]", "(n > 0 forall n in row) forall row in all", 1),
+        ("[[],[1]]", "(n > 0 forall n in row) forall row in all", 0),
+        ("[]", "len(all) == 0 or (n > 0 forall n in all)", 0),
+    ],
+)
+def test_a_forall_over_nothing_draws_a_warning(project, cctr, output, rule, code):
+    text = case(f"echo '{output}'", "{{ all: json array }}", where=[f"* {rule}"])
+    assert cctr(project.write("s/t.txt", text), "--strict").code == 0
+    outcome = cctr(project.write("s/t.txt", f"%explicit\n{text}"), "--strict")
+    assert (outcome.code, "checked nothing" in outcome.out + outcome.err) == (code, bool(code))

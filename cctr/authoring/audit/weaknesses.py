@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice, takewhile, zip_longest
+from itertools import takewhile, zip_longest
 from typing import Any, NamedTuple
 
 from cctr.authoring.audit.assigning import Assigner, State, as_captured, as_observed
@@ -19,7 +19,7 @@ from cctr.model.document import Capture, Constraint, Kind, Node
 from cctr.model.observation import Observation, Refused
 from cctr.model.result import Weakness
 from cctr.model.source import Diagnostic, Severity, Span, warning
-from cctr.syntax.expression import LOOPS, walk
+from cctr.syntax.expression import walk
 
 _TAKE_LINES = (Kind.UNTYPED, Kind.STRING)
 # An untyped value is read as JSON if it can be, so these keep what the constraints see.
@@ -37,7 +37,6 @@ _UNIT_OF_TIME = re.compile(r" ?(ns|[uµm]s|s|secs?|(milli)?seconds?|min|minutes?
 _VARYING_NAME = re.compile(
     r"(.*_)?(id|pid|uuid|hash|sha|time|timestamp|date|duration|elapsed|ms|seconds|path|dir)|.+_at"
 )
-_MOST_ELEMENTS = 1000
 
 
 def unchecked(outputs: Outputs, used: Container[str]) -> Iterator[Capture]:
@@ -82,30 +81,11 @@ def _narrowest(capture: Capture, value: str) -> Kind:
     return next(fitting, Kind.LINE)
 
 
-def empty_loops(outputs: Outputs, constraint: Constraint) -> Iterator[Node]:
-    """The items of each `forall` whose body was never evaluated, though the loop was reached."""
+def empty_loops(outputs: Outputs, constraint: Constraint) -> list[Node]:
     evaluation = outputs.names.evaluation(constraint)
-
-    def search(node: Node, states: list[State]) -> Iterator[Node]:
-        if node.op not in LOOPS:
-            for arg in node.args:
-                yield from search(arg, states) if isinstance(arg, Node) else ()
-            return
-        body, name, source = node.args[:3]
-        inner: list[State] = []
-        with suppress(Wrong, Refused, KeyError):
-            for state in states:
-                items = bare(evaluation.value(source, state))
-                members = items.values() if isinstance(items, dict) else items
-                if not isinstance(items, list | dict):
-                    return
-                inner += (state | {name: m} for m in islice(members, _MOST_ELEMENTS - len(inner)))
-            if inner:
-                yield from search(body, inner)
-            elif node.op == "forall":
-                yield source
-
-    return search(constraint.tree, [outputs.state(constraint)])
+    with suppress(Wrong, Refused, KeyError):
+        evaluation.value(constraint.tree, outputs.state(constraint))
+    return evaluation.empty_loops()
 
 
 _MEASURED = {"seconds": 1, "response.ms": 1000}

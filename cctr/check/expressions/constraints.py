@@ -43,6 +43,8 @@ class NameValues(dict[str, Any]):
         self.members: dict[str, dict[str, Binding]] = {}
         self.unbound: set[str] = set()
         self.warnings: list[Diagnostic] = []
+        # The further warnings that `%explicit` asks for.
+        self.idle: list[Diagnostic] = []
 
     def __missing__(self, name: str) -> Any:
         if name in self.unbound:
@@ -121,6 +123,7 @@ def check_constraint(
         if not evaluation.holds(constraint.tree, names):
             return list(evaluation.reasons(constraint.tree, names))
         names.warnings += [*_overlooked(evaluation), *_miscased(evaluation, beside)]
+        names.idle += _empty_loops(evaluation)
         return None
 
     return _attempt(check, evaluation, names)
@@ -225,6 +228,15 @@ def _is_negative(walked: tuple[Node, object]) -> bool:
     node, _ = walked
     symbols = node.args[1::2] if node.op == "chain" else ()
     return node.op in ("not", "pick") or any(s in ("!=", "not contains") for s in symbols)
+
+
+def _empty_loops(evaluation: Evaluation) -> Iterator[Diagnostic]:
+    line = evaluation.constraint
+    for node in evaluation.empty_loops():
+        items = line.text[node.start : node.end]
+        message = f"this forall checked nothing, since {items} is empty"
+        hint = f"if it may be empty, write: len({items}) == 0 or (... forall ...)"
+        yield warning("empty-forall", message, line.span.part("", node.start, node.end), hint)
 
 
 def _overlooked(evaluation: Evaluation) -> Iterator[Diagnostic]:

@@ -140,6 +140,8 @@ class Evaluation:
         self.context = context
         self.deadline = Deadline()
         self.overlooked: dict[Node, str] = {}
+        # For each `forall` that was reached, whether it ever had an item.
+        self._has_turned: dict[Node, bool] = {}
         self.keys = Keys()
         self.respelt: dict[str, str] = {}
         # What a let keeps may go into a command or a URL, where whole seconds are wanted.
@@ -205,9 +207,15 @@ class Evaluation:
 
     def elements(self, node: Node, names: Scope) -> "Iterator[_Element]":
         items = expect(self.value(node.args[2], names), "array", "object")
+        if node.op == "forall":
+            self._has_turned[node] = bool(items) or self._has_turned.get(node, False)
         for key in sorted(items) if isinstance(items, dict) else range(len(items)):
             self.deadline.check()
             yield _Element(self, key, items[key], layered({node.args[1]: items[key]}, names))
+
+    def empty_loops(self) -> list[Node]:
+        """The items of each `forall` whose body was never evaluated, though it was reached."""
+        return [node.args[2] for node, has_turned in self._has_turned.items() if not has_turned]
 
     def call(self, node: Node, args: list[Any]) -> Any:
         function = node.args[0]

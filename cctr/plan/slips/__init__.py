@@ -1,7 +1,7 @@
 """Mistakes that parse, and would let a wrong program pass.
 
 Most modules here warn of what was likely meant otherwise. Under `%explicit`, the rules of
-`explicit`, `brackets`, `variables` and `unread` refuse whatever could have no effect.
+`explicit`, `brackets`, `statuses`, `variables` and `unread` refuse whatever could have no effect.
 """
 
 import re

@@ -6,7 +6,7 @@ from functools import partial
 
 from cctr.directives.entry import Content
 from cctr.directives.families.choosing import SKIP
-from cctr.directives.families.shells import MEASURES
+from cctr.directives.families.shells import MEASURES, is_in_unix_shell
 from cctr.directives.families.verdicts import EXIT, EXPLICIT, SILENT, XFAIL
 from cctr.directives.registry import REGISTRY
 from cctr.directives.resolver import GOVERNING
@@ -16,7 +16,7 @@ from cctr.model.settings import Language, Settings
 from cctr.model.source import PARSE, Diagnostic, Severity, Span, parse_error
 from cctr.model.spelling import closest
 from cctr.plan.load import Loader
-from cctr.plan.slips import oddities, variables
+from cctr.plan.slips import oddities, statuses, variables
 from cctr.plan.slips.brackets import CODE, AnyOf, Passage, broken_references, passage_as_read
 from cctr.plan.slips.names import (
     Placer,
@@ -127,6 +127,8 @@ class _Rules:
             yield from broken_references(passage, self.names)
         if case.script:
             yield from self.variables.in_command(case, command)
+        if is_in_unix_shell(case.settings, case.action):
+            yield from statuses.in_script(read(shape_of(case.command)), place)
         for constraint in case.text.constraints:
             yield from variables.in_constraint(constraint, own, case.settings)
         for part in case.block:
@@ -218,8 +220,10 @@ class _Rules:
             message = "this command has no lines below it, so any output would pass"
             hint = "write '...' for any output, or <!-- cctr %silent --> above the fence for none"
             fixes = [(text.expected_line - 1, text.line, "...")]
-        elif _expects_failure(case):
+        elif (is_expected := _expects_failure(case)) or _passes_over_a_failure(case):
             message = "this case expects a failure, and any failure would do, even of a typo"
+            if not is_expected:
+                message = "a condition or a $(...) here may fail, even of a typo, and the case pass"
             hint = "write its output, a constraint on that or %silent; -u fills in a block of TODO"
             rule = text.expected_line - 1
             fixes = [(rule, rule, "TODO"), (text.command_line - 2, rule, "%silent")]
@@ -260,6 +264,11 @@ def _expects_failure(case: Case) -> bool:
         return True
     found = read(shape_of(case.command)).statements if "!" in case.text.command else []
     return any(statement.pipelines[0].is_negated for statement in found)
+
+
+def _passes_over_a_failure(case: Case) -> bool:
+    is_checked = case.info.role is Role.TEST and is_in_unix_shell(case.settings, case.action)
+    return is_checked and statuses.lets_a_command_fail(read(shape_of(case.command)))
 
 
 def _fragments(url: str, place: Placer) -> Iterator[Diagnostic]:

@@ -1,6 +1,7 @@
 """Warnings about the lines of a shell command that check less than they seem to."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from cctr.directives.families.http import BASE
@@ -85,41 +86,47 @@ def negations(text: str) -> list[int]:
     """The offset of each `! command` whose status is lost, since `set -e` passes over it."""
     if "!" not in text:
         return []
-    script = read(text)
-    turn_off = {
+    last = (statement.pipelines[-1] for statement in unheeded(read(text)))
+    return [pipeline.start for pipeline in last if pipeline.is_negated]
+
+
+def unheeded(script: Script) -> Iterator[Statement]:
+    """The statements whose status nothing looks at, other than `set -e`."""
+    return _unheeded(script, script.statements, errexit_turned_off(script), last_counts=True)
+
+
+def errexit_turned_off(script: Script) -> set[int]:
+    """The offset of each `set +e`."""
+    return {
         call.start
         for call in script.calls_of("set")
         if re.search(r"\+\w*e|\+o errexit", " ".join(word.text for word in call.arguments))
     }
-    return list(_lost(script, script.statements, turn_off, last_counts=True))
 
 
-def _lost(
+def _unheeded(
     script: Script, body: list[Statement], turn_off: set[int], last_counts: bool
-) -> Iterator[int]:
-    """The lost negations in some statements. `turn_off` holds the offset of each `set +e`."""
+) -> Iterator[Statement]:
     for number, statement in enumerate(body, 1):
         if statement.start in turn_off:
             return
         # Before `&&` or `||`, a pipeline is a condition.
         pipeline = statement.pipelines[-1]
-        if not (pipeline.is_negated or pipeline.bodies):
-            continue
         counts = statement.in_background or (
             last_counts if number == len(body) else _reads_status(script, body[number])
         )
-        if pipeline.is_negated:
-            yield from () if counts else [pipeline.start]
-            continue
-        for role, inner in pipeline.bodies:
+        if not counts:
+            yield statement
+        for role, inner in () if pipeline.is_negated else pipeline.bodies:
             # A function, a subshell or a part of a pipe fails with its last statement.
             is_passed_on = counts or role != "branch" or pipeline.commands > 1
             if role != "condition":
-                yield from _lost(script, inner, turn_off, is_passed_on and role != "loop")
+                yield from _unheeded(script, inner, turn_off, is_passed_on and role != "loop")
 
 
 def _reads_status(script: Script, statement: Statement) -> bool:
+    first = bisect_left(script.expansions, statement.start, key=lambda word: word.start)
+    last = bisect_left(script.expansions, statement.end, key=lambda word: word.start)
     return script.text[statement.start : statement.end] in ("exit", "return") or any(
-        name in ("?", "PIPESTATUS") and statement.start <= offset < statement.end
-        for name, offset in script.expansions
+        name in ("?", "PIPESTATUS") for name, _ in script.expansions[first:last]
     )

@@ -13,6 +13,7 @@ from cctr.model.plan import Case
 from cctr.model.settings import Language, Settings
 from cctr.model.source import Diagnostic, Span, parse_error
 from cctr.model.spelling import Spellings
+from cctr.plan.caller_variables import SET_BY_SHELL, env_names, set_by
 from cctr.plan.slips.brackets import CODE, Passage
 from cctr.plan.slips.names import SuiteNames, command_span
 from cctr.syntax import expression
@@ -22,11 +23,8 @@ from cctr.syntax.shell import Quoting, Script, read, walk
 UNEXPANDED, UNSET = "unexpanded-variable", "unset-variable"
 _OTHER_SHELLS = ("cmd", "powershell")
 _VARIABLE = re.compile(r"(?a)(?<!\\)\$(\{)?(?P<name>[A-Za-z_]\w*)(?(1)\})")
-# What the shell, the system or cctr sets unasked.
-_ALWAYS_SET = re.compile(
-    r"(BASH|CCTR|ZSH)\w*|(OLD)?PWD|E?UID|PPID|OPT(ARG|IND)|HOME|HOSTNAME|IFS|LANG|LINENO|LINES"
-    r"|PATH|RANDOM|REPLY|SECONDS|SHELL|TERM|TMPDIR|USER"
-)
+# What the system or cctr sets unasked.
+_ALWAYS_SET = re.compile(rf"{SET_BY_SHELL.pattern}|CCTR\w*|HOME|LANG|TMPDIR|USER")
 # A name in capitals is the environment's by custom, but for awk's $NF and jq's or Perl's $ENV.
 _CAPITALS = re.compile(r"(?!ENV\Z)[A-Z][A-Z0-9_]{2,}")
 
@@ -46,7 +44,7 @@ class VariableRules:
         if "$" not in passage.text or settings[SHELL] in _OTHER_SHELLS:
             return
         script = read(shape_of(case.command))
-        known = _declared(settings) | _set_by(script)
+        known = _declared(settings) | set_by(script)
         if settings[ONE_SHELL]:
             known |= self.set_in_file(case.info.file)
         yield from _unset(script, passage, known)
@@ -57,7 +55,7 @@ class VariableRules:
         """The shell variables that any command of the file sets."""
         if path not in self._set_in_file:
             scripts = {shape_of(case.command) for case in self.names.files[path].cases}
-            self._set_in_file[path] = {name for text in scripts for name in _set_by(read(text))}
+            self._set_in_file[path] = {name for text in scripts for name in set_by(read(text))}
         return self._set_in_file[path]
 
 
@@ -71,7 +69,7 @@ def in_directive(
         yield from _in_env(passage, settings)
     elif passage.language is Language.SHELL and settings[SHELL] not in _OTHER_SHELLS:
         script = read(shape_of(split_template(passage.text, lambda _: True, has_quotes=False)))
-        yield from _unset(script, passage, _declared(settings) | _set_by(script))
+        yield from _unset(script, passage, _declared(settings) | set_by(script))
 
 
 def _in_env(passage: Passage, settings: Settings) -> Iterator[Diagnostic]:
@@ -103,12 +101,11 @@ def in_constraint(
         node.op == "not" or (node.op == "chain" and re.match("!=|not ", node.args[1]))
         for node in nodes
     )
+    for node in env_names(constraint):
+        start, end = node.start + 1, node.end - 1
+        yield from _misspelt(text[start:end], known, constraint.span.part(text, start, end))
     for node in nodes:
-        if node.op == "call" and node.args[0] == "env" and len(node.args) == 2:
-            start, end = node.args[1].start + 1, node.args[1].end - 1
-            if node.args[1].op == "literal":
-                yield from _misspelt(text[start:end], known, constraint.span.part(text, start, end))
-        elif is_negated and node.op == "literal" and text[node.start] == '"':
+        if is_negated and node.op == "literal" and text[node.start] == '"':
             for found in _VARIABLE.finditer(text, node.start, node.end):
                 if _is_a_value(name := found["name"], known, defined):
                     value = name if name in defined else f'env("{name}")'
@@ -126,12 +123,6 @@ def _declared(settings: Settings) -> set[str]:
         *(settings[ISOLATE] or ()),
         *([""] if settings[SOURCE] or settings[ENV_FILE] else ()),
     }
-
-
-def _set_by(script: Script) -> set[str]:
-    """The variables that a script sets. The empty name stands for any that it does not spell."""
-    hidden = [""] if script.calls_of(".", "source", "eval") else []
-    return {*(item.name for item in script.assignments), *hidden}
 
 
 def _is_a_value(name: str, known: set[str], defined: Container[str]) -> bool:

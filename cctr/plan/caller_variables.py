@@ -1,0 +1,60 @@
+"""The variables that a case reads and does not set. `%explicit` blocks it if one is unset.
+
+Setup and tests are held to this. A step of cleanup gets its turn whatever it lacks.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from cctr.directives.families.shells import SOURCE, is_in_shared_shell, is_in_unix_shell
+from cctr.directives.families.verdicts import EXPLICIT
+from cctr.model.document import Constraint, Node, shape_of
+from cctr.model.plan import Case
+from cctr.syntax.expression import walk
+from cctr.syntax.shell import Script, read
+
+# What a shell or a terminal sets by itself, and the parameters such as `$1` and `$?`.
+SET_BY_SHELL = re.compile(
+    r"(BASH|COPROC|EPOCH|ZSH)\w*|(OLD)?PWD|E?UID|PPID|OPT(ARG|ERR|IND)|(HOST|MACH|OS)TYPE|PS\d"
+    r"|COLUMNS|COMP_WORDBREAKS|DIRSTACK|FUNCNAME|GROUPS|HISTCMD|HOSTNAME|IFS|LINENO|LINES|MAPFILE"
+    r"|PATH|PIPESTATUS|pipestatus|S?RANDOM|REPLY|SECONDS|SHELL(OPTS)?|SHLVL|TERM|_|\d+|\W?"
+)
+# As in `${NAME-}` or `${NAME:?}`, the author has said what an unset variable means.
+_PROVIDED_FOR = re.compile(r"\$\{\w+(\[[^]]*\])?:?[-+=?]")
+
+
+def set_by(script: Script) -> set[str]:
+    """The variables that a script sets. The empty name stands for any that it does not spell."""
+    hidden = [""] if script.calls_of(".", "source", "eval") else []
+    return {*(item.name for item in script.assignments), *hidden}
+
+
+def env_names(constraint: Constraint) -> Iterator[Node]:
+    """The literal in each `env("NAME")` that has no default."""
+    for node, _ in walk(constraint.tree) if "env" in constraint.text else ():
+        if node.op == "call" and node.args[0] == "env" and len(node.args) == 2:
+            yield from (name for name in node.args[1:] if name.op == "literal")
+
+
+def with_caller_variables(cases: list[Case], contents: Mapping[str, bytes]) -> Iterator[Case]:
+    """The cases of a file, each with its `variables`. `contents` has each sourced file."""
+    of_shared_shell: set[str] = set()
+    for case in cases:
+        wanted = {str(name.args[0]) for line in case.text.constraints for name in env_names(line)}
+        if is_in_unix_shell(case.settings, case.action):
+            script = read(shape_of(case.command))
+            known = of_shared_shell if is_in_shared_shell(case.settings, case.action) else set()
+            known |= set_by(script)
+            for path in case.settings[SOURCE]:
+                text = contents.get(path, b"").decode(errors="replace")
+                known |= set_by(read(text)) if path in contents else {""}
+            wanted |= set() if "" in known else _read_by(script) - known
+        is_held = bool(wanted) and case.settings[EXPLICIT]
+        yield case._replace(variables=tuple(sorted(wanted))) if is_held else case
+
+
+def _read_by(script: Script) -> set[str]:
+    provided_for = {name for name, at in script.expansions if _PROVIDED_FOR.match(script.text, at)}
+    return {
+        name for name, _ in script.expansions if not SET_BY_SHELL.fullmatch(name)
+    } - provided_for
