@@ -19,7 +19,7 @@ from cctr.plan.build import Planner
 from cctr.plan.discover import discover, is_shared, shown_path
 from cctr.plan.drafts import Drafts
 from cctr.plan.load import Loader
-from cctr.plan.slips import lint
+from cctr.plan.slips.linting import lint
 from cctr.redact import Redactor
 from cctr.runner.planning import known_secrets
 from cctr.sources import SETUPS, SETUPS_AND_TEARDOWNS, format_of, is_source

@@ -13,7 +13,7 @@ from cctr.model.plan import Plan
 from cctr.model.source import Diagnostic, Edit, Severity, Span
 from cctr.plan.build import build_plan
 from cctr.plan.discover import is_searched, is_shared
-from cctr.plan.slips import lint
+from cctr.plan.slips.linting import lint
 from cctr.report.wording import located
 from cctr.sources import SETUPS_AND_TEARDOWNS, is_source
 

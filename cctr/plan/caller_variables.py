@@ -14,13 +14,13 @@ from cctr.syntax.expression import walk
 from cctr.syntax.shell import Script, read
 
 # What a shell or a terminal sets by itself, and the parameters such as `$1` and `$?`.
-SET_BY_SHELL = re.compile(
+SET_BY_SHELL = (
     r"(BASH|COPROC|EPOCH|ZSH)\w*|(OLD)?PWD|E?UID|PPID|OPT(ARG|ERR|IND)|(HOST|MACH|OS)TYPE|PS\d"
     r"|COLUMNS|COMP_WORDBREAKS|DIRSTACK|FUNCNAME|GROUPS|HISTCMD|HOSTNAME|IFS|LINENO|LINES|MAPFILE"
     r"|PATH|PIPESTATUS|pipestatus|S?RANDOM|REPLY|SECONDS|SHELL(OPTS)?|SHLVL|TERM|_|\d+|\W?"
 )
 # As in `${NAME-}` or `${NAME:?}`, the author has said what an unset variable means.
-_PROVIDED_FOR = re.compile(r"\$\{\w+(\[[^]]*\])?:?[-+=?]")
+_PROVIDED_FOR = r"\$\{\w+(\[[^]]*\])?:?[-+=?]"
 
 
 def set_by(script: Script) -> set[str]:
@@ -54,7 +54,8 @@ def with_caller_variables(cases: list[Case], contents: Mapping[str, bytes]) -> I
 
 
 def _read_by(script: Script) -> set[str]:
-    provided_for = {name for name, at in script.expansions if _PROVIDED_FOR.match(script.text, at)}
+    has_default = re.compile(_PROVIDED_FOR).match
+    provided_for = {name for name, at in script.expansions if has_default(script.text, at)}
     return {
-        name for name, _ in script.expansions if not SET_BY_SHELL.fullmatch(name)
+        name for name, _ in script.expansions if not re.fullmatch(SET_BY_SHELL, name)
     } - provided_for

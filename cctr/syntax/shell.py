@@ -35,12 +35,12 @@ class Body(NamedTuple):
 class Pipeline(NamedTuple):
     """Commands that are joined by `|`. `start` is the offset of its `!`, if it has one.
 
-    `joiner` is the `&&` or `||` before it.
+    `pipes` are the offsets of those, and `joiner` is the `&&` or `||` before it.
     """
 
     start: int
     is_negated: bool
-    commands: int
+    pipes: list[int]
     bodies: list[Body]
     joiner: Word = Word("", 0)
 
@@ -84,8 +84,8 @@ class Script(NamedTuple):
     expansions: list[Word]
     # The offset of each `$(...)` whose status is dropped, as it is anywhere but in `name=$(...)`.
     unchecked_substitutions: list[int]
-    # The operands of each `test`, `[` and `[[`.
-    tests: list[list[Word]]
+    # Each `test`, `[` and `[[`, without its closing bracket.
+    tests: list[SimpleCommand]
     functions: list[str]
     documents: list[HereDocument]
     stretches: list[Stretch]
@@ -162,7 +162,7 @@ class _Parser(Lexer):
     def __init__(self, text: str, has_ansi_quotes: bool) -> None:
         super().__init__(text, has_ansi_quotes)
         self.calls: list[SimpleCommand] = []
-        self.tests: list[list[Word]] = []
+        self.tests: list[SimpleCommand] = []
         self.functions: list[str] = []
         self._open_brackets = 0
 
@@ -203,13 +203,12 @@ class _Parser(Lexer):
         while self.token in ("!", "time") or (self.token == "-p" and self.start > start):
             self.take()
         is_bare = self.start > start and self.token in ("", ";", "\n")
-        bodies, commands = [] if is_bare else self.command(), 1
+        bodies, pipes = [] if is_bare else self.command(), []
         while self.token in ("|", "|&"):
-            self.take()
+            pipes.append(self.take().start)
             self.past_newlines()
             bodies += self.command()
-            commands += 1
-        return Pipeline(start, is_negated, commands, bodies)
+        return Pipeline(start, is_negated, pipes, bodies)
 
     def command(self) -> list[Body]:
         start = self.start
@@ -246,6 +245,9 @@ class _Parser(Lexer):
             name, start = words[0].literal or "", words[0].start
             self.calls.append(SimpleCommand(name, start, words[1:], prefixes))
             self.note_operands(name, words[1:])
+            if name in ("test", "["):
+                operands = words[1:-1] if name == "[" else words[1:]
+                self.tests.append(SimpleCommand(name, start, operands, prefixes))
         elif prefixes:
             # A bare assignment ends with the status of its substitution.
             own = bisect_right(self.substitutions, prefixes[-1].start)
@@ -264,7 +266,7 @@ class _Parser(Lexer):
             self.assignments.append(Assignment(found[0] if found else "", word.start))
 
     def note_operands(self, name: str, words: list[Word]) -> None:
-        """Record the variables, arithmetic and tests among the arguments of a builtin."""
+        """Record the variables and the arithmetic among the arguments of a builtin."""
         if name in _DECLARERS or name == "let":
             options = "".join(word.text for word in words if word.text[0] == "-")
             for word in (word for word in words if word.text[0] not in "-+"):
@@ -284,8 +286,6 @@ class _Parser(Lexer):
                     self.note_assignment(word)
         elif len(words) > 1 and (name == "getopts" or (name, words[0].text) == ("printf", "-v")):
             self.note_assignment(words[1])
-        elif name in ("test", "["):
-            self.tests.append(words[:-1] if name == "[" else words)
 
     def function(self, name: Word) -> list[Body]:
         self.functions.append(name.text)
@@ -294,7 +294,7 @@ class _Parser(Lexer):
             self.take()
         self.past_newlines()
         start, bodies = self.start, self.command()
-        only = Statement(start, self.last_end, [Pipeline(start, False, 1, bodies)], False)
+        only = Statement(start, self.last_end, [Pipeline(start, False, [], bodies)], False)
         return [Body("function", [only])]
 
     def body(self, role: str, *closers: str) -> Body:
@@ -376,7 +376,7 @@ class _Parser(Lexer):
 
     def test(self, closer: str) -> None:
         words = self.pass_to(closer)
-        self.tests.append(words[1:])
+        self.tests.append(SimpleCommand("[[", words[0].start, words[1:], []))
         for left, operator, right in zip(words, words[1:], words[2:], strict=False):
             if operator.text in _COMPARISONS:
                 self.note_arithmetic(left.start, right.end)

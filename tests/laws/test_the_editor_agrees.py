@@ -15,7 +15,7 @@ from laws.verdicts import of_log
 from running import IS_SOAK
 
 from cctr.plan.build import build_plan
-from cctr.plan.slips import lint
+from cctr.plan.slips.linting import lint
 
 EDITS, RENAMES = (60, 30) if IS_SOAK else (10, 5)
 PIECES = [

@@ -10,7 +10,7 @@ from harness import ROOT, case
 from cctr.model import source
 from cctr.plan.build import build_plan
 from cctr.plan.drafts import Drafts
-from cctr.plan.slips import lint
+from cctr.plan.slips.linting import lint
 
 TOKEN = case("echo 1", "<<token>>", name="login")
 TREES = {path: ast.parse(path.read_text()) for path in sorted((ROOT / "cctr").rglob("*.py"))}

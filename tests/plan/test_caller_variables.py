@@ -1,5 +1,6 @@
 """Under `%explicit`, a variable that nothing sets blocks its case, and is never just empty."""
 
+import re
 import subprocess
 
 import pytest
@@ -68,4 +69,4 @@ def test_every_variable_that_bash_sets_is_known():
     listed = subprocess.run(["bash", "-c", "true; compgen -v"], env={}, capture_output=True)
     names = listed.stdout.decode().split()
     assert "RANDOM" in names
-    assert [name for name in names if not SET_BY_SHELL.fullmatch(name)] == []
+    assert [name for name in names if not re.fullmatch(SET_BY_SHELL, name)] == []

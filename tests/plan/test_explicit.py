@@ -6,7 +6,7 @@ import pytest
 
 from cctr.model.source import Severity
 from cctr.plan.build import build_plan
-from cctr.plan.slips import lint
+from cctr.plan.slips.linting import lint
 
 
 def case(command, block="", *header, name="a case", where=()):
@@ -120,31 +120,49 @@ REFUSED = [
     (case("echo <<a>>", "", "%each\n| a | stderr |\n| 1 | x |"), HIDDEN, "stderr", "my_"),
     (case("git brnach", "", "%exit nonzero"), UNCHECKED, "===", "\nTODO"),
     (case("git brnach", "", "%exit any"), UNCHECKED, "===", "\nTODO"),
-    (case("! git brnach"), UNCHECKED, "===", "\nTODO"),
+    (case("! git brnach"), UNCHECKED, "!", "\nTODO"),
     (case("false", "", "%exit 1", where=["* exit_status == 1"]), UNCHECKED, "===", "\nTODO"),
     (case("false", "", "%each\n| n |\n| 0 |\n| 1 |", "%exit <<n>>"), UNCHECKED, "===", "\nTODO"),
     (MADE + case("false", "", "%exit <<id>>"), UNCHECKED, "===", "\nTODO"),
     *(
-        (case(command), UNCHECKED, "===", "\nTODO")
-        for command in [
-            *("git brnach || true", 'test -z "$(git brnach)"', "export B=`git brnach`"),
-            *("if grep -q key lgo; then exit 1; fi", "grep -q key lgo && exit 1\ntrue"),
-            *("set +e\ngit brnach\ntrue", "f() { git brnach || true; }; f", "diff <(a) <(b)"),
-            *(
-                "b=$(echo $(git brnach))",
-                "B=$(git brnach) true",
-                "for b in `gti`; do :; done",
-            ),
+        (case(command), UNCHECKED, sign, "\nTODO")
+        for sign, command in [
+            ("||", "git brnach || true"),
+            ("||", "git brnach || true && true"),
+            ("||", "f() { git brnach || true; }; f"),
+            ("&&", "grep -q key lgo && exit 1\ntrue"),
+            ("if", "if grep -q key lgo; then exit 1; fi"),
+            ("set", "set +e\ngit brnach\ntrue"),
+            ("$(", 'test -z "$(git brnach)"'),
+            ("$(", "b=$(echo $(git brnach))"),
+            ("$(", "B=$(git brnach) true"),
+            ("$(", "for b in $(git brnach); do :; done"),
+            ("`", "export B=`git brnach`"),
+            ("<(", "diff <(git brnach) /dev/null"),
         ]
     ),
+    *(
+        (case(command, *rest), "piped-condition", "|", "set +o pipefail; ")
+        for command, *rest in [
+            ("! app | grep -q key", "", "%silent"),
+            ("app | grep -q key", "", *FAILS),
+            ("app | grep -q key || echo clean", "clean"),
+            ("app | grep -q key && exit 1\necho ok", "ok"),
+            ("if app | grep -q key; then exit 1; fi", "", "%silent"),
+        ]
+    ),
+    (case("test -f a & test -f b"), IDLE, "&", "&&"),
+    (case("n=0; [ n != 0 ]"), IDLE, "n", '"$n"'),
+    (case("out=; [[ -n '$out' ]]"), IDLE, "'$out'", '"$out"'),
+    (case("f=; test -f $f"), IDLE, "$f", '"$f"'),
     (case("test -f a && test -f b\necho ok", "ok"), IDLE, "&&", ";"),
-    (case("for f in a b; do test -f $f &&\n echo $f; done", "b"), IDLE, "&&", ";"),
+    (case("for f in a b; do ls $f &&\n echo $f; done", "b"), IDLE, "&&", ";"),
     (case('a=1; [ "$a"=2 ]'), IDLE, '"$a"=2', " = "),
     (case("a=1; [[ $a!='=' ]]"), IDLE, "$a!='='", " != "),
-    (case("a=1; [ $a > 5 ]"), IDLE, "$a", "-n "),
+    (case("a=1; [ $a > 5 ]"), IDLE, "$a", '-n "$a"'),
     (case("! grep -q ‘key log", "", "%silent"), LOOKALIKE, "‘", "'"),
     (case("ls –all", "x"), LOOKALIKE, "–", "--"),
-    (case("test -n a\xa0b"), LOOKALIKE, "\xa0", " "),
+    (case("touch a\xa0b"), LOOKALIKE, "\xa0", " "),
     (case("echo a\u200bb", "ab"), LOOKALIKE, "\u200b", ""),
     (request("GET /a?tag=#1"), FRAGMENT, "#", "%23"),
     (request("GET /a?q=<<qty>>").replace("| 5 |", "| c# |"), FRAGMENT, "#", "%23"),
@@ -178,7 +196,7 @@ ACCEPTED = [
     case("sh -c 'echo $KEY; exit 1'", "", "%needs $KEY", *FAILS),
     case("echo 'test $KEY' > run\nsh run", "", *FAILS),
     case("grep -e '\\$KEY' -e '$''KEY' -e \"\\$KEY\" -e 'end$' log", "", *FAILS),
-    case("awk '$NF { exit $1 }' log | jq -e '$ENV.A == $max'", "", *FAILS),
+    case("set +o pipefail; awk '$NF { exit $1 }' log | jq -e '$ENV.A == $max'", "", *FAILS),
     row("jq -e --argjson qty <<qty>> '. > $qty' in.json", "", *FAILS),
     case("true", "", "%env A='$HOME'", "%env B=pa$SWORD", '%env C=<<$HOME>><<"$HOME">>'),
     case("true", where=['* stdout contains "$KEY"', '* stdout != "\\$KEY costs $5"']),
@@ -198,6 +216,11 @@ ACCEPTED = [
     case("false", "", "%exit 1", "%silent"),
     case("false", "", "%exit 1", where=['* stderr == ""']),
     case("if ! true; then exit 1; fi", "", "%silent"),
+    case("ls | grep -q a || { echo no; exit 1; }\ntest -d . || false"),
+    case("ls | grep -c a || true", "0"),
+    case("echo a | cat", "a", "%exit 1"),
+    case("sleep 1 & sleep 1 & wait") + case("sleep 1 &\n(sleep 1 &)", name="b"),
+    row('f=.; [ <<qty>> = x ]; [[ -d $f ]]; test -f a; [ "$f" != a ]; [ a -nt b ]'),
     case('b="$(date)"\ntest -n "$b" && test -d .'),
     case("true && true || exit 1\n(true && true)\ntrue && true\ntest $? = 0", "", "%silent"),
     case("echo '“a” – b' größe 世界。 → # ‘c’", "x"),
@@ -349,3 +372,18 @@ def test_a_forall_over_nothing_draws_a_warning(project, cctr, output, rule, code
     assert cctr(project.write("s/t.txt", text), "--strict").code == 0
     outcome = cctr(project.write("s/t.txt", f"%explicit\n{text}"), "--strict")
     assert (outcome.code, "checked nothing" in outcome.out + outcome.err) == (code, bool(code))
+
+
+@pytest.mark.parametrize("program", ["(echo key; exit 1)", "yes key"])
+def test_a_negated_pipeline_does_not_pass_on_what_it_denies(project, cctr, program):
+    project.write("s/t.txt", "%explicit\n" + case(f"! {program} | grep -q key", "", "%silent"))
+    (found,) = errors()
+    mend(project, found.fixes[0])
+    outcome = cctr("s")
+    assert (outcome.code, "1 failed" in outcome.out) == (1, True)
+
+
+def test_without_it_such_a_pipeline_draws_a_note(folder):
+    folder({"s/t.txt": case("! app | grep -q key")})
+    found = [(each.severity, each.code) for each in lint(build_plan(["s"]))]
+    assert found == [(Severity.NOTE, "piped-condition")]

@@ -7,7 +7,7 @@ import pytest
 from harness import ROOT, case
 
 from cctr.plan.build import build_plan
-from cctr.plan.slips import lint
+from cctr.plan.slips.linting import lint
 
 TOKEN = case("echo t", "<<token>>", name="first")
 TABLE = ["%each", "| status |", "| 200 |", "| 404 |"]

@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from cctr.plan.slips.scripts import negations
+from cctr.plan.slips.scripts import negations, unheeded
+from cctr.syntax.shell import read
 
 # In each script, `! true` is the check that ought to fail.
 LOST = [
@@ -83,3 +84,10 @@ def test_a_failure_that_counts_is_no_alarm(script):
 @pytest.mark.parametrize("script", NO_CHECK, ids=lambda script: script[:40])
 def test_a_mark_that_is_no_check_is_no_alarm(script):
     assert negations(script) == []
+
+
+@pytest.mark.parametrize("script", [*LOST, *KEPT])
+def test_a_failure_before_two_ampersands_is_lost_in_the_same_places(script):
+    script = script.replace("! $x", "test $x = false && true").replace("! true", "false && true")
+    lost = [s for s in unheeded(read(script)) if s.pipelines[-1].joiner.text == "&&"]
+    assert bool(lost) == (status(script) == 0)

@@ -145,6 +145,8 @@ def _not_filled(passage: Passage, found: re.Match[str], names: SuiteNames) -> Di
         return _error(passage, found, f"a shell command reads the environment as {name}", name)
     if name in passage.defined or name[0] == "$":
         return _error(passage, found, message, reference.source)
+    if language is Language.SHELL and ">" not in source and "\n" in passage.text[found.end() :]:
+        message = f"{source.strip()} is no reference, and no line of just {name} ends it"
     if source == reference.source:
         message = f"nothing defines '{name}' here, so {source} stays as it is"
     hint, fix = meant(reference, passage.defined, names)

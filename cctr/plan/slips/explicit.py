@@ -16,8 +16,9 @@ from cctr.model.settings import Language, Settings
 from cctr.model.source import PARSE, Diagnostic, Severity, Span, parse_error
 from cctr.model.spelling import closest
 from cctr.plan.load import Loader
-from cctr.plan.slips import oddities, statuses, variables
+from cctr.plan.slips import statuses, variables
 from cctr.plan.slips.brackets import CODE, AnyOf, Passage, broken_references, passage_as_read
+from cctr.plan.slips.linting import oddities
 from cctr.plan.slips.names import (
     Placer,
     SuiteNames,
@@ -30,7 +31,7 @@ from cctr.plan.slips.names import (
 from cctr.plan.slips.unread import Definition, definitions, hiding, unread
 from cctr.plan.table_cases import Tables
 from cctr.syntax.request import end_of_url
-from cctr.syntax.shell import read
+from cctr.syntax.shell import Word, read
 
 UNCHECKED = "unchecked-output"
 
@@ -128,7 +129,10 @@ class _Rules:
         if case.script:
             yield from self.variables.in_command(case, command)
         if is_in_unix_shell(case.settings, case.action):
-            yield from statuses.in_script(read(shape_of(case.command)), place)
+            yield from statuses.in_script(read(shape_of(case.command)), case.text.command, place)
+        if "|" in case.text.command:
+            is_to_fail = case.settings[SILENT] and _expects_failure(case)
+            yield from statuses.doubtful_pipes(case, is_to_fail)
         for constraint in case.text.constraints:
             yield from variables.in_constraint(constraint, own, case.settings)
         for part in case.block:
@@ -210,7 +214,7 @@ class _Rules:
 
     def unchecked_output(self, case: Case) -> Iterator[Diagnostic]:
         """The error for a case that says nothing of its output, if it has to."""
-        text = case.text
+        text, span = case.text, Span(case.info.file, case.text.line)
         if not EXIT.applies(case.action):
             return
         if text.is_transcript:
@@ -220,16 +224,19 @@ class _Rules:
             message = "this command has no lines below it, so any output would pass"
             hint = "write '...' for any output, or <!-- cctr %silent --> above the fence for none"
             fixes = [(text.expected_line - 1, text.line, "...")]
-        elif (is_expected := _expects_failure(case)) or _passes_over_a_failure(case):
+        elif (sign := _passed_over(case)) or _expects_failure(case):
             message = "this case expects a failure, and any failure would do, even of a typo"
-            if not is_expected:
-                message = "a condition or a $(...) here may fail, even of a typo, and the case pass"
+            if sign:
+                message = (
+                    f"'{sign.text}' lets a command fail, even of a typo, and no output is checked"
+                )
+                span = command_span(case, sign.start, sign.end)
             hint = "write its output, a constraint on that or %silent; -u fills in a block of TODO"
             rule = text.expected_line - 1
             fixes = [(rule, rule, "TODO"), (text.command_line - 2, rule, "%silent")]
         else:
             return
-        error = parse_error(message, Span(case.info.file, text.line), hint, code=UNCHECKED)
+        error = parse_error(message, span, hint, code=UNCHECKED)
         for above, model, addition in fixes:
             # In a document, the new line needs the margin of its list or quotation.
             margin = re.split(r"[^\s>]", self.loader.line(case.info.file, model))[0]
@@ -254,21 +261,24 @@ class _Rules:
 
 
 def _expects_failure(case: Case) -> bool:
-    """Whether its `%exit` or a `!` lets a command fail. Cleanup may go without a check."""
+    """Whether its `%exit` lets a command fail. Cleanup may go without a check."""
     status = case.settings[EXIT]
     if status == "any":
         return case.info.role is Role.TEST
     # A status that waits for a value is not in the settings yet.
     written = EXIT.among(case.settings[GOVERNING])[-1:]
-    if status or any("<<" in item.arguments and not case.row for item in written):
-        return True
-    found = read(shape_of(case.command)).statements if "!" in case.text.command else []
-    return any(statement.pipelines[0].is_negated for statement in found)
+    return bool(status) or any("<<" in item.arguments and not case.row for item in written)
 
 
-def _passes_over_a_failure(case: Case) -> bool:
-    is_checked = case.info.role is Role.TEST and is_in_unix_shell(case.settings, case.action)
-    return is_checked and statuses.lets_a_command_fail(read(shape_of(case.command)))
+def _passed_over(case: Case) -> Word | None:
+    """What lets a command of it fail. Setup and cleanup may try things, but `!` is a check."""
+    if not is_in_unix_shell(case.settings, case.action):
+        return None
+    script = read(shape_of(case.command))
+    if case.info.role is Role.TEST:
+        return statuses.passed_over(script)
+    firsts = (statement.pipelines[0] for statement in script.statements)
+    return next((Word("!", first.start) for first in firsts if first.is_negated), None)
 
 
 def _fragments(url: str, place: Placer) -> Iterator[Diagnostic]:

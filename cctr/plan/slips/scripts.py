@@ -14,6 +14,8 @@ from cctr.plan.slips.references import in_script
 from cctr.syntax.request import request_line
 from cctr.syntax.shell import Script, Statement, read
 
+ERREXIT, PIPEFAIL = r"\+\w*e|\+o errexit", r"\+\w*o pipefail"
+
 
 def in_case(case: Case, visible: Visible, names: SuiteNames) -> Iterator[Diagnostic]:
     """Warnings about a script's references, negations, here-documents and misplaced requests."""
@@ -92,15 +94,15 @@ def negations(text: str) -> list[int]:
 
 def unheeded(script: Script) -> Iterator[Statement]:
     """The statements whose status nothing looks at, other than `set -e`."""
-    return _unheeded(script, script.statements, errexit_turned_off(script), last_counts=True)
+    return _unheeded(script, script.statements, turned_off(script, ERREXIT), last_counts=True)
 
 
-def errexit_turned_off(script: Script) -> set[int]:
-    """The offset of each `set +e`."""
+def turned_off(script: Script, option: str) -> set[int]:
+    """The offset of each `set` whose arguments match `ERREXIT` or `PIPEFAIL`."""
     return {
         call.start
         for call in script.calls_of("set")
-        if re.search(r"\+\w*e|\+o errexit", " ".join(word.text for word in call.arguments))
+        if re.search(option, " ".join(word.text for word in call.arguments))
     }
 
 
@@ -119,7 +121,7 @@ def _unheeded(
             yield statement
         for role, inner in () if pipeline.is_negated else pipeline.bodies:
             # A function, a subshell or a part of a pipe fails with its last statement.
-            is_passed_on = counts or role != "branch" or pipeline.commands > 1
+            is_passed_on = counts or role != "branch" or bool(pipeline.pipes)
             if role != "condition":
                 yield from _unheeded(script, inner, turn_off, is_passed_on and role != "loop")
 

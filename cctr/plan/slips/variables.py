@@ -24,7 +24,7 @@ UNEXPANDED, UNSET = "unexpanded-variable", "unset-variable"
 _OTHER_SHELLS = ("cmd", "powershell")
 _VARIABLE = re.compile(r"(?a)(?<!\\)\$(\{)?(?P<name>[A-Za-z_]\w*)(?(1)\})")
 # What the system or cctr sets unasked.
-_ALWAYS_SET = re.compile(rf"{SET_BY_SHELL.pattern}|CCTR\w*|HOME|LANG|TMPDIR|USER")
+_ALWAYS_SET = re.compile(rf"{SET_BY_SHELL}|CCTR\w*|HOME|LANG|TMPDIR|USER")
 # A name in capitals is the environment's by custom, but for awk's $NF and jq's or Perl's $ENV.
 _CAPITALS = re.compile(r"(?!ENV\Z)[A-Z][A-Z0-9_]{2,}")
 

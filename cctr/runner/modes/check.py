@@ -9,7 +9,7 @@ from cctr.engine.suite import examiners_of
 from cctr.model.limits import counted
 from cctr.model.plan import Suite
 from cctr.model.source import Diagnostic, Severity
-from cctr.plan.slips import lint
+from cctr.plan.slips.linting import lint
 from cctr.report.wording import located
 from cctr.runner.invocation import Invocation
 from cctr.runner.planning import planned
