@@ -59,14 +59,15 @@ _OPENING = (
 # The answer goes out as early as it can, so that the runner works while the shell gets ready.
 # Under `set -a` these variables would be exported. Under `set -u`, bash 3.2 dies of `${!:-0}`.
 _LOOP = (
-    "while {recover}__cctr_flags=$-; set +aeu; $__cctr_follow; case $__cctr_status in"
-    ' ?*) {builtin} echo "${{__cctr_failed:-$__cctr_status}} $!" >&0;; esac;'
-    " case $__cctr_flags in *a*) __cctr_a=-a;; *) __cctr_a=+a;; esac;"
-    " case $__cctr_flags in *u*) __cctr_u=-u;; *) __cctr_u=+u;; esac;"
-    " unset __cctr_flags __cctr_status __cctr_failed;"
+    "while {recover}case $- in *[au]*) __cctr_flags=$-;; esac; set +aeu; $__cctr_follow;"
+    ' case $__cctr_status in ?*) {builtin} echo "${{__cctr_failed:-$__cctr_status}} $!" >&0;; esac;'
+    " __cctr_on=-e; case $__cctr_flags in ?*) case $__cctr_flags in *a*) __cctr_on=-ea;; esac;"
+    " case $__cctr_flags in *u*) __cctr_on=${{__cctr_on}}u;; esac;"
+    " unset __cctr_flags __cctr_status __cctr_failed;; esac;"
     " __cctr_status= __cctr_failed= __cctr_sources=; {arm}"
-    ' IFS= {builtin} read -r __cctr_case; do eval "$__cctr_case"; __cctr_status=1;'
-    ' set "$__cctr_a" "$__cctr_u" {options};'
+    # Whatever IFS is, this takes at most the "; " off the line's end. To set IFS would be slow.
+    ' {builtin} read -r __cctr_case; do eval "$__cctr_case"; __cctr_status=1;'
+    ' set "$__cctr_on" {options};'
     # Sources are evaluated apart, so that their aliases hold from the command's first line on.
     ' case $__cctr_sources in ?*) eval "$__cctr_sources" {streams};; esac;'
     ' eval "$__cctr_script" {streams};'
@@ -77,10 +78,15 @@ _LOOP = (
 # Each function on the way out returns the status, which springs the trap again in its caller.
 # Whatever `return` says in a trap, bash 3.2 gives the status of the command before it.
 _BASH_UNWIND = (
-    "case $BASH_SUBSHELL:$-:$__cctr_failed in 0:*e*:*|0:*:?*) __cctr_was=($?);"
-    """ [[ -n $__cctr_failed || $BASH_COMMAND = 'eval "$__cctr_s'* ]] || NOTE;"""
+    # The loop's own `eval` fails too, and `$_` tells it from a line of the script.
+    '[[ -n $__cctr_failed || ${__cctr_was[2]} = "$__cctr_script" ]] || NOTE;'
     " __cctr_failed=${__cctr_failed:-$__cctr_was}; set +e;"
-    " [[ -z ${FUNCNAME-} ]] || return $__cctr_failed; continue 9999;; esac"
+    " [[ -z ${FUNCNAME-} ]] || return $__cctr_failed; continue 9999"
+)
+# This is set anew for each case, which takes bash the longer the longer it is.
+_BASH_TRAP = (
+    'case $BASH_SUBSHELL:$-:$__cctr_failed in 0:*e*:*|0:*:?*) __cctr_was=("$?" "$LINENO" "$_");'
+    ' eval "$__cctr_unwind";; esac'
 )
 # zsh forgets a `continue` as a function returns, and runs `always` blocks. So from the failure on,
 # this trap comes before each command of the case, and skips it by turning `set -e` on.
@@ -231,7 +237,7 @@ class ShellProcess:
         code = self._code(case, command, sources, status)
         if is_merged != self._is_merged:
             out, err = self._dialect.spare_descriptors
-            code += f"__cctr_errors={out if is_merged else err}"
+            code += f"__cctr_errors={out if is_merged else err}; "
             self._is_merged = is_merged
         try:
             # A shell reads its standard input a byte at a time.
@@ -406,11 +412,12 @@ def _program(dialect: Dialect, notes: Notes, spare_file: str) -> str:
         opening += "shopt -s expand_aliases; "
     words["recover"] = _ZSH_RECOVER if dialect is ZSH else ""
     if dialect.line:
-        unwind = (_ZSH_UNWIND if dialect is ZSH else _BASH_UNWIND).replace(
-            "NOTE", notes.line_note(2)
-        )
-        arm = zsh_error_trap(unwind, spare_file) if dialect is ZSH else trap(unwind, "ERR")
-        arm = dialect.spread_errors + arm
+        if dialect is ZSH:
+            arm = zsh_error_trap(_ZSH_UNWIND.replace("NOTE", notes.line_note(2)), spare_file)
+        else:
+            note = notes.line_note(2).replace(": LINENO", ": __cctr_was[1]")
+            opening += f"__cctr_unwind={shlex.quote(_BASH_UNWIND.replace('NOTE', note))}; "
+            arm = dialect.spread_errors + trap(_BASH_TRAP, "ERR")
         return opening + _LOOP.format(**words, arm=arm, disarm="trap - ERR;")
     loop = _LOOP.format(**words, arm="", disarm="")
     return (

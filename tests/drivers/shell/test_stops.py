@@ -1,5 +1,7 @@
 """A status that an earlier line gave does not stand for that of the line under test."""
 
+import subprocess
+
 import pytest
 from harness import case, require
 
@@ -57,7 +59,9 @@ FRESH_ONLY = [
 @pytest.mark.parametrize("sharing", ["", "%one-shell\n"])
 def test_only_a_stop_before_the_last_statement_is_doubted(project, shell, sharing):
     require(shell)
-    meant = MEANT + (["false || (exit 1)\nls"] if sharing else FRESH_ONLY)
+    # In a plain bash 3.2, `set -e` passes over a subshell that fails.
+    subshell_stops = subprocess.run([shell, "-ec", "(exit 1); :"]).returncode == 1
+    meant = MEANT + (["false || (exit 1)\nls"] * subshell_stops if sharing else FRESH_ONLY)
     cases = (
         case(command, name=repr(command).replace("<", ""), directives=[f"%exit {status}"])
         for status in ("1", "nonzero")
