@@ -69,8 +69,9 @@ def zsh_error_trap(code: str, spare_file: str) -> str:
     zsh overlooks that function's status. So the trap runs again when the function returns.
     """
     handler = quiet(
-        "__cctr_was=($?); if [[ $__cctr_was = 0 || $ZSH_SUBSHELL != 0 ]]; then :;"
-        f" elif [[ $- = *e* ]]; then {code};"
+        '__cctr_was=("$?"); if [[ $__cctr_was = 0 ]]; then :;'
+        f" elif [[ $- = *e* && $ZSH_SUBSHELL = 0 ]]; then {code};"
+        f" elif [[ $- = *e* ]]; then [[ -z ${{__cctr_left-}} ]] || {ZSH_END};"
         " elif [[ -o localoptions && $ZSH_EVAL_CONTEXT = *:shfunc:* ]]; then"
         f" {_ZSH_AT_RETURN.replace('FILE', shlex.quote(spare_file))}; fi"
     )
@@ -83,13 +84,13 @@ _NOTE = r"""__cctr_note() { builtin printf '%s\0' "$@" >&FD || :; }; """
 # An array is not exported under `set -a`. As the last argument, `$_` keeps its value.
 BASH = Dialect(
     options="-e -o pipefail",
-    spread_errors="set -E; __cctr_top=($LINENO); ",
+    spread_errors='set -E; __cctr_top=("$LINENO"); ',
     spread_steps="set -T; ",
     builtin="builtin",
     note=_NOTE,
     tell=f"__cctr_tell() {{ local IFS=' ' __cctr_n; for __cctr_n in {_ALL_NAMES}; do"
     ' case $__cctr_n in SECRET) __cctr_note "$__cctr_n=${!__cctr_n-}";; esac; done; }; ',
-    follow="__cctr_due=(0); __cctr_step() { __cctr_due=(0); __cctr_tell; return $1; }; "
+    follow='__cctr_due=(0); __cctr_step() { __cctr_due=(0); __cctr_tell; return "$1"; }; '
     + trap(
         # No part of a pipeline sets a variable of this shell, so the look can wait after one.
         "case ${__cctr_due-}:${#PIPESTATUS[@]} in 1:[01])"

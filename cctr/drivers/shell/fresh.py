@@ -108,7 +108,8 @@ class FreshShell:
         code = notes.functions()
         if self._is_followed:
             code += notes.following(scripts)
-            code += dialect.at_exit if self._may_trap is Traps.ALL else ""
+            if self._may_trap is Traps.ALL or not notes.may_follow(scripts):
+                code += dialect.at_exit
         if command.sources:
             code += "".join(map(source, command.sources)) + BEGIN
             code += TELL if self._is_followed and not dialect.follow else ""

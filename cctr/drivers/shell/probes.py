@@ -19,8 +19,9 @@ from cctr.syntax.shell import Script, read, walk
 BEGIN = f"{quiet('__cctr_note began')}; "
 TELL = f"{quiet('__cctr_tell')}; "
 # It keeps `$?`, and the `&&` keeps that status from stopping the script.
-_MARK = '__cctr_at() { set -- $? "$@"; [ -z "$2" ] || __cctr_note "$2"; ${3-}; return $1; }; '
-_LAST = '__cctr_last() { set -- $? "$@"; __cctr_note last; [ $# = 1 ] || trap - ERR; return $1; }; '
+_KEEP = 'set -- "$?" "$@"'
+_MARK = f'__cctr_at() {{ {_KEEP}; [ -z "$2" ] || __cctr_note "$2"; "${{3-:}}"; return "$1"; }}; '
+_LAST = f'__cctr_last() {{ {_KEEP}; __cctr_note last; [ "$#" = 1 ] || trap - ERR; return "$1"; }}; '
 
 
 class Traps(Enum):
@@ -50,6 +51,12 @@ def has_trap(script: Script, *conditions: str) -> bool:
         or any(f"TRAP{condition}" in script.functions for condition in conditions)
         or any(has_trap(inner, *conditions) for _, inner in script.scripts_in_arguments())
     )
+
+
+def _has_inner_exit_trap(script: Script) -> bool:
+    outermost = {statement.start for statement in script.statements}
+    inner = [call for call in script.calls if call.start not in outermost]
+    return has_trap(script._replace(calls=inner), "EXIT", "0")
 
 
 def would_show_probes(script: Script) -> bool:
@@ -100,7 +107,12 @@ class Notes:
             dialect.tell.replace("SECRET", self._watch.name_pattern())
             + ("" if has_own else dialect.spread_steps)
             + dialect.follow.replace("SETTER", self._watch.setter_pattern())
+            * self.may_follow(scripts)
         )
+
+    def may_follow(self, scripts: list[Script]) -> bool:
+        """Under any DEBUG trap, a subshell of zsh ends without running its EXIT trap."""
+        return self._dialect is not ZSH or not any(map(_has_inner_exit_trap, scripts))
 
     def line_note(self, depth: int) -> str:
         """For an ERR trap. `depth` is 1 if the shell runs the script itself, and 2 by `eval`."""

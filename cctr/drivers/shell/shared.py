@@ -59,7 +59,8 @@ _OPENING = (
 # The answer goes out as early as it can, so that the runner works while the shell gets ready.
 # Under `set -a` these variables would be exported. Under `set -u`, bash 3.2 dies of `${!:-0}`.
 _LOOP = (
-    "while {recover}case $- in *[au]*) __cctr_flags=$-;; esac; set +aeu; $__cctr_follow;"
+    "while {recover}case $- in *[au]*) __cctr_flags=$-;; esac; set +aeu;"
+    ' case $__cctr_follow in ?*) "$__cctr_follow";; esac;'
     ' case $__cctr_status in ?*) {builtin} echo "${{__cctr_failed:-$__cctr_status}} $!" >&0;; esac;'
     " __cctr_on=-e; case $__cctr_flags in ?*) case $__cctr_flags in *a*) __cctr_on=-ea;; esac;"
     " case $__cctr_flags in *u*) __cctr_on=${{__cctr_on}}u;; esac;"
@@ -78,15 +79,11 @@ _LOOP = (
 # Each function on the way out returns the status, which springs the trap again in its caller.
 # Whatever `return` says in a trap, bash 3.2 gives the status of the command before it.
 _BASH_UNWIND = (
+    'case $BASH_SUBSHELL:$-:$__cctr_failed in 0:*e*:*|0:*:?*) __cctr_was=("$?" "$_");'
     # The loop's own `eval` fails too, and `$_` tells it from a line of the script.
-    '[[ -n $__cctr_failed || ${__cctr_was[2]} = "$__cctr_script" ]] || NOTE;'
+    ' [[ -n $__cctr_failed || ${__cctr_was[1]} = "$__cctr_script" ]] || NOTE;'
     " __cctr_failed=${__cctr_failed:-$__cctr_was}; set +e;"
-    " [[ -z ${FUNCNAME-} ]] || return $__cctr_failed; continue 9999"
-)
-# This is set anew for each case, which takes bash the longer the longer it is.
-_BASH_TRAP = (
-    'case $BASH_SUBSHELL:$-:$__cctr_failed in 0:*e*:*|0:*:?*) __cctr_was=("$?" "$LINENO" "$_");'
-    ' eval "$__cctr_unwind";; esac'
+    ' [[ -z ${FUNCNAME-} ]] || return "$__cctr_failed"; continue 9999;; esac'
 )
 # zsh forgets a `continue` as a function returns, and runs `always` blocks. So from the failure on,
 # this trap comes before each command of the case, and skips it by turning `set -e` on.
@@ -100,8 +97,8 @@ _ZSH_UNWIND = (
 _ZSH_RECOVER = '[ -z "${__cctr_failed-}" ] || { trap - DEBUG; eval "${__cctr_refollow-}"; }; '
 # Without an ERR trap, the shell can only be caught as it ends. A copy of it then goes on.
 _RESUME = (
-    '__cctr_status=$?; [ -z "${__cctr_exits-}" ] || exit $__cctr_status;'
-    ' (trap "$__cctr_resume" EXIT; eval "$__cctr_loop"); exit $?'
+    '__cctr_status=$?; [ -z "${__cctr_exits-}" ] || exit "$__cctr_status";'
+    ' (trap "$__cctr_resume" EXIT; eval "$__cctr_loop"); exit "$?"'
 )
 
 
@@ -274,6 +271,11 @@ class ShellProcess:
             self._is_followed = True
             following = self._notes.following(list(map(read, texts)))
             code += f"{following}__cctr_refollow={quote(following)}; "
+        if self._is_followed and not self._notes.may_follow(
+            [read(t) for t in texts if "trap" in t]
+        ):
+            self._tells_always = True
+            code += "trap - DEBUG; __cctr_refollow= __cctr_follow=__cctr_tell; "
         if self._is_followed and not self._tells_always:
             # To look at all variables after each case is slow, and needless under our DEBUG trap.
             has_own = any("DEBUG" in text and has_trap(read(text), "DEBUG") for text in texts)
@@ -406,18 +408,16 @@ def _program(dialect: Dialect, notes: Notes, spare_file: str) -> str:
     out, err = dialect.spare_descriptors
     opening = _OPENING.format(out=out, err=err) + notes.functions()
     words = {"builtin": dialect.builtin, "options": dialect.options, "out": out, "err": err}
-    words["streams"] = f"</dev/null >&{out} 2>&$__cctr_errors {out}>&- {err}>&-"
+    words["streams"] = f'</dev/null >&{out} 2>&"$__cctr_errors" {out}>&- {err}>&-'
     if dialect.line == BASH.line:
         # The other shells expand aliases without being asked.
         opening += "shopt -s expand_aliases; "
     words["recover"] = _ZSH_RECOVER if dialect is ZSH else ""
     if dialect.line:
-        if dialect is ZSH:
-            arm = zsh_error_trap(_ZSH_UNWIND.replace("NOTE", notes.line_note(2)), spare_file)
-        else:
-            note = notes.line_note(2).replace(": LINENO", ": __cctr_was[1]")
-            opening += f"__cctr_unwind={shlex.quote(_BASH_UNWIND.replace('NOTE', note))}; "
-            arm = dialect.spread_errors + trap(_BASH_TRAP, "ERR")
+        unwind = _ZSH_UNWIND if dialect is ZSH else _BASH_UNWIND
+        unwind = unwind.replace("NOTE", notes.line_note(2))
+        arm = zsh_error_trap(unwind, spare_file) if dialect is ZSH else trap(unwind, "ERR")
+        arm = dialect.spread_errors + arm
         return opening + _LOOP.format(**words, arm=arm, disarm="trap - ERR;")
     loop = _LOOP.format(**words, arm="", disarm="")
     return (

@@ -28,6 +28,8 @@ from cctr.process.stopping import Leftovers
 SCRIPTS = 1500 if IS_SOAK else 40
 LIMITS = Limits(120, 1 << 20, Alarm())
 CASE = SimpleNamespace(settings=Settings())
+# bash 5.2 says this of itself when `set -e` ends it within an `eval` in a function.
+OWN_COMPLAINT = rb".*pop_var_context: .*\n"
 VALUES = ["a  b", "*", "", 'it\'s "$x" `y` \\', "1\n2", "-n"]
 # How a reference is written in each place, and how an author would write the variable there.
 REFERENCES = {"«bare»": '"$V"', "«double»": "${V}", "«single»": "'\"$V\"'"}
@@ -86,6 +88,17 @@ COMPOUND = [
 ]  # fmt: skip
 
 
+# Scripts on which a longer search has found a difference.
+FOUND = {
+    "bash": ["IFS=1\nf0() { eval 'false; echo on'; }; f0"],
+    "sh": ["IFS=1\n! true; ( A_TOKEN=abcdefghijk RC=$? sh -c 'echo $RC' )"],
+    "zsh": [
+        "A_TOKEN=$(echo a); ( trap 'echo end' EXIT; true )",
+        "true\n( () { emulate -L zsh; false; }; echo on )",
+    ],
+}
+
+
 def generate(chance, shell, is_shared):
     own = OWN[shell] + ([] if is_shared else FRESH_ONLY + FRESH_OWN * (shell != "sh"))
 
@@ -124,7 +137,8 @@ def plainly(shell, text, value, scratch):
         cwd=work, env={**os.environ, "V": value}, stdin=subprocess.DEVNULL, capture_output=True,
         check=False,
     )  # fmt: skip
-    return done.stdout, done.stderr, done.returncode, files_in(work)
+    stderr = re.sub(OWN_COMPLAINT, b"", done.stderr)
+    return done.stdout, stderr, done.returncode, files_in(work)
 
 
 def command_of(shell, text, value, scratch, is_to_fail=False):
@@ -164,10 +178,11 @@ def shell(request, monkeypatch):
 def test_a_command_does_what_the_plain_shell_does(shell, is_shared, tmp_path):
     (tmp_path / "one").write_text("1\n")
     differences = []
-    for seed in range(SCRIPTS):
+    for seed in range(-len(FOUND[shell]), SCRIPTS):
         chance = random.Random(f"{seed} {is_shared}")
         (tmp_path / "lib.sh").write_text(LIBRARY + chance.choice(["", LOGIN]))
-        text, value = generate(chance, shell, is_shared), chance.choice(VALUES)
+        text = FOUND[shell][seed] if seed < 0 else generate(chance, shell, is_shared)
+        value = chance.choice(VALUES)
         wanted = plainly(shell, text, value, tmp_path)
         # Each pair stands for one form of `%exit`.
         traps, is_to_fail = chance.choice(
@@ -181,6 +196,7 @@ def test_a_command_does_what_the_plain_shell_does(shell, is_shared, tmp_path):
             seen = in_shared_shell(command)
         else:
             seen, _ = run_in_fresh_shell(command, LIMITS, Leftovers(), traps)
-        if (got := (bytes(seen.stdout), bytes(seen.stderr), seen.status, files_in(work))) != wanted:
+        stderr = re.sub(OWN_COMPLAINT, b"", seen.stderr)
+        if (got := (bytes(seen.stdout), stderr, seen.status, files_in(work))) != wanted:
             differences.append((len(text), seed, text, value, got, wanted))
     assert not differences, "\n".join(map(repr, sorted(differences)[:5]))
