@@ -41,9 +41,9 @@ def with_caller_variables(cases: list[Case], contents: Mapping[str, bytes]) -> I
     of_shared_shell: set[str] = set()
     for case in cases:
         wanted = {str(name.args[0]) for line in case.text.constraints for name in env_names(line)}
-        if is_in_unix_shell(case.settings, case.action):
-            script = read(shape_of(case.command))
-            known = of_shared_shell if is_in_shared_shell(case.settings, case.action) else set()
+        is_shared = is_in_shared_shell(case.settings, case.action)
+        if ("$" in case.text.command or is_shared) and is_in_unix_shell(case.settings, case.action):
+            script, known = read(shape_of(case.command)), of_shared_shell if is_shared else set()
             known |= set_by(script)
             for path in case.settings[SOURCE]:
                 text = contents.get(path, b"").decode(errors="replace")

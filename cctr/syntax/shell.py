@@ -123,7 +123,8 @@ class Script(NamedTuple):
         return self.stretches[bisect_right(self.stretches, offset, key=lambda s: s.start) - 1]
 
 
-@lru_cache(maxsize=128)
+# An editor has the commands of a file read again at each keystroke.
+@lru_cache(maxsize=1024)
 def read(text: str, has_ansi_quotes: bool = True) -> Script:
     """Read sh, bash or zsh. It takes any text. Only dash lacks the quotes `$'...'`."""
     parser, statements, is_too_deep = _Parser(text, has_ansi_quotes), [], False
