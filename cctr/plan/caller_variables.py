@@ -11,7 +11,7 @@ from cctr.directives.families.verdicts import EXPLICIT
 from cctr.model.document import Constraint, Node, shape_of
 from cctr.model.plan import Case
 from cctr.syntax.expression import walk
-from cctr.syntax.shell import Script, read
+from cctr.syntax.shell import Quoting, Script, read
 
 # What a shell or a terminal sets by itself, and the parameters such as `$1` and `$?`.
 SET_BY_SHELL = (
@@ -21,6 +21,8 @@ SET_BY_SHELL = (
 )
 # As in `${NAME-}` or `${NAME:?}`, the author has said what an unset variable means.
 _PROVIDED_FOR = r"\$\{\w+(\[[^]]*\])?:?[-+=?]"
+# Arithmetic reads a name without a dollar, unless it sets it, as in `n = 0` or `n++`.
+_IN_SUM = r"(?a)(\+\+|--)?(?<![\w$#{])(?P<name>[A-Za-z_]\w*+)( *[-+*/%]?=(?!=)|\+\+|--)?"
 
 
 def set_by(script: Script) -> set[str]:
@@ -42,20 +44,25 @@ def with_caller_variables(cases: list[Case], contents: Mapping[str, bytes]) -> I
     for case in cases:
         wanted = {str(name.args[0]) for line in case.text.constraints for name in env_names(line)}
         is_shared = is_in_shared_shell(case.settings, case.action)
-        if ("$" in case.text.command or is_shared) and is_in_unix_shell(case.settings, case.action):
+        may_matter = is_shared or "$" in case.text.command or "((" in case.text.command
+        if may_matter and is_in_unix_shell(case.settings, case.action):
             script, known = read(shape_of(case.command)), of_shared_shell if is_shared else set()
             known |= set_by(script)
             for path in case.settings[SOURCE]:
                 text = contents.get(path, b"").decode(errors="replace")
                 known |= set_by(read(text)) if path in contents else {""}
-            wanted |= set() if "" in known else _read_by(script) - known
+            wanted |= set() if "" in known else _read_by(script, case.text.command) - known
         is_held = bool(wanted) and case.settings[EXPLICIT]
         yield case._replace(variables=tuple(sorted(wanted))) if is_held else case
 
 
-def _read_by(script: Script) -> set[str]:
+def _read_by(script: Script, written: str) -> set[str]:
+    """`written` is the script's text with its references."""
     has_default = re.compile(_PROVIDED_FOR).match
+    names = {name for name, _ in script.expansions}
     provided_for = {name for name, at in script.expansions if has_default(script.text, at)}
-    return {
-        name for name, _ in script.expansions if not re.fullmatch(SET_BY_SHELL, name)
-    } - provided_for
+    for found in re.finditer(_IN_SUM, written) if script.arithmetic else ():
+        is_reference = not script.text.startswith(found["name"], found.start("name"))
+        if script.quoting_at(found.start("name")) is Quoting.ARITHMETIC and not is_reference:
+            (names if found[0] == found["name"] else provided_for).add(found["name"])
+    return {name for name in names - provided_for if not re.fullmatch(SET_BY_SHELL, name)}

@@ -19,6 +19,8 @@ UNSET = [
     case('test -z "$NOWHERE"', "%source lib.sh"),
     case('test -z "$NOWHERE"', "%env-file vars.env"),
     case("true", where='stdout != env("NOWHERE")'),
+    case("(( NOWHERE < 50 ))"),
+    case("test $((2*NOWHERE)) -le 50"),
     case("NOWHERE=1") + case('test -z "$NOWHERE"'),
 ]
 SET = [
@@ -26,6 +28,10 @@ SET = [
     case('test -z "${NOWHERE-}${NOWHERE:+1}$NOWHERE"'),
     case('test -n "$IN_LIB"', "%source lib.sh"),
     case('test -n "$IN_FILE"', "%env-file vars.env"),
+    case(
+        "for ((i = 0; i < 0x2; i++)); do ((n += 16#f + ++k + $(echo 1 | wc -l))); done", "%silent"
+    ),
+    case("(( <<size>> > ${#GIVEN} ))", "%let size = 5"),
     case('eval MADE=1; test -n "$MADE"'),
     case('for n in 1; do read -r line <<<"$n"; test -n "$line"; done'),
     case("true", where='env("NOWHERE", null) == null'),

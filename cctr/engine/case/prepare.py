@@ -63,7 +63,7 @@ def prepare(case: Case, file: FileScope) -> CaseScope:
     if blocked or unbound:
         raise blocked or names.refusals[unbound[0]]
     if unset := [name for name in case.variables if name not in context.environment]:
-        way_out = f'if that is meant, write ${{{unset[0]}-}} or env("{unset[0]}", null)'
+        way_out = f'set or mend it, or allow that by ${{{unset[0]}-}} or env("{unset[0]}", null)'
         reason = f"needs ${', $'.join(unset)}, which nothing sets; {way_out}"
         raise NotRun(Status.BLOCKED, Reason.LACKING, reason)
     return task

@@ -108,6 +108,7 @@ class _Rules:
         self.names = SuiteNames(suite)
         self.variables = variables.VariableRules(self.names)
         self.unread = {found.span[:3] for found in defined if not found.is_read}
+        self.unread_references = {f"<<{found.name}>>" for found in defined if unread(found)}
 
     def errors(self, paths: Container[str] | None) -> Iterator[Diagnostic]:
         for file in chosen_files(self.suite, paths):
@@ -126,6 +127,8 @@ class _Rules:
         command = passage_as_read(case.text.command, place, case.action.language, visible)
         for passage in (command, *self.passages(case, visible)):
             yield from broken_references(passage, self.names)
+        if case.settings[XFAIL] or self.unread_references:
+            yield from self.in_block(case, visible)
         if case.script:
             yield from self.variables.in_command(case, command)
         if is_in_unix_shell(case.settings, case.action):
@@ -150,9 +153,16 @@ class _Rules:
             yield Passage(
                 each.text, partial(each.span.part, each.text), Language.EXPRESSION, visible
             )
-        # Elsewhere, a block that takes a broken reference for text just fails.
-        if case.settings[XFAIL]:
-            yield Passage(text.expected, partial(block_span, case), Language.BLOCK, visible)
+
+    def in_block(self, case: Case, visible: Visible) -> Iterator[Diagnostic]:
+        """A block that takes a broken reference for text just fails, unless that is expected.
+
+        But it may be why nothing reads a name.
+        """
+        block = Passage(case.text.expected, partial(block_span, case), Language.BLOCK, visible)
+        for error in broken_references(block, self.names):
+            if case.settings[XFAIL] or any(f.text in self.unread_references for f in error.fixes):
+                yield error
 
     def in_directive(
         self,
@@ -225,13 +235,14 @@ class _Rules:
             hint = "write '...' for any output, or <!-- cctr %silent --> above the fence for none"
             fixes = [(text.expected_line - 1, text.line, "...")]
         elif (sign := _passed_over(case)) or _expects_failure(case):
-            message = "this case expects a failure, and any failure would do, even of a typo"
+            message = "any failure would pass here, even one that a typo causes"
             if sign:
-                message = (
-                    f"'{sign.text}' lets a command fail, even of a typo, and no output is checked"
-                )
+                message = f"'{sign.text}' passes over a failure, even one that a typo causes"
                 span = command_span(case, sign.start, sign.end)
-            hint = "write its output, a constraint on that or %silent; -u fills in a block of TODO"
+            hint = (
+                "check the output too: write %silent if there is none, or else a block"
+                " or a constraint\n-u fills in a block that says TODO"
+            )
             rule = text.expected_line - 1
             fixes = [(rule, rule, "TODO"), (text.command_line - 2, rule, "%silent")]
         else:

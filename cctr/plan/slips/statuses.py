@@ -46,7 +46,7 @@ def in_script(script: Script, written: str, place: Placer) -> Iterator[Diagnosti
 
 
 def passed_over(script: Script) -> Word | None:
-    """The first thing that lets a command fail, even of a typo, while the script succeeds."""
+    """The first thing that lets a command fail while the script succeeds."""
     signs = [found.sign for found in _conditions(script, script.statements)]
     signs += (Word("set", start) for start in turned_off(script, ERREXIT))
     for start in script.unchecked_substitutions:

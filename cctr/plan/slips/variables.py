@@ -1,6 +1,7 @@
-"""The rule of `%explicit` for `$name`: it is expanded where it stands, and something sets it."""
+"""The rule of `%explicit` for `$name`: it is expanded where it stands, and is set and read."""
 
 import re
+from collections import Counter
 from collections.abc import Container, Iterator
 
 from cctr.directives.families.choosing import NEEDS
@@ -16,6 +17,7 @@ from cctr.model.spelling import Spellings
 from cctr.plan.caller_variables import SET_BY_SHELL, env_names, set_by
 from cctr.plan.slips.brackets import CODE, Passage
 from cctr.plan.slips.names import SuiteNames, command_span
+from cctr.plan.slips.unread import UNREAD
 from cctr.syntax import expression
 from cctr.syntax.placeholders import scan, split_template
 from cctr.syntax.shell import Quoting, Script, read, walk
@@ -41,13 +43,17 @@ class VariableRules:
         settings = case.settings
         if "{{" in passage.text:
             yield from _in_braces(case, passage.defined)
-        if "$" not in passage.text or settings[SHELL] in _OTHER_SHELLS:
+        if settings[SHELL] in _OTHER_SHELLS or not ("$" in passage.text or "=" in passage.text):
             return
         script = read(shape_of(case.command))
         known = _declared(settings) | set_by(script)
         if settings[ONE_SHELL]:
             known |= self.set_in_file(case.info.file)
-        yield from _unset(script, passage, known)
+        unset = list(_unset(script, passage, known))
+        yield from unset
+        # A misspelt reader is one mistake.
+        if not (unset or settings[ONE_SHELL] or settings[SOURCE]):
+            yield from _unread(script, passage)
         if "'" in passage.text:
             yield from _in_single_quotes(script, passage, known, _may_exit_nonzero(case))
 
@@ -141,6 +147,22 @@ def _unset(script: Script, passage: Passage, known: set[str]) -> Iterator[Diagno
             yield parse_error(message, span, f"write {fix}", code=CODE).with_fix(fix)
         else:
             yield from _misspelt(name, known, passage.place(*found.span("name")))
+
+
+def _unread(script: Script, passage: Passage) -> Iterator[Diagnostic]:
+    """Errors for `name=...` if the name stands nowhere else. One in capitals may be exported."""
+    if not script.assignments or "" in set_by(script) or script.calls_of("set"):
+        return
+    statements = {statement.start for statement, _ in walk(script.statements)}
+    prefixes = {word.start for call in script.calls for word in call.prefixes}
+    times = Counter(re.findall(r"\w+", script.text))
+    for name, start, _ in script.assignments:
+        is_idle = times[name] == 1 and name.islower() and name[0] != "_"
+        if is_idle and start in statements and start not in prefixes:
+            hint = f"check it or export it, or call it '_{name}' if it has no use"
+            span = passage.place(start, start + len(name))
+            error = parse_error(f"nothing reads the variable '{name}'", span, hint, code=UNREAD)
+            yield error.with_fix("_", passage.place(start, start))
 
 
 def _misspelt(name: str, known: set[str], span: Span) -> Iterator[Diagnostic]:
