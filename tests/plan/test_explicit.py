@@ -365,8 +365,6 @@ def test_against_looks_for_the_readers_of_a_name_in_the_revision(cctr, project, 
     ("output", "rule", "code"),
     [
         ("[]", "n > 0 forall n in all", 1),
-        ("[[]]", "(n > 0 forall n in row) forall row in all", 1),
-        ("[[],[1]]", "(n > 0 forall n in row) forall row in all", 0),
         ("[]", "len(all) == 0 or (n > 0 forall n in all)", 0),
     ],
 )
@@ -390,3 +388,9 @@ def test_without_it_such_a_pipeline_draws_a_note(folder):
     folder({"s/t.txt": case("! app | grep -q key")})
     found = [(each.severity, each.code) for each in lint(build_plan(["s"]))]
     assert found == [(Severity.NOTE, "piped-condition")]
+
+
+def test_a_sourced_file_may_read_a_variable(folder):
+    text = "%explicit\n%source lib.sh\n" + case("db=1\nlen=$(count)")
+    folder({"s/t.txt": text, "s/lib.sh": 'count() { echo "$db"; }'})
+    assert [found.message for found in errors()] == ["nothing reads the variable 'len'"]

@@ -106,7 +106,7 @@ class _Rules:
         self.suite = suite
         self.loader = loader
         self.names = SuiteNames(suite)
-        self.variables = variables.VariableRules(self.names)
+        self.variables = variables.VariableRules(self.names, loader.contents)
         self.unread = {found.span[:3] for found in defined if not found.is_read}
         self.unread_references = {f"<<{found.name}>>" for found in defined if unread(found)}
 

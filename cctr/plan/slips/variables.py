@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 
 from cctr.directives.families.choosing import NEEDS
 from cctr.directives.families.environment import ENV, ENV_FILE, ISOLATE, SECRET
@@ -34,8 +34,9 @@ _CAPITALS = re.compile(r"(?!ENV\Z)[A-Z][A-Z0-9_]{2,}")
 class VariableRules:
     """Finds each `$name` that would be empty, or would stay text, where a value was meant."""
 
-    def __init__(self, names: SuiteNames) -> None:
+    def __init__(self, names: SuiteNames, contents: Mapping[str, bytes]) -> None:
         self.names = names
+        self.contents = contents
         self._set_in_file: dict[str, set[str]] = {}
 
     def in_command(self, case: Case, passage: Passage) -> Iterator[Diagnostic]:
@@ -52,8 +53,9 @@ class VariableRules:
         unset = list(_unset(script, passage, known))
         yield from unset
         # A misspelt reader is one mistake.
-        if not (unset or settings[ONE_SHELL] or settings[SOURCE]):
-            yield from _unread(script, passage)
+        if not (settings[ONE_SHELL] or bool(unset)):
+            sources = (self.contents.get(path, b"") for path in settings[SOURCE])
+            yield from _unread(script, passage, b"\n".join(sources).decode(errors="replace"))
         if "'" in passage.text:
             yield from _in_single_quotes(script, passage, known, _may_exit_nonzero(case))
 
@@ -149,13 +151,13 @@ def _unset(script: Script, passage: Passage, known: set[str]) -> Iterator[Diagno
             yield from _misspelt(name, known, passage.place(*found.span("name")))
 
 
-def _unread(script: Script, passage: Passage) -> Iterator[Diagnostic]:
+def _unread(script: Script, passage: Passage, sourced: str) -> Iterator[Diagnostic]:
     """Errors for `name=...` if the name stands nowhere else. One in capitals may be exported."""
     if not script.assignments or "" in set_by(script) or script.calls_of("set"):
         return
     statements = {statement.start for statement, _ in walk(script.statements)}
     prefixes = {word.start for call in script.calls for word in call.prefixes}
-    times = Counter(re.findall(r"\w+", script.text))
+    times = Counter(re.findall(r"\w+", f"{sourced}\n{script.text}"))
     for name, start, _ in script.assignments:
         is_idle = times[name] == 1 and name.islower() and name[0] != "_"
         if is_idle and start in statements and start not in prefixes:

@@ -4,6 +4,10 @@ import json
 
 import pytest
 from harness import case
+from inprocess import failures
+
+from cctr.model.document import Kind
+from cctr.model.plan import Binding
 
 PAGE = """<!doctype html><meta charset=latin1><table><tr><td>1<td>Zoë</table>
 <p class=note>Tom &amp; <b>Jo</b><!-- no --><p>&eacute;&#x41;
@@ -48,6 +52,30 @@ def test_values(cctr, project):
     project.write("s/t.txt", "\n".join([*texts, "", cases]))
     outcome = cctr("s", "--strict")
     assert outcome.code == 0, outcome.text
+
+
+TEXTS = {"page": Binding(PAGE, Kind.STRING), "feed": Binding(FEED, Kind.STRING)}
+
+
+@pytest.mark.parametrize("truth", TRUTHS.strip().split("\n"))
+def test_each_value_and_not_its_denial(truth):
+    assert failures("", "", where=[truth], earlier=TEXTS) == []
+    (found,) = failures("", "", where=[f"not ({truth})"], earlier=TEXTS)
+    assert found.message.endswith("not satisfied")
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        ('unbase64("YQ!!")', "the text is not base64"),
+        ('unbase64("/w==")', "the base64 encodes bytes that are not UTF-8 text"),
+        ("round(1, 0.5)", "type error: expected a whole number of places, got 0.5"),
+        ('xpath("<a/>", "1 div 0")', "the query gives inf, which is no number"),
+    ],
+)
+def test_the_cause_of_a_failed_call(call, cause):
+    (found,) = failures("", "", where=[f"{call} != 7"])
+    assert found.message == f"constraint '{call} != 7' failed: {cause}"
 
 
 @pytest.mark.parametrize(
