@@ -147,4 +147,4 @@ def checked_requests(folder):
         yield jobs, [ratio("1,000 requests, checked / unchecked", "checked", "unchecked", 2)]
 
 
-WORKLOADS = {large_description: 3, large_overlay: 3, checked_requests: 5}
+WORKLOADS = {large_description: 3, large_overlay: 11, checked_requests: 5}

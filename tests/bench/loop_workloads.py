@@ -41,4 +41,4 @@ def loop_of_requests(folder):
             server.kill()
 
 
-WORKLOADS = {loop_of_commands: 3, loop_of_requests: 3}
+WORKLOADS = {loop_of_commands: 3, loop_of_requests: 7}

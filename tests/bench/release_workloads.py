@@ -39,4 +39,4 @@ def start_up_since_release(folder):
     yield beside_the_release(folder, echo_cases(1), "one case / release 1.0", 1.15)
 
 
-WORKLOADS = {one_shell_since_release: 7, start_up_since_release: 31}
+WORKLOADS = {one_shell_since_release: 21, start_up_since_release: 31}

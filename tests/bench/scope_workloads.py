@@ -61,4 +61,4 @@ def independent_rows(folder):
     )
 
 
-WORKLOADS = {gate: 3, independent_cases: 5, independent_requests: 3, independent_rows: 1}
+WORKLOADS = {gate: 3, independent_cases: 11, independent_requests: 3, independent_rows: 1}

@@ -49,7 +49,10 @@ def text_of(reference: Reference, context: Context) -> str:
     if not reference.steps:
         text = context.bindings[reference.name].text
         return "null" if text is None else text
-    value = value_of(reference, context)
+    return _as_text(value_of(reference, context))
+
+
+def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else show(value, compact=True)
 
 
@@ -60,11 +63,12 @@ def fill(template: Template, context: Context) -> Filled:
 
 def _data(reference: Reference, context: Context) -> Data:
     binding = context.bindings.get(reference.name)
+    if binding is not None and reference.steps:
+        value = value_of(reference, context)
+        return Data(_as_text(value), reference.source, is_string=isinstance(value, str))
     text = text_of(reference, context)
     if binding is None:
         return Data(text, reference.source)
-    if reference.steps:
-        return Data(text, reference.source, is_string=isinstance(value_of(reference, context), str))
     is_string = binding.text is not None and binding.kind in _STRING_KINDS
     return Data(
         text, reference.source, binding.constant, is_string, context.parts.get(reference.name, ())
