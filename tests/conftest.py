@@ -1,5 +1,6 @@
 """Fixtures that run the real `cctr` command in a folder of its own."""
 
+import gc
 import os
 import signal
 import sys
@@ -89,3 +90,14 @@ def run(project, cctr):
 def pytest_xdist_auto_num_workers():
     """Many tests wait for a timeout or a server, so a worker for each core leaves them idle."""
     return (os.cpu_count() or 1) + 2
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Each worker collects thousands of tests, which the garbage collector need not look at."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
