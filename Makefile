@@ -11,12 +11,12 @@ run: $(VENV)/.runtime
 	$(BIN)/cctr corpus/business-rules/ --strict
 
 test: $(VENV)/.dev compiled
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 # The same tests, more slowly. Fails if branch coverage is below the floor in pyproject.toml.
 coverage: $(VENV)/.dev compiled
 	$(BIN)/coverage erase
-	$(BIN)/coverage run -m pytest -q -n auto
+	$(BIN)/coverage run -m pytest -q -n auto --dist worksteal
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage report
 
@@ -28,7 +28,7 @@ lint: $(VENV)/.dev
 
 # The tests again, with far more examples for each property.
 soak: $(VENV)/.dev compiled
-	CCTR_SOAK=1 $(BIN)/pytest -q -n auto
+	CCTR_SOAK=1 $(BIN)/pytest -q -n auto --dist worksteal
 
 mutate: $(VENV)/.dev
 	$(BIN)/python tests/mutation/mutate.py

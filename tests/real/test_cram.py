@@ -40,6 +40,8 @@ def packages(request, tmp_path_factory):
         archive = store / f"{name}-{version}.tar.gz"
         if not archive.exists():
             pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--retries=1"]
+            # pip asks each package's build tools for its name. To install those takes a minute.
+            pip += ["--no-build-isolation"]
             asked = [f"--no-binary={name}", f"--dest={folder}", f"{name}=={version}"]
             done = subprocess.run([*pip, *asked], capture_output=True, text=True)
             if done.returncode and not os.environ.get("CI"):
