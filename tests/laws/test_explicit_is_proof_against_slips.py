@@ -24,7 +24,7 @@ def explicit(bench, monkeypatch, seed, unmeasured):
         monkeypatch.setenv(name, bench.base[name])
     corpus = generate(seed, files=1 + (seed % 3 == 1), scenes_in_a_file=3)
     # A slip may leave a case waiting in vain. A limit that is met too soon only makes it red.
-    texts = corpus.texts = {path: text.replace(" 1m", " 5s") for path, text in corpus.texts.items()}
+    texts = corpus.texts = {p: re.sub(r" 1m\b", " 5s", text) for p, text in corpus.texts.items()}
     top = "gate/_setup.txt" if "gate/_setup.txt" in texts else "gate/s0/_setup.txt"
     texts[top] = "%explicit\n" + texts.get(top, "")
     bench.lay(corpus)
@@ -32,6 +32,7 @@ def explicit(bench, monkeypatch, seed, unmeasured):
     for _ in range(50):
         if not (found := build_plan(corpus.paths).diagnostics):
             return corpus
+        assert found[0].fixes, f"{found[0]} has no edit{corpus}"
         span, new = found[0].fixes[-1]
         lines = texts[span.path].split("\n")
         line = lines[span.line - 1]
@@ -48,14 +49,11 @@ def _slips(corpus):
             for found in re.finditer(rf"{NAME}|<<=?|>>|\{{\{{|\}}\}}", text):
                 for at in range(*found.span()):
                     one, two = text[at : at + 2].ljust(2)
-                    for new in (
-                        two,
-                        one * 2 + two,
-                        f"x{two}",
-                        f",{two}",
-                        two + one,
-                        f"{one} {two}",
-                    ):
+                    news = [two, one * 2 + two, f"x{two}", f",{two}", two + one]
+                    # A space after a whole reference is no slip in it, but another text around it.
+                    if found[0] not in (">>", "}}") or at == found.start():
+                        news.append(f"{one} {two}")
+                    for new in news:
                         if new != one + two:
                             yield path, at, text[:at] + new + text[at + 2 :]
 
