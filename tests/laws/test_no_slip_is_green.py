@@ -1,6 +1,7 @@
 """A corpus that is red because its program is wrong is not made green by one slip of the hand."""
 
 import random
+import re
 
 import pytest
 from laws.corpus import save
@@ -36,7 +37,7 @@ def test_no_slip_is_green(bench, run, seed, unmeasured):
     rng = random.Random(seed)
     corpus = generate(seed, files=1 + (seed % 4 == 0), scenes_in_a_file=2)
     # A slip may leave a case waiting in vain. A limit that is met too soon only makes it red.
-    corpus.texts = {path: text.replace(" 1m", " 1s") for path, text in corpus.texts.items()}
+    corpus.texts = {p: re.sub(r" 1m\b", " 1s", text) for p, text in corpus.texts.items()}
     bench.lay(corpus)
     green = []
     for slip in _some(rng, slips(corpus, rng), SLIPS_IN_A_CORPUS):

@@ -4,6 +4,7 @@ formatting and renaming change no verdict."""
 import random
 import re
 from contextlib import suppress
+from itertools import count
 from queue import Empty
 
 import pytest
@@ -123,10 +124,13 @@ def test_any_text_gets_what_check_says_and_any_position_an_answer(bench, editor,
 
 @seeds(3, 100)
 def test_formatting_and_renaming_change_no_verdict(bench, editor, seed):
-    corpus, rng = generate(seed, suites=1 + seed % 2), random.Random(seed)
+    # A few corpora have no name to rename.
+    corpora = (generate(number, suites=1 + seed % 2) for number in count(seed, 1000))
+    corpus = next(c for c in corpora if any(re.search("<<=?[a-z]", t) for t in c.texts.values()))
+    rng = random.Random(seed)
     for name in filter(is_corpus_file, corpus.texts):
         # A case that waits for a fault to pass need not wait long.
-        text = corpus.texts[name].replace(" 1m", " 5s")
+        text = re.sub(r" 1m\b", " 5s", corpus.texts[name])
         corpus.texts[name] = re.sub(r"(?m)^\|.*", lambda row: row[0].replace(" | ", "|  "), text)
     bench.lay(corpus, rng.sample(corpus.faults(), 1))
 
