@@ -5,11 +5,13 @@ Setup and tests are held to this. A step of cleanup gets its turn whatever it la
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 
-from cctr.directives.families.shells import SOURCE, is_in_shared_shell, is_in_unix_shell
+from cctr.directives.families.shells import SHELL, SOURCE, is_in_shared_shell, is_in_unix_shell
 from cctr.directives.families.verdicts import EXPLICIT
 from cctr.model.document import Constraint, Node, shape_of
 from cctr.model.plan import Case
+from cctr.plan.load import sourced
 from cctr.syntax.expression import walk
 from cctr.syntax.shell import Quoting, Script, read
 
@@ -41,19 +43,27 @@ def env_names(constraint: Constraint) -> Iterator[Node]:
 def with_caller_variables(cases: list[Case], contents: Mapping[str, bytes]) -> Iterator[Case]:
     """The cases of a file, each with its `variables`. `contents` has each sourced file."""
     of_shared_shell: set[str] = set()
-    for case in cases:
-        wanted = {str(name.args[0]) for line in case.text.constraints for name in env_names(line)}
-        is_shared = is_in_shared_shell(case.settings, case.action)
-        may_matter = is_shared or "$" in case.text.command or "((" in case.text.command
-        if may_matter and is_in_unix_shell(case.settings, case.action):
-            script, known = read(shape_of(case.command)), of_shared_shell if is_shared else set()
-            known |= set_by(script)
-            for path in case.settings[SOURCE]:
-                text = contents.get(path, b"").decode(errors="replace")
-                known |= set_by(read(text)) if path in contents else {""}
-            wanted |= set() if "" in known else _read_by(script, case.text.command) - known
-        is_held = bool(wanted) and case.settings[EXPLICIT]
-        yield case._replace(variables=tuple(sorted(wanted))) if is_held else case
+    # The rows of a table read the same, unless a cell picks the shell or a sourced file.
+    for _, group in groupby(cases, lambda c: (c.text.line, c.settings[SHELL], c.settings[SOURCE])):
+        rows = list(group)
+        names = tuple(sorted(_wanted(rows[0], contents, of_shared_shell)))
+        is_held = bool(names) and rows[0].settings[EXPLICIT]
+        yield from (row._replace(variables=names) if is_held else row for row in rows)
+
+
+def _wanted(case: Case, contents: Mapping[str, bytes], of_shared_shell: set[str]) -> set[str]:
+    """In a shared shell, the case also adds what it sets to `of_shared_shell`."""
+    settings, command = case.settings, case.text.command
+    wanted = {str(name.args[0]) for line in case.text.constraints for name in env_names(line)}
+    is_shared = is_in_shared_shell(settings, case.action)
+    may_matter = is_shared or "$" in command or "((" in command
+    if not (may_matter and is_in_unix_shell(settings, case.action)):
+        return wanted
+    script, known = read(shape_of(case.command)), of_shared_shell if is_shared else set()
+    known.update(set_by(script), *(set_by(read(text)) for text in sourced(settings, contents)))
+    if not all(path in contents for path in settings[SOURCE]):
+        known.add("")
+    return wanted if "" in known else wanted | (_read_by(script, command) - known)
 
 
 def _read_by(script: Script, written: str) -> set[str]:

@@ -6,9 +6,11 @@ import stat
 import sys
 from collections.abc import Iterable, Mapping
 
+from cctr.directives.families.shells import SOURCE
 from cctr.model.document import Document
 from cctr.model.limits import FILE_BYTES
 from cctr.model.plan import STDIN_PATH
+from cctr.model.settings import Settings
 from cctr.model.source import Diagnostic, Span, parse_error, warning
 from cctr.plan.discover import STDIN
 from cctr.plan.drafts import NO_DRAFTS, Drafts
@@ -27,6 +29,11 @@ def _cannot_read(path: str, error: Exception, blame: Span) -> Diagnostic:
     elif isinstance(error, FileNotFoundError):
         hint = "the path counts from the folder of the corpus file"
     return parse_error(f"cannot read {path}: {cause}", blame, hint, code="unreadable")
+
+
+def sourced(settings: Settings, contents: Mapping[str, bytes]) -> list[str]:
+    """The text of each `%source` file. One that could not be read is empty."""
+    return [contents.get(path, b"").decode(errors="replace") for path in settings[SOURCE]]
 
 
 class Loader:

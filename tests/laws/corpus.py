@@ -1,5 +1,6 @@
 """A generated corpus, the program that it tests, and the ways in which that can be wrong."""
 
+import re
 import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -86,3 +87,8 @@ class Corpus:
 def save(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
+
+
+def with_short_waits(texts, limit):
+    """The texts with `limit` for each minute, so that a case which waits in vain ends soon."""
+    return {path: re.sub(r" 1m\b", f" {limit}", text) for path, text in texts.items()}

@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from laws.corpus import save
+from laws.corpus import save, with_short_waits
 from laws.generator import generate, is_corpus_file
 from laws.seeds import seeds
 from laws.slips import NAME
@@ -24,7 +24,7 @@ def explicit(bench, monkeypatch, seed, unmeasured):
         monkeypatch.setenv(name, bench.base[name])
     corpus = generate(seed, files=1 + (seed % 3 == 1), scenes_in_a_file=3)
     # A slip may leave a case waiting in vain. A limit that is met too soon only makes it red.
-    texts = corpus.texts = {p: re.sub(r" 1m\b", " 5s", text) for p, text in corpus.texts.items()}
+    texts = corpus.texts = with_short_waits(corpus.texts, "5s")
     top = "gate/_setup.txt" if "gate/_setup.txt" in texts else "gate/s0/_setup.txt"
     texts[top] = "%explicit\n" + texts.get(top, "")
     bench.lay(corpus)

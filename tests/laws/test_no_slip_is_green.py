@@ -1,10 +1,9 @@
 """A corpus that is red because its program is wrong is not made green by one slip of the hand."""
 
 import random
-import re
 
 import pytest
-from laws.corpus import save
+from laws.corpus import save, with_short_waits
 from laws.generator import generate
 from laws.seeds import seeds
 from laws.slips import slips
@@ -37,7 +36,7 @@ def test_no_slip_is_green(bench, run, seed, unmeasured):
     rng = random.Random(seed)
     corpus = generate(seed, files=1 + (seed % 4 == 0), scenes_in_a_file=2)
     # A slip may leave a case waiting in vain. A limit that is met too soon only makes it red.
-    corpus.texts = {p: re.sub(r" 1m\b", " 1s", text) for p, text in corpus.texts.items()}
+    corpus.texts = with_short_waits(corpus.texts, "1s")
     bench.lay(corpus)
     green = []
     for slip in _some(rng, slips(corpus, rng), SLIPS_IN_A_CORPUS):

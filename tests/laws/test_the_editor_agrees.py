@@ -9,7 +9,7 @@ from queue import Empty
 
 import pytest
 from editor import Editor, Refusal
-from laws.corpus import save
+from laws.corpus import save, with_short_waits
 from laws.generator import generate, is_corpus_file
 from laws.seeds import seeds
 from laws.verdicts import of_log
@@ -128,9 +128,9 @@ def test_formatting_and_renaming_change_no_verdict(bench, editor, seed):
     corpora = (generate(number, suites=1 + seed % 2) for number in count(seed, 1000))
     corpus = next(c for c in corpora if any(re.search("<<=?[a-z]", t) for t in c.texts.values()))
     rng = random.Random(seed)
+    corpus.texts = with_short_waits(corpus.texts, "5s")
     for name in filter(is_corpus_file, corpus.texts):
-        # A case that waits for a fault to pass need not wait long.
-        text = re.sub(r" 1m\b", " 5s", corpus.texts[name])
+        text = corpus.texts[name]
         corpus.texts[name] = re.sub(r"(?m)^\|.*", lambda row: row[0].replace(" | ", "|  "), text)
     bench.lay(corpus, rng.sample(corpus.faults(), 1))
 

@@ -4,39 +4,35 @@ import re
 import subprocess
 
 import pytest
+from harness import case
 
 from cctr.plan.caller_variables import SET_BY_SHELL
-
-
-def case(command, *header, where=""):
-    lines = ["===", command.split("\n")[0], *header, "===", command, "---"]
-    return "\n".join([*lines, *(["---", "where", f"* {where}"] if where else []), "", ""])
-
 
 UNSET = [
     case('test -z "$NOWHERE"'),
     case('test ! -e "${NOWHERE}/lock"'),
-    case('test -z "$NOWHERE"', "%source lib.sh"),
-    case('test -z "$NOWHERE"', "%env-file vars.env"),
-    case("true", where='stdout != env("NOWHERE")'),
+    case('test -z "$NOWHERE"', directives=["%source lib.sh"]),
+    case('test -z "$NOWHERE"', directives=["%env-file vars.env"]),
+    case("true", where=['stdout != env("NOWHERE")']),
     case("(( NOWHERE < 50 ))"),
     case("test $((2*NOWHERE)) -le 50"),
-    case("NOWHERE=1") + case('test -z "$NOWHERE"'),
+    case("NOWHERE=1") + case('test -z "$NOWHERE"', name="b"),
 ]
 SET = [
     case('test -n "$GIVEN$HOME$CCTR_WORK_DIR$RANDOM$0$#$?"'),
     case('test -z "${NOWHERE-}${NOWHERE:+1}$NOWHERE"'),
-    case('test -n "$IN_LIB"', "%source lib.sh"),
-    case('test -n "$IN_FILE"', "%env-file vars.env"),
+    case('test -n "$IN_LIB"', directives=["%source lib.sh"]),
+    case('test -n "$IN_FILE"', directives=["%env-file vars.env"]),
     case(
-        "for ((i = 0; i < 0x2; i++)); do ((n += 16#f + ++k + $(echo 1 | wc -l))); done", "%silent"
+        "for ((i = 0; i < 0x2; i++)); do ((n += 16#f + ++k + $(echo 1 | wc -l))); done",
+        directives=["%silent"],
     ),
-    case("(( <<size>> > ${#GIVEN} ))", "%let size = 5"),
+    case("(( <<size>> > ${#GIVEN} ))", directives=["%let size = 5"]),
     case('eval MADE=1; test -n "$MADE"'),
     case('for n in 1; do read -r line <<<"$n"; test -n "$line"; done'),
-    case("true", where='env("NOWHERE", null) == null'),
-    case('test -n "$NOWHERE"', '%skip if: test -z "${NOWHERE-}"'),
-    "%one-shell\n" + case("KEPT=1") + case('test -n "$KEPT"'),
+    case("true", where=['env("NOWHERE", null) == null']),
+    case('test -n "$NOWHERE"', directives=['%skip if: test -z "${NOWHERE-}"']),
+    "%one-shell\n" + case("KEPT=1") + case('test -n "$KEPT"', name="b"),
 ]
 
 
@@ -67,7 +63,12 @@ def test_a_variable_that_is_set_or_provided_for_blocks_nothing(outcome_of, text)
 
 def test_cleanup_gets_its_turn_without_a_variable(outcome_of, project):
     project.write("s/_teardown.txt", "%explicit\n" + case('touch "$HERE/torn$FLAGS"'))
-    assert outcome_of("%explicit\n" + case("true", '%defer touch "$HERE/paid$FLAGS"')).code == 0
+    assert (
+        outcome_of(
+            "%explicit\n" + case("true", directives=['%defer touch "$HERE/paid$FLAGS"'])
+        ).code
+        == 0
+    )
     assert (project / "torn").exists() and (project / "paid").exists()
 
 

@@ -103,11 +103,11 @@ class Notes:
         dialect = self._dialect
         # A RETURN or DEBUG trap of the script's would spread to inner functions too.
         has_own = any(has_trap(script, "RETURN", "DEBUG") for script in scripts)
+        follow = dialect.follow if self.may_follow(scripts) else ""
         return (
             dialect.tell.replace("SECRET", self._watch.name_pattern())
             + ("" if has_own else dialect.spread_steps)
-            + dialect.follow.replace("SETTER", self._watch.setter_pattern())
-            * self.may_follow(scripts)
+            + follow.replace("SETTER", self._watch.setter_pattern())
         )
 
     def may_follow(self, scripts: list[Script]) -> bool:

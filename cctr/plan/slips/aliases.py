@@ -15,6 +15,7 @@ from cctr.directives.families.verdicts import EXPLICIT
 from cctr.model.document import shape_of
 from cctr.model.plan import Case, Role, Suite
 from cctr.model.source import Diagnostic, note, parse_error
+from cctr.plan.load import sourced
 from cctr.plan.slips.names import chosen_files, command_span, with_names
 from cctr.syntax.shell import read
 
@@ -44,8 +45,7 @@ def missed_definitions(
             continue
         if case.info.file != path and case.info.role is not Role.SETUP:
             earlier, path = dict(of_setup), case.info.file
-        sources = [contents.get(p, b"").decode(errors="replace") for p in case.settings[SOURCE]]
-        yield from _in_case(case, sources, earlier)
+        yield from _in_case(case, sourced(case.settings, contents), earlier)
         earlier |= dict.fromkeys(_left_for_later(case), case)
 
 

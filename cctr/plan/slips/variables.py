@@ -15,6 +15,7 @@ from cctr.model.settings import Language, Settings
 from cctr.model.source import Diagnostic, Span, parse_error
 from cctr.model.spelling import Spellings
 from cctr.plan.caller_variables import SET_BY_SHELL, env_names, set_by
+from cctr.plan.load import sourced
 from cctr.plan.slips.brackets import CODE, Passage
 from cctr.plan.slips.names import SuiteNames, command_span
 from cctr.plan.slips.unread import UNREAD
@@ -54,8 +55,7 @@ class VariableRules:
         yield from unset
         # A misspelt reader is one mistake.
         if not (settings[ONE_SHELL] or bool(unset)):
-            sources = (self.contents.get(path, b"") for path in settings[SOURCE])
-            yield from _unread(script, passage, b"\n".join(sources).decode(errors="replace"))
+            yield from _unread(script, passage, sourced(settings, self.contents))
         if "'" in passage.text:
             yield from _in_single_quotes(script, passage, known, _may_exit_nonzero(case))
 
@@ -151,13 +151,13 @@ def _unset(script: Script, passage: Passage, known: set[str]) -> Iterator[Diagno
             yield from _misspelt(name, known, passage.place(*found.span("name")))
 
 
-def _unread(script: Script, passage: Passage, sourced: str) -> Iterator[Diagnostic]:
+def _unread(script: Script, passage: Passage, sources: list[str]) -> Iterator[Diagnostic]:
     """Errors for `name=...` if the name stands nowhere else. One in capitals may be exported."""
     if not script.assignments or "" in set_by(script) or script.calls_of("set"):
         return
     statements = {statement.start for statement, _ in walk(script.statements)}
     prefixes = {word.start for call in script.calls for word in call.prefixes}
-    times = Counter(re.findall(r"\w+", f"{sourced}\n{script.text}"))
+    times = Counter(re.findall(r"\w+", "\n".join([*sources, script.text])))
     for name, start, _ in script.assignments:
         is_idle = times[name] == 1 and name.islower() and name[0] != "_"
         if is_idle and start in statements and start not in prefixes:
